@@ -1,0 +1,122 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -iquote $(srcdir)/lib
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DEPENDENCY_CFLAGS)
+
+bin_PROGRAMS = perfsym
+noinst_LTLIBRARIES = libperfsym-core.la libcommand.la
+
+# lib cannot see the headers of src.
+command_cppflags = $(AM_CPPFLAGS) -iquote $(srcdir)/src
+
+perfsym_SOURCES = src/main.c
+perfsym_CPPFLAGS = $(command_cppflags)
+perfsym_LDADD = libcommand.la libperfsym-core.la
+
+libperfsym_core_la_LIBADD = $(DEPENDENCY_LIBS)
+libperfsym_core_la_SOURCES = \
+	lib/arch/arch.c lib/arch/arch.h \
+	lib/arch/x86_64.c \
+	lib/base/arena.c lib/base/arena.h \
+	lib/base/build_id.c lib/base/build_id.h \
+	lib/base/cursor.h \
+	lib/base/error.c lib/base/error.h \
+	lib/base/file.c lib/base/file.h \
+	lib/base/hash.c lib/base/hash.h \
+	lib/base/intern.c lib/base/intern.h \
+	lib/base/pool.c lib/base/pool.h \
+	lib/base/sorted.c lib/base/sorted.h \
+	lib/base/table.c lib/base/table.h \
+	lib/base/text.c lib/base/text.h \
+	lib/base/util.h \
+	lib/base/vec.c lib/base/vec.h \
+	lib/capture/attr.c lib/capture/attr.h \
+	lib/capture/attr_name.c \
+	lib/capture/capture.c lib/capture/capture.h \
+	lib/capture/chunk.c lib/capture/chunk.h \
+	lib/capture/decode.h \
+	lib/capture/decode_sample.c \
+	lib/capture/decode_sideband.c \
+	lib/capture/deferred.c lib/capture/deferred.h \
+	lib/capture/event.h \
+	lib/capture/feature.c \
+	lib/capture/format.h \
+	lib/capture/header.c lib/capture/header.h \
+	lib/capture/info.c lib/capture/info.h \
+	lib/capture/input.c lib/capture/input.h \
+	lib/capture/merge.c lib/capture/merge.h \
+	lib/capture/metadata.c lib/capture/metadata.h \
+	lib/capture/order.c lib/capture/order.h \
+	lib/capture/sample.c lib/capture/sample.h \
+	lib/capture/source.c lib/capture/source.h \
+	lib/capture/stream.c lib/capture/stream.h \
+	lib/image/demangle.c lib/image/demangle.h \
+	lib/image/elf.c lib/image/elf.h \
+	lib/image/elf_plt.c \
+	lib/image/elf_symbols.c \
+	lib/image/image.c lib/image/image.h \
+	lib/image/kallsyms.c lib/image/kallsyms.h \
+	lib/image/lines.c lib/image/lines.h \
+	lib/image/symtab.c lib/image/symtab.h \
+	lib/locate/binary.c lib/locate/binary.h \
+	lib/locate/host.c lib/locate/host.h \
+	lib/locate/kernel.c \
+	lib/locate/locate.c lib/locate/locate.h \
+	lib/locate/locator.h \
+	lib/machine/dso.c lib/machine/dso.h \
+	lib/machine/machine.c lib/machine/machine.h \
+	lib/machine/registry.c lib/machine/registry.h \
+	lib/machine/resolver.c lib/machine/resolver.h \
+	lib/machine/space.c lib/machine/space.h \
+	lib/machine/threads.c lib/machine/threads.h \
+	lib/profile/batch.c lib/profile/batch.h \
+	lib/profile/counts.c lib/profile/counts.h \
+	lib/profile/filter.c lib/profile/filter.h \
+	lib/profile/pipeline.c lib/profile/pipeline.h \
+	lib/profile/places.c lib/profile/places.h \
+	lib/profile/rows.c lib/profile/rows.h \
+	lib/profile/stack.c lib/profile/stack.h \
+	lib/profile/survey.c lib/profile/survey.h \
+	lib/profile/tree.c lib/profile/tree.h \
+	lib/profile/warnings.c lib/profile/warnings.h \
+	lib/unwind/cfi.c \
+	lib/unwind/expression.c \
+	lib/unwind/frame.c lib/unwind/frame.h \
+	lib/unwind/rule.h \
+	lib/unwind/rulebook.c lib/unwind/rulebook.h \
+	lib/unwind/state.h \
+	lib/unwind/walk.c lib/unwind/walk.h
+
+libcommand_la_CPPFLAGS = $(command_cppflags)
+libcommand_la_SOURCES = \
+	src/cmd_export.c \
+	src/cmd_info.c \
+	src/cmd_report.c \
+	src/cmd_script.c \
+	src/destination.c src/destination.h \
+	src/job.c src/job.h \
+	src/option_table.c src/option_table.h \
+	src/option_values.c src/option_values.h \
+	src/options.c src/options.h \
+	src/output/export.h \
+	src/output/folded.c \
+	src/output/info.h \
+	src/output/info_json.c \
+	src/output/info_text.c \
+	src/output/json.c src/output/json.h \
+	src/output/label.h \
+	src/output/quantity.c src/output/quantity.h \
+	src/output/report.c src/output/report.h \
+	src/output/report_json.c \
+	src/output/report_page.h \
+	src/output/report_table.c \
+	src/output/report_text.c \
+	src/output/report_tree.c \
+	src/output/script.h \
+	src/output/script_json.c \
+	src/output/script_text.c \
+	src/output/shorten.c src/output/shorten.h \
+	src/output/style.c src/output/style.h \
+	src/output/utf8.c src/output/utf8.h \
+	src/output/writer.c src/output/writer.h \
+	src/progress.c src/progress.h

@@ -1,0 +1,47 @@
+AC_PREREQ([2.69])
+AC_INIT([perfsym], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing (Debian and Ubuntu: pkg-config)])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [PERFSYM_MISSING([pkg-config (Debian and Ubuntu: pkg-config)])])
+PERFSYM_NEED_MODULE([LIBELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
+PERFSYM_NEED_MODULE([LIBDW], [libdw], [libdw-dev], [elfutils-devel])
+PERFSYM_NEED_MODULE([LIBZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+PERFSYM_NEED_MODULE([LIBXXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
+AC_CHECK_HEADER([libiberty/demangle.h],
+  [perfsym_demangle_h=libiberty/demangle.h], [perfsym_demangle_h=demangle.h])
+AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<$perfsym_demangle_h>], [Where libiberty's header is.])
+PERFSYM_NEED_LIBRARY([iberty], [rust_demangle_callback], [$perfsym_demangle_h],
+  [libiberty-dev], [binutils-devel])
+PERFSYM_REPORT_MISSING
+AC_SUBST([DEPENDENCY_CFLAGS])
+AC_SUBST([DEPENDENCY_LIBS])
+
+# Only the tests need these, and `make check` says so if they are missing.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+
+PERFSYM_ADD_WARNINGS([
+  -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual
+  -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough -Wdouble-promotion
+  -Wpointer-arith -Wlogical-op -Wduplicated-cond])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AS_VAR_APPEND([WARNING_CFLAGS], [" -Werror"])])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,115 @@
+#include <elf.h>
+
+#include "arch/arch.h"
+
+enum {
+	RAX,
+	RDX,
+	RCX,
+	RBX,
+	RSI,
+	RDI,
+	RBP,
+	RSP,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	RIP
+};
+
+#define PLT_ENTRY_SIZE 16
+#define SHORT_PLT_ENTRY_SIZE 8
+
+/* clang-format off */
+static const uint8_t sampled_registers[] = {
+	RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, REGISTER_PC,
+	REGISTER_UNUSED, /* flags */
+	REGISTER_UNUSED, REGISTER_UNUSED, REGISTER_UNUSED, /* cs, ss, ds */
+	REGISTER_UNUSED, REGISTER_UNUSED, REGISTER_UNUSED, /* es, fs, gs */
+	R8, R9, R10, R11, R12, R13, R14, R15,
+};
+/* clang-format on */
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define BND_PREFIX "\xf2"
+#define JMP_RIP_RELATIVE "\xff\x25"
+#define PUSH_RIP_RELATIVE "\xff\x35"
+#define PUSH_IMMEDIATE "\x68"
+#define NOP1 "\x90"
+#define NOP2 "\x66\x90"
+
+/* Consumes `opcode` if it comes next. */
+static bool accept(struct cursor *code, const char *opcode)
+{
+	size_t size = strlen(opcode);
+
+	if (code->left < size || memcmp(code->position, opcode, size) != 0)
+		return false;
+	cursor_skip(code, size);
+	return true;
+}
+
+/* Consumes `[endbr64] [[bnd] jmp *slot(%rip)]`, and tells whether the jump was there. */
+static bool accept_got_jump(struct cursor *code, int32_t *displacement_ret)
+{
+	accept(code, ENDBR64);
+	accept(code, BND_PREFIX);
+	if (!accept(code, JMP_RIP_RELATIVE))
+		return false;
+	*displacement_ret = cursor_s32(code);
+	return cursor_ok(code);
+}
+
+static struct plt_stub decode_plt(struct span bytes, uint64_t address)
+{
+	struct cursor code = cursor_over(bytes, false);
+	struct plt_stub stub = { .size = PLT_ENTRY_SIZE };
+	int32_t displacement;
+
+	if (!accept_got_jump(&code, &displacement))
+		return stub;
+	stub.got_slot = address + (bytes.size - code.left) + (uint64_t)(int64_t)displacement;
+	if ((accept(&code, NOP2) || accept(&code, NOP1)) &&
+	    bytes.size - code.left == SHORT_PLT_ENTRY_SIZE)
+		stub.size = SHORT_PLT_ENTRY_SIZE;
+	return stub;
+}
+
+/* For lazy binding an entry pushes its index and jumps to the first, which pushes once more. */
+static uint32_t plt_stack_use(struct span section, uint64_t offset)
+{
+	struct cursor code = cursor_at(section, offset - offset % PLT_ENTRY_SIZE, false);
+	bool is_first = accept(&code, PUSH_RIP_RELATIVE);
+	int32_t displacement;
+
+	if (!is_first) {
+		accept_got_jump(&code, &displacement);
+		if (!accept(&code, PUSH_IMMEDIATE))
+			return 0;
+	}
+	cursor_skip(&code, sizeof(int32_t));
+	return (is_first ? 8U : 0U) + (offset >= section.size - code.left ? 8U : 0U);
+}
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.uname_prefixes = (const char *const[]){ "x86_64", "amd64", NULL },
+	.path_hints = (const char *const[]){ "/x86_64-linux-", "-x86-64.so", "-x86_64.so", NULL },
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.default_register_mask = 0xff0fff,
+	.sampled_registers = sampled_registers,
+	.sampled_register_count = ARRAY_SIZE(sampled_registers),
+	.sp = RSP,
+	.fp = RBP,
+	.pc = RIP,
+	.general_registers = BIT(R15 + 1) - 1,
+	.decode_plt = decode_plt,
+	.plt_stack_use = plt_stack_use,
+	.irelative_relocation = R_X86_64_IRELATIVE,
+};

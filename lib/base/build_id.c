@@ -1,0 +1,58 @@
+#include "base/build_id.h"
+
+#define NOTE_GNU_BUILD_ID 3
+
+struct build_id build_id_from(struct span bytes)
+{
+	struct build_id id = { 0 };
+	size_t size = (size_t)min_u64(bytes.size, BUILD_ID_MAX);
+
+	for (size_t i = 0; i < size; i++) {
+		id.bytes[i] = bytes.data[i];
+		if (id.bytes[i])
+			id.size = (uint8_t)size;
+	}
+	return id;
+}
+
+bool build_id_matches(const struct build_id *a, const struct build_id *b)
+{
+	return a->size && b->size && memcmp(a->bytes, b->bytes, BUILD_ID_MAX) == 0;
+}
+
+char *build_id_hex(const struct build_id *id, char buffer[static BUILD_ID_HEX_SIZE])
+{
+	static const char digits[] = "0123456789abcdef";
+	char *next = buffer;
+
+	for (size_t i = 0; i < id->size; i++) {
+		*next++ = digits[id->bytes[i] >> 4];
+		*next++ = digits[id->bytes[i] & 15];
+	}
+	*next = '\0';
+	return buffer;
+}
+
+static struct span read_note_field(struct cursor *notes, uint32_t size)
+{
+	struct span field = cursor_span(notes, size);
+
+	cursor_skip(notes, min_u64(-size & 3, notes->left));
+	return field;
+}
+
+struct build_id build_id_from_notes(struct cursor notes)
+{
+	while (notes.left) {
+		uint32_t owner_size = cursor_u32(&notes);
+		uint32_t value_size = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		struct span owner = read_note_field(&notes, owner_size);
+		struct span value = read_note_field(&notes, value_size);
+
+		if (cursor_ok(&notes) && type == NOTE_GNU_BUILD_ID && owner.size == sizeof("GNU") &&
+		    memcmp(owner.data, "GNU", owner.size) == 0)
+			return build_id_from(value);
+	}
+	return (struct build_id){ 0 };
+}

@@ -1,0 +1,25 @@
+/* Build ids, as captures and binaries state them. */
+#pragma once
+
+#include "base/cursor.h"
+
+/* A capture has room for no more; a longer id is known by its first bytes. */
+#define BUILD_ID_MAX 20
+#define BUILD_ID_HEX_SIZE (2 * BUILD_ID_MAX + 1)
+
+struct build_id {
+	uint8_t size;		     /* 0 if there is none */
+	uint8_t bytes[BUILD_ID_MAX]; /* zero past `size` */
+};
+
+/* An id of zeros only is no id. */
+struct build_id build_id_from(struct span bytes);
+
+/* Whether both exist and name one build. Older captures pad short ids with zeros. */
+bool build_id_matches(const struct build_id *a, const struct build_id *b);
+
+/* Returns `buffer`. */
+char *build_id_hex(const struct build_id *id, char buffer[static BUILD_ID_HEX_SIZE]);
+
+/* The GNU build id among the ELF notes in `notes`, if any. */
+struct build_id build_id_from_notes(struct cursor notes);

@@ -1,0 +1,119 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define READ_STEP (64 * KIB)
+
+static struct error *not_regular(void)
+{
+	return error_new(ERROR_FORMAT, "not a regular file");
+}
+
+struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat_ret)
+{
+	if (stat(path, stat_ret) != 0)
+		return error_os(errno, NULL);
+	if (!S_ISREG(stat_ret->st_mode))
+		return not_regular();
+
+	/* The flags and the second look cover a file that is swapped in between. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return error_os(errno, NULL);
+	if (fstat(fd, stat_ret) != 0 || !S_ISREG(stat_ret->st_mode)) {
+		close(fd);
+		return not_regular();
+	}
+	*fd_ret = fd;
+	return NULL;
+}
+
+struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret)
+{
+	for (*got_ret = 0; *got_ret < size;) {
+		ssize_t got = read(fd, (uint8_t *)buffer + *got_ret, size - *got_ret);
+
+		if (got == 0)
+			break;
+		if (got > 0)
+			*got_ret += (size_t)got;
+		else if (errno != EINTR)
+			return error_os(errno, NULL);
+	}
+	return NULL;
+}
+
+struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got =
+			pread(fd, (uint8_t *)buffer + done, size - done, (off_t)(offset + done));
+
+		if (got == 0)
+			return error_new(ERROR_FORMAT, "the file ends too early");
+		if (got > 0)
+			done += (size_t)got;
+		else if (errno != EINTR)
+			return error_os(errno, NULL);
+	}
+	return NULL;
+}
+
+struct error *file_read_text(int fd, size_t limit, struct text *contents)
+{
+	/* Files in /proc have no size, so ask for more until none comes. */
+	while (limit) {
+		size_t wanted = (size_t)min_u64(limit, READ_STEP), got;
+
+		if (!vec_reserve(contents, wanted))
+			return error_no_memory();
+
+		struct error *err = file_read(fd, contents->data + contents->len, wanted, &got);
+		if (err)
+			return err;
+		contents->len += got;
+		limit = got < wanted ? 0 : limit - got;
+	}
+	return error_unless_allocated(text_string(contents));
+}
+
+struct error *file_write(int fd, const void *buffer, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const uint8_t *)buffer + done, size - done);
+
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EINTR)
+			return error_os(errno, NULL);
+	}
+	return NULL;
+}
+
+struct error *file_create_temporary(int *fd_ret)
+{
+	const char *directory = getenv("TMPDIR");
+	struct error *err = NULL;
+	char *path;
+
+	if (!directory || !*directory)
+		directory = "/tmp";
+	if (asprintf(&path, "%s/perfsym-XXXXXX", directory) < 0)
+		return error_no_memory();
+	*fd_ret = mkostemp(path, O_CLOEXEC);
+	if (*fd_ret < 0)
+		err = error_about("cannot create a temporary file", error_os(errno, directory));
+	else
+		unlink(path);
+	free(path);
+	return err;
+}
+
+void file_close(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}

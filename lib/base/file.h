@@ -1,0 +1,27 @@
+/* File access. Errors say what went wrong; the caller knows which file to name. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Opens `path` for reading if it is a regular file. A FIFO or device is never opened. */
+struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat_ret);
+
+/* Reads until `size` bytes or the end of the file. */
+struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret);
+
+/* Reads exactly `size` bytes at `offset`. */
+struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
+
+/* Appends the rest of the file to `contents`, but no more than `limit` bytes. */
+struct error *file_read_text(int fd, size_t limit, struct text *contents);
+
+struct error *file_write(int fd, const void *buffer, size_t size);
+
+/* A file without a name, in $TMPDIR or /tmp. */
+struct error *file_create_temporary(int *fd_ret);
+
+/* Accepts -1. */
+void file_close(int fd);

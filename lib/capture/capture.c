@@ -1,0 +1,180 @@
+#include "capture/capture.h"
+
+#include <inttypes.h>
+
+#include "capture/deferred.h"
+#include "capture/input.h"
+
+struct capture {
+	struct metadata metadata;
+	struct input input;
+	struct merge merge;
+	struct deferred_queue deferred;
+	size_t announced_build_ids;
+	uint64_t malformed_records, ownerless_records;
+	bool at_end;
+
+	/* A sample whose counter values are being turned into events. */
+	struct event group_sample;
+	struct readings readings;
+	struct reading_history history;
+};
+
+struct error *capture_open(const char *path, struct capture **ret)
+{
+	struct capture *capture = calloc(1, sizeof(*capture));
+	const char *name = equals(path, "-") ? "standard input" : path;
+
+	if (!capture)
+		return error_no_memory();
+	metadata_init(&capture->metadata);
+
+	struct error *err = input_open(&capture->input, path, &capture->metadata);
+	capture->metadata.info.path = arena_strdup(&capture->metadata.info.arena, name);
+	if (err || !capture->metadata.info.path) {
+		capture_close(capture);
+		return err ? error_about(name, err) : error_no_memory();
+	}
+	merge_init(&capture->merge, &capture->metadata, capture->input.sources.data,
+		   capture->input.sources.len);
+	*ret = capture;
+	return NULL;
+}
+
+void capture_close(struct capture *capture)
+{
+	if (!capture)
+		return;
+	reading_history_deinit(&capture->history);
+	deferred_queue_deinit(&capture->deferred);
+	merge_deinit(&capture->merge);
+	input_close(&capture->input);
+	metadata_deinit(&capture->metadata);
+	free(capture);
+}
+
+const struct capture_info *capture_info(const struct capture *capture)
+{
+	return &capture->metadata.info;
+}
+
+uint64_t capture_position(const struct capture *capture)
+{
+	return input_position(&capture->input);
+}
+
+static struct error *finish(struct capture *capture)
+{
+	struct capture_info *info = &capture->metadata.info;
+	struct error *err = NULL;
+
+	capture->at_end = true;
+	deferred_queue_give_up(&capture->deferred);
+	if (!info->counters.len)
+		return error_new(ERROR_FORMAT, "the capture ends before it describes any event");
+	if (capture->malformed_records)
+		err = capture_info_add_damage(info,
+					      "records that were skipped as malformed: %" PRIu64,
+					      capture->malformed_records);
+	if (!err && capture->ownerless_records)
+		err = capture_info_add_damage(
+			info,
+			"records that were skipped because they belong to no known event: %" PRIu64,
+			capture->ownerless_records);
+	return err;
+}
+
+/* Leaves the kind at EVENT_END if the record makes no event, or none yet. */
+static void decode_record(struct capture *capture, const struct stored_record *stored,
+			  struct event *ret)
+{
+	const struct attr *attr =
+		attr_of_record(&capture->metadata.attrs, stored->type, stored->record.bytes);
+	struct deferred_chain chain;
+	bool is_sound = true;
+
+	if (!attr) {
+		capture->ownerless_records++;
+	} else if (stored->type == RECORD_SAMPLE) {
+		is_sound = decode_sample(attr, &stored->record, ret, &capture->readings);
+	} else if (stored->type == RECORD_CALLCHAIN_DEFERRED) {
+		is_sound = decode_deferred_chain(attr, &stored->record, &chain);
+		if (is_sound)
+			deferred_queue_supply(&capture->deferred, &chain);
+	} else {
+		is_sound = decode_sideband(attr, &stored->record, &capture->metadata.info, ret);
+	}
+
+	if (unlikely(!is_sound)) {
+		capture->malformed_records++;
+		capture->readings.attr = NULL;
+		ret->kind = EVENT_END;
+	} else if (unlikely(capture->readings.attr)) {
+		capture->group_sample = *ret;
+		ret->kind = EVENT_END;
+	}
+}
+
+static struct error *next_reading(struct capture *capture, struct event *ret)
+{
+	bool found;
+	struct error *err = readings_next(&capture->readings, &capture->metadata.attrs,
+					  &capture->history, &capture->group_sample, &found);
+
+	if (found)
+		*ret = capture->group_sample;
+	else
+		capture->readings.attr = NULL;
+	return err;
+}
+
+/* One step of reading, which may or may not yield an event. */
+static struct error *step(struct capture *capture, struct event *ret)
+{
+	const struct capture_info *info = &capture->metadata.info;
+	struct stored_record stored;
+
+	if (unlikely(capture->announced_build_ids < info->build_ids.len)) {
+		*ret = (struct event){
+			.kind = EVENT_BUILD_ID,
+			.build_id = info->build_ids.data[capture->announced_build_ids++]
+		};
+		return NULL;
+	}
+	if (unlikely(capture->readings.attr))
+		return next_reading(capture, ret);
+
+	struct error *err = merge_next(&capture->merge, &stored);
+	if (err)
+		return err;
+	if (!stored.record.bytes.size)
+		return finish(capture);
+	if (stored.type < RECORD_FIRST_USER_TYPE)
+		decode_record(capture, &stored, ret);
+	return NULL;
+}
+
+struct error *capture_next(struct capture *capture, struct event *ret)
+{
+	for (;;) {
+		bool is_held = false;
+
+		if (unlikely(!deferred_queue_is_empty(&capture->deferred)) &&
+		    deferred_queue_pop(&capture->deferred, ret))
+			return NULL;
+		ret->kind = EVENT_END;
+		if (capture->at_end)
+			return NULL;
+
+		struct error *err = step(capture, ret);
+		if (!err && ret->kind == EVENT_SAMPLE)
+			capture->metadata.attrs.attrs.data[ret->sample.counter->index]
+				->name_source = NAME_IN_USE;
+		if (!err && ret->kind != EVENT_END)
+			err = deferred_queue_offer(&capture->deferred, ret, &is_held);
+		if (err)
+			return error_about(capture->metadata.info.path, err);
+		if (ret->kind != EVENT_END && !is_held)
+			return NULL;
+	}
+}

@@ -1,0 +1,23 @@
+/* Reads a perf.data capture as a stream of events in time order. One thread at a time. */
+#pragma once
+
+#include "capture/info.h"
+
+struct capture;
+
+/* `path` is a file, a FIFO, a `--threads` directory, or "-" for standard input. */
+struct error *capture_open(const char *path, struct capture **ret);
+
+/* No event may be pinned any more. Accepts NULL. */
+void capture_close(struct capture *capture);
+
+const struct capture_info *capture_info(const struct capture *capture);
+
+/*
+ * The next event, or EVENT_END. Its bytes and strings are valid until the next call, unless it is
+ * pinned. Damage is no error: what can be read is delivered, and the rest is listed in the info.
+ */
+struct error *capture_next(struct capture *capture, struct event *ret);
+
+/* How many stored bytes were read so far, out of the info's `size`. */
+uint64_t capture_position(const struct capture *capture);

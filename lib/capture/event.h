@@ -1,0 +1,119 @@
+/* What a capture yields: events that say nothing about how the sampler stored them. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/build_id.h"
+
+/* For a pid, tid or CPU that the capture does not give. */
+#define ID_UNKNOWN (-1)
+
+/* What was counted: cpu-clock, cycles, a tracepoint. perf and the user call this an event. */
+struct counter {
+	uint32_t index; /* in file order */
+	const char *name;
+	uint32_t type;
+	uint64_t config;
+	uint64_t frequency;    /* in Hz; 0 if the period is fixed */
+	uint64_t fixed_period; /* 0 if the frequency is */
+	bool counts_time;      /* its periods are nanoseconds */
+	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
+	bool is_tracepoint;
+	bool has_time, has_cpu, has_callchain;
+	uint64_t register_mask;
+	uint32_t dump_size;
+	uint32_t max_chain; /* the kernel cuts callchains at this depth */
+};
+
+enum cpu_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_OTHER, /* a guest or a hypervisor, whose code the capture does not describe */
+};
+
+/* A handle to stored bytes. They last until the next event, or as long as the event is pinned. */
+struct record {
+	struct span bytes;
+	struct chunk *chunk;
+};
+
+struct sample {
+	const struct counter *counter;
+	uint64_t ip, period, data_address;
+	struct span stack; /* the user stack, from its stack pointer up */
+	enum cpu_mode mode;
+	bool stack_is_cut;	/* the stack goes on beyond the dump */
+	uint8_t user_word_size; /* of the user registers; 0 if there are none */
+
+	/* In stored form: read them through the functions of sample.h. */
+	uint16_t extras_offset;
+	struct span chain;
+	struct record deferred_chain;
+	const uint8_t *registers;
+};
+
+struct file_identity {
+	uint32_t major, minor;
+	uint64_t inode, generation; /* 0 if unknown */
+};
+
+struct map_event {
+	uint64_t start, size, file_offset;
+	const char *path;
+	struct build_id build_id;
+	bool kernel, executable;
+	struct file_identity file;
+};
+
+struct comm_event {
+	const char *name;
+	bool exec;
+};
+
+struct fork_event {
+	int32_t parent_pid, parent_tid;
+	bool inherits_maps; /* false where the maps of a running process follow instead */
+};
+
+/* Code that the kernel made at run time, such as a BPF program. */
+struct kernel_symbol_event {
+	uint64_t start, size;
+	const char *name;
+	bool is_bpf, removed;
+};
+
+struct recorded_build_id {
+	const char *path;
+	struct build_id id;
+	bool kernel;
+};
+
+enum event_kind {
+	EVENT_END,
+	EVENT_SAMPLE,
+	EVENT_MAP,
+	EVENT_COMM,
+	EVENT_FORK,
+	EVENT_EXIT,
+	EVENT_KERNEL_SYMBOL,
+	EVENT_BUILD_ID,
+};
+
+struct event {
+	enum event_kind kind;
+	int32_t pid, tid, cpu;
+	uint64_t time; /* in nanoseconds; 0 if unknown */
+	struct record record;
+	union {
+		struct sample sample;
+		struct map_event map;
+		struct comm_event comm;
+		struct fork_event fork;
+		struct kernel_symbol_event kernel_symbol;
+		struct recorded_build_id build_id;
+	};
+};
+
+/* Keep an event's bytes past the next event. Only the thread that reads the capture may call these.
+ */
+void event_pin(const struct event *event);
+void event_unpin(const struct event *event);

@@ -1,0 +1,58 @@
+/* What a capture says about itself. A pipe tells it bit by bit, so it is whole only at the end. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "capture/event.h"
+
+struct record_count {
+	uint32_t type;
+	uint64_t count;
+};
+
+/* Strings are NULL and numbers 0 where the capture is silent. All of it lasts as long as the
+ * capture. */
+struct capture_info {
+	const char *path;
+	enum {
+		LAYOUT_FILE,
+		LAYOUT_PIPE,
+		LAYOUT_DIRECTORY
+	} layout;
+	bool big_endian, compressed;
+	uint64_t size;
+
+	const char *hostname, *os_release, *perf_version, *arch_name, *cpu_description;
+	uint32_t cpus_online;
+	uint64_t memory_bytes;
+	uint64_t first_sample_time, last_sample_time;
+	VEC(const char *) command_line;
+	VEC(const struct counter *) counters;
+	VEC(struct recorded_build_id) build_ids;
+
+	VEC(struct record_count)
+	record_counts;	       /* by type; those of the last types seen may be left out */
+	uint64_t lost_records; /* dropped because a ring buffer was full */
+	uint64_t lost_samples; /* dropped, by the count of each event */
+	bool losses_overlap;   /* the two describe the same losses */
+
+	/* What could not be read, a sentence each. The capture is damaged if there is any. */
+	VEC(const char *) damage;
+
+	struct arena arena;
+};
+
+/* How many samples the recording lost, with none counted twice. */
+uint64_t capture_info_lost(const struct capture_info *info);
+
+/* perf's name for a record type, or NULL. */
+const char *record_type_name(uint32_t type);
+
+/* The rest is for this layer. */
+
+struct error *capture_info_add_damage(struct capture_info *info, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+MUST_CHECK bool capture_info_count_records(struct capture_info *info, uint32_t type,
+					   uint64_t count);
+void capture_info_deinit(struct capture_info *info);

@@ -1,0 +1,31 @@
+/* What describes a capture: the features of a file, and the records that stand in for them in a
+ * pipe. */
+#pragma once
+
+#include "capture/attr.h"
+
+struct metadata {
+	struct capture_info info;
+	struct attr_table attrs;
+	struct cursor early_names; /* an EVENT_DESC that came before its attrs */
+};
+
+void metadata_init(struct metadata *metadata);
+void metadata_deinit(struct metadata *metadata);
+
+/* Whether metadata_read_feature() has any use for this feature. */
+bool metadata_wants_feature(uint64_t feature);
+
+/* Takes what is readable, and notes the rest as damage. */
+struct error *metadata_read_feature(struct metadata *metadata, uint64_t feature,
+				    struct cursor contents);
+
+/* A table of names by config, from the header of an old file or one record of an old pipe. */
+struct error *metadata_read_event_types(struct metadata *metadata, struct cursor entries);
+
+/* Any record that the recorder wrote itself. Those that describe nothing are ignored. */
+struct error *metadata_read_record(struct metadata *metadata, struct span record);
+
+/* For feature.c and metadata.c. Each fails the cursor if it is cut short. */
+struct error *metadata_read_build_ids(struct metadata *metadata, struct cursor *entries);
+struct error *metadata_read_event_desc(struct metadata *metadata, struct cursor *contents);

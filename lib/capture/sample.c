@@ -1,0 +1,90 @@
+#include "capture/sample.h"
+
+#include "capture/attr.h"
+
+struct chain_reader sample_chain(const struct sample *sample)
+{
+	bool big_endian = attr_of(sample->counter)->big_endian;
+
+	return (struct chain_reader){
+		.entries = cursor_over(sample->chain, big_endian),
+		.deferred = cursor_over(sample->deferred_chain.bytes, big_endian),
+		.mode = sample->mode,
+	};
+}
+
+bool chain_next(struct chain_reader *reader, uint64_t *address_ret)
+{
+	while (reader->entries.left) {
+		uint64_t entry = cursor_u64(&reader->entries);
+
+		if (likely(entry < CONTEXT_FIRST)) {
+			*address_ret = entry;
+			return true;
+		}
+		if (entry == CONTEXT_USER_DEFERRED) {
+			/* Only the cookie follows. */
+			reader->entries = reader->deferred;
+			reader->deferred.left = 0;
+		}
+		if (entry == CONTEXT_USER || entry == CONTEXT_USER_DEFERRED)
+			reader->mode = MODE_USER;
+		else
+			reader->mode = entry == CONTEXT_KERNEL ? MODE_KERNEL : MODE_OTHER;
+	}
+	return false;
+}
+
+bool sample_registers(const struct sample *sample, const struct arch *arch, struct registers *ret)
+{
+	const struct attr *attr = attr_of(sample->counter);
+	struct span stored = { sample->registers,
+			       sample->user_word_size ? attr->registers_size : 0 };
+	struct cursor values = cursor_over(stored, attr->big_endian);
+	bool has_pc = false;
+
+	ret->known = 0;
+	for (uint64_t mask = sample->counter->register_mask; mask && values.left;
+	     mask &= mask - 1) {
+		uint32_t index = (uint32_t)__builtin_ctzll(mask);
+		uint8_t number = index < arch->sampled_register_count
+					 ? arch->sampled_registers[index]
+					 : REGISTER_UNUSED;
+		uint64_t value = cursor_u64(&values);
+
+		if (number == REGISTER_PC) {
+			ret->pc = value;
+			has_pc = true;
+		} else if (number != REGISTER_UNUSED) {
+			registers_set(ret, number, value);
+		}
+	}
+	return has_pc;
+}
+
+static uint64_t read_if(struct cursor *cursor, uint64_t present)
+{
+	return present ? cursor_u64(cursor) : 0;
+}
+
+struct sample_extras sample_extras(const struct event *event)
+{
+	const struct attr *attr = attr_of(event->sample.counter);
+	struct span record = event->record.bytes;
+	struct cursor cursor = cursor_at(record, event->sample.extras_offset, attr->big_endian);
+	uint64_t type = attr->sample_type;
+	struct sample_extras extras;
+
+	extras.weight = read_if(&cursor, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	if (type & SAMPLE_WEIGHT_STRUCT)
+		extras.weight &= UINT32_MAX;
+	extras.data_source = read_if(&cursor, type & SAMPLE_DATA_SRC);
+	read_if(&cursor, type & SAMPLE_TRANSACTION);
+	if (read_if(&cursor, type & SAMPLE_REGS_INTR))
+		cursor_skip(&cursor, size_of_fields(attr->interrupt_register_mask, UINT64_MAX));
+	extras.physical_address = read_if(&cursor, type & SAMPLE_PHYS_ADDR);
+	read_if(&cursor, type & SAMPLE_CGROUP);
+	extras.data_page_size = read_if(&cursor, type & SAMPLE_DATA_PAGE_SIZE);
+	extras.code_page_size = read_if(&cursor, type & SAMPLE_CODE_PAGE_SIZE);
+	return cursor_ok(&cursor) ? extras : (struct sample_extras){ 0 };
+}

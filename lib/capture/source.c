@@ -1,0 +1,189 @@
+#include "capture/source.h"
+
+#include <inttypes.h>
+
+#define MAX_RECORD_SIZE (64 * MIB)
+#define AUXTRACE_RECORD_SIZE 48
+#define MAX_TRACING_DATA_RECORD_SIZE 16
+
+enum framing {
+	FRAMED,
+	RAN_OUT,
+	MALFORMED
+};
+
+void source_init(struct source *source, struct capture_info *info, struct chunk_store *store,
+		 const char *name)
+{
+	*source = (struct source){ .info = info, .name = name };
+	stream_init_zstd(&source->unpacked, store);
+}
+
+void source_deinit(struct source *source)
+{
+	stream_deinit(&source->plain);
+	stream_deinit(&source->unpacked);
+}
+
+static struct error *note_damage(const struct source *source, const char *what, uint64_t offset,
+				 const char *loss)
+{
+	return capture_info_add_damage(source->info, "%s%s%s at offset %" PRIu64 ": %s",
+				       source->name ? source->name : "", source->name ? ": " : "",
+				       what, offset, loss);
+}
+
+static inline struct error *frame_record(struct stream *stream, bool big_endian,
+					 struct stored_record *ret, enum framing *outcome_ret)
+{
+	struct error *err = stream_want(stream, RECORD_HEADER_SIZE);
+	struct cursor cursor = cursor_over(stream->unread, big_endian);
+	struct record_header header = read_record_header(&cursor);
+
+	*outcome_ret = RAN_OUT;
+	if (err || !cursor_ok(&cursor))
+		return err;
+	if (header.size < RECORD_HEADER_SIZE || header.size > MAX_RECORD_SIZE || !header.type) {
+		*outcome_ret = MALFORMED;
+		return NULL;
+	}
+	err = stream_want(stream, header.size);
+	if (err || stream->unread.size < header.size)
+		return err;
+	*outcome_ret = FRAMED;
+	*ret = (struct stored_record){ header.type,
+				       { stream_take(stream, header.size), stream->chunk } };
+	return NULL;
+}
+
+static bool flush_count(struct source *source)
+{
+	struct record_count seen = source->last_seen;
+
+	source->last_seen.count = 0;
+	return !seen.count || capture_info_count_records(source->info, seen.type, seen.count);
+}
+
+static inline bool count_record(struct source *source, uint32_t type)
+{
+	if (type != source->last_seen.type && !flush_count(source))
+		return false;
+	source->last_seen.type = type;
+	source->last_seen.count++;
+	return true;
+}
+
+static struct error *next_unpacked(struct source *source, struct stored_record *ret)
+{
+	enum framing outcome;
+	struct error *err =
+		frame_record(&source->unpacked, source->info->big_endian, ret, &outcome);
+
+	if (error_is_fatal(err))
+		return err;
+	if (outcome == FRAMED)
+		return error_unless_allocated(count_record(source, ret->type));
+	source->is_unpacking = false;
+	if (!err && outcome == RAN_OUT)
+		return NULL;
+	/* All compressed records form one stream, which cannot be picked up again. */
+	error_free(err);
+	source->cannot_unpack = true;
+	return note_damage(source, "corrupt compressed data ends", source->plain.offset,
+			   "all that was compressed after it is lost");
+}
+
+static struct error *start_unpacking(struct source *source, uint32_t type, struct cursor body)
+{
+	struct span payload =
+		cursor_span(&body, type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left);
+
+	source->info->compressed = true;
+	if (source->cannot_unpack)
+		return NULL;
+	if (!cursor_ok(&body)) {
+		source->cannot_unpack = true;
+		return note_damage(source, "a corrupt compressed record ends", source->plain.offset,
+				   "all that was compressed after it is lost");
+	}
+	stream_feed(&source->unpacked, payload);
+	source->is_unpacking = true;
+	return NULL;
+}
+
+/* Two types are followed by bytes that their size leaves out. Vendors have reused both numbers. */
+static uint64_t size_of_payload(uint32_t type, size_t record_size, struct cursor body)
+{
+	if (type == RECORD_AUXTRACE && record_size == AUXTRACE_RECORD_SIZE)
+		return cursor_u64(&body);
+	if (type == RECORD_HEADER_TRACING_DATA && record_size <= MAX_TRACING_DATA_RECORD_SIZE)
+		return ((uint64_t)cursor_u32(&body) + WORD_SIZE - 1) & ~(uint64_t)(WORD_SIZE - 1);
+	return 0;
+}
+
+static struct error *skip_payload(struct source *source)
+{
+	uint64_t start = source->plain.offset, size = source->payload_size;
+	struct error *err = stream_skip(&source->plain, size);
+
+	source->payload_size = 0;
+	if (err || source->plain.offset - start == size || source->may_end_early)
+		return err;
+	return note_damage(source, "the capture ends inside the trace data", start,
+			   "the rest is lost");
+}
+
+static struct error *finish(struct source *source, enum framing outcome)
+{
+	if (!flush_count(source))
+		return error_no_memory();
+	if (outcome == MALFORMED)
+		return note_damage(source, "corrupt record", source->plain.offset,
+				   "all that follows it is lost");
+	if (source->may_end_early)
+		return NULL;
+	if (source->plain.unread.size)
+		return note_damage(source, "the capture ends inside the record",
+				   source->plain.offset, "the rest is lost");
+	if (source->unpacked.unread.size && !source->cannot_unpack)
+		return note_damage(source, "the compressed data ends inside a record",
+				   source->plain.offset, "the rest is lost");
+	return NULL;
+}
+
+/* Leaves `ret` empty, and sets `is_unpacking`, at a compressed record. */
+static struct error *next_plain(struct source *source, struct stored_record *ret, bool *at_end_ret)
+{
+	enum framing outcome = RAN_OUT;
+	struct error *err = unlikely(source->payload_size) ? skip_payload(source) : NULL;
+
+	if (!err)
+		err = frame_record(&source->plain, source->info->big_endian, ret, &outcome);
+	*at_end_ret = outcome != FRAMED;
+	if (err || *at_end_ret)
+		return err ? err : finish(source, outcome);
+	if (!count_record(source, ret->type))
+		return error_no_memory();
+	if (likely(ret->type < RECORD_FIRST_USER_TYPE))
+		return NULL;
+
+	struct cursor body =
+		cursor_at(ret->record.bytes, RECORD_HEADER_SIZE, source->info->big_endian);
+	source->payload_size = size_of_payload(ret->type, ret->record.bytes.size, body);
+	if (ret->type != RECORD_COMPRESSED && ret->type != RECORD_COMPRESSED2)
+		return NULL;
+	ret->record.bytes.size = 0;
+	return start_unpacking(source, ret->type, body);
+}
+
+struct error *source_next(struct source *source, struct stored_record *ret)
+{
+	struct error *err = NULL;
+	bool at_end = false;
+
+	ret->record.bytes.size = 0;
+	while (!err && !at_end && !ret->record.bytes.size)
+		err = source->is_unpacking ? next_unpacked(source, ret)
+					   : next_plain(source, ret, &at_end);
+	return err;
+}

@@ -1,0 +1,30 @@
+/* One sequence of records, in stored order: framed, decompressed and counted. */
+#pragma once
+
+#include "capture/format.h"
+#include "capture/info.h"
+#include "capture/stream.h"
+
+struct source {
+	struct stream plain;	/* set up by the owner */
+	struct stream unpacked; /* the contents of its compressed records */
+	struct capture_info *info;
+	const char *name;   /* of a file within a directory; else NULL */
+	bool may_end_early; /* the damage was noted already */
+	bool is_unpacking, cannot_unpack;
+	uint64_t payload_size; /* to skip before the next record */
+	struct record_count
+		last_seen; /* a row of records of one type that `info` has yet to count */
+};
+
+struct stored_record {
+	uint32_t type;
+	struct record record; /* empty at the end */
+};
+
+void source_init(struct source *source, struct capture_info *info, struct chunk_store *store,
+		 const char *name);
+void source_deinit(struct source *source);
+
+/* The next record, valid until the next call. Damage is noted in `info` and is no error. */
+struct error *source_next(struct source *source, struct stored_record *ret);

@@ -1,0 +1,156 @@
+#include "capture/stream.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd_errors.h>
+
+void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, uint64_t start,
+		      uint64_t end, size_t window_size)
+{
+	*stream = (struct stream){
+		.kind = STREAM_FILE,
+		.store = store,
+		.fd = fd,
+		.offset = start,
+		.end = end,
+		.window_size = window_size,
+	};
+}
+
+void stream_init_pipe(struct stream *stream, struct chunk_store *store, int fd, uint64_t offset)
+{
+	*stream =
+		(struct stream){ .kind = STREAM_PIPE, .store = store, .fd = fd, .offset = offset };
+}
+
+void stream_init_zstd(struct stream *stream, struct chunk_store *store)
+{
+	*stream = (struct stream){ .kind = STREAM_ZSTD, .store = store };
+}
+
+static void replace_chunk(struct stream *stream, struct chunk *chunk, struct span unread)
+{
+	chunk_leave(stream->chunk);
+	stream->chunk = chunk;
+	stream->unread = unread;
+}
+
+void stream_deinit(struct stream *stream)
+{
+	replace_chunk(stream, NULL, (struct span){ 0 });
+	ZSTD_freeDStream(stream->zstd);
+	stream->zstd = NULL;
+}
+
+void stream_feed(struct stream *stream, struct span compressed)
+{
+	stream->compressed = (ZSTD_inBuffer){ compressed.data, compressed.size, 0 };
+}
+
+static struct error *map_next_window(struct stream *stream, size_t size)
+{
+	size_t lead = (size_t)(stream->offset % (uint64_t)sysconf(_SC_PAGESIZE));
+	struct chunk *chunk;
+
+	if (stream->offset + stream->unread.size >= stream->end)
+		return NULL;
+	size = (size_t)min_u64(max_u64(size, stream->window_size), stream->end - stream->offset);
+
+	struct error *err =
+		chunk_map(stream->store, stream->fd, stream->offset - lead, lead + size, &chunk);
+	if (!err)
+		replace_chunk(stream, chunk, (struct span){ chunk->data + lead, size });
+	return err;
+}
+
+/* Makes sure that the current buffer has room for `size` bytes from the first unread one. */
+static struct error *make_room(struct stream *stream, size_t size)
+{
+	struct chunk *chunk = stream->chunk;
+
+	if (chunk && size <= chunk->size - (size_t)(stream->unread.data - chunk->data))
+		return NULL;
+
+	struct error *err = chunk_allocate(stream->store, size, &chunk);
+	if (err)
+		return err;
+	if (stream->unread.size)
+		memcpy(chunk->data, stream->unread.data, stream->unread.size);
+	replace_chunk(stream, chunk, (struct span){ chunk->data, stream->unread.size });
+	return NULL;
+}
+
+static struct error *read_some(struct stream *stream, uint8_t *buffer, size_t room, size_t *got_ret)
+{
+	ssize_t got;
+
+	do {
+		got = read(stream->fd, buffer, room);
+	} while (got < 0 && errno == EINTR);
+	if (got < 0)
+		return error_os(errno, NULL);
+	*got_ret = (size_t)got;
+	return NULL;
+}
+
+static struct error *decompress_some(struct stream *stream, void *buffer, size_t room,
+				     size_t *got_ret)
+{
+	ZSTD_outBuffer output = { buffer, room, 0 };
+
+	if (!stream->zstd)
+		stream->zstd = ZSTD_createDStream();
+	if (!stream->zstd)
+		return error_no_memory();
+	do {
+		size_t result = ZSTD_decompressStream(stream->zstd, &output, &stream->compressed);
+
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			return error_no_memory();
+		if (ZSTD_isError(result))
+			return error_new(ERROR_FORMAT, "%s", ZSTD_getErrorName(result));
+	} while (!output.pos && stream->compressed.pos < stream->compressed.size);
+	*got_ret = output.pos;
+	return NULL;
+}
+
+static struct error *fill_buffer(struct stream *stream, size_t size)
+{
+	struct error *err = make_room(stream, size);
+
+	for (size_t got = 1; !err && got && stream->unread.size < size;) {
+		struct chunk *chunk = stream->chunk;
+		size_t used = (size_t)(stream->unread.data - chunk->data) + stream->unread.size;
+
+		got = 0;
+		if (stream->kind == STREAM_PIPE)
+			err = read_some(stream, chunk->data + used, chunk->size - used, &got);
+		else
+			err = decompress_some(stream, chunk->data + used, chunk->size - used, &got);
+		stream->unread.size += got;
+	}
+	return err;
+}
+
+struct error *stream_refill(struct stream *stream, size_t size)
+{
+	return stream->kind == STREAM_FILE ? map_next_window(stream, size)
+					   : fill_buffer(stream, size);
+}
+
+struct error *stream_skip(struct stream *stream, uint64_t size)
+{
+	if (stream->kind == STREAM_FILE && size > stream->unread.size) {
+		stream->offset += min_u64(size, stream->end - stream->offset);
+		stream->unread.size = 0;
+		return NULL;
+	}
+	while (size) {
+		struct error *err = stream_want(stream, 1);
+
+		if (err || !stream->unread.size)
+			return err;
+		size -= stream_take(stream, (size_t)min_u64(size, stream->unread.size)).size;
+	}
+	return NULL;
+}

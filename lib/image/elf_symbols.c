@@ -1,0 +1,136 @@
+/* .symtab and .dynsym. */
+#include <limits.h>
+
+#include "image/elf.h"
+
+#define VERSION_IS_HIDDEN 0x8000
+
+struct symbol_reader {
+	const struct elf_image *image;
+	struct symtab *functions, *resolvers;
+	bool is_dynamic;
+	Elf_Data *versions; /* of .dynsym; may be NULL */
+};
+
+bool elf_open_symbol_table(const struct elf_image *image, size_t index,
+			   struct elf_symbol_table *ret)
+{
+	if (index >= image->sections.len)
+		return false;
+
+	const struct elf_section *section = &image->sections.data[index];
+	if ((section->header.sh_type != SHT_SYMTAB && section->header.sh_type != SHT_DYNSYM) ||
+	    section->header.sh_link >= image->sections.len)
+		return false;
+	ret->symbols = elf_getdata(section->handle, NULL);
+	ret->strings = elf_section_bytes(image, &image->sections.data[section->header.sh_link]);
+	/* With a NUL at the end, every offset inside starts a string. */
+	return ret->symbols && ret->strings.size && !ret->strings.data[ret->strings.size - 1];
+}
+
+const char *elf_read_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *ret)
+{
+	if (index > INT_MAX || !gelf_getsym(table->symbols, (int)index, ret))
+		return NULL;
+	return ret->st_name < table->strings.size ? (const char *)table->strings.data + ret->st_name
+						  : "";
+}
+
+/* The section of a symbol that marks code, or NULL. */
+static const GElf_Shdr *code_section_of(const struct elf_image *image, const GElf_Sym *symbol,
+					const char *name)
+{
+	uint32_t type = GELF_ST_TYPE(symbol->st_info);
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    symbol->st_shndx >= image->sections.len)
+		return NULL;
+	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
+		return NULL; /* the assembler's own marks */
+
+	const GElf_Shdr *section = &image->sections.data[symbol->st_shndx].header;
+	bool is_inside = symbol->st_value - section->sh_addr < section->sh_size;
+	return symbol->st_name && (section->sh_flags & SHF_EXECINSTR) && is_inside ? section : NULL;
+}
+
+static enum binding binding_of(const struct symbol_reader *reader, size_t index,
+			       const GElf_Sym *symbol, const char *name)
+{
+	const char *version = reader->is_dynamic ? NULL : strchr(name, '@');
+	GElf_Versym version_index = 0;
+
+	if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
+		return BINDING_LABEL;
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+		return BINDING_LOCAL;
+	if (reader->versions)
+		gelf_getversym(reader->versions, (int)index, &version_index);
+	if ((version_index & VERSION_IS_HIDDEN) || (version && version[1] != '@'))
+		return BINDING_OLD_VERSION;
+	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
+}
+
+static bool add_symbol(const struct symbol_reader *reader, size_t index, const GElf_Sym *stored,
+		       const char *name)
+{
+	const GElf_Shdr *section = code_section_of(reader->image, stored, name);
+
+	/* What follows an export of unknown size may well be a function that is not exported. */
+	if (!section || (!stored->st_size && reader->is_dynamic))
+		return true;
+
+	struct symbol symbol = {
+		.start = stored->st_value,
+		.end = stored->st_size ? add_saturating(stored->st_value, stored->st_size)
+				       : add_saturating(section->sh_addr, section->sh_size),
+		.name = name,
+		.binding = (uint8_t)binding_of(reader, index, stored, name),
+		.is_unsized = !stored->st_size,
+	};
+	if (GELF_ST_TYPE(stored->st_info) == STT_GNU_IFUNC &&
+	    !symtab_add(reader->resolvers, symbol))
+		return false;
+	return symtab_add(reader->functions, symbol);
+}
+
+static struct error *read_table(struct symbol_reader *reader, size_t section_index)
+{
+	const struct elf_section *section = &reader->image->sections.data[section_index];
+	const struct elf_section *versions = elf_image_section(reader->image, ".gnu.version");
+	struct elf_symbol_table table;
+	const char *name;
+	GElf_Sym symbol;
+
+	if (!elf_open_symbol_table(reader->image, section_index, &table))
+		return elf_image_error("cannot read its symbol table");
+	reader->is_dynamic = section->header.sh_type == SHT_DYNSYM;
+	reader->versions =
+		reader->is_dynamic && versions ? elf_getdata(versions->handle, NULL) : NULL;
+	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
+		if (!add_symbol(reader, i, &symbol, name))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+struct error *elf_read_symbols(struct image *base, struct symtab *table)
+{
+	struct elf_image *image = elf_image_of(base);
+	struct symtab resolvers = { 0 };
+	struct symbol_reader reader = { .image = image,
+					.functions = table,
+					.resolvers = &resolvers };
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < image->sections.len; i++) {
+		uint32_t type = image->sections.data[i].header.sh_type;
+
+		if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+			err = read_table(&reader, i);
+	}
+	if (!err)
+		err = symtab_finish(&resolvers) ? elf_read_plt_symbols(image, &resolvers, table)
+						: error_no_memory();
+	symtab_deinit(&resolvers);
+	return err;
+}

@@ -1,0 +1,56 @@
+/*
+ * One interface to every kind of file that describes code. Addresses are link-time addresses.
+ * An image belongs to one thread at a time, and what it lends out lasts until it is destroyed.
+ *
+ * To add a format, fill a `struct image_ops` and list its opener in image.c.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "arch/arch.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "image/symtab.h"
+
+struct image {
+	const struct image_ops *ops;
+	const struct arch *arch; /* NULL if unknown */
+	struct build_id build_id;
+	uint64_t entry; /* where a process starts in it; 0 in a library */
+};
+
+enum cfi_section {
+	CFI_EH_FRAME,
+	CFI_DEBUG_FRAME
+};
+
+struct image_section {
+	uint64_t address;
+	struct span bytes;
+};
+
+/* A format leaves out the operations after read_symbols() that it has no use for. */
+struct image_ops {
+	void (*destroy)(struct image *image);
+
+	/* The address of the byte that a mapping has at `offset`. */
+	bool (*address_of)(const struct image *image, uint64_t offset, uint64_t *address_ret);
+
+	struct error *(*read_symbols)(struct image *image, struct symtab *table);
+
+	/* NULL if the image has no such section. */
+	struct error *(*open_cfi)(struct image *image, enum cfi_section section, Dwarf_CFI **ret);
+
+	/* The procedure linkage table that holds `address`, or NULL. */
+	const struct image_section *(*find_plt)(const struct image *image, uint64_t address);
+};
+
+/* Call this once, before any thread opens an image. */
+void image_library_init(void);
+
+/* Opens a file of any known format. The image does not need `fd` afterwards. */
+struct error *image_open(int fd, struct image **ret);
+
+/* Accepts NULL. */
+void image_destroy(struct image *image);

@@ -1,0 +1,41 @@
+/* Function symbols from any number of sources, searchable by address. A zeroed table is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+/* Of several names for one address, the one with the highest binding tends to be the public one. */
+enum binding {
+	BINDING_LABEL,
+	BINDING_LOCAL,
+	BINDING_OLD_VERSION,
+	BINDING_WEAK,
+	BINDING_GLOBAL
+};
+
+struct symbol {
+	uint64_t start, end;
+	const char *name;   /* as stored; it belongs to the image, or to the table's arena */
+	uint32_t enclosing; /* the table's own */
+	uint8_t binding;
+	bool is_unsized; /* it reaches to the next symbol, and `end` is only a bound */
+	bool is_plt;	 /* a stub that jumps to the function of this name */
+};
+
+struct symtab {
+	VEC(struct symbol) symbols;
+	struct arena arena;
+};
+
+MUST_CHECK static inline bool symtab_add(struct symtab *table, struct symbol symbol)
+{
+	return vec_push(&table->symbols, symbol);
+}
+
+/* Call this between the last symtab_add() and the first symtab_find(). False if memory ran out. */
+MUST_CHECK bool symtab_finish(struct symtab *table);
+
+/* The innermost symbol that covers `address`. NULL between symbols. */
+const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+
+void symtab_deinit(struct symtab *table);

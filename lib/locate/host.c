@@ -1,0 +1,77 @@
+#include "locate/host.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "image/elf.h"
+#include "locate/locator.h"
+
+#define KERNEL_NOTES "/sys/kernel/notes"
+#define MAX_NOTES_SIZE (64 * KIB)
+
+/* The list is sorted and slow to read, and only per-CPU variables come before _text. */
+#define KALLSYMS_START_SIZE (64 * KIB)
+
+static struct build_id host_build_id(void)
+{
+	struct build_id id = { 0 };
+	struct text notes = { 0 };
+	struct stat status;
+	int fd = -1;
+	struct error *err = file_open_regular(KERNEL_NOTES, &fd, &status);
+
+	if (!err)
+		err = file_read_text(fd, MAX_NOTES_SIZE, &notes);
+	if (!err)
+		id = build_id_from_notes(cursor_over(
+			(struct span){ (uint8_t *)notes.data, notes.len }, HOST_IS_BIG_ENDIAN));
+	error_free(err);
+	text_deinit(&notes);
+	file_close(fd);
+	return id;
+}
+
+static uint64_t host_address_of(const char *symbol)
+{
+	struct kallsyms *start = NULL;
+
+	error_free(read_kallsyms(HOST_KALLSYMS, KALLSYMS_START_SIZE, &start));
+
+	uint64_t address = start ? kallsyms_address_of(start, symbol) : 0;
+	kallsyms_destroy(start);
+	return address;
+}
+
+enum kinship host_kinship(const struct recorded_kernel *kernel)
+{
+	struct build_id id = host_build_id();
+	struct utsname host;
+
+	if (id.size && kernel->build_id.size)
+		return build_id_matches(&id, &kernel->build_id) ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
+	if (kernel->release && uname(&host) == 0 && !equals(kernel->release, host.release))
+		return KERNEL_IS_OTHER;
+
+	uint64_t address =
+		kernel->reference_address ? host_address_of(kernel->reference_symbol) : 0;
+	if (!address)
+		return KERNEL_IS_UNPROVEN;
+	return address == kernel->reference_address ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
+}
+
+struct error *host_vdso(struct image **ret)
+{
+	/* The kernel maps the whole file, and the section headers are its last part. */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	*ret = NULL;
+	if (!header || !header->e_shoff)
+		return NULL;
+
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	void *copy = malloc(size);
+	return copy ? elf_image_from_memory(memcpy(copy, header, size), size, ret)
+		    : error_no_memory();
+}

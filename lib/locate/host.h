@@ -1,0 +1,18 @@
+/* The kernel that perfsym itself runs on. It may serve a capture only if that was made on it. */
+#pragma once
+
+#include "locate/locate.h"
+
+#define HOST_KALLSYMS "/proc/kallsyms"
+
+enum kinship {
+	KERNEL_IS_OTHER,
+	KERNEL_IS_UNPROVEN, /* the capture says too little, or this machine shows too little */
+	KERNEL_IS_SAME,
+};
+
+/* By build id; without one, by release and the address of the reference symbol. */
+enum kinship host_kinship(const struct recorded_kernel *kernel);
+
+/* The vdso of this process; NULL if there is none. */
+struct error *host_vdso(struct image **ret);

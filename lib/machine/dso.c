@@ -1,0 +1,175 @@
+#include "machine/dso.h"
+
+#include "base/sorted.h"
+
+struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
+{
+	const char *name = intern(context->naming.strings, dso_name_of(wanted->path));
+	struct dso *dso = name ? malloc(sizeof(*dso)) : NULL;
+
+	if (dso)
+		*dso = (struct dso){
+			.wanted = *wanted,
+			.name = name,
+			.context = context,
+			.sites_lock = PTHREAD_MUTEX_INITIALIZER,
+			.files_lock = PTHREAD_MUTEX_INITIALIZER,
+		};
+	return dso;
+}
+
+void dso_destroy(struct dso *dso)
+{
+	rulebook_deinit(&dso->rules);
+	binary_deinit(&dso->binary);
+	table_deinit(&dso->sites);
+	arena_deinit(&dso->site_arena);
+	pthread_mutex_destroy(&dso->sites_lock);
+	pthread_mutex_destroy(&dso->files_lock);
+	free(dso);
+}
+
+/* Takes the lock on the files, which stays taken after an error too. */
+static struct error *lock_files(struct dso *dso)
+{
+	pthread_mutex_lock(&dso->files_lock);
+	if (dso->was_sought)
+		return NULL;
+	dso->was_sought = true;
+	return locate(dso->context->locator, &dso->wanted, &dso->binary);
+}
+
+static struct error *unlock_files(struct dso *dso, struct error *result)
+{
+	pthread_mutex_unlock(&dso->files_lock);
+	return result;
+}
+
+void dso_forget_files(struct dso *dso)
+{
+	table_for_each(slot, &dso->sites) {
+		struct site *site = slot->item;
+
+		atomic_store(&site->rule, NULL);
+		atomic_store(&site->description, NULL);
+	}
+	binary_deinit(&dso->binary);
+	dso->was_sought = false;
+}
+
+void dso_identify(struct dso *dso, const struct build_id *id)
+{
+	const struct image *image = dso->binary.image;
+
+	if (dso->is_identified)
+		return;
+	dso->wanted.build_id = *id;
+	if (!image || !build_id_matches(&image->build_id, id))
+		dso_forget_files(dso);
+}
+
+struct error *dso_arch(struct dso *dso, const struct arch **ret)
+{
+	struct error *err = lock_files(dso);
+
+	*ret = dso->binary.image ? dso->binary.image->arch : NULL;
+	return unlock_files(dso, err);
+}
+
+struct error *dso_prepare_names(struct dso *dso)
+{
+	struct error *err = lock_files(dso);
+
+	return unlock_files(dso, err ? err : binary_prepare_names(&dso->binary));
+}
+
+struct site *dso_site(struct dso *dso, uint64_t offset)
+{
+	pthread_mutex_lock(&dso->sites_lock);
+	struct site *site = table_get(&dso->sites, offset);
+	if (!site) {
+		site = arena_new(&dso->site_arena, struct site);
+		if (site && table_put(&dso->sites, offset, site))
+			*site = (struct site){ .dso = dso,
+					       .offset = offset,
+					       .id = atomic_fetch_add(&dso->context->site_count,
+								      1) };
+		else
+			site = NULL;
+	}
+	pthread_mutex_unlock(&dso->sites_lock);
+	return site;
+}
+
+static struct error *compile_rule(struct site *site, const struct arch *arch)
+{
+	struct dso *dso = site->dso;
+	struct rule_query query = { .arch = arch,
+				    .is_generated = dso->wanted.kind == CODE_ANONYMOUS ||
+						    dso->wanted.kind == CODE_FILELESS };
+	const struct unwind_rule *rule;
+
+	if (binary_address_of(&dso->binary, site->offset, &query.address))
+		query.image = dso->binary.image;
+
+	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
+	if (!err)
+		atomic_store_explicit(&site->rule, rule, memory_order_release);
+	return err;
+}
+
+struct error *site_compile_rule(struct site *site, const struct arch *arch)
+{
+	struct error *err = lock_files(site->dso);
+
+	return unlock_files(site->dso, err || site_rule(site) ? err : compile_rule(site, arch));
+}
+
+static struct error *describe_without_file(struct site *site, const struct description **ret)
+{
+	struct dso *dso = site->dso;
+	struct description *description =
+		arena_alloc(&dso->binary.arena, sizeof(*description) + sizeof(struct source_frame));
+
+	if (!description)
+		return error_no_memory();
+	description->count = 1;
+	description->frames[0].function = dso->only_symbol;
+	description->symbol_offset = dso->only_symbol ? site->offset - dso->wanted.start : 0;
+	*ret = description;
+	return NULL;
+}
+
+static struct error *describe(struct site *site)
+{
+	struct dso *dso = site->dso;
+	const struct description *description;
+	struct error *err;
+	uint64_t address;
+
+	if (site_description(site))
+		return NULL;
+	if (binary_address_of(&dso->binary, site->offset, &address))
+		err = binary_describe(&dso->binary, &dso->context->naming, address, &description);
+	else
+		err = describe_without_file(site, &description);
+	if (!err)
+		atomic_store_explicit(&site->description, description, memory_order_release);
+	return err;
+}
+
+struct error *site_describe(struct site *site)
+{
+	struct error *err = lock_files(site->dso);
+
+	return unlock_files(site->dso, err ? err : describe(site));
+}
+
+struct error *dso_describe_sites(struct dso *dso)
+{
+	struct error *err = lock_files(dso);
+
+	table_for_each(slot, &dso->sites)
+		err = err ? err : describe(slot->item);
+	return unlock_files(dso, err);
+}

@@ -1,0 +1,91 @@
+/*
+ * Code as the capture names it, shared by all processes that map it, and its sites: the distinct
+ * addresses in it that stacks touch. Files are sought, rules compiled and names looked up at most
+ * once, when first needed. Any thread may call these functions unless it says otherwise.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "capture/event.h"
+#include "locate/locate.h"
+#include "unwind/rulebook.h"
+
+/* What all dsos of a machine share. */
+struct dso_context {
+	struct locator *locator;
+	struct naming naming;
+	atomic_uint_least32_t site_count;
+};
+
+struct site {
+	struct dso *dso;
+	uint64_t offset;
+	uint32_t id; /* dense, but it differs from run to run */
+	const struct unwind_rule *_Atomic rule;
+	const struct description *_Atomic description;
+};
+
+struct dso {
+	struct wanted wanted; /* its path is interned */
+	const char *name;     /* the last part of that path, interned too */
+	struct file_identity file;
+	struct dso_context *context;
+	const char *only_symbol; /* for code that the kernel made: its name, interned */
+	struct dso *next_of_path;
+	bool is_identified; /* its mapping gave a build id, which nothing overrules */
+
+	pthread_mutex_t sites_lock;
+	struct table sites;
+	struct arena site_arena;
+
+	pthread_mutex_t files_lock;
+	bool was_sought;
+	struct binary binary;
+	struct rulebook rules;
+};
+
+/* The short name of a dso, inside its path. */
+static inline const char *dso_name_of(const char *path)
+{
+	return path[0] == '[' ? path : path_base(path);
+}
+
+/* NULL if memory ran out. */
+struct dso *dso_create(struct dso_context *context, const struct wanted *wanted);
+void dso_destroy(struct dso *dso);
+
+/* Withdraws its files, rules and names, to be sought again. No other thread may run. */
+void dso_forget_files(struct dso *dso);
+
+/* Records the build id, and withdraws a file that has another. No other thread may run. */
+void dso_identify(struct dso *dso, const struct build_id *id);
+
+/* The architecture of its file; NULL if there is none. */
+struct error *dso_arch(struct dso *dso, const struct arch **ret);
+
+/* Does ahead of time the work that describing its first site would. */
+struct error *dso_prepare_names(struct dso *dso);
+
+/* Describes all its sites. No other thread may add any meanwhile. */
+struct error *dso_describe_sites(struct dso *dso);
+
+/* NULL if memory ran out. */
+struct site *dso_site(struct dso *dso, uint64_t offset);
+
+/* Sets the site's rule, for a process of this architecture. */
+struct error *site_compile_rule(struct site *site, const struct arch *arch);
+
+/* Sets the site's description. */
+struct error *site_describe(struct site *site);
+
+/* Each is NULL until the function above has set it. */
+static inline const struct unwind_rule *site_rule(const struct site *site)
+{
+	return atomic_load_explicit(&site->rule, memory_order_acquire);
+}
+
+static inline const struct description *site_description(const struct site *site)
+{
+	return atomic_load_explicit(&site->description, memory_order_acquire);
+}

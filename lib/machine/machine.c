@@ -1,0 +1,143 @@
+#include "machine/machine.h"
+
+struct error *machine_init(struct machine *machine, const struct capture_info *info,
+			   struct locator *locator, struct naming naming)
+{
+	*machine = (struct machine){ .info = info, .threads.strings = naming.strings };
+	return registry_init(&machine->registry, locator, naming);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	space_put(machine->kernel_space);
+	space_put(machine->searched_for_arch);
+	thread_table_deinit(&machine->threads);
+	registry_deinit(&machine->registry);
+}
+
+bool machine_needs_quiet(const struct machine *machine, const struct event *event)
+{
+	return machine->has_seen_sample &&
+	       (event->kind == EVENT_BUILD_ID ||
+		(event->kind == EVENT_MAP && is_kernel_map(&event->map)));
+}
+
+static bool map_into(struct machine *machine, struct space **space, struct mapping mapping)
+{
+	return space_map(space, mapping, &machine->copied_bytes);
+}
+
+/* For a capture that names no architecture: a file that it maps does, or else its path may. */
+static struct error *infer_arch_from(struct machine *machine, struct dso *dso)
+{
+	struct error *err = NULL;
+
+	if (dso->wanted.kind != CODE_FILE)
+		return NULL;
+	machine->arch = arch_from_library_path(dso->wanted.path);
+	if (!machine->arch)
+		err = dso_arch(dso, &machine->arch);
+	return err;
+}
+
+static struct error *infer_arch(struct machine *machine, const struct counter *counter,
+				struct space *space)
+{
+	struct error *err = NULL;
+
+	machine->arch = arch_from_register_mask(counter->register_mask);
+	if (machine->arch || !space || space == machine->searched_for_arch)
+		return NULL;
+	space_put(machine->searched_for_arch);
+	machine->searched_for_arch = space_get(space);
+	for (size_t i = 0; !err && !machine->arch && i < space->count; i++)
+		err = infer_arch_from(machine, space->mappings[i].dso);
+	return err;
+}
+
+static struct error *apply_map(struct machine *machine, const struct event *event)
+{
+	const struct map_event *map = &event->map;
+	/* Data only matters where it replaces code. */
+	struct mapping mapping = { .start = map->start,
+				   .end = add_saturating(map->start, map->size) };
+	struct error *err =
+		map->executable ? registry_map(&machine->registry, event, &mapping) : NULL;
+
+	if (err || map->kernel)
+		return err ? err
+			   : error_unless_allocated(
+				     map_into(machine, &machine->kernel_space, mapping));
+
+	struct thread *thread = thread_table_get(&machine->threads, event->pid, event->tid);
+	return error_unless_allocated(thread &&
+				      map_into(machine, &thread->process->space, mapping));
+}
+
+static struct error *apply_kernel_symbol(struct machine *machine, const struct event *event)
+{
+	struct mapping mapping;
+	struct error *err =
+		registry_map_kernel_symbol(&machine->registry, &event->kernel_symbol, &mapping);
+
+	return err ? err
+		   : error_unless_allocated(map_into(machine, &machine->kernel_space, mapping));
+}
+
+struct error *machine_apply(struct machine *machine, const struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_MAP:
+		return apply_map(machine, event);
+	case EVENT_COMM:
+		return error_unless_allocated(thread_table_comm(&machine->threads, event));
+	case EVENT_FORK:
+		return error_unless_allocated(thread_table_fork(&machine->threads, event));
+	case EVENT_EXIT:
+		thread_table_exit(&machine->threads, event);
+		break;
+	case EVENT_KERNEL_SYMBOL:
+		return apply_kernel_symbol(machine, event);
+	case EVENT_BUILD_ID:
+		return registry_identify(&machine->registry, &event->build_id);
+	case EVENT_SAMPLE:
+	case EVENT_END:
+		break;
+	}
+	return NULL;
+}
+
+/* By the first sample, a pipe has told all that it will about the machine. */
+static void adopt_description(struct machine *machine)
+{
+	const struct capture_info *info = machine->info;
+
+	machine->has_seen_sample = true;
+	machine->arch_is_stated = info->arch_name;
+	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
+	machine->registry.recorded_kernel.release = info->os_release;
+	locator_set_kernel(machine->registry.context.locator, &machine->registry.recorded_kernel);
+}
+
+struct error *machine_place_sample(struct machine *machine, const struct event *event,
+				   struct sample_setting *ret)
+{
+	struct thread *thread = thread_table_get(&machine->threads, event->pid, event->tid);
+	struct error *err = NULL;
+
+	if (!thread)
+		return error_no_memory();
+
+	struct process *process = thread->process;
+	if (unlikely(!machine->has_seen_sample))
+		adopt_description(machine);
+	if (unlikely(!machine->arch) && !machine->arch_is_stated)
+		err = infer_arch(machine, event->sample.counter, process->space);
+	if (unlikely(process->before_exec) && event->sample.mode == MODE_USER) {
+		space_put(process->before_exec);
+		process->before_exec = NULL;
+	}
+	*ret = (struct sample_setting){ thread->comm, process->space, machine->kernel_space,
+					process->before_exec, machine->arch };
+	return err;
+}

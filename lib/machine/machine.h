@@ -1,0 +1,42 @@
+/* The recorded machine over time. Events go in one by one, on one thread. */
+#pragma once
+
+#include "capture/info.h"
+#include "machine/registry.h"
+#include "machine/threads.h"
+
+struct machine {
+	const struct capture_info *info;
+	struct registry registry;
+	struct thread_table threads;
+	struct space *kernel_space;
+	uint64_t copied_bytes; /* by all changes to shared address spaces so far */
+
+	const struct arch *arch; /* NULL while unknown */
+	bool arch_is_stated;
+	struct space *searched_for_arch; /* in vain */
+	bool has_seen_sample;
+};
+
+/* Where a sample happened. The spaces are borrowed, and may change with the next event. */
+struct sample_setting {
+	const char *comm;
+	struct space *user_space, *kernel_space;
+	struct space *space_before_exec;
+	const struct arch *arch;
+};
+
+/* Call machine_deinit() even after an error. The arguments are borrowed. */
+struct error *machine_init(struct machine *machine, const struct capture_info *info,
+			   struct locator *locator, struct naming naming);
+void machine_deinit(struct machine *machine);
+
+/* Whether the event changes which files are right, so that no worker may run while it is applied.
+ */
+bool machine_needs_quiet(const struct machine *machine, const struct event *event);
+
+/* For any event but a sample. */
+struct error *machine_apply(struct machine *machine, const struct event *event);
+
+struct error *machine_place_sample(struct machine *machine, const struct event *event,
+				   struct sample_setting *ret);

@@ -1,0 +1,228 @@
+#include "machine/registry.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* All that is known under one path. There are several dsos if the file was replaced meanwhile. */
+struct path_entry {
+	struct build_id build_id;
+	struct dso *dsos;
+};
+
+static const char *keep(struct registry *registry, const char *string)
+{
+	return intern(registry->context.naming.strings, string);
+}
+
+/* NULL if memory ran out, now or when the path was interned. */
+static struct dso *add_dso(struct registry *registry, struct wanted wanted)
+{
+	struct dso *dso = wanted.path && vec_reserve(&registry->dsos, 1)
+				  ? dso_create(&registry->context, &wanted)
+				  : NULL;
+
+	if (dso)
+		registry->dsos.data[registry->dsos.len++] = dso;
+	return dso;
+}
+
+struct error *registry_init(struct registry *registry, struct locator *locator,
+			    struct naming naming)
+{
+	*registry = (struct registry){ .context = { .locator = locator, .naming = naming } };
+	registry->kernel =
+		add_dso(registry, (struct wanted){ .kind = CODE_KERNEL,
+						   .path = keep(registry, KERNEL_PATH) });
+	registry->unknown =
+		add_dso(registry, (struct wanted){ .kind = CODE_FILELESS,
+						   .path = keep(registry, "[unknown]") });
+	return error_unless_allocated(registry->kernel && registry->unknown);
+}
+
+void registry_deinit(struct registry *registry)
+{
+	vec_for_each(dso, &registry->dsos)
+		dso_destroy(*dso);
+	vec_free(&registry->dsos);
+	table_deinit(&registry->paths);
+	arena_deinit(&registry->arena);
+}
+
+/* `path` is interned, or NULL if that failed. */
+static struct path_entry *entry_for(struct registry *registry, const char *path)
+{
+	struct path_entry *entry = table_get(&registry->paths, (uintptr_t)path);
+
+	if (entry || !path)
+		return entry;
+	entry = arena_new(&registry->arena, struct path_entry);
+	return entry && table_put(&registry->paths, (uintptr_t)path, entry) ? entry : NULL;
+}
+
+/* What perf reads from /proc lacks the generation. */
+static bool is_same_file(const struct file_identity *a, const struct file_identity *b)
+{
+	return a->inode == b->inode && a->major == b->major && a->minor == b->minor &&
+	       (a->generation == b->generation || !a->generation || !b->generation);
+}
+
+static bool is_same_code(const struct dso *dso, const struct wanted *wanted,
+			 const struct file_identity *file)
+{
+	if (dso->wanted.kind != wanted->kind || dso->is_identified != (wanted->build_id.size != 0))
+		return false;
+	if (wanted->kind == CODE_MODULE && dso->wanted.start != wanted->start)
+		return false;
+	/* 32-bit processes have a vdso of their own. */
+	if (wanted->kind == CODE_VDSO &&
+	    (dso->wanted.start <= UINT32_MAX) != (wanted->start <= UINT32_MAX))
+		return false;
+	if (dso->is_identified)
+		return build_id_matches(&dso->wanted.build_id, &wanted->build_id);
+	return wanted->kind != CODE_FILE || is_same_file(&dso->file, file);
+}
+
+static struct dso *find_or_add(struct registry *registry, struct wanted wanted,
+			       const struct file_identity *file)
+{
+	struct path_entry *entry = entry_for(registry, wanted.path);
+
+	if (!entry)
+		return NULL;
+	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path) {
+		if (is_same_code(dso, &wanted, file))
+			return dso;
+	}
+
+	struct dso *dso = add_dso(registry, wanted);
+	if (!dso)
+		return NULL;
+	dso->file = *file;
+	dso->is_identified = wanted.build_id.size;
+	if (!dso->is_identified)
+		dso->wanted.build_id = entry->build_id;
+	dso->next_of_path = entry->dsos;
+	entry->dsos = dso;
+	return dso;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (starts_with(path, prefixes[i]))
+			return true;
+	}
+	return !*path;
+}
+
+static enum code_kind kind_of(const struct map_event *map)
+{
+	if (map->kernel)
+		return CODE_MODULE;
+	if (is_anonymous(map->path))
+		return CODE_ANONYMOUS;
+	if (equals(map->path, "[vdso]"))
+		return CODE_VDSO;
+	return map->path[0] == '[' ? CODE_FILELESS : CODE_FILE;
+}
+
+bool is_kernel_map(const struct map_event *map)
+{
+	return map->kernel && starts_with(map->path, KERNEL_PATH);
+}
+
+/* The path ends in the name of a symbol, and the file offset is that symbol's address. */
+static struct error *map_kernel(struct registry *registry, const struct map_event *map,
+				struct mapping *mapping)
+{
+	struct recorded_kernel *kernel = &registry->recorded_kernel;
+	const char *symbol = map->path + strlen(KERNEL_PATH);
+
+	kernel->reference_symbol = keep(registry, symbol);
+	if (!kernel->reference_symbol)
+		return error_no_memory();
+	kernel->reference_address = *symbol ? map->file_offset : 0;
+	if (map->build_id.size)
+		kernel->build_id = map->build_id;
+	locator_set_kernel(registry->context.locator, kernel);
+	if (!map->start && !map->size)
+		mapping->end = UINT64_MAX; /* the recorder was not allowed to know */
+	mapping->dso = registry->kernel;
+	return NULL;
+}
+
+struct error *registry_map(struct registry *registry, const struct event *event,
+			   struct mapping *ret)
+{
+	const struct map_event *map = &event->map;
+	struct wanted wanted = { .kind = kind_of(map),
+				 .build_id = map->build_id,
+				 .start = map->start,
+				 .end = add_saturating(map->start, map->size) };
+	char map_file[32];
+
+	/* Code without a file offset goes by its run-time address. */
+	*ret = (struct mapping){ wanted.start, wanted.end, map->start, NULL };
+	if (is_kernel_map(map))
+		return map_kernel(registry, map, ret);
+	if (wanted.kind == CODE_FILE || wanted.kind == CODE_VDSO)
+		ret->offset = wanted.kind == CODE_FILE ? map->file_offset : 0;
+	if (wanted.kind == CODE_ANONYMOUS)
+		snprintf(map_file, sizeof(map_file), "/tmp/perf-%" PRId32 ".map", event->pid);
+	wanted.path = keep(registry, wanted.kind == CODE_ANONYMOUS ? map_file : map->path);
+	ret->dso = find_or_add(registry, wanted, &map->file);
+	return error_unless_allocated(ret->dso);
+}
+
+struct error *registry_map_kernel_symbol(struct registry *registry,
+					 const struct kernel_symbol_event *symbol,
+					 struct mapping *ret)
+{
+	*ret = (struct mapping){ symbol->start, add_saturating(symbol->start, symbol->size),
+				 symbol->start, NULL };
+	if (symbol->removed)
+		return NULL;
+	ret->dso = add_dso(registry,
+			   (struct wanted){
+				   .kind = CODE_FILELESS,
+				   .path = keep(registry, symbol->is_bpf ? "[bpf]" : KERNEL_PATH),
+				   .start = ret->start,
+				   .end = ret->end,
+			   });
+	if (ret->dso)
+		ret->dso->only_symbol = keep(registry, symbol->name);
+	return error_unless_allocated(ret->dso && ret->dso->only_symbol);
+}
+
+/* Whatever this machine's kernel has lent to the capture depends on the kernel's identity. */
+static void identify_kernel(struct registry *registry, const struct build_id *id)
+{
+	registry->recorded_kernel.build_id = *id;
+	locator_set_kernel(registry->context.locator, &registry->recorded_kernel);
+	vec_for_each(dso, &registry->dsos) {
+		if ((*dso)->wanted.kind == CODE_KERNEL || (*dso)->wanted.kind == CODE_MODULE ||
+		    (*dso)->wanted.kind == CODE_VDSO)
+			dso_forget_files(*dso);
+	}
+}
+
+struct error *registry_identify(struct registry *registry, const struct recorded_build_id *recorded)
+{
+	/* Where perf found a vmlinux, it lists the kernel under that path. */
+	if (starts_with(recorded->path, KERNEL_PATH) ||
+	    (recorded->kernel && strstr(path_base(recorded->path), "vmlinu"))) {
+		identify_kernel(registry, &recorded->id);
+		return NULL;
+	}
+
+	struct path_entry *entry = entry_for(registry, keep(registry, recorded->path));
+	if (!entry)
+		return error_no_memory();
+	entry->build_id = recorded->id;
+	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path)
+		dso_identify(dso, &recorded->id);
+	return NULL;
+}

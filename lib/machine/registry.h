@@ -1,0 +1,35 @@
+/* Decides which dso a mapping shows, so that each file has one however often it is mapped. */
+#pragma once
+
+#include "machine/dso.h"
+#include "machine/space.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+struct registry {
+	struct dso_context context;
+	VEC(struct dso *) dsos; /* in the order of their first mapping */
+	struct table paths;
+	struct arena arena;
+	struct dso *kernel, *unknown;
+	struct recorded_kernel recorded_kernel;
+};
+
+/* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
+struct error *registry_init(struct registry *registry, struct locator *locator,
+			    struct naming naming);
+void registry_deinit(struct registry *registry);
+
+/* Whether this is the mapping of the kernel proper, which says where it was loaded. */
+bool is_kernel_map(const struct map_event *map);
+
+/* The mapping that an executable EVENT_MAP or an EVENT_KERNEL_SYMBOL makes. */
+struct error *registry_map(struct registry *registry, const struct event *event,
+			   struct mapping *ret);
+struct error *registry_map_kernel_symbol(struct registry *registry,
+					 const struct kernel_symbol_event *symbol,
+					 struct mapping *ret);
+
+/* No other thread may run. */
+struct error *registry_identify(struct registry *registry,
+				const struct recorded_build_id *recorded);

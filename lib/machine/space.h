@@ -1,0 +1,50 @@
+/*
+ * The executable mappings of a process, or of the kernel, at one moment.
+ *
+ * A space that is shared never changes: a change makes a copy. So a worker can hold the version
+ * that its sample saw while the reader moves on. Only the reading thread counts references. NULL is
+ * the empty space.
+ */
+#pragma once
+
+#include "base/sorted.h"
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* in `dso`, of `start` */
+	struct dso *dso;
+};
+
+struct space {
+	size_t references;
+	size_t count, capacity;
+	struct mapping mappings[]; /* sorted and disjoint */
+};
+
+static inline struct space *space_get(struct space *space)
+{
+	if (space)
+		space->references++;
+	return space;
+}
+
+static inline void space_put(struct space *space)
+{
+	if (space && --space->references == 0)
+		free(space);
+}
+
+static inline const struct mapping *space_find(const struct space *space, uint64_t address)
+{
+	size_t rank =
+		space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping), address)
+		      : 0;
+
+	return rank && address < space->mappings[rank - 1].end ? &space->mappings[rank - 1] : NULL;
+}
+
+/*
+ * Puts `mapping` in place of whatever it overlaps; without a dso it only clears its range. Adds the
+ * size of any copy to `*copied`. False if memory ran out.
+ */
+MUST_CHECK bool space_map(struct space **space, struct mapping mapping, uint64_t *copied);

@@ -1,0 +1,43 @@
+/* Which threads and processes exist, what they are called, and which address space each has. */
+#pragma once
+
+#include "base/intern.h"
+#include "capture/event.h"
+#include "machine/space.h"
+
+/* A thread is still sampled after its EXIT record, so it is forgotten only this many exits later.
+ */
+#define REMEMBERED_EXITS 4096
+
+struct process {
+	int32_t pid;
+	uint32_t threads;
+	struct space *space;
+	struct space
+		*before_exec; /* until the new program runs, the user registers are the old one's */
+};
+
+struct thread {
+	int32_t tid;
+	bool has_comm, has_exited;
+	const char *comm; /* interned; made up unless `has_comm` */
+	struct process *process;
+};
+
+struct thread_table {
+	struct string_pool *strings;
+	struct table threads, processes;
+	int32_t exited[REMEMBERED_EXITS];
+	uint64_t exit_count;
+};
+
+void thread_table_deinit(struct thread_table *table);
+
+/* Each of these returns NULL or false if memory ran out. */
+
+/* Makes the thread if it is new. */
+struct thread *thread_table_get(struct thread_table *table, int32_t pid, int32_t tid);
+
+MUST_CHECK bool thread_table_comm(struct thread_table *table, const struct event *event);
+MUST_CHECK bool thread_table_fork(struct thread_table *table, const struct event *event);
+void thread_table_exit(struct thread_table *table, const struct event *event);

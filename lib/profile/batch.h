@@ -1,0 +1,53 @@
+/* A run of samples that one worker unwinds. The reading thread fills and empties it. */
+#pragma once
+
+#include "base/pool.h"
+#include "profile/filter.h"
+#include "profile/stack.h"
+
+#define BATCH_CAPACITY 512
+
+/* A sample with its stack. */
+struct unwound {
+	struct event event;
+	struct sample_setting setting;
+	const struct frame *frames; /* the leaf first */
+	const uint32_t *site_ids;   /* of the frames, side by side for quick comparison */
+	uint64_t stack_hash;	    /* of `site_ids` */
+	uint32_t depth;		    /* 0 if the filter refused it */
+	enum stop_reason stop;
+};
+
+/* What all batches share. */
+struct batch_context {
+	struct resolver *resolvers; /* one for each thread of the pool */
+	const struct filter *filter;
+	size_t max_frames;
+	bool big_endian;
+	bool describes_sites;
+};
+
+struct batch {
+	struct task task;
+	const struct batch_context *context;
+	struct error *error;
+	frame_list frames;
+	VEC(uint32_t) site_ids;
+	uint64_t held_bytes; /* the memory that its samples keep alive */
+	size_t count;
+	struct unwound samples[BATCH_CAPACITY];
+};
+
+/* NULL if memory ran out. */
+struct batch *batch_create(const struct batch_context *context);
+
+/* Accepts NULL. */
+void batch_destroy(struct batch *batch);
+
+/* Keeps `samples[count]`, whose event and setting the caller has filled. */
+void batch_keep_next(struct batch *batch);
+
+bool batch_is_full(const struct batch *batch);
+
+/* Lets go of the samples. */
+void batch_clear(struct batch *batch);

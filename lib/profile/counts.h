@@ -1,0 +1,80 @@
+/* Counts samples by distinct stack, so that memory follows those and not the size of the capture.
+ */
+#pragma once
+
+#include "profile/pipeline.h"
+
+struct cost {
+	uint64_t samples, period;
+};
+
+enum weight {
+	WEIGHT_PERIOD,
+	WEIGHT_SAMPLES
+};
+
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+	sum->samples += more.samples;
+	sum->period = add_saturating(sum->period, more.period);
+}
+
+static inline uint64_t cost_weight(struct cost cost, enum weight weight)
+{
+	return weight == WEIGHT_PERIOD ? cost.period : cost.samples;
+}
+
+/* What samples can be told apart by. */
+enum key {
+	/* Of the whole sample: */
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_CPU,
+	/* Of each frame: */
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_LABEL, /* the symbol or, only where there is none, the name of the dso */
+	KEY_COUNT,
+};
+
+#define SAMPLE_KEYS (BIT(KEY_DSO) - 1)
+
+/* Strings are interned. The members of keys that are not in use are zero. */
+struct origin {
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint32_t counter;
+};
+
+struct stack {
+	struct cost cost;
+	const struct origin *origin; /* equal origins are one object */
+	uint32_t depth;
+	enum stop_reason stop;
+	uint32_t site_ids[]; /* the leaf first */
+};
+
+struct counts {
+	uint64_t keys;			/* a bit for each enum key */
+	VEC(struct stack *) stacks;	/* in the order of their first sample */
+	VEC(const struct site *) sites; /* by id; NULL for those in no stack */
+	VEC(struct cost) totals;	/* by counter */
+
+	struct table stack_table, origin_table;
+	struct arena arena;
+};
+
+/* Runs the pipeline to its end and describes the sites. Call counts_deinit() even after an error.
+ */
+struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys);
+void counts_deinit(struct counts *counts);
+
+/* How good the stacks are, in samples. */
+struct quality {
+	uint64_t samples;
+	uint64_t named; /* those whose sampled address has a name */
+	uint64_t stops[STOP_REASON_COUNT];
+};
+
+struct quality counts_quality(const struct counts *counts);

@@ -1,0 +1,308 @@
+#include "profile/pipeline.h"
+
+#include "capture/capture.h"
+
+/* Enough for the workers to stay busy while the reader scans a round. */
+#define MAX_BATCHES 32
+#define BATCHES_PER_THREAD 6
+
+struct dso_task {
+	struct task task;
+	struct dso *dso;
+	struct error *error;
+};
+
+struct pipeline {
+	const struct pipeline_options *options;
+	struct string_pool strings;
+	struct capture *capture;
+	struct locator *locator;
+	struct machine machine;
+	struct pool *pool;
+	struct batch_context context;
+	struct dso_task kernel_task;
+
+	/* A ring. Batches from `consumed` up to `submitted` are with the pool, or done. */
+	struct batch *batches[MAX_BATCHES];
+	uint64_t ring_size, submitted, consumed;
+	struct batch *current; /* the one being handed out */
+	size_t next_sample;
+
+	struct event held_back; /* waits until no batch is left, unless it is EVENT_END */
+	bool has_read_all, is_finished;
+};
+
+static struct error *start_workers(struct pipeline *pipeline)
+{
+	const struct pipeline_options *options = pipeline->options;
+	struct site *unknown = dso_site(pipeline->machine.registry.unknown, 0);
+
+	pipeline->pool = pool_create(options->threads);
+	if (!unknown || !pipeline->pool)
+		return error_no_memory();
+
+	uint32_t threads = pool_size(pipeline->pool);
+	pipeline->ring_size =
+		threads == 1 ? 1 : min_u64(MAX_BATCHES, (uint64_t)BATCHES_PER_THREAD * threads);
+	pipeline->context = (struct batch_context){
+		.resolvers = calloc(threads, sizeof(struct resolver)),
+		.filter = &options->filter,
+		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
+		.big_endian = pipeline_info(pipeline)->big_endian,
+		.describes_sites = options->describes_sites,
+	};
+	if (!pipeline->context.resolvers)
+		return error_no_memory();
+	for (uint32_t i = 0; i < threads; i++)
+		resolver_init(&pipeline->context.resolvers[i], unknown);
+	return NULL;
+}
+
+struct error *pipeline_open(const char *path, const struct pipeline_options *options,
+			    struct pipeline **ret)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	if (!pipeline)
+		return error_no_memory();
+	pipeline->options = options;
+	string_pool_init(&pipeline->strings);
+
+	struct error *err = capture_open(path, &pipeline->capture);
+	if (!err)
+		err = locator_create(&options->locate, &pipeline->locator);
+	if (!err)
+		err = machine_init(&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
+				   (struct naming){ &pipeline->strings, options->demangle });
+	if (!err)
+		err = start_workers(pipeline);
+	if (err)
+		pipeline_close(pipeline);
+	else
+		*ret = pipeline;
+	return err;
+}
+
+static struct error *wait_for_dso(struct pipeline *pipeline, struct dso_task *task)
+{
+	pool_wait(pipeline->pool, &task->task);
+
+	struct error *err = task->error;
+	task->error = NULL;
+	return err;
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	for (uint64_t i = pipeline->consumed; i < pipeline->submitted; i++)
+		pool_wait(pipeline->pool, &pipeline->batches[i % pipeline->ring_size]->task);
+	if (pipeline->kernel_task.dso)
+		error_free(wait_for_dso(pipeline, &pipeline->kernel_task));
+	pool_destroy(pipeline->pool);
+	for (size_t i = 0; i < MAX_BATCHES; i++)
+		batch_destroy(pipeline->batches[i]);
+	free(pipeline->context.resolvers);
+	machine_deinit(&pipeline->machine);
+	locator_destroy(pipeline->locator);
+	capture_close(pipeline->capture);
+	string_pool_deinit(&pipeline->strings);
+	free(pipeline);
+}
+
+const struct capture_info *pipeline_info(const struct pipeline *pipeline)
+{
+	return capture_info(pipeline->capture);
+}
+
+bool pipeline_is_finished(const struct pipeline *pipeline)
+{
+	return pipeline->is_finished;
+}
+
+const struct machine *pipeline_machine(const struct pipeline *pipeline)
+{
+	return &pipeline->machine;
+}
+
+static void prepare_names(struct task *base, uint32_t thread)
+{
+	struct dso_task *task = container_of(base, struct dso_task, task);
+
+	(void)thread;
+	task->error = dso_prepare_names(task->dso);
+}
+
+/* The kernel is slow to list its symbols, so that starts with the first sample that needs them. */
+static void start_on_kernel_names(struct pipeline *pipeline, const struct unwound *sample)
+{
+	const struct mapping *mapping =
+		space_find(sample->setting.kernel_space, sample->event.sample.ip);
+
+	if (!mapping || mapping->dso != pipeline->machine.registry.kernel)
+		return;
+	pipeline->kernel_task = (struct dso_task){ .task.run = prepare_names, .dso = mapping->dso };
+	pool_submit_slow(pipeline->pool, &pipeline->kernel_task.task);
+}
+
+static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
+				 struct unwound *sample)
+{
+	const struct capture_info *info = pipeline_info(pipeline);
+	struct error *err =
+		machine_place_sample(&pipeline->machine, &sample->event, &sample->setting);
+	struct id_range duration = { info->first_sample_time, info->last_sample_time };
+
+	if (err || !filter_accepts_event(&pipeline->options->filter, &sample->event,
+					 sample->setting.comm, duration))
+		return err;
+	if (unlikely(!pipeline->kernel_task.dso) && sample->event.sample.mode == MODE_KERNEL)
+		start_on_kernel_names(pipeline, sample);
+	batch_keep_next(batch);
+	return NULL;
+}
+
+static bool can_read(const struct pipeline *pipeline)
+{
+	return !pipeline->has_read_all && pipeline->held_back.kind == EVENT_END;
+}
+
+static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
+{
+	struct machine *machine = &pipeline->machine;
+	struct unwound *slot = &batch->samples[batch->count];
+	struct error *err = capture_next(pipeline->capture, &slot->event);
+
+	if (err || likely(slot->event.kind == EVENT_SAMPLE))
+		return err ? err : take_sample(pipeline, batch, slot);
+	pipeline->has_read_all = slot->event.kind == EVENT_END;
+	if (machine_needs_quiet(machine, &slot->event)) {
+		pipeline->held_back = slot->event;
+		return NULL;
+	}
+
+	uint64_t copied_before = machine->copied_bytes;
+	err = machine_apply(machine, &slot->event);
+	batch->held_bytes += machine->copied_bytes - copied_before;
+	return err;
+}
+
+static struct error *submit_batch(struct pipeline *pipeline)
+{
+	const struct pipeline_options *options = pipeline->options;
+	struct batch **batch = &pipeline->batches[pipeline->submitted % pipeline->ring_size];
+	struct error *err = NULL;
+
+	if (!*batch)
+		*batch = batch_create(&pipeline->context);
+	if (!*batch)
+		return error_no_memory();
+	while (!err && can_read(pipeline) && !batch_is_full(*batch))
+		err = read_event(pipeline, *batch);
+	if (err)
+		return err;
+	pool_submit(pipeline->pool, &(*batch)->task);
+	pipeline->submitted++;
+	if (options->progress)
+		options->progress(options->progress_context, capture_position(pipeline->capture),
+				  pipeline_info(pipeline)->size);
+	return NULL;
+}
+
+/* No batch may be left. */
+static struct error *apply_held_back(struct pipeline *pipeline)
+{
+	struct error *err = wait_for_dso(pipeline, &pipeline->kernel_task);
+
+	if (!err)
+		err = machine_apply(&pipeline->machine, &pipeline->held_back);
+	pipeline->held_back.kind = EVENT_END;
+	return err;
+}
+
+/* Reads ahead as far as the ring allows, and makes the oldest batch the current one, if any. */
+static struct error *advance(struct pipeline *pipeline)
+{
+	/* The first batch goes alone: what its consumer sees of a pipe must not depend on the ring.
+	 */
+	uint64_t ahead = pipeline->consumed ? pipeline->ring_size : 1;
+	struct error *err =
+		pipeline->consumed == pipeline->submitted ? apply_held_back(pipeline) : NULL;
+
+	while (!err && can_read(pipeline) && pipeline->submitted - pipeline->consumed < ahead)
+		err = submit_batch(pipeline);
+	if (err || pipeline->consumed == pipeline->submitted)
+		return err;
+
+	struct batch *batch = pipeline->batches[pipeline->consumed++ % pipeline->ring_size];
+	pool_wait(pipeline->pool, &batch->task);
+	pipeline->current = batch;
+	pipeline->next_sample = 0;
+	err = batch->error;
+	batch->error = NULL;
+	return err;
+}
+
+struct error *pipeline_next(struct pipeline *pipeline, const struct unwound **ret)
+{
+	do {
+		struct batch *batch = pipeline->current;
+
+		while (batch && pipeline->next_sample < batch->count) {
+			*ret = &batch->samples[pipeline->next_sample++];
+			if ((*ret)->depth)
+				return NULL;
+		}
+		if (batch)
+			batch_clear(batch);
+		pipeline->current = NULL;
+		*ret = NULL;
+
+		struct error *err = advance(pipeline);
+		if (err)
+			return err;
+	} while (pipeline->current);
+	pipeline->is_finished = true;
+	return wait_for_dso(pipeline, &pipeline->kernel_task);
+}
+
+static void describe_sites(struct task *base, uint32_t thread)
+{
+	struct dso_task *task = container_of(base, struct dso_task, task);
+
+	(void)thread;
+	task->error = dso_describe_sites(task->dso);
+}
+
+static int by_most_sites(const void *a, const void *b)
+{
+	const struct dso_task *first = a, *second = b;
+
+	return compare_u64(second->dso->sites.count, first->dso->sites.count);
+}
+
+struct error *pipeline_describe_sites(struct pipeline *pipeline)
+{
+	VEC(struct dso_task) tasks = { 0 };
+	struct error *err = NULL;
+
+	if (!vec_reserve(&tasks, pipeline->machine.registry.dsos.len))
+		return error_no_memory();
+	vec_for_each(dso, &pipeline->machine.registry.dsos) {
+		if ((*dso)->sites.count)
+			tasks.data[tasks.len++] =
+				(struct dso_task){ .task.run = describe_sites, .dso = *dso };
+	}
+	vec_sort(&tasks, by_most_sites);
+	vec_for_each(task, &tasks)
+		pool_submit(pipeline->pool, &task->task);
+	vec_for_each(task, &tasks) {
+		struct error *failure = wait_for_dso(pipeline, task);
+
+		error_free(err ? failure : NULL);
+		err = err ? err : failure;
+	}
+	vec_free(&tasks);
+	return err;
+}

@@ -1,0 +1,43 @@
+/*
+ * From a capture to unwound samples in time order. The calling thread reads, orders and consumes;
+ * workers unwind batches in between. The number of threads never changes the result.
+ */
+#pragma once
+
+#include "profile/batch.h"
+
+/* All that it points to is borrowed. */
+struct pipeline_options {
+	struct locate_options locate;
+	struct filter filter;
+	uint32_t threads;    /* 0: one per core */
+	uint32_t max_frames; /* 0: no limit */
+	bool demangle;
+	bool describes_sites; /* as samples come, instead of in pipeline_describe_sites() */
+
+	/* Called now and then on the calling thread. `total` is 0 if unknown. May be NULL. */
+	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
+	void *progress_context;
+};
+
+struct pipeline;
+
+struct error *pipeline_open(const char *path, const struct pipeline_options *options,
+			    struct pipeline **ret);
+
+/* Ends the life of its sites, names and counters. Accepts NULL. */
+void pipeline_close(struct pipeline *pipeline);
+
+/* The next chosen sample, valid until the next call; NULL at the end. Stop after an error. */
+struct error *pipeline_next(struct pipeline *pipeline, const struct unwound **ret);
+
+/* After the last sample: describes every site that a stack has touched. */
+struct error *pipeline_describe_sites(struct pipeline *pipeline);
+
+const struct capture_info *pipeline_info(const struct pipeline *pipeline);
+
+/* Whether the last sample has been handed out, so that no worker runs. */
+bool pipeline_is_finished(const struct pipeline *pipeline);
+
+/* To be looked at only once the pipeline is finished. */
+const struct machine *pipeline_machine(const struct pipeline *pipeline);

@@ -1,0 +1,95 @@
+#include "profile/places.h"
+
+static bool is_same_place(const void *item, const void *key)
+{
+	const struct place *a = item, *b = key;
+
+	return a->dso == b->dso && a->symbol == b->symbol;
+}
+
+static struct place *intern_place(struct places *places, struct place wanted)
+{
+	uint64_t hash = hash_mix((uintptr_t)wanted.dso, (uintptr_t)wanted.symbol);
+	struct place *place = table_find(&places->table, hash, is_same_place, &wanted);
+
+	if (place) {
+		place->is_inlined &= wanted.is_inlined;
+		place->in_kernel &= wanted.in_kernel;
+		return place;
+	}
+	wanted.index = places->count++;
+	place = arena_copy(&places->arena, &wanted, sizeof(wanted));
+	return place && table_insert(&places->table, hash, place) ? place : NULL;
+}
+
+static struct place place_of(const struct dso *dso, const struct source_frame *frame, uint64_t keys)
+{
+	enum code_kind kind = dso->wanted.kind;
+	struct place place = { .in_kernel = kind == CODE_KERNEL || kind == CODE_MODULE ||
+					    dso->only_symbol };
+
+	if (keys & BIT(KEY_DSO))
+		place.dso = dso->wanted.path;
+	if (keys & (BIT(KEY_SYMBOL) | BIT(KEY_LABEL))) {
+		place.symbol = frame->function;
+		place.is_inlined = frame->inlined;
+	}
+	if ((keys & BIT(KEY_LABEL)) && !frame->function)
+		place.dso = dso->name;
+	return place;
+}
+
+static bool place_site(struct places *places, const struct site *site, uint64_t keys,
+		       struct place_list *ret)
+{
+	const struct description *description = site_description(site);
+
+	ret->places = arena_alloc(&places->arena, description->count * sizeof(struct place *));
+	for (; ret->places && ret->count < description->count; ret->count++) {
+		ret->places[ret->count] = intern_place(
+			places, place_of(site->dso, &description->frames[ret->count], keys));
+		if (!ret->places[ret->count])
+			return false;
+	}
+	return ret->places;
+}
+
+struct error *places_init(struct places *places, const struct counts *counts)
+{
+	*places = (struct places){ .of_site = calloc(counts->sites.len + 1,
+						     sizeof(struct place_list)) };
+	if (!places->of_site)
+		return error_no_memory();
+	for (size_t id = 0; id < counts->sites.len; id++) {
+		const struct site *site = counts->sites.data[id];
+
+		if (site && !place_site(places, site, counts->keys, &places->of_site[id]))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+void places_deinit(struct places *places)
+{
+	free(places->of_site);
+	table_deinit(&places->table);
+	arena_deinit(&places->arena);
+}
+
+int compare_places(const struct place *a, const struct place *b)
+{
+	int order = compare_strings(a->symbol, b->symbol);
+
+	return order ? order : compare_strings(a->dso, b->dso);
+}
+
+int compare_origins(const struct origin *a, const struct origin *b)
+{
+	int order = compare_strings(a->comm, b->comm);
+
+	if (!order)
+		order = compare_u64((uint32_t)a->pid, (uint32_t)b->pid);
+	if (!order)
+		order = compare_u64((uint32_t)a->tid, (uint32_t)b->tid);
+	return order ? order : compare_u64((uint32_t)a->cpu, (uint32_t)b->cpu);
+}

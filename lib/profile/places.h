@@ -1,0 +1,33 @@
+/* Frames as the chosen keys see them: all addresses of a function are one place. */
+#pragma once
+
+#include "profile/counts.h"
+
+/* Strings are interned, or NULL if unknown. The members of keys that are not in use are zero. */
+struct place {
+	const char *dso, *symbol;
+	uint32_t index;	 /* dense, but it differs from run to run */
+	bool is_inlined; /* wherever it was seen */
+	bool in_kernel;
+};
+
+/* The places at one site, innermost first. */
+struct place_list {
+	struct place **places;
+	uint32_t count;
+};
+
+struct places {
+	struct place_list *of_site; /* by site id */
+	uint32_t count;
+	struct table table;
+	struct arena arena;
+};
+
+/* Call places_deinit() even after an error. */
+struct error *places_init(struct places *places, const struct counts *counts);
+void places_deinit(struct places *places);
+
+/* Orders by name, the same in every run. */
+int compare_places(const struct place *a, const struct place *b);
+int compare_origins(const struct origin *a, const struct origin *b);

@@ -1,0 +1,28 @@
+/* The self and total cost of each place. */
+#pragma once
+
+#include "profile/places.h"
+
+struct row {
+	const struct origin *origin;
+	const struct place *place;
+	struct cost self;
+	struct cost total; /* a stack counts once, however often it passes through the place */
+	const struct stack *last_stack;
+};
+
+/* A zeroed one is empty. */
+struct rows {
+	VEC(struct row *) list; /* by counter, then the costliest first */
+	struct table table;
+	struct arena arena;
+};
+
+struct row_order {
+	enum weight weight;
+	bool by_total;
+};
+
+struct error *rows_build(struct rows *rows, const struct counts *counts,
+			 const struct places *places, struct row_order order);
+void rows_deinit(struct rows *rows);

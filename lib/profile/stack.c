@@ -1,0 +1,165 @@
+#include "profile/stack.h"
+
+#include "capture/sample.h"
+
+struct assembly {
+	const struct stack_builder *builder;
+	const struct sample *sample;
+	const struct sample_setting *setting;
+	size_t first;	    /* the index of the leaf */
+	enum cpu_mode mode; /* of the last frame */
+	size_t chain_length;
+};
+
+static size_t depth_of(const struct assembly *assembly)
+{
+	return assembly->builder->frames->len - assembly->first;
+}
+
+/* `address` is the first one in the mode. */
+static void enter_mode(struct assembly *assembly, enum cpu_mode mode, uint64_t address)
+{
+	const struct sample_setting *setting = assembly->setting;
+	const struct space *space = mode == MODE_KERNEL ? setting->kernel_space : NULL;
+
+	if (mode == MODE_USER) {
+		space = setting->user_space;
+		if (unlikely(setting->space_before_exec) && !space_find(space, address))
+			space = setting->space_before_exec;
+	}
+	assembly->mode = mode;
+	resolver_enter(assembly->builder->resolver, space, setting->arch);
+}
+
+/* The room for it was reserved. */
+static void add_frame(struct assembly *assembly, uint64_t ip, enum frame_origin via,
+		      bool is_return_address)
+{
+	frame_list *frames = assembly->builder->frames;
+
+	frames->data[frames->len++] = (struct frame){
+		.ip = ip,
+		.site = resolver_site(assembly->builder->resolver, ip - is_return_address),
+		.via = (uint8_t)via,
+		.is_return_address = is_return_address,
+		.in_kernel = assembly->mode == MODE_KERNEL,
+	};
+}
+
+/* Where the chain changes mode, the address is where the code was interrupted. */
+static void add_chain(struct assembly *assembly, bool with_user_part)
+{
+	const struct sample *sample = assembly->sample;
+	struct chain_reader chain = sample_chain(sample);
+	bool is_first = true;
+
+	for (uint64_t address; chain_next(&chain, &address); assembly->chain_length++) {
+		bool changes_mode = chain.mode != assembly->mode;
+
+		if (chain.mode == MODE_USER && !with_user_part)
+			break;
+		if (chain.mode == MODE_KERNEL && sample->mode == MODE_USER)
+			continue; /* The interrupt came late, and these are not callers. */
+		if (changes_mode)
+			enter_mode(assembly, chain.mode, address);
+		if (changes_mode || !is_first ||
+		    (address != sample->ip && !sample->counter->is_precise))
+			add_frame(assembly, address, VIA_CALLCHAIN, !changes_mode);
+		is_first = false;
+	}
+}
+
+static enum stop_reason explain_chain_end(const struct assembly *assembly)
+{
+	const struct stack_builder *builder = assembly->builder;
+
+	if (assembly->chain_length >= assembly->sample->counter->max_chain)
+		return STOP_CHAIN_LIMIT;
+	if (assembly->mode == MODE_KERNEL) /* A kernel thread has no more than that. */
+		return assembly->setting->user_space || !assembly->chain_length ? STOP_CHAIN_END
+										: STOP_COMPLETE;
+	if (!arch_can_unwind(assembly->setting->arch))
+		return STOP_CHAIN_END;
+
+	const struct unwind_rule *rule =
+		resolver_rule(builder->resolver, vec_last(builder->frames)->site);
+	return rule && (rule->flags & RULE_OUTERMOST) ? STOP_COMPLETE : STOP_CHAIN_END;
+}
+
+static bool add_unwound(struct assembly *assembly, struct unwind_state *state,
+			enum stop_reason *stop_ret)
+{
+	const struct stack_builder *builder = assembly->builder;
+	const struct sample *sample = assembly->sample;
+	frame_list *frames = builder->frames;
+	struct frame leaf = frames->data[assembly->first];
+	bool replaces_leaf = sample->mode == MODE_USER;
+
+	if (depth_of(assembly) - replaces_leaf >= builder->max_frames) {
+		*stop_ret = STOP_MAX_STACK;
+		return true;
+	}
+	frames->len -= replaces_leaf;
+	state->stack = (struct stack_dump){
+		.bytes = sample->stack,
+		.address = registers_has(&state->registers, state->arch->sp)
+				   ? state->registers.value[state->arch->sp]
+				   : 0,
+		.big_endian = builder->big_endian,
+		.is_cut = sample->stack_is_cut,
+	};
+	enter_mode(assembly, MODE_USER, state->registers.pc);
+	if (!unwind_stack(state, &builder->resolver->unwind_space,
+			  builder->max_frames - depth_of(assembly), frames, stop_ret))
+		return false;
+	/* The registers of a precise sample may be from a few instructions later. */
+	if (replaces_leaf && leaf.ip && leaf.ip != frames->data[assembly->first].ip)
+		frames->data[assembly->first] = leaf;
+	return true;
+}
+
+static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
+{
+	const struct sample *sample = assembly->sample;
+	const struct arch *arch = assembly->setting->arch;
+	bool has_user_state =
+		sample->user_word_size && sample->counter->dump_size && sample->mode != MODE_OTHER;
+	bool is_supported = arch_can_unwind(arch) && arch->word_size == sample->user_word_size;
+	struct unwind_state state;
+	bool can_unwind =
+		has_user_state && is_supported && sample_registers(sample, arch, &state.registers);
+
+	enter_mode(assembly, sample->mode, sample->ip);
+	add_frame(assembly, sample->ip, VIA_SAMPLE, false);
+	add_chain(assembly, !can_unwind || !sample->stack.size);
+
+	bool chain_has_user_part = assembly->mode == MODE_USER && assembly->chain_length;
+	state.arch = arch;
+	if (can_unwind && (sample->stack.size || !chain_has_user_part))
+		return add_unwound(assembly, &state, stop_ret);
+	if (has_user_state && !chain_has_user_part)
+		*stop_ret = is_supported ? STOP_MISSING_REGISTER : STOP_UNSUPPORTED_ARCH;
+	else
+		*stop_ret = sample->counter->has_callchain ? explain_chain_end(assembly)
+							   : STOP_NOT_RECORDED;
+	return true;
+}
+
+bool build_stack(const struct stack_builder *builder, const struct sample *sample,
+		 const struct sample_setting *setting, enum stop_reason *stop_ret)
+{
+	struct assembly assembly = { .builder = builder,
+				     .sample = sample,
+				     .setting = setting,
+				     .first = builder->frames->len };
+	size_t recorded =
+		1 + (sample->chain.size + sample->deferred_chain.bytes.size) / sizeof(uint64_t);
+
+	if (!vec_reserve(builder->frames, recorded) || !assemble(&assembly, stop_ret))
+		return false;
+	if (depth_of(&assembly) > builder->max_frames) {
+		builder->frames->len = assembly.first + builder->max_frames;
+		*stop_ret = STOP_MAX_STACK;
+	}
+	return true;
+}

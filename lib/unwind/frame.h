@@ -1,0 +1,51 @@
+/* What unwinding yields: frames that say how they were found, in stacks that say why they end. */
+#pragma once
+
+#include "base/vec.h"
+
+enum frame_origin {
+	VIA_SAMPLE,
+	VIA_CALLCHAIN,
+	VIA_CFI,
+	VIA_PLT,
+	VIA_FRAME_POINTER,
+};
+
+/* docs/stacks.md explains each. */
+enum stop_reason {
+	STOP_COMPLETE,
+	STOP_DUMP_EXHAUSTED,
+	STOP_STACK_UNREADABLE,
+	STOP_MISSING_IMAGE,
+	STOP_NO_UNWIND_INFO,
+	STOP_BAD_UNWIND_INFO,
+	STOP_MISSING_REGISTER,
+	STOP_UNMAPPED_ADDRESS,
+	STOP_UNSUPPORTED_ARCH,
+	STOP_CHAIN_END,
+	STOP_CHAIN_LIMIT,
+	STOP_MAX_STACK,
+	STOP_NOT_RECORDED,
+	STOP_REASON_COUNT,
+};
+
+struct frame {
+	uint64_t ip;
+	uint64_t sp;		/* 0 if unknown */
+	struct site *site;	/* whatever the address space knows the lookup address by */
+	uint8_t via;		/* enum frame_origin */
+	bool is_return_address; /* then the lookup address is `ip - 1`, which is inside the call */
+	bool in_kernel;
+};
+
+typedef VEC(struct frame) frame_list;
+
+/* The names that the JSON output uses. */
+const char *frame_origin_name(enum frame_origin origin);
+const char *stop_reason_name(enum stop_reason reason);
+
+/* The end of a sentence that starts "These stacks…". */
+const char *stop_reason_text(enum stop_reason reason);
+
+/* Whether the stack is known to lack its outer frames. */
+bool stop_reason_is_cut(enum stop_reason reason);

@@ -1,0 +1,119 @@
+#include "unwind/rulebook.h"
+
+/* Entry code is a few instructions, and often has no unwind information. */
+#define ENTRY_CODE_SIZE 128
+
+struct interned {
+	size_t size;
+	uint64_t bytes[];
+};
+
+void rulebook_deinit(struct rulebook *book)
+{
+	table_deinit(&book->interned);
+	arena_deinit(&book->arena);
+}
+
+static bool has_same_bytes(const void *item, const void *key)
+{
+	const struct interned *interned = item;
+	const struct span *wanted = key;
+
+	return interned->size == wanted->size &&
+	       memcmp(interned->bytes, wanted->data, wanted->size) == 0;
+}
+
+const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size)
+{
+	uint64_t hash = hash_bytes(bytes, size, 0);
+	struct interned *interned =
+		table_find(&book->interned, hash, has_same_bytes, &(struct span){ bytes, size });
+
+	if (interned)
+		return interned->bytes;
+	interned = arena_alloc(&book->arena, sizeof(*interned) + size);
+	if (!interned || !table_insert(&book->interned, hash, interned))
+		return NULL;
+	interned->size = size;
+	return memcpy(interned->bytes, bytes, size);
+}
+
+static struct error *try_cfi(struct rulebook *book, const struct rule_query *query,
+			     enum cfi_section section, struct unwind_rule *rule, bool *found_ret)
+{
+	struct image *image = query->image;
+	Dwarf_CFI *cfi = NULL;
+	struct error *err =
+		image->ops->open_cfi ? image->ops->open_cfi(image, section, &cfi) : NULL;
+
+	return err || !cfi ? err : compile_cfi(book, query, cfi, rule, found_ret);
+}
+
+/* The return address lies just below the CFA, which is `distance` bytes above the register. */
+static void describe_call_frame(const struct arch *arch, uint8_t base, uint32_t distance,
+				struct unwind_rule *rule)
+{
+	rule->cfa = (struct value_rule){ .kind = VALUE_REGISTER_PLUS,
+					 .base = base,
+					 .offset = (int32_t)distance };
+	rule->return_address =
+		(struct value_rule){ .kind = VALUE_AT_CFA, .offset = -arch->word_size };
+	rule->flags = RULE_ONLY_SLOTS;
+}
+
+/* lld writes no CFI for its PLT. */
+static bool try_plt(const struct rule_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+	const struct image *image = query->image;
+	const struct image_section *plt =
+		image->ops->find_plt ? image->ops->find_plt(image, query->address) : NULL;
+
+	if (!plt || !arch->plt_stack_use)
+		return false;
+	describe_call_frame(arch, arch->sp,
+			    arch->word_size +
+				    arch->plt_stack_use(plt->bytes, query->address - plt->address),
+			    rule);
+	rule->via = VIA_PLT;
+	return true;
+}
+
+static void guess_frame_pointer(const struct rule_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+	const struct image *image = query->image;
+
+	describe_call_frame(arch, arch->fp, 2U * arch->word_size, rule);
+	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_AT_CFA,
+								.offset = -2 * arch->word_size,
+								.target = arch->fp };
+	rule->via = VIA_FRAME_POINTER;
+	rule->stop_if_wrong =
+		image || query->is_generated ? STOP_NO_UNWIND_INFO : STOP_MISSING_IMAGE;
+	if (image && image->entry && query->address - image->entry < ENTRY_CODE_SIZE)
+		rule->flags |= RULE_AT_ENTRY;
+}
+
+struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
+			       const struct unwind_rule **ret)
+{
+	union rule_draft draft;
+	struct unwind_rule *rule = &draft.rule;
+	struct error *err = NULL;
+	bool found = false;
+
+	memset(rule, 0, sizeof(*rule));
+	if (query->image) {
+		err = try_cfi(book, query, CFI_EH_FRAME, rule, &found);
+		if (!err && !found)
+			err = try_cfi(book, query, CFI_DEBUG_FRAME, rule, &found);
+		found = found || try_plt(query, rule);
+	}
+	if (err)
+		return err;
+	if (!found)
+		guess_frame_pointer(query, rule);
+	*ret = rulebook_intern(book, rule, rule_size(rule));
+	return error_unless_allocated(*ret);
+}

@@ -1,0 +1,39 @@
+/* Compiles and keeps the unwind rules of one image. It belongs to one thread at a time. */
+#pragma once
+
+#include "base/table.h"
+#include "image/image.h"
+#include "unwind/rule.h"
+
+/* A zeroed one is empty. Thousands of addresses share a few dozen rules, so equal ones are merged.
+ */
+struct rulebook {
+	struct table interned;
+	struct arena arena;
+};
+
+/* The code that a rule is wanted for. */
+struct rule_query {
+	const struct arch *arch;
+	struct image *image; /* NULL if there is none */
+	uint64_t address;
+	bool is_generated; /* the code never had a file, so none is missing */
+};
+
+void rulebook_deinit(struct rulebook *book);
+
+/*
+ * The rule from the best source that covers the address: .eh_frame, .debug_frame, the layout of the
+ * PLT, and last the guess that there is a frame pointer. It lasts as long as the book.
+ */
+struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
+			       const struct unwind_rule **ret);
+
+/* The rest is for the sources of rules. */
+
+/* A lasting copy of `bytes`, the same for equal ones. NULL if memory ran out. */
+const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
+
+/* Fills the zeroed `rule` if `cfi` covers the address. */
+struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
+			  struct unwind_rule *rule, bool *found_ret);

@@ -1,0 +1,21 @@
+/* The stack walker. It knows neither the sampler nor where rules come from. */
+#pragma once
+
+#include "unwind/state.h"
+
+struct code_info {
+	struct site *site;
+	const struct unwind_rule *rule; /* NULL if no code is mapped there */
+};
+
+/* The code of a process at one moment. */
+struct unwind_space {
+	struct code_info (*find)(struct unwind_space *space, uint64_t address);
+};
+
+/*
+ * Appends the frames from `state` outwards: at least one, at most `limit`. The state's
+ * architecture, stack and registers must be set, and are used up. False if memory ran out.
+ */
+MUST_CHECK bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t limit,
+			     frame_list *frames, enum stop_reason *stop_ret);

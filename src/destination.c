@@ -1,0 +1,124 @@
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* LESS: quit if it all fits, pass colours, leave the text on the screen. */
+#define PAGER_SCRIPT                                                                               \
+	"export LESS=\"${LESS-FRX}\"; set -- ${PAGER-less}; "                                      \
+	"if command -v \"$1\" >/dev/null; then eval \"${PAGER-less}\"; else cat; fi"
+
+/* Without a pager the text still arrives, so failures here are silent. */
+static void start_pager(struct destination *destination)
+{
+	const char *pager = getenv("PAGER");
+	char shell[] = "sh", flag[] = "-c", script[] = PAGER_SCRIPT;
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+
+	if ((pager && (!*pager || equals(pager, "cat"))) ||
+	    posix_spawn_file_actions_init(&actions) != 0)
+		return;
+	if (pipe2(ends, O_CLOEXEC) == 0) {
+		if (posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO) == 0 &&
+		    posix_spawn(&destination->pager, "/bin/sh", &actions, NULL,
+				(char *[]){ shell, flag, script, NULL }, environ) == 0)
+			destination->writer.fd = ends[1];
+		else
+			close(ends[1]);
+		close(ends[0]);
+	}
+	posix_spawn_file_actions_destroy(&actions);
+}
+
+static mode_t default_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+static int open_file(struct destination *destination, const char *path)
+{
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+
+	/* A device or a pipe must not be replaced. */
+	if (exists && !S_ISREG(status.st_mode))
+		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	destination->final_path = exists ? realpath(path, NULL) : strdup(path);
+	if (!destination->final_path)
+		return -1;
+	if (asprintf(&destination->temporary_path, "%s.XXXXXX", destination->final_path) < 0) {
+		destination->temporary_path = NULL;
+		return -1;
+	}
+
+	int fd = mkostemp(destination->temporary_path, O_CLOEXEC);
+	if (fd >= 0)
+		fchmod(fd, exists ? status.st_mode & 0777 : default_file_mode());
+	return fd;
+}
+
+struct error *destination_open(struct destination *destination, const char *path, bool may_page)
+{
+	destination->path = path && !equals(path, "-") ? path : NULL;
+
+	int fd = destination->path ? open_file(destination, path) : STDOUT_FILENO;
+	if (fd < 0)
+		return error_os(errno, path);
+	writer_init(&destination->writer, fd);
+	destination->style = style_of(fd);
+	destination->is_open = true;
+	if (may_page && !destination->path && destination->style.is_terminal)
+		start_pager(destination);
+	return NULL;
+}
+
+static struct error *close_file(struct destination *destination, struct error *err, bool is_whole)
+{
+	if (close(destination->writer.fd) != 0 && !err)
+		err = error_os(errno, NULL);
+	if (!destination->temporary_path)
+		return err;
+	if (!err && is_whole && rename(destination->temporary_path, destination->final_path) != 0)
+		err = error_os(errno, NULL);
+	if (err || !is_whole)
+		unlink(destination->temporary_path);
+	return err;
+}
+
+static struct error *close_pager(struct destination *destination, struct error *err)
+{
+	/* Ctrl-C is the pager's now: dying first would leave it fighting the shell for the
+	 * terminal. */
+	signal(SIGINT, SIG_IGN);
+	close(destination->writer.fd);
+	while (waitpid(destination->pager, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	if (!err || err->errnum != EPIPE)
+		return err;
+	error_free(err); /* The user has seen enough. */
+	return NULL;
+}
+
+struct error *destination_close(struct destination *destination, bool is_whole)
+{
+	struct error *err = destination->is_open ? writer_finish(&destination->writer) : NULL;
+
+	if (destination->is_open && destination->path)
+		err = close_file(destination, err, is_whole);
+	else if (destination->is_open && destination->writer.fd != STDOUT_FILENO)
+		err = close_pager(destination, err);
+	free(destination->final_path);
+	free(destination->temporary_path);
+	return err ? error_about(destination->path ? destination->path : "standard output", err)
+		   : NULL;
+}

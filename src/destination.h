@@ -1,0 +1,21 @@
+/* Where results go: standard output, a pager, or a file that appears whole or not at all. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "output/style.h"
+
+struct destination {
+	struct writer writer;
+	struct style style;
+	bool is_open;
+	const char *path;
+	char *final_path, *temporary_path;
+	pid_t pager;
+};
+
+/* `path` is borrowed; NULL or "-" is standard output, paged if that is a terminal and allowed. */
+struct error *destination_open(struct destination *destination, const char *path, bool may_page);
+
+/* Keeps what was written if it `is_whole`, and waits for the pager. Accepts a zeroed one. */
+struct error *destination_close(struct destination *destination, bool is_whole);

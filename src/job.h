@@ -1,0 +1,50 @@
+/* One run of a command: what all commands do before and after their own work. */
+#pragma once
+
+#include "destination.h"
+#include "options.h"
+#include "progress.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_NO_RESULT = 1,
+	STATUS_USAGE = 2,
+	STATUS_DAMAGED = 3,
+};
+
+/* Starts zeroed. */
+struct job {
+	struct options options;
+	struct progress progress;
+	struct destination destination;
+	struct pipeline *pipeline;
+	struct warnings warnings;
+	size_t damage_count; /* the first of the warnings */
+};
+
+/* The capture that the user named. Also starts to show progress. */
+struct error *job_input(struct job *job, const char **path_ret);
+
+/* Sets `pipeline`. */
+struct error *job_open_pipeline(struct job *job);
+
+/* Once the capture was read: gathers the warnings, and checks the filters against it. */
+struct error *job_review_capture(struct job *job, const struct capture_info *info);
+
+/* The same for `pipeline`, with the files that it used. */
+struct error *job_review_pipeline(struct job *job);
+
+/* Opens `destination`. */
+struct error *job_open_output(struct job *job);
+
+/* Consumes the command's result: closes the output, tells the user, and frees the job's members. */
+enum exit_status job_finish(struct job *job, const char *command, struct error *err);
+
+/* Writes "perfsym: KIND MESSAGE" to standard error. */
+void print_message(const char *kind, const char *message);
+
+/* The commands. */
+struct error *run_report(struct job *job);
+struct error *run_script(struct job *job);
+struct error *run_export(struct job *job);
+struct error *run_info(struct job *job);

@@ -1,0 +1,97 @@
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "job.h"
+
+static const struct command {
+	const char *name, *operands, *summary;
+	struct error *(*run)(struct job *job);
+} commands[] = {
+	[COMMAND_REPORT] = { "report", "[FILE]",
+			     "The hottest functions, self and total; call trees with -g",
+			     run_report },
+	[COMMAND_SCRIPT] = { "script", "[FILE]", "Every sample, in the text form of perf script",
+			     run_script },
+	[COMMAND_EXPORT] = { "export", "[FILE]", "The stacks in a format for other tools",
+			     run_export },
+	[COMMAND_INFO] = { "info", "[FILE]",
+			   "The machine, command line, events, records and build ids", run_info },
+};
+
+static void write_overview(struct writer *out)
+{
+	put(out, "Usage: perfsym COMMAND [OPTION...] [FILE]\n\n"
+		 "Unwinds and symbolizes what perf record captured.\n\n"
+		 "Commands:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		put_format(out, "  %-11s%s\n", commands[i].name, commands[i].summary);
+	put(out, "\nFILE is perf.data unless given; - is standard input.\n"
+		 "'perfsym COMMAND --help' lists a command's options.\n");
+}
+
+static struct error *write_command_help(struct job *job, enum command_id id)
+{
+	const struct command *command = &commands[id];
+	struct error *err = destination_open(&job->destination, NULL, false);
+
+	if (err)
+		return err;
+	put_format(&job->destination.writer, "Usage: perfsym %s [OPTION...] %s\n\n%s.\n",
+		   command->name, command->operands, command->summary);
+	write_option_help(&job->destination.writer, id);
+	return NULL;
+}
+
+static enum exit_status run_command(enum command_id id, int argc, char **argv)
+{
+	struct job job = { 0 };
+	struct error *err = options_parse(&job.options, id, argc, argv);
+
+	if (!err)
+		err = job.options.wants_help ? write_command_help(&job, id)
+					     : commands[id].run(&job);
+	return job_finish(&job, commands[id].name, err);
+}
+
+static enum exit_status run_without_command(const char *word)
+{
+	bool wants_version = equals(word, "--version") || equals(word, "version");
+	bool is_asked_for = wants_version || equals(word, "--help") || equals(word, "-h") ||
+			    equals(word, "help");
+	struct writer out;
+
+	writer_init(&out, is_asked_for ? STDOUT_FILENO : STDERR_FILENO);
+	if (wants_version) {
+		put(&out, PACKAGE_STRING "\n");
+	} else if (is_asked_for || !*word) {
+		write_overview(&out);
+	} else {
+		put(&out, "perfsym: there is no command '");
+		put_safe(&out, word);
+		put(&out, "'\nTry 'perfsym --help'.\n");
+	}
+
+	struct error *err = writer_finish(&out);
+	error_free(err);
+	if (!is_asked_for)
+		return STATUS_USAGE;
+	return err ? STATUS_NO_RESULT : STATUS_DONE;
+}
+
+int main(int argc, char **argv)
+{
+	char help_option[] = "--help";
+
+	setlocale(LC_CTYPE, "");
+	signal(SIGPIPE, SIG_IGN);
+	if (argc == 3 && equals(argv[1], "help")) {
+		argv[1] = argv[2];
+		argv[2] = help_option;
+	}
+	for (enum command_id id = 0; argc > 1 && id < ARRAY_SIZE(commands); id++) {
+		if (equals(argv[1], commands[id].name))
+			return (int)run_command(id, argc - 1, argv + 1);
+	}
+	return (int)run_without_command(argc > 1 ? argv[1] : "");
+}

@@ -1,0 +1,109 @@
+#include "option_table.h"
+
+#define REPORT BIT(COMMAND_REPORT)
+#define SCRIPT BIT(COMMAND_SCRIPT)
+#define EXPORT BIT(COMMAND_EXPORT)
+#define INFO BIT(COMMAND_INFO)
+#define READERS (REPORT | SCRIPT | EXPORT | INFO)
+#define ALL READERS
+
+#define HELP_COLUMN 28
+#define HELP_WIDTH 80
+
+/* clang-format off */
+const struct option_spec option_specs[] = {
+	{ OPTION_HEADING, REPORT | SCRIPT | EXPORT, 0, "Output", NULL, NULL },
+	{ OPTION_SORT, REPORT, 's', "sort", "KEYS",
+	  "what tells rows apart: comm, pid, tid, cpu, dso, symbol (default: comm,dso,symbol)" },
+	{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
+	{ OPTION_NO_CHILDREN, REPORT, 0, "no-children", NULL, "show self cost only" },
+	{ OPTION_GRAPH, REPORT, 'g', "call-graph", "[ORDER]",
+	  "add a call tree: caller (from the callers down; the default), callee (from the "
+	  "sampled functions up) or none" },
+	{ OPTION_PERCENT_LIMIT, REPORT, 0, "percent-limit", "PERCENT",
+	  "leave out what costs less (default: 0.5 on a terminal and in trees, else 0)" },
+	{ OPTION_SHOW_COUNTS, REPORT, 'n', "show-nr-samples", NULL, "show sample counts" },
+	{ OPTION_FULL_NAMES, REPORT, 0, "full-names", NULL, "do not shorten names to fit" },
+	{ OPTION_IGNORED, REPORT, 0, "stdio", NULL, NULL },
+	{ OPTION_FIELDS, SCRIPT, 'F', "fields", "FIELDS",
+	  "a list, or +FIELD and -FIELD, of: comm, pid, tid, cpu, time, period, event, addr, "
+	  "data_src, weight, ip, sym, symoff, dso, phys_addr, data_page_size, code_page_size" },
+	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
+	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
+	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT", "folded (default: by OUT's extension)" },
+	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
+
+	{ OPTION_HEADING, ALL, 0, "Finding files", NULL, NULL },
+	{ OPTION_INPUT, READERS, 'i', "input", "FILE", "the capture" },
+	{ OPTION_SYMFS, ALL, 0, "symfs", "DIR",
+	  "look for binaries under DIR instead of / (also --sysroot)" },
+	{ OPTION_SYMFS, ALL, 0, "sysroot", "DIR", NULL },
+	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
+
+	{ OPTION_HEADING, READERS, 0, "Choosing samples", NULL, NULL },
+	{ OPTION_EVENT, READERS, 'e', "event", "NAMES", "of these events" },
+	{ OPTION_COMMS, READERS, 'c', "comms", "NAMES", "of threads with these names" },
+	{ OPTION_PID, READERS, 0, "pid", "IDS", "of these processes" },
+	{ OPTION_TID, READERS, 0, "tid", "IDS", "of these threads" },
+	{ OPTION_CPU, READERS, 'C', "cpu", "IDS", "on these CPUs, such as 0,4-7" },
+	{ OPTION_DSOS, READERS, 'd', "dsos", "NAMES", "in these images, by path or name" },
+	{ OPTION_SYMBOLS, READERS, 'S', "symbols", "NAMES", "in these functions" },
+	{ OPTION_TIME, READERS, 0, "time", "RANGES",
+	  "from START,STOP in seconds, or from a share such as 0%-10%" },
+
+	{ OPTION_HEADING, ALL, 0, "Frames and weight", NULL, NULL },
+	{ OPTION_IGNORED, ALL, 0, "inline", NULL, NULL },
+	{ OPTION_IGNORED, ALL, 0, "no-inline", NULL, NULL },
+	{ OPTION_IGNORED, READERS, 0, "no-repair", NULL, NULL },
+	{ OPTION_IGNORED, READERS, 0, "no-itrace", NULL, NULL },
+	{ OPTION_DEMANGLE, ALL, 0, "demangle", NULL, NULL },
+	{ OPTION_NO_DEMANGLE, ALL, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
+	{ OPTION_MAX_STACK, READERS, 0, "max-stack", "N", "keep the innermost N frames" },
+	{ OPTION_WEIGHT, READERS, 0, "weight", "WHAT", "period (the default) or samples" },
+
+	{ OPTION_HEADING, ALL, 0, "General", NULL, NULL },
+	{ OPTION_JSON, ALL & ~EXPORT, 0, "json", NULL, "write JSON" },
+	{ OPTION_JOBS, ALL, 'j', "jobs", "N", "use N threads (default: one per core)" },
+	{ OPTION_NO_PAGER, ALL, 0, "no-pager", NULL, "do not start $PAGER on a terminal" },
+	{ OPTION_IGNORED, READERS, 'f', "force", NULL, NULL },
+	{ OPTION_QUIET, ALL, 'q', "quiet", NULL, "no progress, and no warnings but about damage" },
+	{ OPTION_VERBOSE, ALL, 'v', "verbose", NULL, "list each file that was tried" },
+	{ OPTION_HELP, ALL, 'h', "help", NULL, "show this help" },
+};
+/* clang-format on */
+
+const size_t option_spec_count = ARRAY_SIZE(option_specs);
+
+_Static_assert(ARRAY_SIZE(option_specs) < MAX_OPTIONS, "raise MAX_OPTIONS");
+
+static void put_option(struct writer *out, const struct option_spec *spec)
+{
+	size_t column = strlen("  -x, --") + strlen(spec->name) +
+			(spec->value ? 1 + strlen(spec->value) : 0);
+
+	if (spec->letter)
+		put_format(out, "  -%c, ", spec->letter);
+	else
+		put(out, "      ");
+	put_format(out, "--%s%s%s", spec->name, spec->value ? " " : "",
+		   spec->value ? spec->value : "");
+	if (column + 2 > HELP_COLUMN) {
+		put_char(out, '\n');
+		column = 0;
+	}
+	put_repeated(out, ' ', HELP_COLUMN - column);
+	put_paragraph(out, &(struct style){ .width = HELP_WIDTH }, HELP_COLUMN, spec->help);
+}
+
+void write_option_help(struct writer *out, enum command_id command)
+{
+	for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
+	     spec++) {
+		if (!(spec->commands & BIT(command)))
+			continue;
+		if (spec->id == OPTION_HEADING)
+			put_format(out, "\n%s:\n", spec->name);
+		else if (spec->help)
+			put_option(out, spec);
+	}
+}

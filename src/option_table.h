@@ -1,0 +1,56 @@
+/* Every option, once: the parser and --help both read this table. */
+#pragma once
+
+#include "options.h"
+
+enum option_id {
+	OPTION_HEADING, /* no option: starts a group in the help */
+	OPTION_IGNORED,
+	OPTION_INPUT,
+	OPTION_SORT,
+	OPTION_CHILDREN,
+	OPTION_NO_CHILDREN,
+	OPTION_GRAPH,
+	OPTION_PERCENT_LIMIT,
+	OPTION_SHOW_COUNTS,
+	OPTION_FULL_NAMES,
+	OPTION_FIELDS,
+	OPTION_HIDE_CALLCHAINS,
+	OPTION_NANOSECONDS,
+	OPTION_FORMAT,
+	OPTION_OUTPUT,
+	OPTION_SYMFS,
+	OPTION_KALLSYMS,
+	OPTION_EVENT,
+	OPTION_COMMS,
+	OPTION_PID,
+	OPTION_TID,
+	OPTION_CPU,
+	OPTION_DSOS,
+	OPTION_SYMBOLS,
+	OPTION_TIME,
+	OPTION_DEMANGLE,
+	OPTION_NO_DEMANGLE,
+	OPTION_MAX_STACK,
+	OPTION_WEIGHT,
+	OPTION_JSON,
+	OPTION_JOBS,
+	OPTION_NO_PAGER,
+	OPTION_QUIET,
+	OPTION_VERBOSE,
+	OPTION_HELP,
+};
+
+struct option_spec {
+	enum option_id id;
+	uint64_t commands; /* a bit for each enum command_id that takes it */
+	char letter;	   /* 0 if it has none */
+	const char *name;
+	const char *value; /* what it takes: NULL for nothing, in brackets if optional */
+	const char *help;  /* NULL for another spelling, which the help leaves out */
+};
+
+#define MAX_OPTIONS 96
+
+extern const struct option_spec option_specs[];
+extern const size_t option_spec_count;

@@ -1,0 +1,30 @@
+/* The command line. */
+#pragma once
+
+#include "output/report.h"
+#include "output/script.h"
+
+enum command_id {
+	COMMAND_REPORT,
+	COMMAND_SCRIPT,
+	COMMAND_EXPORT,
+	COMMAND_INFO,
+};
+
+struct options {
+	name_list operands;
+	struct pipeline_options pipeline;
+	enum weight weight;
+	bool json, quiet, verbose, wants_help, no_pager;
+	struct report_options report;
+	struct script_options script;
+	const char *format, *output;
+	struct arena arena; /* holds the items of lists */
+};
+
+/* `argv[0]` is the name of the command. Call options_deinit() even after an error. */
+struct error *options_parse(struct options *options, enum command_id command, int argc,
+			    char **argv);
+void options_deinit(struct options *options);
+
+void write_option_help(struct writer *out, enum command_id command);

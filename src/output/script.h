@@ -1,0 +1,49 @@
+/* What `perfsym script` shows of each sample. Their sites must be described. */
+#pragma once
+
+#include "output/writer.h"
+#include "profile/batch.h"
+
+enum field {
+	FIELD_COMM,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_CPU,
+	FIELD_TIME,
+	FIELD_PERIOD,
+	FIELD_EVENT,
+	FIELD_TRACE,
+	FIELD_ADDR,
+	FIELD_DATA_SRC,
+	FIELD_WEIGHT,
+	FIELD_IP,
+	FIELD_SYM,
+	FIELD_SYMOFF,
+	FIELD_DSO,
+	FIELD_PHYS_ADDR,
+	FIELD_DATA_PAGE_SIZE,
+	FIELD_CODE_PAGE_SIZE,
+	FIELD_COUNT,
+};
+
+#define DEFAULT_FIELDS                                                                             \
+	(BIT(FIELD_COMM) | BIT(FIELD_TID) | BIT(FIELD_CPU) | BIT(FIELD_TIME) | BIT(FIELD_PERIOD) | \
+	 BIT(FIELD_EVENT) | BIT(FIELD_TRACE) | BIT(FIELD_IP) | BIT(FIELD_SYM) |                    \
+	 BIT(FIELD_SYMOFF) | BIT(FIELD_DSO))
+
+struct script_options {
+	uint64_t fields; /* a bit for each enum field */
+	bool shows_nanoseconds, hides_callchains;
+	size_t event_width;
+};
+
+/* The name of a field in `-F`. */
+const char *field_name(enum field field);
+
+/* In the form of `perf script`, which other tools parse. */
+void write_sample_text(struct writer *out, const struct script_options *options,
+		       const struct unwound *sample);
+
+/* One line. */
+void write_sample_json(struct writer *out, const struct script_options *options,
+		       const struct unwound *sample);

@@ -1,0 +1,183 @@
+#include <inttypes.h>
+
+#include "capture/sample.h"
+#include "output/script.h"
+
+#define ADDRESS_WIDTH 16
+#define COMM_WIDTH 16
+#define ID_WIDTH 5
+
+const char *field_name(enum field field)
+{
+	static const char *const names[FIELD_COUNT] = {
+		[FIELD_COMM] = "comm",
+		[FIELD_PID] = "pid",
+		[FIELD_TID] = "tid",
+		[FIELD_CPU] = "cpu",
+		[FIELD_TIME] = "time",
+		[FIELD_PERIOD] = "period",
+		[FIELD_EVENT] = "event",
+		[FIELD_TRACE] = "trace",
+		[FIELD_ADDR] = "addr",
+		[FIELD_DATA_SRC] = "data_src",
+		[FIELD_WEIGHT] = "weight",
+		[FIELD_IP] = "ip",
+		[FIELD_SYM] = "sym",
+		[FIELD_SYMOFF] = "symoff",
+		[FIELD_DSO] = "dso",
+		[FIELD_PHYS_ADDR] = "phys_addr",
+		[FIELD_DATA_PAGE_SIZE] = "data_page_size",
+		[FIELD_CODE_PAGE_SIZE] = "code_page_size",
+	};
+
+	return names[field];
+}
+
+static bool shows(const struct script_options *options, enum field field)
+{
+	return options->fields & BIT(field);
+}
+
+static void put_task(struct writer *out, const struct script_options *options,
+		     const struct event *event)
+{
+	if (shows(options, FIELD_PID) && shows(options, FIELD_TID)) {
+		put_format(out, "%*" PRId32 "/%-*" PRId32 " ", ID_WIDTH, event->pid, ID_WIDTH,
+			   event->tid);
+	} else if (shows(options, FIELD_PID) || shows(options, FIELD_TID)) {
+		put_signed(out, shows(options, FIELD_PID) ? event->pid : event->tid, ID_WIDTH);
+		put_char(out, ' ');
+	}
+	if (shows(options, FIELD_CPU) && event->cpu != ID_UNKNOWN) {
+		put_char(out, '[');
+		put_unsigned(out, (uint32_t)event->cpu, 3, '0');
+		put(out, "] ");
+	}
+}
+
+static void put_time(struct writer *out, const struct script_options *options, uint64_t time)
+{
+	put_unsigned(out, time / NS_PER_SECOND, 5, ' ');
+	put_char(out, '.');
+	if (options->shows_nanoseconds)
+		put_unsigned(out, time % NS_PER_SECOND, 9, '0');
+	else
+		put_unsigned(out, time % NS_PER_SECOND / 1000, 6, '0');
+	put(out, ": ");
+}
+
+static void put_heading(struct writer *out, const struct script_options *options,
+			const struct unwound *sample, bool has_stack)
+{
+	const struct event *event = &sample->event;
+	const struct counter *counter = event->sample.counter;
+
+	if (shows(options, FIELD_COMM)) {
+		put_right_aligned(out, sample->setting.comm, has_stack ? 0 : COMM_WIDTH);
+		put_char(out, ' ');
+	}
+	put_task(out, options, event);
+	if (shows(options, FIELD_TIME) && counter->has_time)
+		put_time(out, options, event->time);
+	if (shows(options, FIELD_PERIOD) &&
+	    !(counter->is_tracepoint && options->fields == DEFAULT_FIELDS)) {
+		put_unsigned(out, event->sample.period, 10, ' ');
+		put_char(out, ' ');
+	}
+	if (shows(options, FIELD_EVENT)) {
+		put_right_aligned(out, counter->name, options->event_width);
+		put(out, ": ");
+	}
+}
+
+static void put_location(struct writer *out, const struct script_options *options,
+			 const struct frame *frame, const struct source_frame *source,
+			 uint64_t address)
+{
+	put_hex(out, address, ADDRESS_WIDTH);
+	if (shows(options, FIELD_SYM)) {
+		put_char(out, ' ');
+		put_safe(out, source->function ? source->function : "[unknown]");
+	}
+	if (shows(options, FIELD_SYM) && shows(options, FIELD_SYMOFF) && source->function) {
+		put(out, "+0x");
+		put_hex(out,
+			site_description(frame->site)->symbol_offset + frame->is_return_address, 0);
+	}
+	if (shows(options, FIELD_DSO)) {
+		put(out, " (");
+		put_safe(out, frame->site->dso->wanted.path);
+		put_char(out, ')');
+	}
+}
+
+/* As in perf, an address in a mapped file is shown as the offset in that file. */
+static uint64_t address_in_stack(const struct frame *frame)
+{
+	enum code_kind kind = frame->site->dso->wanted.kind;
+
+	return kind == CODE_FILE || kind == CODE_VDSO
+		       ? frame->site->offset + frame->is_return_address
+		       : frame->ip;
+}
+
+static void put_stack(struct writer *out, const struct script_options *options,
+		      const struct unwound *sample)
+{
+	put_char(out, '\n');
+	for (const struct frame *frame = sample->frames; frame < sample->frames + sample->depth;
+	     frame++) {
+		const struct description *description = site_description(frame->site);
+
+		for (uint32_t i = 0; i < description->count; i++) {
+			put_char(out, '\t');
+			put_location(out, options, frame, &description->frames[i],
+				     address_in_stack(frame));
+			put_char(out, '\n');
+		}
+	}
+}
+
+static void put_page_size(struct writer *out, uint64_t size)
+{
+	size_t unit = 0;
+
+	for (; size >= KIB && unit < 3; unit++)
+		size /= KIB;
+	if (size)
+		put_format(out, " %" PRIu64 "%c", size, "BKMG"[unit]);
+	else
+		put(out, " N/A");
+}
+
+void write_sample_text(struct writer *out, const struct script_options *options,
+		       const struct unwound *sample)
+{
+	bool has_stack = sample->event.sample.counter->has_callchain &&
+			 !options->hides_callchains && shows(options, FIELD_IP);
+	struct sample_extras extras = { 0 };
+
+	if (options->fields & ~DEFAULT_FIELDS)
+		extras = sample_extras(&sample->event);
+	put_heading(out, options, sample, has_stack);
+	if (shows(options, FIELD_ADDR))
+		put_hex(out, sample->event.sample.data_address, ADDRESS_WIDTH);
+	if (shows(options, FIELD_DATA_SRC))
+		put_hex(out, extras.data_source, ADDRESS_WIDTH);
+	if (shows(options, FIELD_WEIGHT))
+		put_unsigned(out, extras.weight, ADDRESS_WIDTH, ' ');
+	if (has_stack) {
+		put_stack(out, options, sample);
+	} else if (shows(options, FIELD_IP)) {
+		put_char(out, ' ');
+		put_location(out, options, sample->frames,
+			     site_description(sample->frames->site)->frames, sample->frames->ip);
+	}
+	if (shows(options, FIELD_PHYS_ADDR))
+		put_hex(out, extras.physical_address, ADDRESS_WIDTH);
+	if (shows(options, FIELD_DATA_PAGE_SIZE))
+		put_page_size(out, extras.data_page_size);
+	if (shows(options, FIELD_CODE_PAGE_SIZE))
+		put_page_size(out, extras.code_page_size);
+	put_char(out, '\n');
+}

@@ -1,0 +1,27 @@
+/* How text for people may look where it is going. */
+#pragma once
+
+#include "output/writer.h"
+
+struct style {
+	size_t width;
+	bool is_terminal, has_color, has_unicode;
+};
+
+enum color {
+	COLOR_NONE,
+	COLOR_BOLD,
+	COLOR_DIM,
+	COLOR_HOT,
+	COLOR_WARM,
+	COLOR_KERNEL
+};
+
+/* Honours COLUMNS, NO_COLOR, TERM and the locale. */
+struct style style_of(int fd);
+
+void begin_color(struct writer *out, const struct style *style, enum color color);
+void end_color(struct writer *out, const struct style *style, enum color color);
+
+/* Safe text, broken at spaces to fit, and a line end. It starts, and stays, at column `indent`. */
+void put_paragraph(struct writer *out, const struct style *style, size_t indent, const char *text);
