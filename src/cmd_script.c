@@ -14,23 +14,25 @@ struct error *run_script(struct job *job)
 {
 	struct script_options *script = &job->options.script;
 	struct writer *out = &job->destination.writer;
-	const struct unwound *sample = NULL;
+	struct unwound_list samples = { 0 };
 
-	job->options.pipeline.describes_sites = true;
+	job->options.pipeline.wants_frames = true;
 	if (script->hides_callchains && !job->options.json)
 		job->options.pipeline.max_frames = 1;
 
 	struct error *err = job_open_pipeline(job);
 	if (!err)
-		err = pipeline_next(job->pipeline, &sample);
+		err = pipeline_next(job->pipeline, &samples);
 	if (!err)
 		err = job_open_output(job);
 	if (err)
 		return err;
 	script->event_width = widest_event_name(pipeline_info(job->pipeline));
-	while (!err && sample && !out->error) {
-		(job->options.json ? write_sample_json : write_sample_text)(out, script, sample);
-		err = pipeline_next(job->pipeline, &sample);
+	while (!err && samples.len && !out->error) {
+		vec_for_each(sample, &samples)
+			(job->options.json ? write_sample_json : write_sample_text)(out, script,
+										    sample);
+		err = pipeline_next(job->pipeline, &samples);
 	}
-	return err || sample ? err : job_review_pipeline(job);
+	return err || samples.len ? err : job_review_pipeline(job);
 }

@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -79,10 +80,22 @@ static enum exit_status run_without_command(const char *word)
 	return err ? STATUS_NO_RESULT : STATUS_DONE;
 }
 
+/* Memory that goes back to the kernel interrupts every thread, and faults when it is needed again.
+ */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, (int)(4 * MIB));
+	mallopt(M_TRIM_THRESHOLD, (int)(32 * MIB));
+	mallopt(M_TOP_PAD, (int)MIB);
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	char help_option[] = "--help";
 
+	keep_freed_memory();
 	setlocale(LC_CTYPE, "");
 	signal(SIGPIPE, SIG_IGN);
 	if (argc == 3 && equals(argv[1], "help")) {

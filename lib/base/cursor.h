@@ -139,7 +139,7 @@ static inline int32_t cursor_s32(struct cursor *cursor)
 }
 
 /* An unsigned integer of 1, 2, 4 or 8 bytes. */
-static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
+static ALWAYS_INLINE uint64_t cursor_uint(struct cursor *cursor, size_t size)
 {
 	if (likely(size == 8))
 		return cursor_u64(cursor);

@@ -4,8 +4,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#define MAX_THREADS 64
-
 struct worker {
 	struct pool *pool;
 	pthread_t thread;
@@ -17,7 +15,7 @@ struct pool {
 	struct task *first, **tail;
 	bool closing;
 	uint32_t size;
-	struct worker workers[MAX_THREADS]; /* [0] stands for the creating thread */
+	struct worker workers[POOL_MAX_THREADS]; /* [0] stands for the creating thread */
 };
 
 /* Runs the queued task that `link` points to, and releases the lock meanwhile. */
@@ -73,7 +71,7 @@ struct pool *pool_create(uint32_t threads)
 		.task_done = PTHREAD_COND_INITIALIZER,
 		.tail = &pool->first,
 	};
-	threads = (uint32_t)min_u64(threads ? threads : usable_cores(), MAX_THREADS);
+	threads = (uint32_t)min_u64(threads ? threads : usable_cores(), POOL_MAX_THREADS);
 	for (pool->size = 1; pool->size < threads; pool->size++) {
 		struct worker *worker = &pool->workers[pool->size];
 

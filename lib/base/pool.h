@@ -6,6 +6,8 @@
 
 #include "base/util.h"
 
+#define POOL_MAX_THREADS 32
+
 struct pool;
 
 /* Embed a task in whatever it works on. It must stay in place until it was waited for. */

@@ -34,6 +34,22 @@ static inline void *table_find(const struct table *table, uint64_t hash, table_m
 	return NULL;
 }
 
+/* For a caller with many lookups ahead: the first a while before each, the second a little later.
+ */
+static ALWAYS_INLINE void table_prefetch_slot(const struct table *table, uint64_t hash)
+{
+	prefetch(table->slots, ((size_t)hash & (table->capacity - 1)) * sizeof(struct table_slot),
+		 1);
+}
+
+static ALWAYS_INLINE void table_prefetch_item(const struct table *table, uint64_t hash, size_t size)
+{
+	const void *item = table_find(table, hash, NULL, NULL);
+
+	if (item)
+		prefetch(item, 0, size + CACHE_LINE - 1);
+}
+
 /* Adds an item that is not there yet. False if memory ran out. */
 MUST_CHECK bool table_insert(struct table *table, uint64_t hash, void *item);
 

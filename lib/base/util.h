@@ -14,6 +14,7 @@
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
@@ -21,6 +22,15 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define container_of(pointer, type, member) ((type *)((uintptr_t)(pointer)-offsetof(type, member)))
+
+#define CACHE_LINE ((size_t)64)
+
+/* Starts to load memory that will be needed soon. Any address is allowed. */
+static ALWAYS_INLINE void prefetch(const void *base, size_t offset, size_t size)
+{
+	for (size_t done = 0; done < size; done += CACHE_LINE)
+		__builtin_prefetch((const void *)((uintptr_t)base + offset + done));
+}
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {

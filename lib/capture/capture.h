@@ -8,14 +8,15 @@ struct capture;
 /* `path` is a file, a FIFO, a `--threads` directory, or "-" for standard input. */
 struct error *capture_open(const char *path, struct capture **ret);
 
-/* No event may be pinned any more. Accepts NULL. */
+/* No chunk may be pinned any more. Accepts NULL. */
 void capture_close(struct capture *capture);
 
 const struct capture_info *capture_info(const struct capture *capture);
 
 /*
- * The next event, or EVENT_END. Its bytes and strings are valid until the next call, unless it is
- * pinned. Damage is no error: what can be read is delivered, and the rest is listed in the info.
+ * The next event, or EVENT_END. Its bytes and strings are valid until the next call, unless its
+ * chunks are pinned. Damage is no error: what can be read is delivered, and the rest is listed in
+ * the info.
  */
 struct error *capture_next(struct capture *capture, struct event *ret);
 

@@ -125,16 +125,12 @@ void chunk_release(struct chunk *chunk)
 	}
 }
 
-void event_pin(const struct event *event)
+void chunk_pin(struct chunk *chunk)
 {
-	chunk_get(event->record.chunk);
-	if (event->kind == EVENT_SAMPLE)
-		chunk_get(event->sample.deferred_chain.chunk);
+	chunk_get(chunk);
 }
 
-void event_unpin(const struct event *event)
+void chunk_unpin(struct chunk *chunk)
 {
-	chunk_put(event->record.chunk);
-	if (event->kind == EVENT_SAMPLE)
-		chunk_put(event->sample.deferred_chain.chunk);
+	chunk_put(chunk);
 }

@@ -58,7 +58,7 @@ struct error *deferred_queue_offer(struct deferred_queue *queue, const struct ev
 		return error_no_memory();
 	}
 	*held = (struct held_event){ .event = *event, .cookie = cookie, .is_waiting = is_waiting };
-	event_pin(event);
+	chunk_get(event->record.chunk);
 	join_line(queue, held);
 	return NULL;
 }
@@ -93,8 +93,11 @@ void deferred_queue_give_up(struct deferred_queue *queue)
 
 static void take_back_lent(struct deferred_queue *queue)
 {
-	if (queue->lent)
-		event_unpin(&queue->lent->event);
+	if (!queue->lent)
+		return;
+	chunk_put(queue->lent->event.record.chunk);
+	if (queue->lent->event.kind == EVENT_SAMPLE)
+		chunk_put(queue->lent->event.sample.deferred_chain.chunk);
 	free(queue->lent);
 	queue->lent = NULL;
 }

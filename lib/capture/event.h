@@ -30,7 +30,7 @@ enum cpu_mode {
 	MODE_OTHER, /* a guest or a hypervisor, whose code the capture does not describe */
 };
 
-/* A handle to stored bytes. They last until the next event, or as long as the event is pinned. */
+/* A handle to stored bytes. They last until the next event, or as long as the chunk is pinned. */
 struct record {
 	struct span bytes;
 	struct chunk *chunk;
@@ -113,7 +113,6 @@ struct event {
 	};
 };
 
-/* Keep an event's bytes past the next event. Only the thread that reads the capture may call these.
- */
-void event_pin(const struct event *event);
-void event_unpin(const struct event *event);
+/* Keep the records in a chunk. For the thread that reads the capture only. */
+void chunk_pin(struct chunk *chunk);
+void chunk_unpin(struct chunk *chunk);

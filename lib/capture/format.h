@@ -117,11 +117,10 @@ enum feature {
 	FEATURE_LIMIT = 256,
 };
 
-/* In a callchain, values from CONTEXT_FIRST up say whose addresses follow. */
+/* In a callchain, these say whose addresses follow. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-#define CONTEXT_FIRST ((uint64_t)-4095)
 
 #define RECORD_HEADER_SIZE ((size_t)8)
 #define WORD_SIZE ((size_t)8)
@@ -132,7 +131,7 @@ struct record_header {
 	uint16_t misc;
 };
 
-static inline struct record_header read_record_header(struct cursor *cursor)
+static ALWAYS_INLINE struct record_header read_record_header(struct cursor *cursor)
 {
 	struct record_header header;
 

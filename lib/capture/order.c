@@ -1,6 +1,7 @@
 #include "capture/order.h"
 
 #define MAX_RUNS 1000000
+#define PREFETCH_SIZE (6 * CACHE_LINE) /* what decoding looks at in most samples */
 
 static bool precedes(const struct run *a, const struct run *b)
 {
@@ -57,7 +58,8 @@ bool order_queue_is_full(const struct order_queue *queue)
 	return queue->heap.len >= MAX_RUNS;
 }
 
-static struct stored_record first_of_run(const struct order_queue *queue, const struct run *run)
+static ALWAYS_INLINE struct stored_record first_of_run(const struct order_queue *queue,
+						       const struct run *run)
 {
 	struct cursor cursor = cursor_over(run->records.bytes, queue->attrs->info->big_endian);
 	struct record_header header = read_record_header(&cursor);
@@ -85,6 +87,8 @@ bool order_queue_pop(struct order_queue *queue, uint64_t limit, struct stored_re
 	if (oldest->records.bytes.size) {
 		struct stored_record next = first_of_run(queue, oldest);
 
+		prefetch(next.record.bytes.data, next.record.bytes.size - sizeof(uint64_t),
+			 PREFETCH_SIZE);
 		oldest->time = time_of_record(queue->attrs, next.type, next.record.bytes);
 	} else {
 		queue->lent = oldest->records.chunk;

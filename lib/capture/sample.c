@@ -13,26 +13,17 @@ struct chain_reader sample_chain(const struct sample *sample)
 	};
 }
 
-bool chain_next(struct chain_reader *reader, uint64_t *address_ret)
+void chain_switch_mode(struct chain_reader *reader, uint64_t marker)
 {
-	while (reader->entries.left) {
-		uint64_t entry = cursor_u64(&reader->entries);
-
-		if (likely(entry < CONTEXT_FIRST)) {
-			*address_ret = entry;
-			return true;
-		}
-		if (entry == CONTEXT_USER_DEFERRED) {
-			/* Only the cookie follows. */
-			reader->entries = reader->deferred;
-			reader->deferred.left = 0;
-		}
-		if (entry == CONTEXT_USER || entry == CONTEXT_USER_DEFERRED)
-			reader->mode = MODE_USER;
-		else
-			reader->mode = entry == CONTEXT_KERNEL ? MODE_KERNEL : MODE_OTHER;
+	if (marker == CONTEXT_USER_DEFERRED) {
+		/* Only the cookie follows. */
+		reader->entries = reader->deferred;
+		reader->deferred.left = 0;
 	}
-	return false;
+	if (marker == CONTEXT_USER || marker == CONTEXT_USER_DEFERRED)
+		reader->mode = MODE_USER;
+	else
+		reader->mode = marker == CONTEXT_KERNEL ? MODE_KERNEL : MODE_OTHER;
 }
 
 bool sample_registers(const struct sample *sample, const struct arch *arch, struct registers *ret)

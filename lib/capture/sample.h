@@ -10,10 +10,34 @@ struct chain_reader {
 };
 
 struct chain_reader sample_chain(const struct sample *sample);
-bool chain_next(struct chain_reader *reader, uint64_t *address_ret);
+
+/* For chain_next() only: entries from here up are no addresses, but say whose follow. */
+#define CHAIN_FIRST_MARKER ((uint64_t)-4095)
+void chain_switch_mode(struct chain_reader *reader, uint64_t marker);
+
+static inline bool chain_next(struct chain_reader *reader, uint64_t *address_ret)
+{
+	while (reader->entries.left) {
+		*address_ret = cursor_u64(&reader->entries);
+		if (likely(*address_ret < CHAIN_FIRST_MARKER))
+			return true;
+		chain_switch_mode(reader, *address_ret);
+	}
+	return false;
+}
 
 /* The user registers, by DWARF number. False if the sample has none, or no program counter. */
 bool sample_registers(const struct sample *sample, const struct arch *arch, struct registers *ret);
+
+/* Starts to load what unwinding reads first, with up to `stack_size` bytes of the stack. */
+static ALWAYS_INLINE void sample_prefetch(const struct sample *sample, size_t stack_size)
+{
+	prefetch(sample->chain.data, 0, sample->chain.size + CACHE_LINE - 1);
+	if (sample->registers && sample->stack.size)
+		prefetch(sample->registers, 0,
+			 (size_t)(sample->stack.data - sample->registers) +
+				 (size_t)min_u64(sample->stack.size, stack_size));
+}
 
 /* Each is 0 where the sample lacks it. */
 struct sample_extras {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define MAX_RECORD_SIZE (64 * MIB)
+#define PREFETCH_RECORDS 4
 #define AUXTRACE_RECORD_SIZE 48
 #define MAX_TRACING_DATA_RECORD_SIZE 16
 
@@ -50,6 +51,10 @@ static inline struct error *frame_record(struct stream *stream, bool big_endian,
 	err = stream_want(stream, header.size);
 	if (err || stream->unread.size < header.size)
 		return err;
+	/* Samples with stack dumps are far apart, but nearly equal in size. */
+	prefetch(stream->unread.data,
+		 max_u64(PREFETCH_RECORDS * (size_t)header.size, 2 * KIB) - CACHE_LINE,
+		 3 * CACHE_LINE);
 	*outcome_ret = FRAMED;
 	*ret = (struct stored_record){ header.type,
 				       { stream_take(stream, header.size), stream->chunk } };

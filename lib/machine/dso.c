@@ -1,6 +1,11 @@
 #include "machine/dso.h"
 
-#include "base/sorted.h"
+/* These are held for less time than it takes to put a thread to sleep, so spin first. */
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#define BRIEF_LOCK_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#else
+#define BRIEF_LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+#endif
 
 struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
 {
@@ -12,8 +17,8 @@ struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
 			.wanted = *wanted,
 			.name = name,
 			.context = context,
-			.sites_lock = PTHREAD_MUTEX_INITIALIZER,
-			.files_lock = PTHREAD_MUTEX_INITIALIZER,
+			.sites_lock = BRIEF_LOCK_INITIALIZER,
+			.files_lock = BRIEF_LOCK_INITIALIZER,
 		};
 	return dso;
 }

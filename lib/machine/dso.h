@@ -29,6 +29,7 @@ struct site {
 struct dso {
 	struct wanted wanted; /* its path is interned */
 	const char *name;     /* the last part of that path, interned too */
+	uint32_t index;	      /* in the registry */
 	struct file_identity file;
 	struct dso_context *context;
 	const char *only_symbol; /* for code that the kernel made: its name, interned */

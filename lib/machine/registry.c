@@ -21,8 +21,10 @@ static struct dso *add_dso(struct registry *registry, struct wanted wanted)
 				  ? dso_create(&registry->context, &wanted)
 				  : NULL;
 
-	if (dso)
+	if (dso) {
+		dso->index = (uint32_t)registry->dsos.len;
 		registry->dsos.data[registry->dsos.len++] = dso;
+	}
 	return dso;
 }
 

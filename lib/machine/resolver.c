@@ -1,5 +1,7 @@
 #include "machine/resolver.h"
 
+#include <sys/mman.h>
+
 static void remember_error(struct resolver *resolver, struct error *err)
 {
 	if (resolver->error)
@@ -8,68 +10,63 @@ static void remember_error(struct resolver *resolver, struct error *err)
 		resolver->error = err;
 }
 
-static struct site *fill_cache(struct resolver *resolver, struct site **slot, struct dso *dso,
-			       uint64_t offset)
+struct code_info *resolver_fill(struct resolver *resolver, struct cached_site *slot,
+				struct dso *dso, uint64_t offset)
 {
-	*slot = dso_site(dso, offset);
-	if (*slot)
-		return *slot;
-	remember_error(resolver, error_no_memory());
-	return resolver->unknown;
-}
+	/* What a slot held last gets a second chance in the other half of its cache line. */
+	struct cached_site *neighbour = &resolver->cache[(slot - resolver->cache) ^ 1];
 
-static inline struct site *find_site(struct resolver *resolver, uint64_t address)
-{
-	struct mapping *mapping = &resolver->last_hit;
+	if (slot_holds(neighbour, dso, offset))
+		return &neighbour->code;
+	if (slot->code.owner)
+		*neighbour = *slot;
 
-	if (address - mapping->start >= mapping->end - mapping->start) {
-		const struct mapping *found = space_find(resolver->space, address);
-
-		if (!found)
-			return resolver->unknown;
-		*mapping = *found;
+	struct site *site = dso_site(dso, offset);
+	if (!site) {
+		remember_error(resolver, error_no_memory());
+		return &resolver->unknown;
 	}
-
-	uint64_t offset = address - mapping->start + mapping->offset;
-	struct site **slot = &resolver->cache[hash_u64(offset + (uintptr_t)mapping->dso) >>
-					      (64 - SITE_CACHE_BITS)];
-	if (likely(*slot && (*slot)->offset == offset && (*slot)->dso == mapping->dso))
-		return *slot;
-	return fill_cache(resolver, slot, mapping->dso, offset);
+	*slot = (struct cached_site){ offset, { site, site->id, dso->index + 1, site_rule(site) } };
+	return &slot->code;
 }
 
-static inline const struct unwind_rule *find_rule(struct resolver *resolver, struct site *site)
-{
-	const struct unwind_rule *rule = site_rule(site);
-
-	if (likely(rule) || site == resolver->unknown)
-		return rule;
-	remember_error(resolver, site_compile_rule(site, resolver->arch));
-	return site_rule(site);
-}
-
-static struct code_info find_code(struct unwind_space *space, uint64_t address)
+static const struct code_info *find_with_rule(struct unwind_space *space, uint64_t address)
 {
 	struct resolver *resolver = container_of(space, struct resolver, unwind_space);
-	struct site *site = find_site(resolver, address);
+	struct code_info *code = resolver_find(resolver, address);
 
-	return (struct code_info){ site, find_rule(resolver, site) };
+	if (unlikely(!code->rule) && code != &resolver->unknown) {
+		remember_error(resolver, site_compile_rule(code->site, resolver->arch));
+		code->rule = site_rule(code->site);
+	}
+	return code;
 }
 
-void resolver_init(struct resolver *resolver, struct site *unknown)
+struct resolver *resolver_create(struct site *unknown)
 {
-	resolver->unwind_space.find = find_code;
-	resolver->unknown = unknown;
+	/* Whole pages, so that no entry straddles cache lines; populated, as they are read before
+	 * written. */
+	struct resolver *resolver = mmap(NULL, sizeof(*resolver), PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (resolver == MAP_FAILED)
+		return NULL;
+	resolver->unwind_space.find = find_with_rule;
+	resolver->unknown = (struct code_info){ .site = unknown, .site_id = unknown->id };
+	return resolver;
 }
 
-struct site *resolver_site(struct resolver *resolver, uint64_t address)
+void resolver_destroy(struct resolver *resolver)
 {
-	return find_site(resolver, address);
+	if (!resolver)
+		return;
+	error_free(resolver->error);
+	munmap(resolver, sizeof(*resolver));
 }
 
-const struct unwind_rule *resolver_rule(struct resolver *resolver, struct site *site)
+const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t address)
 {
-	return find_rule(resolver, site);
+	return find_with_rule(&resolver->unwind_space, address)->rule;
 }
 
 const struct description *resolver_describe(struct resolver *resolver, struct site *site)

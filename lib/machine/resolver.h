@@ -7,32 +7,95 @@
 
 #define SITE_CACHE_BITS 15
 
+/* All that a frame needs, so that it touches neither the site nor a lock. */
+struct cached_site {
+	uint64_t offset;
+	struct code_info
+		code; /* its rule is filled in on demand; its owner is the dso's index + 1 */
+};
+
 struct resolver {
+	struct cached_site cache[1 << SITE_CACHE_BITS];
 	struct unwind_space unwind_space;
 	const struct space *space;
 	const struct arch *arch;
-	struct mapping last_hit;
-	struct site *unknown; /* stands for every address outside the mappings */
-	struct error *error;  /* the first one; from then on results are not to be trusted */
-	struct site *cache[1 << SITE_CACHE_BITS]; /* spares taking a dso's lock */
+	struct mapping last_hit;  /* callers tend to lie in the same mapping */
+	struct code_info unknown; /* stands for every address outside the mappings */
+	struct error *error;	  /* the first one; from then on results are not to be trusted */
 };
 
-/* The resolver must be zeroed. */
-void resolver_init(struct resolver *resolver, struct site *unknown);
+/* NULL if memory ran out. */
+struct resolver *resolver_create(struct site *unknown);
+
+/* Accepts NULL. */
+void resolver_destroy(struct resolver *resolver);
+
+static inline struct error *resolver_take_error(struct resolver *resolver)
+{
+	struct error *err = resolver->error;
+
+	resolver->error = NULL;
+	return err;
+}
 
 static inline void resolver_enter(struct resolver *resolver, const struct space *space,
 				  const struct arch *arch)
 {
 	resolver->space = space;
-	resolver->arch = arch;
 	resolver->last_hit.end = resolver->last_hit.start;
+	resolver->arch = arch;
 }
 
-/* Never NULL. */
-struct site *resolver_site(struct resolver *resolver, uint64_t address);
+/* For resolver_find() only. */
+struct code_info *resolver_fill(struct resolver *resolver, struct cached_site *slot,
+				struct dso *dso, uint64_t offset);
 
-/* NULL for the unknown site. The architecture must be one that can be unwound. */
-const struct unwind_rule *resolver_rule(struct resolver *resolver, struct site *site);
+static inline struct cached_site *resolver_slot(struct resolver *resolver, const struct dso *dso,
+						uint64_t offset)
+{
+	return &resolver->cache[hash_u64(offset + ((uint64_t)dso->index << 32)) >>
+				(64 - SITE_CACHE_BITS)];
+}
+
+static inline bool slot_holds(const struct cached_site *slot, const struct dso *dso,
+			      uint64_t offset)
+{
+	return slot->offset == offset && slot->code.owner == dso->index + 1;
+}
+
+/* Starts to load what resolver_find() will need for `address` in `space`. */
+static ALWAYS_INLINE void resolver_prefetch(struct resolver *resolver, const struct space *space,
+					    uint64_t address)
+{
+	const struct mapping *mapping = space_find(space, address);
+
+	if (mapping)
+		prefetch(resolver_slot(resolver, mapping->dso,
+				       address - mapping->start + mapping->offset),
+			 0, 1);
+}
+
+/* The site at `address`, valid until the next call. Its rule may be missing. */
+static ALWAYS_INLINE struct code_info *resolver_find(struct resolver *resolver, uint64_t address)
+{
+	const struct mapping *mapping = &resolver->last_hit;
+
+	if (address - mapping->start >= mapping->end - mapping->start) {
+		mapping = space_find(resolver->space, address);
+		if (unlikely(!mapping))
+			return &resolver->unknown;
+		resolver->last_hit = *mapping;
+	}
+
+	uint64_t offset = address - mapping->start + mapping->offset;
+	struct cached_site *slot = resolver_slot(resolver, mapping->dso, offset);
+	if (likely(slot_holds(slot, mapping->dso, offset)))
+		return &slot->code;
+	return resolver_fill(resolver, slot, mapping->dso, offset);
+}
+
+/* NULL outside the mappings. The architecture must be one that can be unwound. */
+const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t address);
 
 /* Never NULL unless there is an error. */
 const struct description *resolver_describe(struct resolver *resolver, struct site *site);

@@ -1,6 +1,11 @@
 #include "profile/batch.h"
 
+#include "capture/sample.h"
+
 #define MAX_HELD_BYTES MIB
+#define PREFETCH_DISTANCE ((size_t)3)
+#define PREFETCH_STACK KIB
+#define RECENT_REFERENCES 4
 
 static bool accepts_leaf(const struct batch_context *context, struct resolver *resolver,
 			 struct site *site)
@@ -10,68 +15,100 @@ static bool accepts_leaf(const struct batch_context *context, struct resolver *r
 	return filter_accepts_leaf(context->filter, site);
 }
 
+/* Leaves the depth 0 if the filter refuses the sample. */
 static bool unwind_sample(struct batch *batch, const struct stack_builder *builder,
 			  struct unwound *sample)
 {
-	size_t first = batch->frames.len;
+	const struct batch_context *context = batch->context;
+	size_t first = context->wants_frames ? batch->frames.len : 0;
 
+	batch->frames.len = first;
 	if (!build_stack(builder, &sample->event.sample, &sample->setting, &sample->stop))
 		return false;
-	if (!accepts_leaf(batch->context, builder->resolver, batch->frames.data[first].site))
+
+	const struct frame *frames = &batch->frames.data[first];
+	if (unlikely(context->filter->dsos.len | context->filter->symbols.len) &&
+	    !accepts_leaf(context, builder->resolver, frames->site))
 		batch->frames.len = first;
 	sample->depth = (uint32_t)(batch->frames.len - first);
 	if (!vec_reserve(&batch->site_ids, sample->depth))
 		return false;
-	for (size_t i = first; i < batch->frames.len; i++) {
-		struct site *site = batch->frames.data[i].site;
-
-		batch->site_ids.data[i] = site->id;
-		if (batch->context->describes_sites)
-			resolver_describe(builder->resolver, site);
-	}
-	batch->site_ids.len = batch->frames.len;
+	for (uint32_t i = 0; i < sample->depth; i++)
+		batch->site_ids.data[batch->site_ids.len + i] = frames[i].site_id;
+	batch->site_ids.len += sample->depth;
+	for (uint32_t i = 0; context->wants_frames && i < sample->depth; i++)
+		resolver_describe(builder->resolver, frames[i].site);
 	return true;
 }
 
-/* The vectors have stopped moving, so the samples can point into them. */
+/* Drops the refused samples. The vectors have stopped moving, so the rest can point into them. */
 static void attach_frames(struct batch *batch)
 {
-	size_t next = 0;
+	size_t next = 0, kept = 0;
 
-	for (struct unwound *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
-		if (!sample->depth)
+	for (size_t i = 0; i < batch->count; i++) {
+		struct unwound *sample = &batch->samples[kept];
+
+		if (!batch->samples[i].depth)
 			continue;
-		sample->frames = &batch->frames.data[next];
+		if (kept++ != i)
+			*sample = batch->samples[i];
+		sample->frames = batch->context->wants_frames ? &batch->frames.data[next] : NULL;
 		sample->site_ids = &batch->site_ids.data[next];
 		sample->stack_hash =
 			hash_bytes(sample->site_ids, sample->depth * sizeof(uint32_t), 0);
 		next += sample->depth;
 	}
+	batch->count = kept;
+}
+
+/* Each sample waits for memory in several places. Started early, those waits overlap. */
+static ALWAYS_INLINE void prefetch_after(const struct batch *batch, struct resolver *resolver,
+					 size_t index)
+{
+	prefetch(batch->samples, (index + 2 * PREFETCH_DISTANCE) * sizeof(struct unwound),
+		 sizeof(struct unwound));
+	if (index + PREFETCH_DISTANCE >= batch->count)
+		return;
+
+	const struct unwound *ahead = &batch->samples[index + PREFETCH_DISTANCE];
+	const struct sample *sample = &ahead->event.sample;
+	sample_prefetch(sample, PREFETCH_STACK);
+	resolver_prefetch(resolver,
+			  sample->mode == MODE_USER ? ahead->setting.user_space
+						    : ahead->setting.kernel_space,
+			  sample->ip);
+}
+
+static struct error *unwind_samples(struct batch *batch, struct resolver *resolver)
+{
+	struct stack_builder builder = {
+		.resolver = resolver,
+		.max_frames = batch->context->max_frames,
+		.big_endian = batch->context->big_endian,
+		.frames = &batch->frames,
+	};
+
+	for (size_t i = 0; i < batch->count; i++) {
+		prefetch_after(batch, resolver, i);
+		if (!unwind_sample(batch, &builder, &batch->samples[i]))
+			return error_no_memory();
+	}
+	attach_frames(batch);
+	return resolver_take_error(resolver);
 }
 
 static void unwind_batch(struct task *task, uint32_t thread)
 {
 	struct batch *batch = container_of(task, struct batch, task);
-	const struct batch_context *context = batch->context;
-	struct stack_builder builder = {
-		.resolver = &context->resolvers[thread],
-		.max_frames = context->max_frames,
-		.big_endian = context->big_endian,
-		.frames = &batch->frames,
-	};
-	bool allocated = true;
+	struct resolver **resolver = &batch->context->resolvers[thread];
 
-	for (size_t i = 0; allocated && i < batch->count; i++)
-		allocated = unwind_sample(batch, &builder, &batch->samples[i]);
-	batch->error = builder.resolver->error ? builder.resolver->error
-					       : error_unless_allocated(allocated);
-	builder.resolver->error = NULL;
-	if (!batch->error)
-		attach_frames(batch);
+	if (!*resolver)
+		*resolver = resolver_create(batch->context->unknown_site);
+	batch->error = *resolver ? unwind_samples(batch, *resolver) : error_no_memory();
 }
 
-struct batch *batch_create(const struct batch_context *context)
+struct batch *batch_create(struct batch_context *context)
 {
 	struct batch *batch = calloc(1, sizeof(*batch));
 
@@ -90,18 +127,48 @@ void batch_destroy(struct batch *batch)
 	error_free(batch->error);
 	vec_free(&batch->frames);
 	vec_free(&batch->site_ids);
+	vec_free(&batch->chunks);
+	vec_free(&batch->spaces);
 	free(batch);
 }
 
-void batch_keep_next(struct batch *batch)
+/* Adds `item` unless it was just added, and says if it did. The room for it was reserved. */
+static inline bool add_if_new(pointer_list *list, void *item)
 {
-	struct unwound *sample = &batch->samples[batch->count++];
+	if (!item)
+		return false;
+	for (size_t i = list->len; i && list->len - i < RECENT_REFERENCES; i--) {
+		if (list->data[i - 1] == item)
+			return false;
+	}
+	list->data[list->len++] = item;
+	return true;
+}
 
-	event_pin(&sample->event);
-	space_get(sample->setting.user_space);
-	space_get(sample->setting.kernel_space);
-	space_get(sample->setting.space_before_exec);
+bool batch_keep_next(struct batch *batch)
+{
+	const struct unwound *sample = &batch->samples[batch->count];
+	const struct sample_setting *setting = &sample->setting;
+	struct chunk *chunks[] = { sample->event.record.chunk,
+				   sample->event.sample.deferred_chain.chunk };
+	struct space *spaces[] = { setting->user_space, setting->kernel_space,
+				   setting->space_before_exec };
+
+	if (!vec_reserve(&batch->chunks, ARRAY_SIZE(chunks)) ||
+	    !vec_reserve(&batch->spaces, ARRAY_SIZE(spaces)))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(chunks); i++) {
+		if (add_if_new(&batch->chunks, chunks[i]))
+			chunk_pin(chunks[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
+		if (add_if_new(&batch->spaces, spaces[i]))
+			space_get(spaces[i]);
+	}
 	batch->held_bytes += sample->event.record.bytes.size;
+	batch->count++;
+	prefetch(sample, 2 * PREFETCH_DISTANCE * sizeof(*sample), sizeof(*sample));
+	return true;
 }
 
 bool batch_is_full(const struct batch *batch)
@@ -112,13 +179,11 @@ bool batch_is_full(const struct batch *batch)
 
 void batch_clear(struct batch *batch)
 {
-	for (struct unwound *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
-		event_unpin(&sample->event);
-		space_put(sample->setting.user_space);
-		space_put(sample->setting.kernel_space);
-		space_put(sample->setting.space_before_exec);
-	}
-	batch->count = batch->frames.len = batch->site_ids.len = 0;
+	vec_for_each(chunk, &batch->chunks)
+		chunk_unpin(*chunk);
+	vec_for_each(space, &batch->spaces)
+		space_put(*space);
+	batch->count = batch->frames.len = batch->site_ids.len = batch->chunks.len =
+		batch->spaces.len = 0;
 	batch->held_bytes = 0;
 }

@@ -11,41 +11,47 @@
 struct unwound {
 	struct event event;
 	struct sample_setting setting;
-	const struct frame *frames; /* the leaf first */
+	const struct frame *frames; /* the leaf first; only if they were asked for */
 	const uint32_t *site_ids;   /* of the frames, side by side for quick comparison */
 	uint64_t stack_hash;	    /* of `site_ids` */
-	uint32_t depth;		    /* 0 if the filter refused it */
+	uint32_t depth;
 	enum stop_reason stop;
 };
 
 /* What all batches share. */
 struct batch_context {
-	struct resolver *resolvers; /* one for each thread of the pool */
+	struct resolver
+		*resolvers[POOL_MAX_THREADS]; /* each made by its thread, when it needs one */
+	struct site *unknown_site;
 	const struct filter *filter;
 	size_t max_frames;
 	bool big_endian;
-	bool describes_sites;
+	bool wants_frames;
 };
+
+typedef VEC(void *) pointer_list;
 
 struct batch {
 	struct task task;
-	const struct batch_context *context;
+	struct batch_context *context;
 	struct error *error;
 	frame_list frames;
 	VEC(uint32_t) site_ids;
-	uint64_t held_bytes; /* the memory that its samples keep alive */
-	size_t count;
+	pointer_list chunks, spaces; /* that it holds references to */
+	uint64_t held_bytes;	     /* the memory that its samples keep alive */
+	size_t count;		     /* the worker drops those that the filter refuses */
 	struct unwound samples[BATCH_CAPACITY];
 };
 
 /* NULL if memory ran out. */
-struct batch *batch_create(const struct batch_context *context);
+struct batch *batch_create(struct batch_context *context);
 
 /* Accepts NULL. */
 void batch_destroy(struct batch *batch);
 
-/* Keeps `samples[count]`, whose event and setting the caller has filled. */
-void batch_keep_next(struct batch *batch);
+/* Keeps `samples[count]`, whose event and setting the caller has filled. False if memory ran out.
+ */
+MUST_CHECK bool batch_keep_next(struct batch *batch);
 
 bool batch_is_full(const struct batch *batch);
 

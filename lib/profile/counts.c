@@ -1,8 +1,11 @@
 #include "profile/counts.h"
 
+#define GROUP_SIZE 32
+
 struct stack_key {
 	const struct unwound *sample;
 	const struct origin *origin;
+	uint64_t hash;
 };
 
 void counts_deinit(struct counts *counts)
@@ -58,55 +61,82 @@ static bool is_same_stack(const void *item, const void *key)
 	       memcmp(stack->site_ids, sample->site_ids, sample->depth * sizeof(uint32_t)) == 0;
 }
 
-static bool remember_sites(struct counts *counts, const struct unwound *sample)
+static struct stack *stack_of(struct counts *counts, const struct stack_key *key)
 {
-	for (uint32_t i = 0; i < sample->depth; i++) {
-		uint32_t id = sample->site_ids[i];
-
-		if (!vec_extend_zeroed(&counts->sites, (size_t)id + 1))
-			return false;
-		if (unlikely(!counts->sites.data[id]))
-			counts->sites.data[id] = sample->frames[i].site;
-	}
-	return true;
-}
-
-static struct stack *stack_of(struct counts *counts, const struct unwound *sample,
-			      const struct origin *origin)
-{
-	uint64_t hash = sample->stack_hash ^ hash_u64((uintptr_t)origin);
-	struct stack *stack = table_find(&counts->stack_table, hash, is_same_stack,
-					 &(struct stack_key){ sample, origin });
+	const struct unwound *sample = key->sample;
+	struct stack *stack = table_find(&counts->stack_table, key->hash, is_same_stack, key);
 
 	if (stack)
 		return stack;
 	stack = arena_alloc(&counts->arena, sizeof(*stack) + sample->depth * sizeof(uint32_t));
-	if (!stack || !remember_sites(counts, sample) || !vec_push(&counts->stacks, stack) ||
-	    !table_insert(&counts->stack_table, hash, stack))
+	if (!stack || !vec_push(&counts->stacks, stack) ||
+	    !table_insert(&counts->stack_table, key->hash, stack))
 		return NULL;
-	*stack = (struct stack){ .origin = origin, .depth = sample->depth, .stop = sample->stop };
+	*stack = (struct stack){ .origin = key->origin,
+				 .depth = sample->depth,
+				 .stop = sample->stop };
 	memcpy(stack->site_ids, sample->site_ids, sample->depth * sizeof(uint32_t));
 	return stack;
 }
 
+/* The table outgrows the caches, so a few samples at a time wait for memory together. */
+static bool count_group(struct counts *counts, const struct unwound *samples, size_t count)
+{
+	struct stack_key keys[GROUP_SIZE];
+	const struct origin *origin = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		origin = origin_of(counts, &samples[i], origin);
+		if (!origin)
+			return false;
+		keys[i] = (struct stack_key){ &samples[i], origin,
+					      samples[i].stack_hash ^ hash_u64((uintptr_t)origin) };
+		table_prefetch_slot(&counts->stack_table, keys[i].hash);
+	}
+	for (size_t i = 0; i < count; i++)
+		table_prefetch_item(&counts->stack_table, keys[i].hash,
+				    sizeof(struct stack) + samples[i].depth * sizeof(uint32_t));
+	for (size_t i = 0; i < count; i++) {
+		struct stack *stack = stack_of(counts, &keys[i]);
+
+		if (!stack)
+			return false;
+		cost_add(&stack->cost, (struct cost){ 1, samples[i].event.sample.period });
+	}
+	return true;
+}
+
+static bool index_sites(struct counts *counts, const struct registry *registry)
+{
+	if (!vec_extend_zeroed(&counts->sites, (size_t)registry->context.site_count))
+		return false;
+	vec_for_each(dso, &registry->dsos) {
+		table_for_each(slot, &(*dso)->sites) {
+			const struct site *site = slot->item;
+
+			counts->sites.data[site->id] = site;
+		}
+	}
+	return true;
+}
+
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys)
 {
-	const struct origin *origin = NULL;
-	const struct unwound *sample;
+	struct unwound_list samples;
 	struct error *err;
 
 	*counts = (struct counts){ .keys = keys };
-	while (!(err = pipeline_next(pipeline, &sample)) && sample) {
-		origin = origin_of(counts, sample, origin);
-
-		struct stack *stack = origin ? stack_of(counts, sample, origin) : NULL;
-		if (!stack)
-			return error_no_memory();
-		cost_add(&stack->cost, (struct cost){ 1, sample->event.sample.period });
+	while (!(err = pipeline_next(pipeline, &samples)) && samples.len) {
+		for (size_t i = 0; i < samples.len; i += GROUP_SIZE) {
+			if (!count_group(counts, &samples.data[i],
+					 (size_t)min_u64(GROUP_SIZE, samples.len - i)))
+				return error_no_memory();
+		}
 	}
 	if (err)
 		return err;
-	if (!vec_extend_zeroed(&counts->totals, pipeline_info(pipeline)->counters.len))
+	if (!vec_extend_zeroed(&counts->totals, pipeline_info(pipeline)->counters.len) ||
+	    !index_sites(counts, &pipeline_machine(pipeline)->registry))
 		return error_no_memory();
 	vec_for_each(stack, &counts->stacks)
 		cost_add(&counts->totals.data[(*stack)->origin->counter], (*stack)->cost);

@@ -58,7 +58,7 @@ struct stack {
 struct counts {
 	uint64_t keys;			/* a bit for each enum key */
 	VEC(struct stack *) stacks;	/* in the order of their first sample */
-	VEC(const struct site *) sites; /* by id; NULL for those in no stack */
+	VEC(const struct site *) sites; /* by id */
 	VEC(struct cost) totals;	/* by counter */
 
 	struct table stack_table, origin_table;

@@ -26,7 +26,6 @@ struct pipeline {
 	struct batch *batches[MAX_BATCHES];
 	uint64_t ring_size, submitted, consumed;
 	struct batch *current; /* the one being handed out */
-	size_t next_sample;
 
 	struct event held_back; /* waits until no batch is left, unless it is EVENT_END */
 	bool has_read_all, is_finished;
@@ -45,16 +44,12 @@ static struct error *start_workers(struct pipeline *pipeline)
 	pipeline->ring_size =
 		threads == 1 ? 1 : min_u64(MAX_BATCHES, (uint64_t)BATCHES_PER_THREAD * threads);
 	pipeline->context = (struct batch_context){
-		.resolvers = calloc(threads, sizeof(struct resolver)),
+		.unknown_site = unknown,
 		.filter = &options->filter,
 		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
 		.big_endian = pipeline_info(pipeline)->big_endian,
-		.describes_sites = options->describes_sites,
+		.wants_frames = options->wants_frames,
 	};
-	if (!pipeline->context.resolvers)
-		return error_no_memory();
-	for (uint32_t i = 0; i < threads; i++)
-		resolver_init(&pipeline->context.resolvers[i], unknown);
 	return NULL;
 }
 
@@ -92,6 +87,14 @@ static struct error *wait_for_dso(struct pipeline *pipeline, struct dso_task *ta
 	return err;
 }
 
+static void drop_resolvers(struct pipeline *pipeline)
+{
+	for (size_t i = 0; i < POOL_MAX_THREADS; i++) {
+		resolver_destroy(pipeline->context.resolvers[i]);
+		pipeline->context.resolvers[i] = NULL;
+	}
+}
+
 void pipeline_close(struct pipeline *pipeline)
 {
 	if (!pipeline)
@@ -103,7 +106,7 @@ void pipeline_close(struct pipeline *pipeline)
 	pool_destroy(pipeline->pool);
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		batch_destroy(pipeline->batches[i]);
-	free(pipeline->context.resolvers);
+	drop_resolvers(pipeline);
 	machine_deinit(&pipeline->machine);
 	locator_destroy(pipeline->locator);
 	capture_close(pipeline->capture);
@@ -159,8 +162,7 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 		return err;
 	if (unlikely(!pipeline->kernel_task.dso) && sample->event.sample.mode == MODE_KERNEL)
 		start_on_kernel_names(pipeline, sample);
-	batch_keep_next(batch);
-	return NULL;
+	return error_unless_allocated(batch_keep_next(batch));
 }
 
 static bool can_read(const struct pipeline *pipeline)
@@ -218,6 +220,7 @@ static struct error *apply_held_back(struct pipeline *pipeline)
 	if (!err)
 		err = machine_apply(&pipeline->machine, &pipeline->held_back);
 	pipeline->held_back.kind = EVENT_END;
+	drop_resolvers(pipeline); /* They may hold rules that were withdrawn. */
 	return err;
 }
 
@@ -227,8 +230,10 @@ static struct error *advance(struct pipeline *pipeline)
 	/* The first batch goes alone: what its consumer sees of a pipe must not depend on the ring.
 	 */
 	uint64_t ahead = pipeline->consumed ? pipeline->ring_size : 1;
-	struct error *err =
-		pipeline->consumed == pipeline->submitted ? apply_held_back(pipeline) : NULL;
+	struct error *err = NULL;
+
+	if (pipeline->held_back.kind != EVENT_END && pipeline->consumed == pipeline->submitted)
+		err = apply_held_back(pipeline);
 
 	while (!err && can_read(pipeline) && pipeline->submitted - pipeline->consumed < ahead)
 		err = submit_batch(pipeline);
@@ -238,31 +243,28 @@ static struct error *advance(struct pipeline *pipeline)
 	struct batch *batch = pipeline->batches[pipeline->consumed++ % pipeline->ring_size];
 	pool_wait(pipeline->pool, &batch->task);
 	pipeline->current = batch;
-	pipeline->next_sample = 0;
 	err = batch->error;
 	batch->error = NULL;
 	return err;
 }
 
-struct error *pipeline_next(struct pipeline *pipeline, const struct unwound **ret)
+struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 {
+	*ret = (struct unwound_list){ 0 };
 	do {
-		struct batch *batch = pipeline->current;
-
-		while (batch && pipeline->next_sample < batch->count) {
-			*ret = &batch->samples[pipeline->next_sample++];
-			if ((*ret)->depth)
-				return NULL;
-		}
-		if (batch)
-			batch_clear(batch);
+		if (pipeline->current)
+			batch_clear(pipeline->current);
 		pipeline->current = NULL;
-		*ret = NULL;
 
 		struct error *err = advance(pipeline);
 		if (err)
 			return err;
-	} while (pipeline->current);
+	} while (pipeline->current && !pipeline->current->count);
+	if (pipeline->current) {
+		*ret = (struct unwound_list){ pipeline->current->samples,
+					      pipeline->current->count };
+		return NULL;
+	}
 	pipeline->is_finished = true;
 	return wait_for_dso(pipeline, &pipeline->kernel_task);
 }

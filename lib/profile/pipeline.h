@@ -13,7 +13,7 @@ struct pipeline_options {
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle;
-	bool describes_sites; /* as samples come, instead of in pipeline_describe_sites() */
+	bool wants_frames; /* with their sites described, instead of only the ids of the sites */
 
 	/* Called now and then on the calling thread. `total` is 0 if unknown. May be NULL. */
 	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
@@ -28,8 +28,13 @@ struct error *pipeline_open(const char *path, const struct pipeline_options *opt
 /* Ends the life of its sites, names and counters. Accepts NULL. */
 void pipeline_close(struct pipeline *pipeline);
 
-/* The next chosen sample, valid until the next call; NULL at the end. Stop after an error. */
-struct error *pipeline_next(struct pipeline *pipeline, const struct unwound **ret);
+struct unwound_list {
+	const struct unwound *data;
+	size_t len;
+};
+
+/* The next chosen samples, valid until the next call; none at the end. Stop after an error. */
+struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret);
 
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);

@@ -61,9 +61,7 @@ struct error *places_init(struct places *places, const struct counts *counts)
 	if (!places->of_site)
 		return error_no_memory();
 	for (size_t id = 0; id < counts->sites.len; id++) {
-		const struct site *site = counts->sites.data[id];
-
-		if (site && !place_site(places, site, counts->keys, &places->of_site[id]))
+		if (!place_site(places, counts->sites.data[id], counts->keys, &places->of_site[id]))
 			return error_no_memory();
 	}
 	return NULL;

@@ -32,14 +32,17 @@ static void enter_mode(struct assembly *assembly, enum cpu_mode mode, uint64_t a
 }
 
 /* The room for it was reserved. */
-static void add_frame(struct assembly *assembly, uint64_t ip, enum frame_origin via,
-		      bool is_return_address)
+static ALWAYS_INLINE void add_frame(struct assembly *assembly, uint64_t ip, enum frame_origin via,
+				    bool is_return_address)
 {
 	frame_list *frames = assembly->builder->frames;
+	const struct code_info *code =
+		resolver_find(assembly->builder->resolver, ip - is_return_address);
 
 	frames->data[frames->len++] = (struct frame){
 		.ip = ip,
-		.site = resolver_site(assembly->builder->resolver, ip - is_return_address),
+		.site = code->site,
+		.site_id = code->site_id,
 		.via = (uint8_t)via,
 		.is_return_address = is_return_address,
 		.in_kernel = assembly->mode == MODE_KERNEL,
@@ -81,8 +84,9 @@ static enum stop_reason explain_chain_end(const struct assembly *assembly)
 	if (!arch_can_unwind(assembly->setting->arch))
 		return STOP_CHAIN_END;
 
+	const struct frame *last = vec_last(builder->frames);
 	const struct unwind_rule *rule =
-		resolver_rule(builder->resolver, vec_last(builder->frames)->site);
+		resolver_rule(builder->resolver, last->ip - last->is_return_address);
 	return rule && (rule->flags & RULE_OUTERMOST) ? STOP_COMPLETE : STOP_CHAIN_END;
 }
 

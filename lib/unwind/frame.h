@@ -31,8 +31,9 @@ enum stop_reason {
 
 struct frame {
 	uint64_t ip;
-	uint64_t sp;		/* 0 if unknown */
-	struct site *site;	/* whatever the address space knows the lookup address by */
+	uint64_t sp;	   /* 0 if unknown */
+	struct site *site; /* whatever the address space knows the lookup address by */
+	uint32_t site_id;
 	uint8_t via;		/* enum frame_origin */
 	bool is_return_address; /* then the lookup address is `ip - 1`, which is inside the call */
 	bool in_kernel;

@@ -24,8 +24,8 @@ static inline bool state_fail(struct unwind_state *state, enum stop_reason reaso
 	return false;
 }
 
-static inline bool state_read(struct unwind_state *state, uint64_t address, size_t size,
-			      uint64_t *ret)
+static ALWAYS_INLINE bool state_read(struct unwind_state *state, uint64_t address, size_t size,
+				     uint64_t *ret)
 {
 	const struct stack_dump *stack = &state->stack;
 	struct cursor cursor = cursor_at(stack->bytes, address - stack->address, stack->big_endian);

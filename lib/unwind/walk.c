@@ -3,13 +3,15 @@
 /* A frame pointer further away than this points to something else than the stack. */
 #define MAX_FRAME_SIZE MIB
 
+/* Each frame's place depends on the last, so without help every one would wait for memory. */
+#define PREFETCH_AHEAD KIB
+
 struct walk {
 	struct unwind_state *state;
 	struct unwind_space *space;
-	struct frame frame; /* the current one */
+	struct frame *frame; /* the current one, in its place in the list */
 	const struct unwind_rule *rule;
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
-	enum stop_reason beyond_dump_reason;
 };
 
 static inline uint64_t offset_from(const struct unwind_state *state, uint64_t base, int32_t offset)
@@ -45,21 +47,16 @@ static bool is_in_memory(const struct value_rule *rule)
 	return rule->kind == VALUE_AT_CFA || rule->kind == VALUE_AT_EXPRESSION;
 }
 
-static inline void restore_from(struct walk *walk, uint64_t address, uint8_t number,
-				struct registers *caller)
+/*
+ * For a register that was saved outside the dump. Below it, an epilogue has popped the value back,
+ * while gcc's CFI goes on pointing there.
+ */
+static bool is_lost(struct walk *walk, uint64_t address, uint32_t number)
 {
-	struct unwind_state *state = walk->state;
-	uint64_t value;
-
-	if (likely(state_read(state, address, state->arch->word_size, &value))) {
-		registers_set(caller, number, value);
-	} else if (address >= state->stack.address) {
-		caller->known &= ~BIT(number);
-		walk->beyond_dump |= BIT(number);
-		walk->beyond_dump_reason = state->failure;
-	}
-	/* Otherwise an epilogue has popped it: gcc's CFI goes on pointing below the stack pointer.
-	 */
+	if (address < walk->state->stack.address)
+		return false;
+	walk->beyond_dump |= BIT(number);
+	return true;
 }
 
 /* Nearly every frame takes this way. */
@@ -67,15 +64,29 @@ static inline bool restore_slots(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct unwind_rule *rule = walk->rule;
-	uint64_t cfa = state->cfa;
+	const struct stack_dump stack = state->stack; /* a copy stays in registers */
+	uint64_t cfa = state->cfa, position = cfa - stack.address, known = state->registers.known;
+	size_t word_size = state->arch->word_size;
 
-	if (!state_read(state, offset_from(state, cfa, rule->return_address.offset),
-			state->arch->word_size, &state->registers.pc))
+	if (!state_read(state, offset_from(state, cfa, rule->return_address.offset), word_size,
+			&state->registers.pc))
 		return false;
-	for (size_t i = 0; i < rule->saved_count; i++)
-		restore_from(walk, offset_from(state, cfa, rule->saved[i].offset),
-			     (uint8_t)rule->saved[i].target, &state->registers);
+	for (const struct value_rule *saved = rule->saved, *end = saved + rule->saved_count;
+	     saved < end; saved++) {
+		struct cursor slot = cursor_at(
+			stack.bytes, position + (uint64_t)(int64_t)saved->offset, stack.big_endian);
+		uint64_t value = cursor_uint(&slot, word_size);
+
+		if (likely(cursor_ok(&slot))) {
+			state->registers.value[saved->target] = value;
+			known |= BIT(saved->target);
+		} else if (is_lost(walk, offset_from(state, cfa, saved->offset), saved->target)) {
+			known &= ~BIT(saved->target);
+		}
+	}
+	state->registers.known = known;
 	registers_set(&state->registers, state->arch->sp, cfa);
+	prefetch(stack.bytes.data, (size_t)position + PREFETCH_AHEAD, 3 * CACHE_LINE);
 	return true;
 }
 
@@ -93,14 +104,16 @@ static bool restore_by_any_rule(struct walk *walk)
 	registers_set(&caller, state->arch->sp, state->cfa);
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		const struct value_rule *saved = &rule->saved[i];
-		uint64_t value;
+		uint64_t place, value;
 
-		if (!compute(state, saved, &value))
+		if (!compute(state, saved, &place))
 			caller.known &= ~BIT(saved->target);
-		else if (is_in_memory(saved))
-			restore_from(walk, value, (uint8_t)saved->target, &caller);
-		else
+		else if (!is_in_memory(saved))
+			registers_set(&caller, (uint8_t)saved->target, place);
+		else if (state_read(state, place, state->arch->word_size, &value))
 			registers_set(&caller, (uint8_t)saved->target, value);
+		else if (is_lost(walk, place, saved->target))
+			caller.known &= ~BIT(saved->target);
 	}
 	state->registers = caller;
 	return true;
@@ -111,12 +124,12 @@ static bool check_frame_pointer(struct walk *walk)
 	struct unwind_state *state = walk->state;
 	const struct arch *arch = state->arch;
 	uint64_t fp = state->registers.value[arch->fp];
-	bool came_by_chain = walk->frame.via == VIA_FRAME_POINTER &&
+	bool came_by_chain = walk->frame->via == VIA_FRAME_POINTER &&
 			     walk->rule->stop_if_wrong != STOP_MISSING_IMAGE;
 
 	if (!fp && (came_by_chain || (walk->rule->flags & RULE_AT_ENTRY)))
 		return state_fail(state, STOP_COMPLETE);
-	if (fp % arch->word_size || fp - walk->frame.sp > MAX_FRAME_SIZE)
+	if (fp % arch->word_size || fp - walk->frame->sp > MAX_FRAME_SIZE)
 		return state_fail(state, walk->rule->stop_if_wrong);
 	/* Nothing tells where the function has put the others. */
 	state->registers.known &= BIT(arch->sp) | BIT(arch->fp);
@@ -135,25 +148,35 @@ static inline bool find_cfa(struct walk *walk)
 	if (unlikely(rule_is_guess(walk->rule)))
 		return check_frame_pointer(walk);
 	/* A signal handler may have a stack of its own; a leaf need not have used any. */
-	if (likely(state->cfa > walk->frame.sp) || (walk->rule->flags & RULE_SIGNAL_FRAME) ||
-	    (state->cfa == walk->frame.sp && !walk->frame.is_return_address))
+	if (likely(state->cfa > walk->frame->sp) || (walk->rule->flags & RULE_SIGNAL_FRAME) ||
+	    (state->cfa == walk->frame->sp && !walk->frame->is_return_address))
 		return true;
 	return state_fail(state, STOP_BAD_UNWIND_INFO);
 }
 
-static inline void look_up_frame(struct walk *walk)
+/* Sets the frame's site, and returns the rule there. */
+static inline const struct unwind_rule *place_frame(const struct walk *walk, struct frame *frame)
 {
-	struct frame *frame = &walk->frame;
-	struct code_info code =
+	const struct code_info *code =
 		walk->space->find(walk->space, frame->ip - frame->is_return_address);
 
-	frame->site = code.site;
-	walk->rule = code.rule;
+	frame->site = code->site;
+	frame->site_id = code->site_id;
+	return code->rule;
+}
+
+static bool is_signal_frame(const struct unwind_rule *rule)
+{
+	return rule && (rule->flags & RULE_SIGNAL_FRAME);
+}
+
+static inline void look_up_frame(struct walk *walk)
+{
+	walk->rule = place_frame(walk, walk->frame);
 	/* A handler "returns" to the start of the trampoline, which no call precedes. */
-	if (unlikely(code.rule && (code.rule->flags & RULE_SIGNAL_FRAME) &&
-		     frame->is_return_address)) {
-		frame->site = walk->space->find(walk->space, frame->ip).site;
-		frame->is_return_address = false;
+	if (unlikely(is_signal_frame(walk->rule) && walk->frame->is_return_address)) {
+		walk->frame->is_return_address = false;
+		place_frame(walk, walk->frame);
 	}
 }
 
@@ -171,7 +194,7 @@ static inline bool step(struct walk *walk)
 		return false;
 	if (unlikely(!state->registers.pc) && !rule_is_guess(rule))
 		return state_fail(state, STOP_COMPLETE);
-	walk->frame = (struct frame){
+	*++walk->frame = (struct frame){
 		.ip = state->registers.pc,
 		.sp = state->registers.value[state->arch->sp],
 		.via = (uint8_t)rule->via,
@@ -187,7 +210,7 @@ static void start(struct walk *walk)
 	const struct registers *registers = &walk->state->registers;
 	uint8_t sp = walk->state->arch->sp;
 
-	walk->frame =
+	*walk->frame =
 		(struct frame){ .ip = registers->pc,
 				.sp = registers_has(registers, sp) ? registers->value[sp] : 0 };
 	look_up_frame(walk);
@@ -196,11 +219,13 @@ static void start(struct walk *walk)
 
 	/* Inside sigreturn, the address is just past the trampoline, whose last instruction it was.
 	 */
-	struct code_info before = walk->space->find(walk->space, registers->pc - 1);
-	if (before.rule && (before.rule->flags & RULE_SIGNAL_FRAME)) {
-		walk->frame.site = before.site;
-		walk->frame.is_return_address = true;
-		walk->rule = before.rule;
+	struct frame before = *walk->frame;
+	before.is_return_address = true;
+
+	const struct unwind_rule *rule = place_frame(walk, &before);
+	if (is_signal_frame(rule)) {
+		*walk->frame = before;
+		walk->rule = rule;
 	}
 }
 
@@ -211,7 +236,7 @@ static enum stop_reason explain_failure(const struct walk *walk)
 	if (state->failure != STOP_MISSING_REGISTER)
 		return state->failure;
 	if (walk->beyond_dump & ~state->registers.known)
-		return walk->beyond_dump_reason;
+		return state->stack.is_cut ? STOP_DUMP_EXHAUSTED : STOP_STACK_UNREADABLE;
 	return rule_is_guess(walk->rule) ? walk->rule->stop_if_wrong : STOP_MISSING_REGISTER;
 }
 
@@ -222,12 +247,13 @@ bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t
 	/* Each real frame takes a word of the stack, so more than this many are a loop. */
 	size_t most = state->stack.bytes.size / state->arch->word_size + 2;
 
-	if (!vec_reserve(frames, most))
+	if (!vec_reserve(frames, most + 1))
 		return false;
+	walk.frame = &frames->data[frames->len];
 	start(&walk);
 	for (size_t count = 1;; count++) {
-		frames->data[frames->len++] = walk.frame;
-		if (unlikely(!walk.rule || !walk.frame.sp))
+		frames->len++;
+		if (unlikely(!walk.rule || !walk.frame->sp))
 			*stop_ret = walk.rule ? STOP_MISSING_REGISTER : STOP_UNMAPPED_ADDRESS;
 		else if (!step(&walk))
 			*stop_ret = explain_failure(&walk);

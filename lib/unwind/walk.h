@@ -5,12 +5,15 @@
 
 struct code_info {
 	struct site *site;
+	uint32_t site_id;
+	uint32_t owner;			/* for the address space's own use */
 	const struct unwind_rule *rule; /* NULL if no code is mapped there */
 };
 
 /* The code of a process at one moment. */
 struct unwind_space {
-	struct code_info (*find)(struct unwind_space *space, uint64_t address);
+	/* The result is valid until the next call. */
+	const struct code_info *(*find)(struct unwind_space *space, uint64_t address);
 };
 
 /*
