@@ -120,3 +120,42 @@ libcommand_la_SOURCES = \
 	src/output/utf8.c src/output/utf8.h \
 	src/output/writer.c src/output/writer.h \
 	src/progress.c src/progress.h
+
+EXTRA_DIST = README.md bootstrap docs testdata tests/bench tests/cli tests/programs
+
+# Tests
+
+TEST_EXTENSIONS = .bats
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_DRIVER = $(LOG_DRIVER)
+AM_BATS_LOG_DRIVER_FLAGS = --ignore-exit
+BATS_LOG_COMPILER = bats --tap
+AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH"; export PATH;
+
+TESTS = tests/unit-tests $(cli_tests)
+check_PROGRAMS = tests/unit-tests
+
+cli_tests = \
+	tests/cli/commands.bats \
+	tests/cli/elf.bats \
+	tests/cli/processes.bats \
+	tests/cli/reader.bats \
+	tests/cli/unwind.bats
+
+tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)
+tests_unit_tests_LDADD = libcommand.la libperfsym-core.la $(CMOCKA_LIBS)
+tests_unit_tests_SOURCES = \
+	tests/unit/base.c \
+	tests/unit/expression.c \
+	tests/unit/main.c \
+	tests/unit/output.c \
+	tests/unit/space.c \
+	tests/unit/symtab.c \
+	tests/unit/unit.h
+
+# BENCH_FLAGS: see tests/bench/bench.py.
+BENCH_DIRECTORY = bench
+
+.PHONY: bench
+bench: perfsym$(EXEEXT)
+	python3 $(srcdir)/tests/bench/bench.py perfsym$(EXEEXT) $(BENCH_DIRECTORY) $(BENCH_FLAGS)

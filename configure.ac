@@ -30,9 +30,8 @@ PERFSYM_REPORT_MISSING
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])
 
-# Only the tests need these, and `make check` says so if they are missing.
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
-AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+  [AC_MSG_WARN([make check needs cmocka (Debian and Ubuntu: libcmocka-dev; Fedora: libcmocka-devel)])])
 
 PERFSYM_ADD_WARNINGS([
   -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual

@@ -34,7 +34,7 @@ struct arch {
 	const uint8_t *sampled_registers;
 	uint8_t sampled_register_count;
 
-	uint8_t sp, fp, pc;
+	uint8_t sp, fp, pc, result;
 	uint64_t general_registers; /* a bit for each one that unwinding tracks */
 
 	/* Decodes the entry at the start of `code`, which lies at `address`. */
@@ -42,6 +42,13 @@ struct arch {
 	/* How many bytes the PLT has pushed when it reaches `offset` in its section. */
 	uint32_t (*plt_stack_use)(struct span section, uint64_t offset);
 	uint32_t irelative_relocation;
+
+	/*
+	 * Whether `offset` is at the system call of the C library's clone(), or just after it. That
+	 * stretch has no CFI, since two threads run it: the new one has `result` zero and no
+	 * caller.
+	 */
+	bool (*is_in_clone)(struct span code, uint64_t offset);
 };
 
 /* Register values of one frame. */

@@ -24,6 +24,7 @@ enum {
 
 #define PLT_ENTRY_SIZE 16
 #define SHORT_PLT_ENTRY_SIZE 8
+#define CLONE_TAIL_SIZE 10
 
 /* clang-format off */
 static const uint8_t sampled_registers[] = {
@@ -96,6 +97,19 @@ static uint32_t plt_stack_use(struct span section, uint64_t offset)
 	return (is_first ? 8U : 0U) + (offset >= section.size - code.left ? 8U : 0U);
 }
 
+/* syscall; test %rax,%rax; jl error; jz new_thread; ret */
+static bool is_in_clone(struct span bytes, uint64_t offset)
+{
+	for (uint64_t back = 0; back < CLONE_TAIL_SIZE; back++) {
+		struct cursor code = cursor_at(bytes, offset - back, false);
+
+		if (accept(&code, "\x0f\x05\x48\x85\xc0\x7c") && cursor_u8(&code) &&
+		    accept(&code, "\x74\x01\xc3"))
+			return true;
+	}
+	return false;
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.uname_prefixes = (const char *const[]){ "x86_64", "amd64", NULL },
@@ -108,8 +122,10 @@ const struct arch arch_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.pc = RIP,
+	.result = RAX,
 	.general_registers = BIT(R15 + 1) - 1,
 	.decode_plt = decode_plt,
 	.plt_stack_use = plt_stack_use,
 	.irelative_relocation = R_X86_64_IRELATIVE,
+	.is_in_clone = is_in_clone,
 };

@@ -115,7 +115,22 @@ static struct error *read_or_keep_event_desc(struct metadata *metadata, struct c
 	return NULL;
 }
 
-/* One line for each counter: "name,type,config". */
+/* The first counter of this type that has no stored name, with this config if there is one. */
+static struct attr *find_unnamed(const struct attr_table *table, uint64_t type, uint64_t config)
+{
+	struct attr *of_type = NULL;
+
+	vec_for_each(attr, &table->attrs) {
+		if ((*attr)->counter.type != type || (*attr)->name_source != NAME_DERIVED)
+			continue;
+		if ((*attr)->counter.config == config)
+			return *attr;
+		of_type = of_type ? of_type : *attr;
+	}
+	return of_type;
+}
+
+/* One line for each counter: "name,type,config". Trace options change the config afterwards. */
 static struct error *read_simpleperf_names(struct metadata *metadata, const char *lines)
 {
 	struct error *err = NULL;
@@ -125,17 +140,12 @@ static struct error *read_simpleperf_names(struct metadata *metadata, const char
 		char *end = NULL;
 		uint64_t type =
 			lines[name.size] == ',' ? strtoull(lines + name.size + 1, &end, 10) : 0;
+		struct attr *attr = end && *end == ',' ? find_unnamed(&metadata->attrs, type,
+								      strtoull(end + 1, NULL, 10))
+						       : NULL;
 
-		if (end && *end == ',') {
-			uint64_t config = strtoull(end + 1, NULL, 10);
-
-			vec_for_each(attr, &metadata->attrs.attrs) {
-				if (!err && (*attr)->counter.type == type &&
-				    (*attr)->counter.config == config)
-					err = attr_set_name(&metadata->attrs, *attr, name,
-							    NAME_BY_CONFIG);
-			}
-		}
+		if (attr)
+			err = attr_set_name(&metadata->attrs, attr, name, NAME_BY_CONFIG);
 		lines += strcspn(lines, "\n");
 		lines += *lines == '\n';
 	}

@@ -180,6 +180,19 @@ static struct error *open_cfi(struct image *base, enum cfi_section section, Dwar
 	return NULL;
 }
 
+static struct image_section find_code(const struct image *base, uint64_t address)
+{
+	const struct elf_image *image = elf_image_of(base);
+
+	vec_for_each(segment, &image->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return (struct image_section){ segment->p_vaddr,
+						       file_part(image, segment->p_offset,
+								 segment->p_filesz) };
+	}
+	return (struct image_section){ 0 };
+}
+
 static const struct image_section *find_plt(const struct image *base, uint64_t address)
 {
 	vec_for_each(plt, &elf_image_of(base)->plts) {
@@ -194,6 +207,7 @@ static const struct image_ops elf_ops = {
 	.address_of = address_of,
 	.read_symbols = elf_read_symbols,
 	.open_cfi = open_cfi,
+	.find_code = find_code,
 	.find_plt = find_plt,
 };
 

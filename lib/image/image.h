@@ -42,6 +42,9 @@ struct image_ops {
 	/* NULL if the image has no such section. */
 	struct error *(*open_cfi)(struct image *image, enum cfi_section section, Dwarf_CFI **ret);
 
+	/* The stretch of code that holds `address`; empty if the file has none there. */
+	struct image_section (*find_code)(const struct image *image, uint64_t address);
+
 	/* The procedure linkage table that holds `address`, or NULL. */
 	const struct image_section *(*find_plt)(const struct image *image, uint64_t address);
 };

@@ -54,9 +54,12 @@ static bool add_stack(struct tree *tree, const struct places *places, const stru
 		const struct place_list *list =
 			&places->of_site[stack->site_ids[up ? i : stack->depth - 1 - i]];
 
-		for (uint32_t j = 0; j < list->count; j++)
-			node = descend(tree, node, NODE_PLACE,
-				       list->places[up ? j : list->count - 1 - j], stack->cost);
+		for (uint32_t j = 0; node && j < list->count; j++) {
+			const struct place *place = list->places[up ? j : list->count - 1 - j];
+
+			if (!options->folds_recursion || node->subject != place)
+				node = descend(tree, node, NODE_PLACE, place, stack->cost);
+		}
 	}
 	if (is_cut && up)
 		node = descend(tree, node, NODE_CUT, NULL, stack->cost);

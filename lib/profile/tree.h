@@ -28,7 +28,8 @@ struct tree_options {
 	bool is_inverted;      /* the sampled functions come first, and their callers below them */
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
-	bool sorts_by_name; /* instead of the costliest first */
+	bool folds_recursion; /* a function that calls itself is one node */
+	bool sorts_by_name;   /* instead of the costliest first */
 	enum weight weight;
 };
 

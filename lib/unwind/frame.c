@@ -2,7 +2,7 @@
 
 static const char *const origin_names[] = {
 	[VIA_SAMPLE] = "sample", [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
-	[VIA_PLT] = "plt",	 [VIA_FRAME_POINTER] = "fp",
+	[VIA_CODE] = "code",	 [VIA_FRAME_POINTER] = "fp",
 };
 
 static const struct {

@@ -7,7 +7,7 @@ enum frame_origin {
 	VIA_SAMPLE,
 	VIA_CALLCHAIN,
 	VIA_CFI,
-	VIA_PLT,
+	VIA_CODE, /* by what the instructions there are known to do */
 	VIA_FRAME_POINTER,
 };
 

@@ -40,8 +40,9 @@ enum rule_flag {
 	RULE_SIGNAL_FRAME = 1 << 0, /* the "caller" was interrupted, so its address is exact */
 	RULE_OUTERMOST = 1 << 1,
 	RULE_AT_ENTRY = 1 << 2, /* outermost if the frame pointer is still zero */
-	RULE_FAULTY = 1 << 3,
-	RULE_ONLY_SLOTS = 1 << 4, /* all values are VALUE_AT_CFA, so none depends on another */
+	RULE_IN_CLONE = 1 << 3, /* outermost if the result register is zero */
+	RULE_FAULTY = 1 << 4,
+	RULE_ONLY_SLOTS = 1 << 5, /* all values are VALUE_AT_CFA, so none depends on another */
 };
 
 struct unwind_rule {

@@ -75,7 +75,24 @@ static bool try_plt(const struct rule_query *query, struct unwind_rule *rule)
 			    arch->word_size +
 				    arch->plt_stack_use(plt->bytes, query->address - plt->address),
 			    rule);
-	rule->via = VIA_PLT;
+	rule->via = VIA_CODE;
+	return true;
+}
+
+static bool try_clone(const struct rule_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+	const struct image *image = query->image;
+
+	if (!image->ops->find_code || !arch->is_in_clone)
+		return false;
+
+	struct image_section code = image->ops->find_code(image, query->address);
+	if (!arch->is_in_clone(code.bytes, query->address - code.address))
+		return false;
+	describe_call_frame(arch, arch->sp, arch->word_size, rule);
+	rule->via = VIA_CODE;
+	rule->flags |= RULE_IN_CLONE;
 	return true;
 }
 
@@ -108,7 +125,7 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 		err = try_cfi(book, query, CFI_EH_FRAME, rule, &found);
 		if (!err && !found)
 			err = try_cfi(book, query, CFI_DEBUG_FRAME, rule, &found);
-		found = found || try_plt(query, rule);
+		found = found || try_plt(query, rule) || try_clone(query, rule);
 	}
 	if (err)
 		return err;

@@ -23,8 +23,8 @@ struct rule_query {
 void rulebook_deinit(struct rulebook *book);
 
 /*
- * The rule from the best source that covers the address: .eh_frame, .debug_frame, the layout of the
- * PLT, and last the guess that there is a frame pointer. It lasts as long as the book.
+ * The rule from the best source that covers the address: .eh_frame, .debug_frame, known code such
+ * as the PLT, and last the guess that there is a frame pointer. It lasts as long as the book.
  */
 struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
 			       const struct unwind_rule **ret);

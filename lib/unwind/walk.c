@@ -180,13 +180,22 @@ static inline void look_up_frame(struct walk *walk)
 	}
 }
 
+static bool ends_here(const struct unwind_state *state, const struct unwind_rule *rule)
+{
+	uint8_t result = state->arch->result;
+
+	return !(rule->flags & RULE_IN_CLONE) ||
+	       (registers_has(&state->registers, result) && !state->registers.value[result]);
+}
+
 /* Moves on to the caller, or says in the state why not. */
 static inline bool step(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct unwind_rule *rule = walk->rule;
 
-	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_FAULTY)))
+	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_IN_CLONE | RULE_FAULTY)) &&
+	    ends_here(state, rule))
 		return state_fail(state,
 				  rule->flags & RULE_FAULTY ? STOP_BAD_UNWIND_INFO : STOP_COMPLETE);
 	if (!find_cfa(walk) || !(likely(rule->flags & RULE_ONLY_SLOTS) ? restore_slots(walk)

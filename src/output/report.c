@@ -52,6 +52,7 @@ struct error *report_build_tree(const struct report *report, const struct report
 		.is_inverted = report->options->graph == GRAPH_CALLEE,
 		.groups_by_origin = report->counts.keys & SAMPLE_KEYS,
 		.marks_cut_stacks = true,
+		.folds_recursion = true,
 		.weight = report->weight,
 	};
 

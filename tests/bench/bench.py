@@ -1,0 +1,118 @@
+"""Times perfsym beside the peers that are installed, and prints a table.
+
+usage: bench.py PERFSYM DIRECTORY [--runs N] [--only NAME,...]
+
+DIRECTORY keeps the captures; those that it lacks are recorded first.
+"""
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+WORKLOADS = ["cxx", "build", "python", "fp"]
+
+# Each row is a command, and the rows that it is compared with.
+COMMANDS = {
+    "perf report --no-inline": ("perf report --stdio --no-inline -g none -i {}", []),
+    "perf script --no-inline": ("perf script --no-inline -i {}", []),
+    "samply import": ("samply import --save-only -o samply.json {}", []),
+    "hotspot-perfparser": ("hotspot-perfparser --input {} --output /dev/null", []),
+    "perfsym report --no-inline": ("perfsym report --no-inline {}",
+                                   ["perf report --no-inline", "samply import"]),
+    "perfsym script --no-inline": ("perfsym script --no-inline {}", ["perf script --no-inline"]),
+}
+# These read no sample of a compressed capture, and would only look fast.
+CANNOT_READ = {("samply import", "python"), ("hotspot-perfparser", "python")}
+MORE_PROGRAM_FOLDERS = ["/usr/lib/x86_64-linux-gnu/libexec", "/usr/libexec"]
+
+
+def measure(command, environment):
+    """Wall seconds and peak resident megabytes, or None if it fails."""
+    timed = ["time", "-f", "%M", "-o", "peak", *command]
+    start = time.perf_counter()
+    done = subprocess.run(timed, env=environment, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL)
+    seconds = time.perf_counter() - start
+    return None if done.returncode else (seconds, int(Path("peak").read_text()) * 1024 / 1e6)
+
+
+def measure_all(workload, runs, environment):
+    """The commands take turns, so that a slow spell of the machine hits them all."""
+    commands = {name: line.format(f"{workload}.data").split()
+                for name, (line, _) in COMMANDS.items() if (name, workload) not in CANNOT_READ
+                and shutil.which(line.split()[0], path=environment["PATH"])}
+    results = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            results[name].append(measure(command, environment))
+    for name in results:
+        if not all(results[name]):
+            print(f"{name} fails on {workload}", file=sys.stderr)
+    return {name: (statistics.median(r[0] for r in found), max(r[1] for r in found))
+            for name, found in results.items() if all(found)}
+
+
+def describe(workload, environment):
+    """Also brings the capture into the page cache."""
+    report = json.loads(subprocess.check_output(
+        ["perfsym", "report", "--json", "-q", f"{workload}.data"], env=environment))
+    samples = report["events"][0]["samples"]
+    return (f"{samples:,} samples, {os.path.getsize(f'{workload}.data') / 1e6:.0f} MB",
+            f"{report['stacks'].get('complete', 0) / samples:.1%}")
+
+
+def print_row(title, cells):
+    print("|", " | ".join([title, *cells]), "|")
+
+
+def print_table(descriptions, results):
+    print_row("", results)
+    print_row("---", ["---"] * len(results))
+    print_row("capture", [size for size, _ in descriptions])
+    print_row("stacks that are complete", [share for _, share in descriptions])
+    for name, (_, peers) in COMMANDS.items():
+        if not any(name in found for found in results.values()):
+            continue
+        print_row(f"`{name}`", ["{:.3f} s, {:.0f} MB".format(*found[name]) if name in found
+                                else "-" for found in results.values()])
+        for peer in peers:
+            print_row(f"… against `{peer}`",
+                      [f"**{found[peer][0] / found[name][0]:.1f}×**"
+                       if name in found and peer in found else "-" for found in results.values()])
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("perfsym", type=Path)
+    parser.add_argument("directory", type=Path)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", default=",".join(WORKLOADS))
+    options = parser.parse_args()
+
+    directory, workloads = options.directory.resolve(), options.only.split(",")
+    missing = [name for name in workloads if not (directory / f"{name}.data").exists()]
+    if missing:
+        subprocess.run([Path(__file__).parent / "record-workloads", directory, "1", *missing],
+                       check=True, stdout=sys.stderr)
+    # An empty HOME: no tool may lean on a cache or a configuration.
+    (directory / "empty").mkdir(exist_ok=True)
+    folders = [str(options.perfsym.resolve().parent), os.environ["PATH"], *MORE_PROGRAM_FOLDERS]
+    environment = {"PATH": os.pathsep.join(folders), "HOME": str(directory / "empty"),
+                   "DEBUGINFOD_URLS": ""}
+    os.chdir(directory)
+
+    descriptions, results = [], {}
+    for workload in workloads:
+        print(f"measuring {workload}", file=sys.stderr)
+        descriptions.append(describe(workload, environment))
+        results[workload] = measure_all(workload, options.runs, environment)
+    print_table(descriptions, results)
+
+
+if __name__ == "__main__":
+    main()

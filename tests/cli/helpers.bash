@@ -1,0 +1,106 @@
+# What all command-line tests share. `make check` puts the perfsym under test first in PATH.
+# shellcheck shell=bash
+
+bats_require_minimum_version 1.5.0
+
+root=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+programs=$root/tests/programs
+testdata=$root/testdata
+
+setup() {
+	export HOME=$BATS_TEST_TMPDIR/home DEBUGINFOD_URLS='' LC_ALL=C.UTF-8
+	export PYTHONPATH=$root/tests/cli PYTHONDONTWRITEBYTECODE=1
+	unset COLUMNS PAGER NO_COLOR
+	mkdir -p "$HOME"
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# same ACTUAL EXPECTED
+same() {
+	[ "$1" = "$2" ] || {
+		printf 'expected: %.1500s\n     got: %.1500s\n' "$2" "$1"
+		return 1
+	}
+}
+
+# has TEXT PART
+has() {
+	[[ $1 == *"$2"* ]] || {
+		printf 'expected a part: %s\n             got: %.1500s\n' "$2" "$1"
+		return 1
+	}
+}
+
+# Runs the Python on standard input, with `c` as a new Capture(ARGUMENTS), and writes perf.data.
+capture() {
+	python3 -c "from perfdata import *
+c = Capture($*)
+$(cat)
+c.write()"
+}
+
+# samples FILTER [ARGUMENT...]: jq's FILTER on each sample, joined by spaces.
+samples() {
+	local filter=$1
+	shift
+	perfsym script --json -q "$@" | jq -r "$filter" | paste -sd ' '
+}
+
+# demo COMMAND [ARGUMENT...]: runs it on the capture in testdata.
+demo() {
+	perfsym "$@" --symfs "$testdata/sysroot" -i "$testdata/demo.data"
+}
+
+needs_x86_64() {
+	[ "$(uname -m)" = x86_64 ] || skip "the test programs are for x86-64"
+}
+
+# Stack dumps hold raw memory, so the recorded command gets no environment.
+record() {
+	env -i PATH="$PATH" HOME="$HOME" perf record -q -N -e cpu-clock "$@"
+}
+
+needs_recording() {
+	needs_x86_64
+	record -o probe.data -- true >/dev/null 2>&1 || skip "perf cannot record here"
+}
+
+needs_kernel_samples() {
+	needs_recording
+	grep -qm1 '^f.* _text$' /proc/kallsyms || skip "kernel addresses are hidden here"
+	[ "$(perfsym info --json probe.data | jq -r '.events[0].name')" = cpu-clock ] ||
+		skip "the kernel may not be sampled here"
+}
+
+# Sets `corpus` to a folder of other people's captures, which are not part of the project.
+needs_corpus() {
+	corpus=${PERFSYM_CORPUS:-$root/../shared/corpus}/$1
+	[ -d "$corpus" ] || skip "there is no corpus; PERFSYM_CORPUS names its folder"
+}
+
+# at_symbols BINARY [SYMBOL[+OFFSET]...]: writes a capture with one sample at each, in this order.
+at_symbols() {
+	python3 "$root/tests/cli/sample_at.py" "$@"
+}
+
+build_id_of() {
+	readelf -n "$1" | awk '/Build ID/ { print $3; exit }'
+}
+
+# make_tree [OPTION...]: generates the program whose stacks are known.
+make_tree() {
+	python3 "$programs/calltree.py" --seed "$BATS_TEST_NUMBER" "$@" .
+}
+
+# record_tree [OPTION...]: records ./tree.
+record_tree() {
+	record -F 5000 -m 512K --call-graph dwarf,16384 "$@" -- ./tree 300
+}
+
+# check_tree --inline|--no-inline [OPTION...]: at least 99% of its stacks must be exact.
+check_tree() {
+	local expected=()
+	[ "$1" = --no-inline ] || expected=(--inline)
+	perfsym script --json "$@" >samples.json
+	python3 "$programs/check_stacks.py" "${expected[@]}" tree.json <samples.json
+}

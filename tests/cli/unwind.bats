@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# Stacks: of programs whose every stack is known, and of made-up dumps.
+load helpers
+
+# exact COMPILER [FLAG...]
+exact() {
+	needs_recording
+	make_tree
+	"$@" -pthread -o tree main.c part.c
+	record_tree
+	check_tree --no-inline
+}
+
+exact_with_library() {
+	needs_recording
+	make_tree
+	"$@" -shared -fPIC -o libpart.so part.c
+	"$@" -pthread -o tree main.c -L. -lpart -Wl,-rpath,"$PWD"
+	record_tree
+	check_tree --no-inline
+}
+
+@test "gcc, PIE" { exact_with_library gcc -O2; }
+@test "gcc, not PIE" { exact gcc -O2 -fno-pie -no-pie; }
+@test "gcc, static" { exact gcc -O2 -static; }
+@test "gcc, static PIE" { exact gcc -O2 -static-pie; }
+@test "gcc, gold" { exact_with_library gcc -O2 -fuse-ld=gold; }
+@test "gcc, lld" { exact_with_library gcc -O2 -fuse-ld=lld; }
+@test "gcc, not optimised" { exact gcc -O0 -fcf-protection; }
+@test "gcc, no .eh_frame_hdr" { exact gcc -O2 -Wl,--no-eh-frame-hdr; }
+@test "gcc, .debug_frame only" { exact gcc -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
+@test "clang, PIE" { exact_with_library clang -O2; }
+@test "clang, not PIE" { exact clang -O2 -fno-pie -no-pie; }
+@test "clang, static" { exact clang -O2 -static; }
+@test "clang, gold" { exact_with_library clang -O2 -fuse-ld=gold; }
+@test "clang, lld" { exact_with_library clang -O2 -fuse-ld=lld; }
+@test "clang, .debug_frame only" { exact clang -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
+
+@test "frame pointers stand in for missing CFI" {
+	exact clang -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
+		-fno-asynchronous-unwind-tables -fno-unwind-tables
+	jq -es 'any(.[].frames[]; .via == "fp")' samples.json
+}
+
+@test "a few registers are enough" {
+	needs_recording
+	make_tree --calls direct,inline,pointer,qsort
+	clang -O2 -o tree main.c part.c
+	record_tree --user-regs=bx,bp,sp,ip
+	check_tree --no-inline
+}
+
+@test "the check of known stacks notices a missing frame" {
+	exact gcc -O2
+	run ! python3 "$programs/check_stacks.py" tree.json < <(jq -c 'del(.frames[2])' samples.json)
+}
+
+@test "kernel frames lead on into the user stack" {
+	needs_kernel_samples
+	for graph in dwarf fp; do
+		record -F 5000 --call-graph "$graph" -- dd if=/dev/zero of=/dev/null bs=4k count=200000 status=none
+		perfsym export --format folded --no-inline | grep -E '^dd;(.*;)?read;entry_SYSCALL_64.*;vfs_read'
+	done
+}
+
+demo_stacks() {
+	perfsym export --format folded --no-inline --symfs "$testdata/sysroot" "$@" |
+		sed -E 's/ [0-9]+$//; s/(;sort)+/;sort/' | sort -u
+}
+
+@test "the demo's dumps give just the stacks that it has" {
+	cat >possible <<-EOF
+		demo;_start;run
+		demo;_start;run;render
+		demo;_start;run;render;shade_row
+		demo;_start;run;request_snapshot
+		demo;_start;run;request_snapshot;return_from_signal
+		demo;_start;run;request_snapshot;return_from_signal;on_signal
+		demo;_start;run;request_snapshot;return_from_signal;on_signal;checksum
+		demo;_start;run;sort
+		demo;_start;run;sort;partition
+		demo;_start;run;verify
+		demo;_start;run;verify;checksum
+	EOF
+	demo_stacks "$testdata/demo.data" >found
+	same "$(grep -vxFf possible found)" ""
+	same "$(grep -cE '(shade_row|checksum|partition)$' found)" 4
+	same "$(demo report --json | jq -c '.stacks | keys')" '["complete"]'
+}
+
+@test "the demo's recorded chains are read" {
+	demo_stacks "$testdata/demo-fp.data" | grep -x 'demo;_start;run;sort'
+	same "$(samples '.frames[1].via' "$testdata/demo-fp.data" | xargs -n1 | sort -u)" callchain
+}
+
+# stop_of REGISTERS STACK [OPTION...]: the stop and depth of one sample in the demo or in
+# generated code. The registers are bp, sp and ip.
+stop_of() {
+	capture <<-EOF
+		s = symbols_of("$testdata/sysroot/tmp/perfsym-demo/demo")
+		regs, stack = [$1], c.words($2)
+		c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0x1c0 if len(regs) == 3 else 0x100, dump_size=32)
+		c.mmap(7, 0x401000, 0x1000, "/tmp/perfsym-demo/demo", offset=0x1000)
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		c.mmap(7, 0x2000, 0x1000, "/absent")
+		c.sample(7, regs[-1], regs=regs, stack=stack)
+	EOF
+	shift 2
+	samples '"\(.stop) \(.frames | length)"' --symfs "$testdata/sysroot" "$@"
+}
+
+@test "every stack says why it ends" {
+	same "$(stop_of '0, 0x9000, s["run"]' 's["_start"] + 7')" "complete 2"
+	same "$(stop_of '0, 0x9000, s["run"]' 's["_start"] + 7' --max-stack 2)" "complete 2"
+	same "$(stop_of '0, 0x9000, s["run"]' 's["_start"] + 7' --max-stack 1)" "max-stack 1"
+	same "$(stop_of '0, 0x9000, s["run"]' '*[s["run"] + 1] * 4')" "dump-exhausted 5"
+	same "$(stop_of '0, 0x9000, s["run"]' '*[s["run"] + 1] * 2')" "stack-unreadable 3"
+	same "$(stop_of '0, 0x9000, s["run"]' 0xdead)" "unmapped-address 1"
+	same "$(stop_of '1, 0x9000, s["run"]' 0x2001)" "missing-image 2"
+	same "$(stop_of '1, 0x9000, s["run"]' 0x1001)" "no-unwind-info 2"
+	same "$(stop_of 's["run"]' 0)" "missing-register 1"
+	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9010, 0x1002, 0, 0x1003')" "complete 3"
+	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9000, 0x1002')" "no-unwind-info 2"
+}
+
+@test "lld's PLT, which has no CFI, is unwound" {
+	needs_x86_64
+	gcc -fuse-ld=lld -no-pie -o names "$programs/names.c"
+	stub=0x$(objdump -d names | awk '/<puts@plt>:/ { print $1 }')
+	capture <<-EOF
+		c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0x180, dump_size=32)
+		c.mmap(7, 0x201000, 0x1000, "/names")
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		for offset in 0, 6, 11:
+		    c.sample(7, $stub + offset, regs=[0x9000, $stub + offset], stack=c.words(0x1001, 0x1002))
+	EOF
+	same "$(samples '.frames[0].symbol, .frames[1].ip' --symfs .)" "puts@plt 0x1001 puts@plt 0x1001 puts@plt 0x1002"
+}
+
+@test "the number of threads never changes the output" {
+	needs_recording
+	make_tree
+	gcc -O2 -g -pthread -o tree main.c part.c
+	record_tree
+	for command in "report -g" "report --json --sort tid,symbol" "script --json" "export --format folded"; do
+		# shellcheck disable=SC2086 # a command with its options
+		for threads in 1 8; do perfsym $command -j$threads >"by$threads" 2>&1; done
+		cmp by1 by8
+	done
+}

@@ -1,0 +1,95 @@
+"""Judges `perfsym script --json`, on standard input, against the tree that calltree.py made.
+
+usage: check_stacks.py [--inline] TREE
+
+Every sample counts. A stack is exact if it is complete and has the program's functions in their one
+possible order, with frames of the C library just where it calls back, starts or is called.
+"""
+import argparse
+import collections
+import json
+import re
+import sys
+
+REQUIRED_SHARE = 0.99
+LEAST_SAMPLES = 500
+FOREIGN = "*"
+
+# How many foreign frames lie between a function and its parent.
+GAPS = {"qsort": r"(\* ){1,6}", "raise": r"(\* ){2,5}", "timer": r"\* (\* ){0,3}"}
+THREAD_START = r"\* \* "
+PROCESS_START = r"\* \* _start "
+
+
+def expected_pattern(tree, name, with_inlines):
+    pattern = r"(\* )*"
+    while True:
+        function = tree[name]
+        if with_inlines or function["call"] != "inline":
+            pattern += name + ("/inlined " if function["call"] == "inline" else " ")
+        if function["call"] == "thread" or not function["parent"]:
+            return pattern + (THREAD_START if function["parent"] else PROCESS_START)
+        pattern += GAPS.get(function["call"], "")
+        name = function["parent"]
+
+
+def spell(tree, frames):
+    """The stack as a string of words. The C library's own inline frames do not count."""
+    words = []
+    for frame in frames:
+        if frame["symbol"] in tree or frame["symbol"] == "_start":
+            words.append(frame["symbol"] + ("/inlined" if frame["inlined"] else ""))
+        elif not frame["inlined"]:
+            words.append(FOREIGN)
+    return "".join(word + " " for word in words)
+
+
+def lines_are_right(tree, frames):
+    """Each caller must stand on the line of the call."""
+    for callee, caller in zip(frames, frames[1:]):
+        function = tree.get(callee["symbol"])
+        if function and function["parent"] and caller["symbol"] == function["parent"]:
+            if (caller["line"] != function["call_line"]
+                    or not caller["file"].endswith(tree[caller["symbol"]]["file"])):
+                return False
+    return True
+
+
+def is_exact(tree, sample, frames, with_inlines):
+    own = [frame["symbol"] for frame in frames if frame["symbol"] in tree]
+    if sample["stop"] != "complete":
+        return False
+    if not own:  # The process is starting or ending.
+        return True
+    if with_inlines and not lines_are_right(tree, frames):
+        return False
+    return bool(re.fullmatch(expected_pattern(tree, own[0], with_inlines), spell(tree, frames)))
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("tree", type=argparse.FileType())
+    parser.add_argument("--inline", action="store_true", help="expect inline frames and lines")
+    options = parser.parse_args()
+    tree = json.load(options.tree)
+
+    total, wrong, seen = 0, collections.Counter(), set()
+    for line in sys.stdin:
+        sample = json.loads(line)
+        frames = [frame for frame in sample["frames"] if not frame["kernel"]]
+        total += 1
+        if is_exact(tree, sample, frames, options.inline):
+            seen.update(frame["symbol"] for frame in frames)
+        else:
+            wrong[f"{sample['stop']}: {spell(tree, frames)}"] += 1
+
+    exact = total - sum(wrong.values())
+    wanted = {name for name in tree if options.inline or tree[name]["call"] != "inline"}
+    print(f"{exact} of {total} stacks are exact; {len(wanted - seen)} functions are in none")
+    for stack, count in wrong.most_common(10):
+        print(f"{count:6} {stack}")
+    sys.exit(total < LEAST_SAMPLES or exact < REQUIRED_SHARE * total or not wanted <= seen)
+
+
+if __name__ == "__main__":
+    main()

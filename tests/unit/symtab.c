@@ -1,0 +1,36 @@
+#include "image/symtab.h"
+
+#include "unit.h"
+
+static const char *name_at(const struct symtab *table, uint64_t address)
+{
+	const struct symbol *symbol = symtab_find(table, address);
+
+	return symbol ? symbol->name : "-";
+}
+
+TEST(symbols_nest_alias_and_leave_gaps)
+{
+	const struct symbol symbols[] = {
+		{ 40, 99, "unsized", .is_unsized = true },
+		{ 10, 30, "__libc_read", .binding = BINDING_GLOBAL },
+		{ 10, 30, "read", .binding = BINDING_WEAK },
+		{ 10, 30, "r", .binding = BINDING_LOCAL },
+		{ 15, 20, "nested", .binding = BINDING_LOCAL },
+		{ 25, 99, "label", .is_unsized = true },
+		{ 50, 60, "last", .binding = BINDING_LOCAL },
+	};
+	struct symtab table = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
+		assert_true(symtab_add(&table, symbols[i]));
+	assert_true(symtab_finish(&table));
+	assert_string_equal(name_at(&table, 9), "-");
+	assert_string_equal(name_at(&table, 10), "read");
+	assert_string_equal(name_at(&table, 19), "nested");
+	assert_string_equal(name_at(&table, 26), "read");
+	assert_string_equal(name_at(&table, 30), "-");
+	assert_string_equal(name_at(&table, 49), "unsized");
+	assert_string_equal(name_at(&table, 60), "-");
+	symtab_deinit(&table);
+}
