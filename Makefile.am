@@ -50,27 +50,52 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/sample.c lib/capture/sample.h \
 	lib/capture/source.c lib/capture/source.h \
 	lib/capture/stream.c lib/capture/stream.h \
+	lib/image/decompress.c lib/image/decompress.h \
 	lib/image/demangle.c lib/image/demangle.h \
+	lib/image/dwarf_file.c lib/image/dwarf_file.h \
+	lib/image/dwarf_index.c lib/image/dwarf_index.h \
+	lib/image/dwarf_names.c \
+	lib/image/dwarf_split.c \
+	lib/image/dwarf_unit.c \
 	lib/image/elf.c lib/image/elf.h \
+	lib/image/elf_layout.c \
 	lib/image/elf_plt.c \
+	lib/image/elf_sections.c \
 	lib/image/elf_symbols.c \
 	lib/image/image.c lib/image/image.h \
+	lib/image/jit.c lib/image/jit.h \
 	lib/image/kallsyms.c lib/image/kallsyms.h \
 	lib/image/lines.c lib/image/lines.h \
+	lib/image/source.h \
 	lib/image/symtab.c lib/image/symtab.h \
 	lib/locate/binary.c lib/locate/binary.h \
+	lib/locate/by_id.c \
+	lib/locate/code_file.c \
+	lib/locate/companion.c \
+	lib/locate/debug_file.c \
+	lib/locate/debuginfod.c \
+	lib/locate/describe.c \
 	lib/locate/host.c lib/locate/host.h \
+	lib/locate/jit_file.c \
 	lib/locate/kernel.c \
+	lib/locate/listing.c \
 	lib/locate/locate.c lib/locate/locate.h \
-	lib/locate/locator.h \
+	lib/locate/package.c \
+	lib/locate/paths.c lib/locate/paths.h \
+	lib/locate/search.c lib/locate/search.h \
+	lib/locate/source_file.c \
+	lib/locate/trust.c \
 	lib/machine/dso.c lib/machine/dso.h \
+	lib/machine/jit_player.c lib/machine/jit_player.h \
 	lib/machine/machine.c lib/machine/machine.h \
 	lib/machine/registry.c lib/machine/registry.h \
+	lib/machine/remap.c lib/machine/remap.h \
 	lib/machine/resolver.c lib/machine/resolver.h \
 	lib/machine/space.c lib/machine/space.h \
 	lib/machine/threads.c lib/machine/threads.h \
 	lib/profile/batch.c lib/profile/batch.h \
 	lib/profile/counts.c lib/profile/counts.h \
+	lib/profile/diagnosis.c lib/profile/diagnosis.h \
 	lib/profile/filter.c lib/profile/filter.h \
 	lib/profile/pipeline.c lib/profile/pipeline.h \
 	lib/profile/places.c lib/profile/places.h \
@@ -89,15 +114,21 @@ libperfsym_core_la_SOURCES = \
 
 libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
+	src/cmd_doctor.c \
 	src/cmd_export.c \
 	src/cmd_info.c \
 	src/cmd_report.c \
 	src/cmd_script.c \
+	src/cmd_symbolize.c \
 	src/destination.c src/destination.h \
 	src/job.c src/job.h \
 	src/option_table.c src/option_table.h \
 	src/option_values.c src/option_values.h \
 	src/options.c src/options.h \
+	src/output/advice.c \
+	src/output/doctor.h \
+	src/output/doctor_json.c \
+	src/output/doctor_text.c \
 	src/output/export.h \
 	src/output/folded.c \
 	src/output/info.h \
@@ -117,6 +148,7 @@ libcommand_la_SOURCES = \
 	src/output/script_text.c \
 	src/output/shorten.c src/output/shorten.h \
 	src/output/style.c src/output/style.h \
+	src/output/symbolize.c src/output/symbolize.h \
 	src/output/utf8.c src/output/utf8.h \
 	src/output/writer.c src/output/writer.h \
 	src/progress.c src/progress.h
@@ -137,7 +169,11 @@ check_PROGRAMS = tests/unit-tests
 
 cli_tests = \
 	tests/cli/commands.bats \
+	tests/cli/debuginfod.bats \
+	tests/cli/dwarf.bats \
 	tests/cli/elf.bats \
+	tests/cli/jit.bats \
+	tests/cli/locate.bats \
 	tests/cli/processes.bats \
 	tests/cli/reader.bats \
 	tests/cli/unwind.bats

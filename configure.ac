@@ -20,12 +20,21 @@ AS_IF([test -z "$PKG_CONFIG"], [PERFSYM_MISSING([pkg-config (Debian and Ubuntu: 
 PERFSYM_NEED_MODULE([LIBELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
 PERFSYM_NEED_MODULE([LIBDW], [libdw], [libdw-dev], [elfutils-devel])
 PERFSYM_NEED_MODULE([LIBZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+PERFSYM_NEED_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+PERFSYM_NEED_MODULE([LIBLZMA], [liblzma], [liblzma-dev], [xz-devel])
 PERFSYM_NEED_MODULE([LIBXXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
 AC_CHECK_HEADER([libiberty/demangle.h],
   [perfsym_demangle_h=libiberty/demangle.h], [perfsym_demangle_h=demangle.h])
 AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<$perfsym_demangle_h>], [Where libiberty's header is.])
 PERFSYM_NEED_LIBRARY([iberty], [rust_demangle_callback], [$perfsym_demangle_h],
   [libiberty-dev], [binutils-devel])
+
+# libdebuginfod is loaded at run time, so only its header is needed here.
+AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never download debug files])])
+AS_IF([test "$with_debuginfod" != no],
+  [AC_CHECK_HEADERS([elfutils/debuginfod.h], [AC_SEARCH_LIBS([dlopen], [dl])],
+    [AS_IF([test "$with_debuginfod" = yes],
+      [PERFSYM_MISSING([libdebuginfod (Debian and Ubuntu: libdebuginfod-dev; Fedora: elfutils-debuginfod-client-devel)])])])])
 PERFSYM_REPORT_MISSING
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])

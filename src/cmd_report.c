@@ -10,6 +10,10 @@ static struct error *build_report(struct job *job, struct report *report)
 	if (report->options->graph != GRAPH_NONE && !(keys & ~SAMPLE_KEYS))
 		return error_new(ERROR_ARGUMENT,
 				 "-g needs a sort key that tells frames apart, such as symbol");
+	/* Debug information is read only as deep as the keys and filters reach. */
+	job->options.pipeline.lines = keys & SOURCE_KEYS;
+	if (!(keys & (BIT(KEY_SYMBOL) | SOURCE_KEYS)) && !report->filter->symbols.len)
+		job->options.pipeline.inlines = false;
 
 	struct error *err = job_open_pipeline(job);
 	if (err)

@@ -17,6 +17,7 @@ struct error *run_script(struct job *job)
 	struct unwound_list samples = { 0 };
 
 	job->options.pipeline.wants_frames = true;
+	job->options.pipeline.lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
 	if (script->hides_callchains && !job->options.json)
 		job->options.pipeline.max_frames = 1;
 

@@ -20,6 +20,16 @@ void print_message(const char *kind, const char *message)
 	error_free(writer_finish(&out));
 }
 
+void job_start_progress(struct job *job)
+{
+	struct pipeline_options *pipeline = &job->options.pipeline;
+
+	progress_start(&job->progress, !job->options.quiet);
+	pipeline->progress = progress_of_reading;
+	pipeline->locate.progress = progress_of_download;
+	pipeline->progress_context = pipeline->locate.progress_context = &job->progress;
+}
+
 struct error *job_input(struct job *job, const char **path_ret)
 {
 	struct options *options = &job->options;
@@ -28,10 +38,7 @@ struct error *job_input(struct job *job, const char **path_ret)
 	if (options->operands.len > 1)
 		return error_new(ERROR_ARGUMENT, "expected one capture, but '%s' follows '%s'",
 				 options->operands.data[1], *path_ret);
-	if (!options->quiet)
-		progress_start(&job->progress);
-	options->pipeline.progress = progress_update;
-	options->pipeline.progress_context = &job->progress;
+	job_start_progress(job);
 	return NULL;
 }
 
@@ -115,18 +122,16 @@ struct error *job_open_output(struct job *job)
 	return destination_open(&job->destination, options->output, !options->no_pager);
 }
 
-static void list_attempts(const struct machine *machine)
+void print_attempts(const struct binary *binary)
 {
 	struct text line = { 0 };
 
-	vec_for_each(dso, &machine->registry.dsos) {
-		vec_for_each(attempt, &(*dso)->binary.attempts) {
-			text_clear(&line);
-			text_printf(&line, "%s: %s: %s", (*dso)->name, attempt->path,
-				    attempt_outcome(attempt));
-			if (text_string(&line))
-				print_message("", line.data);
-		}
+	vec_for_each(attempt, &binary->attempts) {
+		text_clear(&line);
+		text_printf(&line, "%s: %s: %s", dso_name_of(binary->recorded_path), attempt->path,
+			    attempt_outcome(attempt));
+		if (text_string(&line))
+			print_message("", line.data);
 	}
 	text_deinit(&line);
 }
@@ -150,8 +155,10 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 
 	/* Messages come after the output, where a pager cannot cover them. */
 	struct error *output_error = destination_close(&job->destination, !err);
-	if (job->options.verbose && job->pipeline && pipeline_is_finished(job->pipeline))
-		list_attempts(pipeline_machine(job->pipeline));
+	if (job->options.verbose && job->pipeline && pipeline_is_finished(job->pipeline)) {
+		vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
+			print_attempts(&(*dso)->binary);
+	}
 	for (size_t i = 0; i < (job->options.quiet ? job->damage_count : job->warnings.list.len);
 	     i++)
 		print_message("warning: ", job->warnings.list.data[i]);

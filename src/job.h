@@ -22,7 +22,9 @@ struct job {
 	size_t damage_count; /* the first of the warnings */
 };
 
-/* The capture that the user named. Also starts to show progress. */
+void job_start_progress(struct job *job);
+
+/* The capture that the user named. Also starts the progress. */
 struct error *job_input(struct job *job, const char **path_ret);
 
 /* Sets `pipeline`. */
@@ -43,8 +45,13 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 /* Writes "perfsym: KIND MESSAGE" to standard error. */
 void print_message(const char *kind, const char *message);
 
+/* Writes each file that was tried to standard error. */
+void print_attempts(const struct binary *binary);
+
 /* The commands. */
 struct error *run_report(struct job *job);
 struct error *run_script(struct job *job);
 struct error *run_export(struct job *job);
 struct error *run_info(struct job *job);
+struct error *run_doctor(struct job *job);
+struct error *run_symbolize(struct job *job);

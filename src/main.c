@@ -18,6 +18,10 @@ static const struct command {
 			     run_export },
 	[COMMAND_INFO] = { "info", "[FILE]",
 			   "The machine, command line, events, records and build ids", run_info },
+	[COMMAND_DOCTOR] = { "doctor", "[FILE]", "What is unnamed or cut short, why, and the cure",
+			     run_doctor },
+	[COMMAND_SYMBOLIZE] = { "symbolize", "IMAGE [ADDRESS...]",
+				"The functions and lines at hexadecimal addresses", run_symbolize },
 };
 
 static void write_overview(struct writer *out)
@@ -91,11 +95,19 @@ static void keep_freed_memory(void)
 #endif
 }
 
+/* By itself, libdebuginfod waits three times 90 seconds for a server that says nothing. */
+static void limit_waiting_for_servers(void)
+{
+	setenv("DEBUGINFOD_TIMEOUT", "30", false);
+	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
+}
+
 int main(int argc, char **argv)
 {
 	char help_option[] = "--help";
 
 	keep_freed_memory();
+	limit_waiting_for_servers();
 	setlocale(LC_CTYPE, "");
 	signal(SIGPIPE, SIG_IGN);
 	if (argc == 3 && equals(argv[1], "help")) {

@@ -4,17 +4,20 @@
 #define SCRIPT BIT(COMMAND_SCRIPT)
 #define EXPORT BIT(COMMAND_EXPORT)
 #define INFO BIT(COMMAND_INFO)
-#define READERS (REPORT | SCRIPT | EXPORT | INFO)
-#define ALL READERS
+#define DOCTOR BIT(COMMAND_DOCTOR)
+#define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
+#define READERS (REPORT | SCRIPT | EXPORT | INFO | DOCTOR)
+#define ALL (READERS | SYMBOLIZE)
 
 #define HELP_COLUMN 28
 #define HELP_WIDTH 80
 
 /* clang-format off */
 const struct option_spec option_specs[] = {
-	{ OPTION_HEADING, REPORT | SCRIPT | EXPORT, 0, "Output", NULL, NULL },
+	{ OPTION_HEADING, REPORT | SCRIPT | EXPORT | SYMBOLIZE, 0, "Output", NULL, NULL },
 	{ OPTION_SORT, REPORT, 's', "sort", "KEYS",
-	  "what tells rows apart: comm, pid, tid, cpu, dso, symbol (default: comm,dso,symbol)" },
+	  "what tells rows apart: comm, pid, tid, cpu, dso, symbol, srcline, srcfile "
+	  "(default: comm,dso,symbol)" },
 	{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
 	{ OPTION_NO_CHILDREN, REPORT, 0, "no-children", NULL, "show self cost only" },
 	{ OPTION_GRAPH, REPORT, 'g', "call-graph", "[ORDER]",
@@ -27,17 +30,28 @@ const struct option_spec option_specs[] = {
 	{ OPTION_IGNORED, REPORT, 0, "stdio", NULL, NULL },
 	{ OPTION_FIELDS, SCRIPT, 'F', "fields", "FIELDS",
 	  "a list, or +FIELD and -FIELD, of: comm, pid, tid, cpu, time, period, event, addr, "
-	  "data_src, weight, ip, sym, symoff, dso, phys_addr, data_page_size, code_page_size" },
+	  "data_src, weight, ip, sym, symoff, dso, srcline, phys_addr, data_page_size, "
+	  "code_page_size" },
 	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
 	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
 	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT", "folded (default: by OUT's extension)" },
 	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
+	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
 
 	{ OPTION_HEADING, ALL, 0, "Finding files", NULL, NULL },
 	{ OPTION_INPUT, READERS, 'i', "input", "FILE", "the capture" },
 	{ OPTION_SYMFS, ALL, 0, "symfs", "DIR",
 	  "look for binaries under DIR instead of / (also --sysroot)" },
 	{ OPTION_SYMFS, ALL, 0, "sysroot", "DIR", NULL },
+	{ OPTION_DEBUG_DIR, ALL, 0, "debug-dir", "DIR",
+	  "also use the binaries, debug files and JIT maps anywhere under DIR (repeatable)" },
+	{ OPTION_BUILDID_DIR, ALL, 0, "buildid-dir", "DIR", "perf's cache (default: ~/.debug)" },
+	{ OPTION_PATH_MAP, ALL, 0, "path-map", "OLD=NEW",
+	  "what was under OLD is under NEW here (repeatable)" },
+	{ OPTION_SOURCE_DIR, SYMBOLIZE, 0, "source-dir", "DIR", "look for sources under DIR" },
+	{ OPTION_SOURCE_DIR, READERS, 0, "source-dir", "DIR", NULL },
+	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
+	{ OPTION_VMLINUX, READERS, 'k', "vmlinux", "FILE", "the recorded kernel, with symbols" },
 	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
 
 	{ OPTION_HEADING, READERS, 0, "Choosing samples", NULL, NULL },
@@ -52,8 +66,8 @@ const struct option_spec option_specs[] = {
 	  "from START,STOP in seconds, or from a share such as 0%-10%" },
 
 	{ OPTION_HEADING, ALL, 0, "Frames and weight", NULL, NULL },
-	{ OPTION_IGNORED, ALL, 0, "inline", NULL, NULL },
-	{ OPTION_IGNORED, ALL, 0, "no-inline", NULL, NULL },
+	{ OPTION_INLINE, ALL, 0, "inline", NULL, NULL },
+	{ OPTION_NO_INLINE, ALL, 0, "no-inline", NULL, "no frames for inlined functions" },
 	{ OPTION_IGNORED, READERS, 0, "no-repair", NULL, NULL },
 	{ OPTION_IGNORED, READERS, 0, "no-itrace", NULL, NULL },
 	{ OPTION_DEMANGLE, ALL, 0, "demangle", NULL, NULL },

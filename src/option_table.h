@@ -19,7 +19,14 @@ enum option_id {
 	OPTION_NANOSECONDS,
 	OPTION_FORMAT,
 	OPTION_OUTPUT,
+	OPTION_SHOW_SOURCE,
 	OPTION_SYMFS,
+	OPTION_DEBUG_DIR,
+	OPTION_BUILDID_DIR,
+	OPTION_PATH_MAP,
+	OPTION_SOURCE_DIR,
+	OPTION_NO_DEBUGINFOD,
+	OPTION_VMLINUX,
 	OPTION_KALLSYMS,
 	OPTION_EVENT,
 	OPTION_COMMS,
@@ -29,6 +36,8 @@ enum option_id {
 	OPTION_DSOS,
 	OPTION_SYMBOLS,
 	OPTION_TIME,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
 	OPTION_DEMANGLE,
 	OPTION_NO_DEMANGLE,
 	OPTION_MAX_STACK,
@@ -43,7 +52,7 @@ enum option_id {
 
 struct option_spec {
 	enum option_id id;
-	uint64_t commands; /* a bit for each enum command_id that takes it */
+	uint16_t commands; /* a bit for each enum command_id that takes it */
 	char letter;	   /* 0 if it has none */
 	const char *name;
 	const char *value; /* what it takes: NULL for nothing, in brackets if optional */

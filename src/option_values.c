@@ -122,6 +122,17 @@ struct error *parse_names(const char *text, bool are_events, struct arena *arena
 	return NULL;
 }
 
+struct error *parse_path_map(const char *text, struct arena *arena, struct locate_options *locate)
+{
+	const char *sign = strchr(text, '=');
+
+	if (!sign || sign == text)
+		return expected("OLD=NEW", text);
+
+	struct path_map map = { arena_strndup(arena, text, (size_t)(sign - text)), sign + 1 };
+	return error_unless_allocated(map.from && vec_push(&locate->path_maps, map));
+}
+
 typedef bool range_reader_fn(const char **text, struct id_range *ret);
 
 static struct error *parse_ranges(const char *text, range_reader_fn *take_range, char separator,
@@ -209,7 +220,8 @@ struct error *parse_sort_keys(const char *text, struct report_options *report)
 		if (equals(word, "overhead"))
 			continue; /* perf's name for what always comes first */
 		if (key == KEY_COUNT)
-			return expected("comm, pid, tid, cpu, dso or symbol", word);
+			return expected("comm, pid, tid, cpu, dso, symbol, srcline or srcfile",
+					word);
 		if (!(seen & BIT(key)))
 			report->keys[report->key_count++] = key;
 		seen |= BIT(key);

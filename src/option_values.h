@@ -9,6 +9,9 @@ struct error *parse_percent(const char *text, double *ret);
 /* a,b,c. Commas inside <>, () or an event's /terms/ part nothing. */
 struct error *parse_names(const char *text, bool are_events, struct arena *arena, name_list *names);
 
+/* OLD=NEW */
+struct error *parse_path_map(const char *text, struct arena *arena, struct locate_options *locate);
+
 /* 1,4-7 */
 struct error *parse_ids(const char *text, range_list *ranges);
 

@@ -38,6 +38,12 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_OUTPUT:		options->output = value; break;
 	case OPTION_SYMFS:		pipeline->locate.symfs = value; break;
 	case OPTION_KALLSYMS:		pipeline->locate.kallsyms = value; break;
+	case OPTION_VMLINUX:		pipeline->locate.vmlinux = value; break;
+	case OPTION_BUILDID_DIR:	pipeline->locate.buildid_dir = value; break;
+	case OPTION_NO_DEBUGINFOD:	pipeline->locate.no_debuginfod = true; break;
+	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
+	case OPTION_INLINE:		pipeline->inlines = true; break;
+	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;
 	case OPTION_JSON:		options->json = true; break;
@@ -51,14 +57,23 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	return true;
 }
 
+static struct error *add_name(name_list *names, const char *name)
+{
+	return error_unless_allocated(vec_push(names, name));
+}
+
 static struct error *apply_value(struct options *options, enum option_id id, const char *value)
 {
 	struct filter *filter = &options->pipeline.filter;
+	struct locate_options *locate = &options->pipeline.locate;
 	struct arena *arena = &options->arena;
 
 	/* clang-format off */
 	switch (id) {
-	case OPTION_INPUT:		return error_unless_allocated(vec_push(&options->operands, value));
+	case OPTION_INPUT:		return add_name(&options->operands, value);
+	case OPTION_DEBUG_DIR:		return add_name(&locate->debug_dirs, value);
+	case OPTION_SOURCE_DIR:		return add_name(&locate->source_dirs, value);
+	case OPTION_PATH_MAP:		return parse_path_map(value, arena, locate);
 	case OPTION_SORT:		return parse_sort_keys(value, &options->report);
 	case OPTION_PERCENT_LIMIT:	return parse_percent(value, &options->report.percent_limit);
 	case OPTION_FIELDS:		return parse_fields(value, &options->script.fields);
@@ -163,7 +178,7 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	struct error *err = NULL;
 
 	*options = (struct options){
-		.pipeline.demangle = true,
+		.pipeline = { .demangle = true, .inlines = true },
 		.report = { .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
 			    .key_count = 3,
 			    .percent_limit = -1,
@@ -192,5 +207,6 @@ void options_deinit(struct options *options)
 {
 	vec_free(&options->operands);
 	filter_deinit(&options->pipeline.filter);
+	locate_options_deinit(&options->pipeline.locate);
 	arena_deinit(&options->arena);
 }

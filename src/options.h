@@ -9,13 +9,15 @@ enum command_id {
 	COMMAND_SCRIPT,
 	COMMAND_EXPORT,
 	COMMAND_INFO,
+	COMMAND_DOCTOR,
+	COMMAND_SYMBOLIZE,
 };
 
 struct options {
 	name_list operands;
 	struct pipeline_options pipeline;
 	enum weight weight;
-	bool json, quiet, verbose, wants_help, no_pager;
+	bool json, quiet, verbose, wants_help, no_pager, shows_source;
 	struct report_options report;
 	struct script_options script;
 	const char *format, *output;

@@ -25,6 +25,8 @@ static const struct arch arch_aarch64 = {
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
 	.default_register_mask = 0x1ffffffff,
+	.absolute32_relocation = R_AARCH64_ABS32,
+	.absolute64_relocation = R_AARCH64_ABS64,
 };
 
 static const struct arch arch_arm = {

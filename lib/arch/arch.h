@@ -28,6 +28,9 @@ struct arch {
 	uint8_t word_size;
 	uint64_t default_register_mask; /* what `perf record --call-graph dwarf` asks for */
 
+	uint32_t absolute32_relocation,
+		absolute64_relocation; /* 0 if kernel modules are not relocated */
+
 	/* The rest is set only where perfsym can unwind. */
 
 	/* The kernel's numbering of sampled registers: the DWARF number of each. */

@@ -20,6 +20,18 @@ bool build_id_matches(const struct build_id *a, const struct build_id *b)
 	return a->size && b->size && memcmp(a->bytes, b->bytes, BUILD_ID_MAX) == 0;
 }
 
+struct build_id build_id_unpadded(const struct build_id *id)
+{
+	struct build_id result = *id;
+	uint8_t used = id->size;
+
+	while (used && !id->bytes[used - 1])
+		used--;
+	if (id->size == BUILD_ID_MAX && used <= 16)
+		result.size = used <= 8 ? 8 : 16;
+	return result;
+}
+
 char *build_id_hex(const struct build_id *id, char buffer[static BUILD_ID_HEX_SIZE])
 {
 	static const char digits[] = "0123456789abcdef";

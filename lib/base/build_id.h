@@ -1,4 +1,4 @@
-/* Build ids, as captures and binaries state them. */
+/* What tells one file from another: its build id or, for want of that, its inode. */
 #pragma once
 
 #include "base/cursor.h"
@@ -12,11 +12,19 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_MAX]; /* zero past `size` */
 };
 
+struct file_identity {
+	uint32_t major, minor;
+	uint64_t inode, generation; /* 0 if unknown */
+};
+
 /* An id of zeros only is no id. */
 struct build_id build_id_from(struct span bytes);
 
 /* Whether both exist and name one build. Older captures pad short ids with zeros. */
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
+
+/* Without those zeros, if they leave one of the usual 8 or 16 bytes. */
+struct build_id build_id_unpadded(const struct build_id *id);
 
 /* Returns `buffer`. */
 char *build_id_hex(const struct build_id *id, char buffer[static BUILD_ID_HEX_SIZE]);

@@ -16,6 +16,11 @@ struct span {
 	size_t size;
 };
 
+static inline bool span_starts_with(struct span bytes, const char *prefix)
+{
+	return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
 struct cursor {
 	const uint8_t *position;
 	size_t left;

@@ -9,6 +9,15 @@
 /* Opens `path` for reading if it is a regular file. A FIFO or device is never opened. */
 struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat_ret);
 
+/* In nanoseconds since 1970. */
+static inline uint64_t file_modified_at(const struct stat *status)
+{
+	const struct timespec *time = &status->st_mtim;
+
+	return time->tv_sec < 0 ? 0
+				: (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+}
+
 /* Reads until `size` bytes or the end of the file. */
 struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret);
 

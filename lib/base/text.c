@@ -18,19 +18,25 @@ void text_append(struct text *text, const char *bytes, size_t length)
 	}
 }
 
+void text_vprintf(struct text *text, const char *format, va_list args)
+{
+	va_list measured;
+
+	va_copy(measured, args);
+	int length = vsnprintf(NULL, 0, format, measured);
+	va_end(measured);
+	if (length > 0 && reserve(text, (size_t)length))
+		text->len +=
+			(size_t)vsnprintf(text->data + text->len, (size_t)length + 1, format, args);
+}
+
 void text_printf(struct text *text, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	int length = vsnprintf(NULL, 0, format, args);
+	text_vprintf(text, format, args);
 	va_end(args);
-	if (length <= 0 || !reserve(text, (size_t)length))
-		return;
-	va_start(args, format);
-	vsnprintf(text->data + text->len, (size_t)length + 1, format, args);
-	va_end(args);
-	text->len += (size_t)length;
 }
 
 const char *text_string(struct text *text)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/vec.h"
 
 struct text {
@@ -14,6 +16,7 @@ struct text {
 
 void text_append(struct text *text, const char *bytes, size_t length);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(struct text *text, const char *format, va_list args) PRINTF_LIKE(2, 0);
 
 static inline void text_puts(struct text *text, const char *string)
 {

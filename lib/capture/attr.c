@@ -4,6 +4,7 @@
 #define MAX_ATTRS 65536
 #define DEFAULT_MAX_CHAIN 127
 #define SOFTWARE_TASK_CLOCK 1
+#define CLOCK_ID_MONOTONIC 1
 
 #define TRAILER_FIELDS                                                                             \
 	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
@@ -16,6 +17,7 @@ enum attr_flag {
 	FLAG_PRECISE_FIRST = 15,
 	FLAG_PRECISE_SECOND = 16,
 	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_USE_CLOCK_ID = 25,
 };
 
 /* The flags are C bit-fields, which a big-endian compiler allocates from the top. */
@@ -53,14 +55,16 @@ static void parse_attr(struct cursor stored, struct attr *attr)
 	uint64_t period_or_frequency = cursor_u64(&cursor);
 	attr->sample_type = cursor_u64(&cursor);
 	attr->read_format = cursor_u64(&cursor);
-	apply_flags(attr, cursor_u64(&cursor), period_or_frequency);
+	uint64_t flags = cursor_u64(&cursor);
+	apply_flags(attr, flags, period_or_frequency);
 	cursor_skip(&cursor, 24); /* wakeup, breakpoint type, config1, config2 */
 	uint64_t branch_type = cursor_u64(&cursor);
 	attr->branches_have_index = branch_type & BRANCH_HW_INDEX;
 	attr->branches_have_counters = branch_type & BRANCH_COUNTERS;
 	counter->register_mask = cursor_u64(&cursor);
 	counter->dump_size = cursor_u32(&cursor);
-	cursor_skip(&cursor, 4); /* clock id */
+	counter->is_monotonic = cursor_u32(&cursor) == CLOCK_ID_MONOTONIC &&
+				has_flag(flags, FLAG_USE_CLOCK_ID, attr->big_endian);
 	attr->interrupt_register_mask = cursor_u64(&cursor);
 	cursor_skip(&cursor, 4); /* AUX watermark */
 	counter->max_chain = cursor_u16(&cursor);

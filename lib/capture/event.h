@@ -18,6 +18,7 @@ struct counter {
 	bool counts_time;      /* its periods are nanoseconds */
 	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
 	bool is_tracepoint;
+	bool is_monotonic; /* its times are those of CLOCK_MONOTONIC */
 	bool has_time, has_cpu, has_callchain;
 	uint64_t register_mask;
 	uint32_t dump_size;
@@ -49,11 +50,6 @@ struct sample {
 	struct span chain;
 	struct record deferred_chain;
 	const uint8_t *registers;
-};
-
-struct file_identity {
-	uint32_t major, minor;
-	uint64_t inode, generation; /* 0 if unknown */
 };
 
 struct map_event {

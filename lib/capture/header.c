@@ -27,20 +27,15 @@ static uint64_t stated_header_size(struct span start, bool big_endian)
 	return cursor_u64(&cursor);
 }
 
-static bool has_magic(struct span start, const char *magic)
-{
-	return start.size >= strlen(magic) && memcmp(start.data, magic, strlen(magic)) == 0;
-}
-
 struct error *header_identify(struct span start, struct capture_info *info)
 {
 	if (!start.size)
 		return error_new(ERROR_FORMAT, "not a perf.data capture: it is empty");
-	if (has_magic(start, "PERFFILE")) /* the same in both byte orders */
+	if (span_starts_with(start, "PERFFILE")) /* the same in both byte orders */
 		info->big_endian = stated_header_size(start, false) > MAX_HEADER_SIZE;
-	else if (has_magic(start, "2ELIFREP"))
+	else if (span_starts_with(start, "2ELIFREP"))
 		info->big_endian = true;
-	else if (!has_magic(start, "PERFILE2"))
+	else if (!span_starts_with(start, "PERFILE2"))
 		return error_new(ERROR_FORMAT,
 				 "not a perf.data capture: it does not start with PERFILE2");
 	if (start.size < HEADER_START_SIZE)

@@ -22,6 +22,8 @@ struct capture_info {
 	} layout;
 	bool big_endian, compressed;
 	uint64_t size;
+	const char *directory; /* that it is in; NULL for standard input */
+	uint64_t written_at;   /* its file's time, in nanoseconds since 1970; 0 if it has no file */
 
 	const char *hostname, *os_release, *perf_version, *arch_name, *cpu_description;
 	uint32_t cpus_online;

@@ -149,7 +149,7 @@ static const char *directory_of(struct capture_info *info, const char *path)
 {
 	size_t length = (size_t)(path_base(path) - path);
 
-	return length ? arena_strndup(&info->arena, path, length) : ".";
+	return length ? arena_strndup(&info->arena, path, length - (length > 1)) : ".";
 }
 
 static struct error *open_file_mode(struct input *input, struct metadata *metadata, int fd,
@@ -192,6 +192,9 @@ static struct error *open_descriptor(struct input *input, struct metadata *metad
 	if (isatty(fd))
 		return error_new(ERROR_FORMAT, "not a perf.data capture: it is a terminal");
 
+	if (S_ISREG(status.st_mode))
+		info->written_at = file_modified_at(&status);
+
 	bool seekable = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
 	struct error *err = file_read(fd, bytes, sizeof(bytes), &start.size);
 	if (!err)
@@ -218,10 +221,12 @@ struct error *input_open(struct input *input, const char *path, struct metadata 
 	if (equals(path, "-"))
 		return open_descriptor(input, metadata, STDIN_FILENO, path, false);
 
+	metadata->info.directory = directory_of(&metadata->info, path);
+
 	bool is_directory = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 	if (is_directory)
 		path = arena_printf(&metadata->info.arena, "%s/" MAIN_FILE, path);
-	if (!path)
+	if (!path || !metadata->info.directory)
 		return error_no_memory();
 
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);

@@ -2,7 +2,9 @@
 
 #include DEMANGLE_HEADER
 
-void strip_symbol_version(const char *name, struct text *out)
+#include "image/source.h"
+
+static void strip_symbol_version(const char *name, struct text *out)
 {
 	text_append(out, name, name[0] == '@' ? strlen(name) : strcspn(name, "@"));
 }
@@ -27,7 +29,7 @@ void demangle(const char *name, struct text *out)
 {
 	struct text bare = { 0 };
 
-	if (!starts_with(name, "_Z") && !starts_with(name, "_R")) {
+	if (!is_mangled(name)) {
 		strip_symbol_version(name, out);
 		return;
 	}
@@ -40,4 +42,16 @@ void demangle(const char *name, struct text *out)
 		 !try_demangler(cplus_demangle_v3_callback, name, out))
 		text_puts(out, name);
 	text_deinit(&bare);
+}
+
+const char *display_name(const struct naming *naming, const char *symbol, const char *suffix)
+{
+	struct text name = { 0 };
+
+	(naming->demangle ? demangle : strip_symbol_version)(symbol, &name);
+	text_puts(&name, suffix);
+
+	const char *interned = text_string(&name) ? intern(naming->strings, name.data) : NULL;
+	text_deinit(&name);
+	return interned;
 }

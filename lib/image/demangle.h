@@ -3,11 +3,13 @@
 
 #include "base/text.h"
 
+static inline bool is_mangled(const char *name)
+{
+	return starts_with(name, "_Z") || starts_with(name, "_R");
+}
+
 /*
  * Appends the qualified name, without parameters, of a C++ or Rust symbol; or any other name as it
  * is. A symbol version (`@GLIBC_2.2.5`) is dropped either way.
  */
 void demangle(const char *name, struct text *out);
-
-/* The same without demangling. */
-void strip_symbol_version(const char *name, struct text *out);

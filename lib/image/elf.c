@@ -1,5 +1,7 @@
 #include "image/elf.h"
 
+#include "image/source.h"
+
 struct error *elf_image_error(const char *what)
 {
 	const char *cause = elf_errmsg(0);
@@ -9,7 +11,7 @@ struct error *elf_image_error(const char *what)
 
 static struct span file_part(const struct elf_image *image, uint64_t offset, uint64_t size)
 {
-	struct cursor cursor = cursor_at(image->file, offset, image->big_endian);
+	struct cursor cursor = cursor_at(image->file, offset, image->image.big_endian);
 
 	return cursor_span(&cursor, size);
 }
@@ -21,10 +23,16 @@ struct span elf_section_bytes(const struct elf_image *image, const struct elf_se
 	return file_part(image, section->header.sh_offset, section->header.sh_size);
 }
 
-const struct elf_section *elf_image_section(const struct elf_image *image, const char *name)
+static bool is_named(const struct elf_section *section, const char *name)
+{
+	return equals(section->name, name) ||
+	       (starts_with(section->name, ".zdebug") && equals(section->name + 2, name + 1));
+}
+
+struct elf_section *elf_image_section(const struct elf_image *image, const char *name)
 {
 	vec_for_each(section, &image->sections) {
-		if (equals(section->name, name) && elf_section_bytes(image, section).size)
+		if (is_named(section, name) && elf_section_bytes(image, section).size)
 			return section;
 	}
 	return NULL;
@@ -33,7 +41,8 @@ const struct elf_section *elf_image_section(const struct elf_image *image, const
 static void look_for_build_id(struct elf_image *image, struct span notes)
 {
 	if (!image->image.build_id.size)
-		image->image.build_id = build_id_from_notes(cursor_over(notes, image->big_endian));
+		image->image.build_id =
+			build_id_from_notes(cursor_over(notes, image->image.big_endian));
 }
 
 static bool is_plt(const struct elf_section *section)
@@ -62,6 +71,9 @@ static struct error *read_sections(struct elf_image *image, const GElf_Ehdr *hea
 
 		struct image_section contents = { section.header.sh_addr,
 						  elf_section_bytes(image, &section) };
+		image->image.has_all_symbols |= section.header.sh_type == SHT_SYMTAB;
+		image->image.is_debug_only |= section.header.sh_type == SHT_NOBITS &&
+					      (section.header.sh_flags & SHF_EXECINSTR);
 		if (section.header.sh_type == SHT_NOTE)
 			look_for_build_id(image, contents.bytes);
 		if (!vec_push(&image->sections, section) ||
@@ -75,7 +87,7 @@ static bool needs_libraries(const struct elf_image *image, const GElf_Phdr *dyna
 			    size_t word_size)
 {
 	struct cursor entries = cursor_over(file_part(image, dynamic->p_offset, dynamic->p_filesz),
-					    image->big_endian);
+					    image->image.big_endian);
 
 	while (entries.left) {
 		if (cursor_uint(&entries, word_size) == DT_NEEDED)
@@ -124,11 +136,20 @@ static struct error *read_headers(struct elf_image *image)
 		return elf_image_error("cannot read it");
 
 	uint8_t word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	image->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	image->image.big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	image->image.arch = arch_from_elf(header.e_machine, word_size);
+	image->image.word_size = word_size;
+	image->image.is_relocatable = header.e_type == ET_REL;
 
 	struct error *err = read_sections(image, &header);
-	return err ? err : read_segments(image, &header, word_size);
+	if (!err)
+		err = read_segments(image, &header, word_size);
+	if (err)
+		return err;
+	image->image.has_source_info = elf_image_section(image, ".debug_info");
+	if (image->image.is_debug_only)
+		elf_restore_offsets(image);
+	return error_unless_allocated(!image->image.is_relocatable || elf_lay_out_module(image));
 }
 
 static void destroy(struct image *base)
@@ -136,7 +157,10 @@ static void destroy(struct image *base)
 	struct elf_image *image = elf_image_of(base);
 
 	dwarf_cfi_end(image->eh_frame);
-	dwarf_end(image->dwarf);
+	dwarf_file_close(&image->debug_frame);
+	image_destroy(image->mini_debug_info);
+	vec_for_each(section, &image->sections)
+		text_deinit(&section->contents);
 	elf_end(image->elf);
 	vec_free(&image->segments);
 	vec_free(&image->sections);
@@ -165,19 +189,24 @@ static bool address_of(const struct image *base, uint64_t offset, uint64_t *addr
 static struct error *open_cfi(struct image *base, enum cfi_section section, Dwarf_CFI **ret)
 {
 	struct elf_image *image = elf_image_of(base);
+	struct dwarf_file *file = &image->debug_frame;
+	struct error *err = NULL;
 
 	if (section == CFI_EH_FRAME) {
-		if (!image->eh_frame)
+		if (!image->has_sought_eh_frame && !base->is_debug_only)
 			image->eh_frame = dwarf_getcfi_elf(image->elf);
+		image->has_sought_eh_frame = true;
 		*ret = image->eh_frame;
 		return NULL;
 	}
-	/* libdw unpacks every debug section at once, so look before asking it. */
-	if (!image->dwarf &&
-	    (elf_image_section(image, ".debug_frame") || elf_image_section(image, ".zdebug_frame")))
-		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	*ret = image->dwarf ? dwarf_getcfi(image->dwarf) : NULL;
-	return NULL;
+	if (!image->has_sought_debug_frame) {
+		image->has_sought_debug_frame = true;
+		err = dwarf_file_read(file, base, BIT(DEBUG_FRAME), "");
+		if (!err && file->sections[DEBUG_FRAME].size)
+			err = dwarf_file_open(file, base);
+	}
+	*ret = file->dwarf ? dwarf_getcfi(file->dwarf) : NULL;
+	return err;
 }
 
 static struct image_section find_code(const struct image *base, uint64_t address)
@@ -185,7 +214,8 @@ static struct image_section find_code(const struct image *base, uint64_t address
 	const struct elf_image *image = elf_image_of(base);
 
 	vec_for_each(segment, &image->segments) {
-		if (address - segment->p_vaddr < segment->p_filesz)
+		if (address - segment->p_vaddr < segment->p_filesz && !base->is_debug_only &&
+		    !base->is_relocatable)
 			return (struct image_section){ segment->p_vaddr,
 						       file_part(image, segment->p_offset,
 								 segment->p_filesz) };
@@ -206,6 +236,9 @@ static const struct image_ops elf_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = elf_read_symbols,
+	.find_symbol = elf_find_symbol,
+	.read_section = elf_read_section,
+	.open_source_index = dwarf_index_open,
 	.open_cfi = open_cfi,
 	.find_code = find_code,
 	.find_plt = find_plt,

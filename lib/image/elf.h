@@ -3,7 +3,8 @@
 
 #include <gelf.h>
 
-#include "image/image.h"
+#include "base/text.h"
+#include "image/dwarf_file.h"
 
 struct error *elf_image_open(int fd, struct image **ret);
 
@@ -16,6 +17,7 @@ struct elf_section {
 	Elf_Scn *handle;
 	GElf_Shdr header;
 	const char *name;
+	struct text contents; /* if they differ from what is stored, once they were asked for */
 };
 
 struct elf_image {
@@ -23,12 +25,13 @@ struct elf_image {
 	Elf *elf;
 	void *memory; /* what `elf` reads, unless that is a file */
 	struct span file;
-	bool big_endian;
 	VEC(GElf_Phdr) segments;	  /* the loadable ones */
 	VEC(struct elf_section) sections; /* by index */
 	VEC(struct image_section) plts;
 	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf;
+	struct dwarf_file debug_frame;
+	bool has_sought_eh_frame, has_sought_debug_frame;
+	struct image *mini_debug_info;
 };
 
 static inline struct elf_image *elf_image_of(const struct image *image)
@@ -39,13 +42,22 @@ static inline struct elf_image *elf_image_of(const struct image *image)
 /* "WHAT: libelf's last error". */
 struct error *elf_image_error(const char *what);
 
-/* The section of this name, if the file holds its contents. */
-const struct elf_section *elf_image_section(const struct elf_image *image, const char *name);
+/* The section of this name, if the file holds its contents. .debug_x finds .zdebug_x too. */
+struct elf_section *elf_image_section(const struct elf_image *image, const char *name);
 
 /* The stored bytes of a section; empty if the file lacks them. */
 struct span elf_section_bytes(const struct elf_image *image, const struct elf_section *section);
 
-struct error *elf_read_symbols(struct image *image, struct symtab *table);
+/* Operations of the image. */
+struct error *elf_read_section(struct image *base, const char *name, struct span *ret);
+struct error *elf_read_symbols(struct image *base, struct symtab *table);
+uint64_t elf_find_symbol(struct image *base, const char *name);
+
+/* Gives a debug file the file offsets of the binary that it was split from. */
+void elf_restore_offsets(struct elf_image *image);
+
+/* Gives the sections of an object file the places that the kernel gives those of a module. */
+MUST_CHECK bool elf_lay_out_module(struct elf_image *image);
 
 /* Names the PLT entries. `resolvers` holds the IFUNC symbols. */
 struct error *elf_read_plt_symbols(struct elf_image *image, const struct symtab *resolvers,
@@ -62,3 +74,5 @@ bool elf_open_symbol_table(const struct elf_image *image, size_t index,
 
 /* Reads one symbol and returns its name, which may be empty; NULL past the end. */
 const char *elf_read_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *ret);
+
+uint64_t elf_symbol_address(const struct elf_image *image, const GElf_Sym *symbol);

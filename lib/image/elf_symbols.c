@@ -1,9 +1,11 @@
-/* .symtab and .dynsym. */
+/* .symtab, .dynsym and MiniDebugInfo. */
 #include <limits.h>
 
+#include "image/decompress.h"
 #include "image/elf.h"
 
 #define VERSION_IS_HIDDEN 0x8000
+#define MAX_MINI_DEBUG_INFO_SIZE (128 * MIB)
 
 struct symbol_reader {
 	const struct elf_image *image;
@@ -36,6 +38,32 @@ const char *elf_read_symbol(const struct elf_symbol_table *table, size_t index, 
 						  : "";
 }
 
+uint64_t elf_symbol_address(const struct elf_image *image, const GElf_Sym *symbol)
+{
+	bool is_relative = image->image.is_relocatable && symbol->st_shndx < image->sections.len;
+
+	return symbol->st_value +
+	       (is_relative ? image->sections.data[symbol->st_shndx].header.sh_addr : 0);
+}
+
+uint64_t elf_find_symbol(struct image *base, const char *name)
+{
+	const struct elf_image *image = elf_image_of(base);
+	const struct elf_section *section = elf_image_section(image, ".symtab");
+	struct elf_symbol_table table;
+	const char *found;
+	GElf_Sym symbol;
+
+	if (!section ||
+	    !elf_open_symbol_table(image, (size_t)(section - image->sections.data), &table))
+		return 0;
+	for (size_t i = 1; (found = elf_read_symbol(&table, i, &symbol)); i++) {
+		if (equals(found, name))
+			return elf_symbol_address(image, &symbol);
+	}
+	return 0;
+}
+
 /* The section of a symbol that marks code, or NULL. */
 static const GElf_Shdr *code_section_of(const struct elf_image *image, const GElf_Sym *symbol,
 					const char *name)
@@ -49,7 +77,7 @@ static const GElf_Shdr *code_section_of(const struct elf_image *image, const GEl
 		return NULL; /* the assembler's own marks */
 
 	const GElf_Shdr *section = &image->sections.data[symbol->st_shndx].header;
-	bool is_inside = symbol->st_value - section->sh_addr < section->sh_size;
+	bool is_inside = elf_symbol_address(image, symbol) - section->sh_addr < section->sh_size;
 	return symbol->st_name && (section->sh_flags & SHF_EXECINSTR) && is_inside ? section : NULL;
 }
 
@@ -79,9 +107,10 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 	if (!section || (!stored->st_size && reader->is_dynamic))
 		return true;
 
+	uint64_t start = elf_symbol_address(reader->image, stored);
 	struct symbol symbol = {
-		.start = stored->st_value,
-		.end = stored->st_size ? add_saturating(stored->st_value, stored->st_size)
+		.start = start,
+		.end = stored->st_size ? add_saturating(start, stored->st_size)
 				       : add_saturating(section->sh_addr, section->sh_size),
 		.name = name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
@@ -113,6 +142,44 @@ static struct error *read_table(struct symbol_reader *reader, size_t section_ind
 	return NULL;
 }
 
+static struct error *read_tables(struct symbol_reader *reader)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < reader->image->sections.len; i++) {
+		uint32_t type = reader->image->sections.data[i].header.sh_type;
+
+		if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+			err = read_table(reader, i);
+	}
+	return err;
+}
+
+/* An xz-compressed ELF file with just the functions that .dynsym lacks. */
+static struct error *read_mini_debug_info(struct elf_image *image, struct symbol_reader reader)
+{
+	const struct elf_section *section = elf_image_section(image, ".gnu_debugdata");
+	struct text unpacked = { 0 };
+	struct error *err = NULL;
+
+	if (!section || image->image.has_all_symbols)
+		return NULL;
+	if (!image->mini_debug_info) {
+		err = decompress(COMPRESSION_XZ, elf_section_bytes(image, section),
+				 MAX_MINI_DEBUG_INFO_SIZE, &unpacked);
+		if (err)
+			text_deinit(&unpacked);
+		else
+			err = elf_image_from_memory(unpacked.data, unpacked.len,
+						    &image->mini_debug_info);
+	}
+	if (!err) {
+		reader.image = elf_image_of(image->mini_debug_info);
+		err = read_tables(&reader);
+	}
+	return err ? error_about(section->name, err) : NULL;
+}
+
 struct error *elf_read_symbols(struct image *base, struct symtab *table)
 {
 	struct elf_image *image = elf_image_of(base);
@@ -120,17 +187,13 @@ struct error *elf_read_symbols(struct image *base, struct symtab *table)
 	struct symbol_reader reader = { .image = image,
 					.functions = table,
 					.resolvers = &resolvers };
-	struct error *err = NULL;
+	struct error *err = read_tables(&reader);
 
-	for (size_t i = 0; !err && i < image->sections.len; i++) {
-		uint32_t type = image->sections.data[i].header.sh_type;
-
-		if (type == SHT_SYMTAB || type == SHT_DYNSYM)
-			err = read_table(&reader, i);
-	}
 	if (!err)
 		err = symtab_finish(&resolvers) ? elf_read_plt_symbols(image, &resolvers, table)
 						: error_no_memory();
+	if (!err)
+		err = read_mini_debug_info(image, reader);
 	symtab_deinit(&resolvers);
 	return err;
 }

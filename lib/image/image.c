@@ -1,9 +1,11 @@
 #include "image/image.h"
 
 #include "base/file.h"
+#include "image/decompress.h"
 #include "image/elf.h"
 
 #define LONGEST_MAGIC 8
+#define MAX_UNPACKED_SIZE (1024 * MIB)
 
 static const struct {
 	const char *magic;
@@ -17,17 +19,36 @@ void image_library_init(void)
 	elf_version(EV_CURRENT);
 }
 
+/* Distributions compress their kernel modules. */
+static struct error *open_compressed(int fd, enum compression compression, struct image **ret)
+{
+	struct text stored = { 0 }, unpacked = { 0 };
+	struct error *err = file_read_text(fd, MAX_UNPACKED_SIZE, &stored);
+
+	if (!err)
+		err = decompress(compression, (struct span){ (uint8_t *)stored.data, stored.len },
+				 MAX_UNPACKED_SIZE, &unpacked);
+	text_deinit(&stored);
+	if (!err)
+		return elf_image_from_memory(unpacked.data, unpacked.len, ret);
+	text_deinit(&unpacked);
+	return err;
+}
+
 struct error *image_open(int fd, struct image **ret)
 {
-	char start[LONGEST_MAGIC + 1] = "";
-	struct error *err = file_read_at(fd, start, LONGEST_MAGIC, 0);
+	uint8_t bytes[LONGEST_MAGIC];
+	struct span start = { bytes, sizeof(bytes) };
+	struct error *err = file_read_at(fd, bytes, sizeof(bytes), 0);
 
 	if (err)
 		return err;
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (starts_with(start, formats[i].magic))
+		if (span_starts_with(start, formats[i].magic))
 			return formats[i].open(fd, ret);
 	}
+	if (compression_of(start) != COMPRESSION_NONE)
+		return open_compressed(fd, compression_of(start), ret);
 	return error_new(ERROR_FORMAT, "not a binary of a known format");
 }
 

@@ -18,7 +18,18 @@ struct image {
 	const struct arch *arch; /* NULL if unknown */
 	struct build_id build_id;
 	uint64_t entry; /* where a process starts in it; 0 in a library */
+	uint8_t word_size;
+	bool big_endian;
+	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
+	bool is_debug_only;   /* it describes code that it does not hold */
+	bool is_generated;    /* a JIT compiler made its code, which has no link-time addresses */
+	bool has_all_symbols; /* it is not stripped */
+	bool has_source_info;
 };
+
+struct companions;
+struct naming;
+struct source_index;
 
 enum cfi_section {
 	CFI_EH_FRAME,
@@ -39,6 +50,17 @@ struct image_ops {
 
 	struct error *(*read_symbols)(struct image *image, struct symtab *table);
 
+	/* The address of any symbol, function or not; 0 if there is none. */
+	uint64_t (*find_symbol)(struct image *image, const char *name);
+
+	/* Unpacked, and empty if there is no such section. */
+	struct error *(*read_section)(struct image *image, const char *name, struct span *ret);
+
+	/* Only if it `has_source_info`. See source.h. */
+	struct error *(*open_source_index)(struct image *image, const struct naming *naming,
+					   struct companions *companions,
+					   struct source_index **ret);
+
 	/* NULL if the image has no such section. */
 	struct error *(*open_cfi)(struct image *image, enum cfi_section section, Dwarf_CFI **ret);
 
@@ -52,7 +74,8 @@ struct image_ops {
 /* Call this once, before any thread opens an image. */
 void image_library_init(void);
 
-/* Opens a file of any known format. The image does not need `fd` afterwards. */
+/* Opens a file of any known format, which may be compressed. The image does not need `fd`
+ * afterwards. */
 struct error *image_open(int fd, struct image **ret);
 
 /* Accepts NULL. */

@@ -190,9 +190,10 @@ struct error *kallsyms_image(const struct kallsyms *kallsyms, struct kallsyms_vi
 
 	if (!image)
 		return error_no_memory();
-	*image = (struct kallsyms_image){ .image.ops = &kallsyms_ops,
-					  .kallsyms = kallsyms,
-					  .view = view };
+	*image =
+		(struct kallsyms_image){ .image = { .ops = &kallsyms_ops, .has_all_symbols = true },
+					 .kallsyms = kallsyms,
+					 .view = view };
 	*ret = &image->image;
 	return NULL;
 }

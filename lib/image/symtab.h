@@ -18,8 +18,9 @@ struct symbol {
 	const char *name;   /* as stored; it belongs to the image, or to the table's arena */
 	uint32_t enclosing; /* the table's own */
 	uint8_t binding;
-	bool is_unsized; /* it reaches to the next symbol, and `end` is only a bound */
-	bool is_plt;	 /* a stub that jumps to the function of this name */
+	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
+	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
+	bool is_plt;	  /* a stub that jumps to the function of this name */
 };
 
 struct symtab {

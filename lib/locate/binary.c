@@ -2,122 +2,90 @@
 
 #include <errno.h>
 
-#include "image/demangle.h"
+/* Equal attempts come close together; comparing with all would take quadratic time. */
+#define RECENT_ATTEMPTS 64
 
 void binary_deinit(struct binary *binary)
 {
-	image_destroy(binary->image);
+	if (binary->source)
+		binary->source->destroy(binary->source);
+	vec_for_each(file, &binary->companion_files)
+		image_destroy(file->image);
+	image_destroy(binary->code.image);
+	image_destroy(binary->debug.image);
 	symtab_deinit(&binary->symtab);
 	free(binary->symbol_names);
+	vec_free(&binary->companion_files);
+	vec_free(&binary->scratch);
 	vec_free(&binary->attempts);
 	arena_deinit(&binary->arena);
 	*binary = (struct binary){ 0 };
 }
 
-static struct error *add_attempt(struct binary *binary, const char *path, enum verdict verdict,
-				 const char *reason)
+static int compare_attempts(const void *left, const void *right)
 {
-	struct attempt attempt = { arena_strdup(&binary->arena, path), verdict, reason };
+	const struct attempt *a = left, *b = right;
+	int order = compare_strings(a->path, b->path);
 
-	return error_unless_allocated(attempt.path && vec_push(&binary->attempts, attempt));
+	if (!order)
+		order = compare_u64(a->verdict, b->verdict);
+	return order ? order : compare_strings(a->reason, b->reason);
 }
 
-struct error *binary_note(struct binary *binary, const char *path, enum verdict verdict,
-			  const char *format, ...)
+struct error *binary_note(struct binary *binary, struct attempt attempt)
 {
-	va_list args;
+	for (size_t i = binary->attempts.len; i && binary->attempts.len - i < RECENT_ATTEMPTS;
+	     i--) {
+		if (binary->attempts.data[i - 1].role == attempt.role &&
+		    !compare_attempts(&binary->attempts.data[i - 1], &attempt))
+			return NULL;
+	}
 
-	va_start(args, format);
-	const char *reason = arena_vprintf(&binary->arena, format, args);
-	va_end(args);
-	return reason ? add_attempt(binary, path, verdict, reason) : error_no_memory();
+	struct attempt kept = attempt;
+	kept.path = arena_strdup(&binary->arena, attempt.path);
+	kept.reason = attempt.reason ? arena_strdup(&binary->arena, attempt.reason) : NULL;
+	return error_unless_allocated(kept.path && (kept.reason || !attempt.reason) &&
+				      vec_push(&binary->attempts, kept));
 }
 
-struct error *binary_note_error(struct binary *binary, const char *path, struct error *err)
+struct error *binary_note_error(struct binary *binary, enum role role, const char *path,
+				struct error *err)
 {
 	if (!err || error_is_fatal(err))
 		return err;
 
 	bool is_absent =
 		err->errnum == ENOENT || err->errnum == ENOTDIR || err->errnum == ENAMETOOLONG;
-	struct error *result =
-		is_absent ? add_attempt(binary, path, VERDICT_ABSENT, NULL)
-			  : binary_note(binary, path, VERDICT_DAMAGED, "%s", err->message);
+	struct error *result = binary_note(
+		binary, (struct attempt){ path, role, is_absent ? VERDICT_ABSENT : VERDICT_DAMAGED,
+					  is_absent ? NULL : err->message });
 	error_free(err);
 	return result;
 }
 
-struct error *binary_accept(struct binary *binary, const char *path, struct image *image)
+/* The searches for the code and its debug file have an order of their own, which stays. */
+void binary_sort_attempts(struct binary *binary)
 {
-	struct error *err = add_attempt(binary, path, VERDICT_USED, NULL);
+	struct attempt *attempts = binary->attempts.data;
+	size_t ordered = 0;
 
-	binary->image = image;
-	binary->image_path = err ? "" : vec_last(&binary->attempts)->path;
-	return err;
+	for (size_t i = 0; i < binary->attempts.len; i++) {
+		struct attempt attempt = attempts[i];
+
+		if (attempt.role == ROLE_COMPANION || attempt.verdict == VERDICT_DAMAGED)
+			continue;
+		attempts[i] = attempts[ordered];
+		attempts[ordered++] = attempt;
+	}
+	if (ordered < binary->attempts.len)
+		qsort(attempts + ordered, binary->attempts.len - ordered, sizeof(*attempts),
+		      compare_attempts);
 }
 
 bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address_ret)
 {
-	return binary->image && binary->image->ops->address_of(binary->image, offset, address_ret);
-}
+	const struct image *image = binary->code.image;
 
-struct error *binary_prepare_names(struct binary *binary)
-{
-	struct image *image = binary->image;
-
-	if (binary->has_symtab || !image)
-		return NULL;
-
-	struct error *err = binary_note_error(binary, binary->image_path,
-					      image->ops->read_symbols(image, &binary->symtab));
-	if (err)
-		return err;
-	if (!symtab_finish(&binary->symtab))
-		return error_no_memory();
-	binary->symbol_names =
-		calloc(binary->symtab.symbols.len + 1, sizeof(*binary->symbol_names));
-	binary->has_symtab = binary->symbol_names;
-	return error_unless_allocated(binary->has_symtab);
-}
-
-/* NULL if memory ran out. */
-static const char *name_of_symbol(struct binary *binary, const struct naming *naming,
-				  const struct symbol *symbol)
-{
-	const char **known = &binary->symbol_names[symbol - binary->symtab.symbols.data];
-	struct text name = { 0 };
-
-	if (*known)
-		return *known;
-	(naming->demangle ? demangle : strip_symbol_version)(symbol->name, &name);
-	if (symbol->is_plt)
-		text_puts(&name, "@plt");
-	if (text_string(&name))
-		*known = intern(naming->strings, name.data);
-	text_deinit(&name);
-	return *known;
-}
-
-struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
-			      const struct description **ret)
-{
-	struct error *err = binary_prepare_names(binary);
-
-	if (err)
-		return err;
-
-	const struct symbol *symbol = symtab_find(&binary->symtab, address);
-	struct description *description =
-		arena_alloc(&binary->arena, sizeof(*description) + sizeof(struct source_frame));
-	if (!description)
-		return error_no_memory();
-	description->has_address = true;
-	description->address = address;
-	description->count = 1;
-	*ret = description;
-	if (!symbol)
-		return NULL;
-	description->symbol_offset = address - symbol->start;
-	description->frames[0].function = name_of_symbol(binary, naming, symbol);
-	return error_unless_allocated(description->frames[0].function);
+	*address_ret = offset - binary->slide;
+	return image && (binary->is_kernel || image->ops->address_of(image, offset, address_ret));
 }

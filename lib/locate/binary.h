@@ -1,21 +1,28 @@
 /* The files that were found for one piece of code, and how. It belongs to one thread at a time. */
 #pragma once
 
-#include "base/intern.h"
-#include "image/image.h"
+#include "image/source.h"
+
+enum role {
+	ROLE_CODE,
+	ROLE_DEBUG,	/* its separate debug file */
+	ROLE_COMPANION, /* a file that the debug information refers to */
+};
 
 enum verdict {
 	VERDICT_USED,
-	VERDICT_ABSENT,
-	VERDICT_REFUSED, /* it is there, but is not, or may not be, what ran */
+	VERDICT_ABSENT,	 /* or it has nothing to add */
+	VERDICT_REFUSED, /* it is there, but is not, or may not be, the right one */
 	VERDICT_DAMAGED,
+	VERDICT_LACKING, /* something is lost for want of it; `path` is only its name */
 };
 
 /* One place that was tried. */
 struct attempt {
 	const char *path;
+	enum role role;
 	enum verdict verdict;
-	const char *reason; /* NULL if it was used or absent */
+	const char *reason; /* may be NULL if it was used or absent */
 };
 
 /* What came of it, in words. */
@@ -26,58 +33,62 @@ static inline const char *attempt_outcome(const struct attempt *attempt)
 	return attempt->verdict == VERDICT_USED ? "used" : "not found";
 }
 
-/* A zeroed one stands for code of which nothing was found. */
+struct found_file {
+	struct image *image; /* NULL if there is none */
+	const char *path;
+};
+
+/* A zeroed one stands for code of which nothing was found. It must not move once it was filled. */
 struct binary {
-	struct image *image;
+	struct locator *locator;
+	const char *recorded_path;
+	struct found_file code, debug;
+	bool has_sought_debug;
+	bool is_kernel; /* its offsets are run-time addresses, `slide` above the link-time ones */
+	uint64_t slide;
 	VEC(struct attempt) attempts;
 	struct arena arena;
-	const char *image_path;
 
-	bool has_symtab;
+	bool has_prepared_names;
 	struct symtab symtab;
 	const char **symbol_names; /* those worked out so far, by index in `symtab` */
-};
-
-/* How names are wanted, and where they are kept. */
-struct naming {
-	struct string_pool *strings;
-	bool demangle;
-};
-
-/* A function at an address. The strings are interned; each is NULL if unknown. */
-struct source_frame {
-	const char *function;
-	const char *file;
-	uint32_t line;
-	bool inlined;
+	struct source_index *source;
+	const char *source_path; /* of the file that `source` reads */
+	struct companions companions;
+	VEC(struct found_file) companion_files;
+	source_stack scratch;
 };
 
 struct description {
 	bool has_address;
+	uint32_t count;		      /* at least 1 */
 	uint64_t address;	      /* the link-time address */
 	uint64_t symbol_offset;	      /* from the start of the symbol that holds it */
-	uint32_t count;		      /* at least 1 */
 	struct source_frame frames[]; /* innermost first */
 };
 
 void binary_deinit(struct binary *binary);
 
-/* Records an attempt. The reason, if any, is formatted. */
-struct error *binary_note(struct binary *binary, const char *path, enum verdict verdict,
-			  const char *format, ...) PRINTF_LIKE(4, 5);
+/* Records an attempt, unless an equal one is there. Its strings are copied. */
+struct error *binary_note(struct binary *binary, struct attempt attempt);
 
 /* Consumes the outcome of reading `path`: only a fatal error comes back, any other is recorded. */
-struct error *binary_note_error(struct binary *binary, const char *path, struct error *err);
+struct error *binary_note_error(struct binary *binary, enum role role, const char *path,
+				struct error *err);
 
-/* Takes `image` as the file of the code. */
-struct error *binary_accept(struct binary *binary, const char *path, struct image *image);
+/* Puts the attempts into an order that does not depend on which address was looked up first. */
+void binary_sort_attempts(struct binary *binary);
 
 /* The link-time address of the byte that a mapping has at `offset`. */
 bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address_ret);
 
-/* Does ahead of time the work that the first binary_describe() would. */
-struct error *binary_prepare_names(struct binary *binary);
+/* Sets `debug` if the code's own file lacks something that another has. Looks only once. */
+struct error *binary_find_debug_file(struct binary *binary);
 
-/* What is at `address`. The result lasts as long as the binary. Needs an image. */
+/* Does ahead of time the work that the first binary_describe() would. `naming` must outlive it. */
+struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
+
+/* What is at `address`. The result lasts as long as the binary. `naming` must always be the same.
+ */
 struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
 			      const struct description **ret);

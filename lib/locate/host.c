@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "image/elf.h"
-#include "locate/locator.h"
+#include "locate/search.h"
 
 #define KERNEL_NOTES "/sys/kernel/notes"
 #define MAX_NOTES_SIZE (64 * KIB)
@@ -44,21 +44,34 @@ static uint64_t host_address_of(const char *symbol)
 	return address;
 }
 
-enum kinship host_kinship(const struct recorded_kernel *kernel)
+enum kinship host_kinship(const struct recording *recording)
 {
 	struct build_id id = host_build_id();
 	struct utsname host;
 
-	if (id.size && kernel->build_id.size)
-		return build_id_matches(&id, &kernel->build_id) ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
-	if (kernel->release && uname(&host) == 0 && !equals(kernel->release, host.release))
+	if (id.size && recording->kernel_id.size)
+		return build_id_matches(&id, &recording->kernel_id) ? KERNEL_IS_SAME
+								    : KERNEL_IS_OTHER;
+	if (recording->release && uname(&host) == 0 && !equals(recording->release, host.release))
 		return KERNEL_IS_OTHER;
 
 	uint64_t address =
-		kernel->reference_address ? host_address_of(kernel->reference_symbol) : 0;
+		recording->reference_address ? host_address_of(recording->reference_symbol) : 0;
 	if (!address)
 		return KERNEL_IS_UNPROVEN;
-	return address == kernel->reference_address ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
+	return address == recording->reference_address ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
+}
+
+bool host_made(const struct recording *recording)
+{
+	enum kinship kinship = host_kinship(recording);
+	struct utsname host;
+
+	if (!recording->hostname)
+		return kinship == KERNEL_IS_SAME;
+	/* Many machines are called "localhost". */
+	return uname(&host) == 0 && equals(host.nodename, recording->hostname) &&
+	       kinship != KERNEL_IS_OTHER;
 }
 
 struct error *host_vdso(struct image **ret)

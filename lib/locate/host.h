@@ -12,7 +12,10 @@ enum kinship {
 };
 
 /* By build id; without one, by release and the address of the reference symbol. */
-enum kinship host_kinship(const struct recorded_kernel *kernel);
+enum kinship host_kinship(const struct recording *recording);
+
+/* Whether the capture was made on this machine: by its name, and by its kernel. */
+bool host_made(const struct recording *recording);
 
 /* The vdso of this process; NULL if there is none. */
 struct error *host_vdso(struct image **ret);

@@ -1,10 +1,10 @@
-/* Symbols for the kernel, its modules and its vdso. */
+/* The searches for the kernel, its modules and its vdso. */
 #include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"
 #include "locate/host.h"
-#include "locate/locator.h"
+#include "locate/search.h"
 
 #define HOST_VDSO "this machine's vdso"
 #define MODULE_ALIGNMENT 4096
@@ -25,75 +25,167 @@ struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **re
 	return err;
 }
 
-static struct error *refuse_host(struct binary *binary, const char *path, enum kinship kinship)
+/* The kernel and all its modules share one reading of each list. NULL if memory ran out. */
+static const struct known_kallsyms *read_once(struct locator *locator, const char *path)
 {
-	return binary_note(binary, path, VERDICT_REFUSED, "%s",
-			   kinship == KERNEL_IS_OTHER
-				   ? "this machine runs another kernel than the recorded one"
-				   : "nothing shows that this machine runs the recorded kernel");
-}
+	vec_for_each(known, &locator->kallsyms) {
+		if (equals(known->path, path))
+			return known;
+	}
 
-/* The list to use and its path. Where there is none, `*ret` is NULL and `binary` says why. */
-static struct error *choose_kallsyms(struct locator *locator, struct binary *binary,
-				     const struct kallsyms **ret, const char **path_ret)
-{
-	*ret = locator->given_kallsyms;
-	*path_ret = *ret ? locator->options.kallsyms : HOST_KALLSYMS;
-	if (*ret)
+	struct known_kallsyms known = { .path = vec_reserve(&locator->kallsyms, 1) ? strdup(path)
+										   : NULL };
+	if (!known.path)
 		return NULL;
-
-	enum kinship kinship = host_kinship(&locator->kernel);
-	if (kinship != KERNEL_IS_SAME)
-		return refuse_host(binary, HOST_KALLSYMS, kinship);
-	if (!locator->kernel.reference_address)
-		return binary_note(binary, HOST_KALLSYMS, VERDICT_REFUSED,
-				   "the capture does not say where the kernel was loaded");
-
-	pthread_mutex_lock(&locator->lock);
-	if (!locator->host_kallsyms && !locator->host_kallsyms_error)
-		locator->host_kallsyms_error =
-			read_kallsyms(HOST_KALLSYMS, KALLSYMS_LIMIT, &locator->host_kallsyms);
-	pthread_mutex_unlock(&locator->lock);
-	*ret = locator->host_kallsyms;
-	if (error_is_fatal(locator->host_kallsyms_error))
-		return error_no_memory();
-	return *ret ? NULL
-		    : binary_note(binary, HOST_KALLSYMS, VERDICT_REFUSED, "%s",
-				  locator->host_kallsyms_error->message);
+	known.error = read_kallsyms(path, KALLSYMS_LIMIT, &known.list);
+	locator->kallsyms.data[locator->kallsyms.len++] = known;
+	return vec_last(&locator->kallsyms);
 }
 
 /* How far the recorded kernel lay from where the list has it: every boot picks a new place. */
-static uint64_t slide_of(const struct recorded_kernel *kernel, const struct kallsyms *kallsyms)
+static uint64_t slide_of(const struct recording *recording, const struct kallsyms *kallsyms)
 {
-	uint64_t listed = kernel->reference_address
-				  ? kallsyms_address_of(kallsyms, kernel->reference_symbol)
+	uint64_t listed = recording->reference_address
+				  ? kallsyms_address_of(kallsyms, recording->reference_symbol)
 				  : 0;
 
-	return listed ? kernel->reference_address - listed : 0;
+	return listed ? recording->reference_address - listed : 0;
 }
 
-static struct error *accept_view(struct binary *binary, const char *path,
-				 const struct kallsyms *kallsyms, struct kallsyms_view view)
+/* `view` says which module, if any. */
+static void try_kallsyms(struct search *search, const char *path, const struct kallsyms *kallsyms,
+			 struct kallsyms_view view)
 {
-	struct image *image;
-	struct error *err = kallsyms_image(kallsyms, view, &image);
+	const struct locator *locator = search->binary->locator;
+	struct candidate candidate = { .path = path };
+	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
+	 */
+	uint64_t leeway =
+		kallsyms == locator->given_kallsyms ? view.end - view.start : MODULE_ALIGNMENT;
 
-	return err ? err : binary_accept(binary, path, image);
+	if (search_is_over(search) || !kallsyms)
+		return;
+	view.slide = slide_of(&locator->recording, kallsyms);
+	if (view.module &&
+	    (view.slide || kallsyms_module_start(kallsyms, view.module) - view.start >= leeway)) {
+		search_reject(search, path, VERDICT_REFUSED,
+			      "it does not list this module at its recorded address");
+		return;
+	}
+	search_fail(search, kallsyms_image(kallsyms, view, &candidate.image));
+	if (candidate.image)
+		search_take(search, &candidate);
 }
 
-struct error *locate_kernel(struct locator *locator, const struct wanted *wanted,
-			    struct binary *binary)
+static void try_kallsyms_file(struct search *search, const char *path, struct kallsyms_view view)
 {
-	const struct kallsyms *kallsyms;
-	const char *path;
-	struct error *err = choose_kallsyms(locator, binary, &kallsyms, &path);
+	struct locator *locator = search->binary->locator;
 
-	(void)wanted;
-	if (err || !kallsyms)
-		return err;
-	return accept_view(binary, path, kallsyms,
-			   (struct kallsyms_view){ .end = UINT64_MAX,
-						   .slide = slide_of(&locator->kernel, kallsyms) });
+	pthread_mutex_lock(&locator->kallsyms_lock);
+	const struct known_kallsyms *entry = read_once(locator, path);
+	struct known_kallsyms known =
+		entry ? *entry : (struct known_kallsyms){ .error = error_no_memory() };
+	pthread_mutex_unlock(&locator->kallsyms_lock);
+
+	if (error_is_fatal(known.error))
+		search_fail(search, error_no_memory());
+	else if (known.error && known.error->errnum == ENOENT)
+		search_reject(search, path, VERDICT_ABSENT, "not found");
+	else if (known.error)
+		search_reject(search, path, VERDICT_REFUSED, "%s", known.error->message);
+	else if (!locator->recording.reference_address)
+		search_reject(search, path, VERDICT_REFUSED,
+			      "the capture does not say where the kernel was loaded");
+	else
+		try_kallsyms(search, path, known.list, view);
+}
+
+static void refuse_host(struct search *search, const char *path, enum kinship kinship)
+{
+	search_reject(search, path, VERDICT_REFUSED, "%s",
+		      kinship == KERNEL_IS_OTHER
+			      ? "this machine runs another kernel than the recorded one"
+			      : "nothing shows that this machine runs the recorded kernel");
+}
+
+static void search_stored_kallsyms(struct search *search, struct kallsyms_view view)
+{
+	const struct locator *locator = search->binary->locator;
+	struct text cached = { 0 };
+
+	if (!search_is_over(search) && locator->cache && locator->recording.kernel_id.size) {
+		append_cache_path(&cached, locator->cache, &locator->recording.kernel_id,
+				  "kallsyms");
+		if (text_string(&cached))
+			try_kallsyms_file(search, cached.data, view);
+		text_deinit(&cached);
+	}
+	if (search_is_over(search))
+		return;
+
+	enum kinship kinship = host_kinship(&locator->recording);
+	if (kinship == KERNEL_IS_SAME)
+		try_kallsyms_file(search, HOST_KALLSYMS, view);
+	else
+		refuse_host(search, HOST_KALLSYMS, kinship);
+}
+
+static bool accepts_vmlinux(struct search *search, const struct candidate *candidate)
+{
+	struct binary *binary = search->binary;
+	const struct recording *recording = &binary->locator->recording;
+	struct image *image = candidate->image;
+	uint64_t linked = 0;
+
+	if (!image->has_all_symbols || !image->ops->find_symbol)
+		return search_reject(search, candidate->path, VERDICT_REFUSED, "it has no symbols");
+	if (recording->reference_address) {
+		linked = image->ops->find_symbol(image, recording->reference_symbol);
+		if (!linked)
+			return search_reject(search, candidate->path, VERDICT_REFUSED,
+					     "it is no kernel: it lacks %s",
+					     recording->reference_symbol);
+	} else if (compare_strings(candidate->path, binary->locator->options->vmlinux) != 0) {
+		return search_reject(search, candidate->path, VERDICT_REFUSED,
+				     "the capture does not say where the kernel was loaded");
+	}
+	binary->is_kernel = true;
+	binary->slide = recording->reference_address - linked;
+	return true;
+}
+
+static void search_installed_vmlinux(struct search *search, const char *release)
+{
+	search_build_id_trees(search, ".debug");
+	search_cache(search, "debug");
+	search_cache(search, "elf");
+	search_listing_by_id(search);
+	if (!search->build_id.size)
+		search_listing_by_name(search, "vmlinux", true);
+	if (!search->build_id.size || !release)
+		return;
+	search_recorded(search, SYSTEM_DEBUG_DIR "/boot/vmlinux-%s", release);
+	search_recorded(search, SYSTEM_DEBUG_DIR "/lib/modules/%s/vmlinux", release);
+	search_recorded(search, "/lib/modules/%s/build/vmlinux", release);
+	search_recorded(search, "/boot/vmlinux-%s", release);
+}
+
+struct error *locate_kernel(struct binary *binary)
+{
+	const struct locator *locator = binary->locator;
+	struct search search = { .binary = binary,
+				 .role = ROLE_CODE,
+				 .build_id = locator->recording.kernel_id,
+				 .accepts = accepts_vmlinux };
+	struct kallsyms_view whole = { .end = UINT64_MAX };
+
+	if (locator->options->vmlinux)
+		search_at(&search, "%s", locator->options->vmlinux);
+	try_kallsyms(&search, locator->options->kallsyms, locator->given_kallsyms, whole);
+	search_installed_vmlinux(&search, locator->recording.release);
+	search_stored_kallsyms(&search, whole);
+	search_debuginfod(&search, DOWNLOAD_DEBUG_FILE); /* last, as it is hundreds of megabytes */
+	return search_end(&search, &binary->code);
 }
 
 /* "/lib/modules/…/snd-pcm.ko.xz" and "[snd_pcm]" are both snd_pcm. */
@@ -107,44 +199,53 @@ static const char *module_name(const char *path, struct arena *arena)
 	return name;
 }
 
-struct error *locate_module(struct locator *locator, const struct wanted *wanted,
-			    struct binary *binary)
+struct error *locate_module(const struct wanted *wanted, struct binary *binary)
 {
+	const struct locator *locator = binary->locator;
+	struct search search = { .binary = binary, .role = ROLE_CODE };
 	struct kallsyms_view view = { module_name(wanted->path, &binary->arena), wanted->start,
 				      wanted->end, 0 };
-	const struct kallsyms *kallsyms = NULL;
-	const char *path;
-	struct error *err = view.module ? choose_kallsyms(locator, binary, &kallsyms, &path)
-					: error_no_memory();
+	struct error *err = error_unless_allocated(view.module);
 
-	if (err || !kallsyms)
+	if (!err && (wanted->path[0] != '[' || wanted->build_id.size))
+		err = locate_file(wanted, binary);
+	if (err || binary->code.image) {
+		binary->is_kernel = true;
+		binary->slide = wanted->start;
 		return err;
-
-	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
-	 */
-	uint64_t first_code = kallsyms_module_start(kallsyms, view.module);
-	uint64_t leeway =
-		kallsyms == locator->given_kallsyms ? view.end - view.start : MODULE_ALIGNMENT;
-	if (first_code - view.start >= leeway || slide_of(&locator->kernel, kallsyms))
-		return binary_note(binary, path, VERDICT_REFUSED,
-				   "it does not list this module at its recorded address");
-	return accept_view(binary, path, kallsyms, view);
+	}
+	try_kallsyms(&search, locator->options->kallsyms, locator->given_kallsyms, view);
+	search_stored_kallsyms(&search, view);
+	return search_end(&search, &binary->code);
 }
 
-struct error *locate_vdso(struct locator *locator, const struct wanted *wanted,
-			  struct binary *binary)
+static void try_host_vdso(struct search *search, const struct wanted *wanted)
 {
-	enum kinship kinship = host_kinship(&locator->kernel);
-	struct image *image;
+	enum kinship kinship = host_kinship(&search->binary->locator->recording);
+	struct candidate candidate = { .path = HOST_VDSO };
 
 	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !wanted->build_id.size))
-		return refuse_host(binary, HOST_VDSO, kinship);
-	if (!wanted->build_id.size && (wanted->start <= UINT32_MAX) != (UINTPTR_MAX == UINT32_MAX))
-		return binary_note(binary, HOST_VDSO, VERDICT_REFUSED,
-				   "the process had another word size");
+		refuse_host(search, HOST_VDSO, kinship);
+	else if (!wanted->build_id.size &&
+		 (wanted->start <= UINT32_MAX) != (UINTPTR_MAX == UINT32_MAX))
+		search_reject(search, HOST_VDSO, VERDICT_REFUSED,
+			      "the process had another word size");
+	else
+		search_fail(search, binary_note_error(search->binary, ROLE_CODE, HOST_VDSO,
+						      host_vdso(&candidate.image)));
+	if (candidate.image)
+		search_judge(search, &candidate);
+}
 
-	struct error *err = host_vdso(&image);
-	if (err || !image)
-		return binary_note_error(binary, HOST_VDSO, err);
-	return locate_consider(wanted, HOST_VDSO, image, binary);
+struct error *locate_vdso(const struct wanted *wanted, struct binary *binary)
+{
+	struct search search = { .binary = binary,
+				 .role = ROLE_CODE,
+				 .build_id = wanted->build_id };
+
+	try_host_vdso(&search, wanted);
+	search_cache(&search, "vdso");
+	search_listing_by_id(&search);
+	search_debuginfod(&search, DOWNLOAD_EXECUTABLE);
+	return search_end(&search, &binary->code);
 }

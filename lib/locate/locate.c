@@ -1,15 +1,51 @@
 #include <errno.h>
+#include <unistd.h>
 
-#include "base/file.h"
-#include "locate/locator.h"
+#include "locate/search.h"
+
+void locate_options_deinit(struct locate_options *options)
+{
+	vec_free(&options->debug_dirs);
+	vec_free(&options->source_dirs);
+	vec_free(&options->path_maps);
+}
 
 static struct error *check_directory(const char *path)
 {
 	struct stat status;
 
+	if (!path)
+		return NULL;
 	if (stat(path, &status) != 0)
 		return error_os(errno, path);
 	return S_ISDIR(status.st_mode) ? NULL : error_os(ENOTDIR, path);
+}
+
+static struct error *check_options(const struct locate_options *options)
+{
+	struct error *err = check_directory(options->symfs);
+
+	if (!err)
+		err = check_directory(options->buildid_dir);
+	vec_for_each(directory, &options->debug_dirs)
+		err = err ? err : check_directory(*directory);
+	vec_for_each(directory, &options->source_dirs)
+		err = err ? err : check_directory(*directory);
+	if (!err && options->vmlinux && access(options->vmlinux, R_OK) != 0)
+		err = error_os(errno, options->vmlinux);
+	return err;
+}
+
+static struct error *find_cache(struct locator *locator)
+{
+	const char *home = getenv("HOME");
+
+	locator->cache = locator->options->buildid_dir ? locator->options->buildid_dir
+						       : getenv("PERF_BUILDID_DIR");
+	if ((locator->cache && *locator->cache) || !home || !*home)
+		return NULL;
+	locator->cache = arena_printf(&locator->arena, "%s/.debug", home);
+	return error_unless_allocated(locator->cache);
 }
 
 struct error *locator_create(const struct locate_options *options, struct locator **ret)
@@ -18,10 +54,16 @@ struct error *locator_create(const struct locate_options *options, struct locato
 
 	if (!locator)
 		return error_no_memory();
-	*locator = (struct locator){ .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER };
+	*locator = (struct locator){ .options = options,
+				     .listing_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER };
 	image_library_init();
 
-	struct error *err = options->symfs ? check_directory(options->symfs) : NULL;
+	struct error *err = check_options(options);
+	if (!err)
+		err = find_cache(locator);
+	if (!err)
+		err = debuginfod_create(options, &locator->debuginfod);
 	if (!err && options->kallsyms) {
 		err = read_kallsyms(options->kallsyms, KALLSYMS_LIMIT, &locator->given_kallsyms);
 		err = err ? error_about(options->kallsyms, err) : NULL;
@@ -37,70 +79,62 @@ void locator_destroy(struct locator *locator)
 {
 	if (!locator)
 		return;
+	vec_for_each(known, &locator->kallsyms) {
+		free(known->path);
+		kallsyms_destroy(known->list);
+		error_free(known->error);
+	}
+	vec_free(&locator->kallsyms);
+	vec_free(&locator->listing);
 	kallsyms_destroy(locator->given_kallsyms);
-	kallsyms_destroy(locator->host_kallsyms);
-	error_free(locator->host_kallsyms_error);
-	pthread_mutex_destroy(&locator->lock);
+	debuginfod_destroy(locator->debuginfod);
+	arena_deinit(&locator->arena);
+	pthread_mutex_destroy(&locator->listing_lock);
+	pthread_mutex_destroy(&locator->kallsyms_lock);
 	free(locator);
 }
 
-void locator_set_kernel(struct locator *locator, const struct recorded_kernel *kernel)
+void locator_set_recording(struct locator *locator, const struct recording *recording)
 {
-	locator->kernel = *kernel;
-}
-
-struct error *locate_consider(const struct wanted *wanted, const char *path, struct image *image,
-			      struct binary *binary)
-{
-	char found[BUILD_ID_HEX_SIZE] = "missing", recorded[BUILD_ID_HEX_SIZE];
-
-	if (!wanted->build_id.size || build_id_matches(&wanted->build_id, &image->build_id))
-		return binary_accept(binary, path, image);
-	if (image->build_id.size)
-		build_id_hex(&image->build_id, found);
-	image_destroy(image);
-	return binary_note(binary, path, VERDICT_REFUSED,
-			   "it is another build: its build id is %s, not %s", found,
-			   build_id_hex(&wanted->build_id, recorded));
-}
-
-static struct error *locate_file(const struct locator *locator, const struct wanted *wanted,
-				 struct binary *binary)
-{
-	const char *symfs = locator->options.symfs;
-	const char *path = symfs ? arena_printf(&binary->arena, "%s/%s", symfs,
-						wanted->path + (wanted->path[0] == '/'))
-				 : wanted->path;
-	struct image *image;
-	struct stat status;
-	int fd;
-
-	if (!path)
-		return error_no_memory();
-
-	struct error *err = file_open_regular(path, &fd, &status);
-	if (err)
-		return binary_note_error(binary, path, err);
-	err = image_open(fd, &image);
-	file_close(fd);
-	return err ? binary_note_error(binary, path, err)
-		   : locate_consider(wanted, path, image, binary);
+	locator->recording = *recording;
 }
 
 struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary *binary)
 {
+	binary->locator = locator;
+	binary->recorded_path = wanted->path;
 	switch (wanted->kind) {
 	case CODE_FILE:
-		return locate_file(locator, wanted, binary);
+		return locate_file(wanted, binary);
 	case CODE_VDSO:
-		return locate_vdso(locator, wanted, binary);
+		return locate_vdso(wanted, binary);
 	case CODE_KERNEL:
-		return locate_kernel(locator, wanted, binary);
+		return locate_kernel(binary);
 	case CODE_MODULE:
-		return locate_module(locator, wanted, binary);
+		return locate_module(wanted, binary);
 	case CODE_ANONYMOUS:
+	case CODE_JITTED:
+		return locate_jit(wanted, binary);
 	case CODE_FILELESS:
 		break;
 	}
 	return NULL;
+}
+
+struct error *locate_given(struct locator *locator, const char *path, struct binary *binary)
+{
+	struct search search = { .binary = binary, .role = ROLE_CODE };
+
+	binary->locator = locator;
+	binary->recorded_path = path;
+	search_under(&search, locator->options->symfs, "%s", path);
+	search_at(&search, "%s", path);
+
+	struct error *err = search_end(&search, &binary->code);
+	if (err || binary->code.image)
+		return err;
+
+	const struct attempt *attempt = vec_last(&binary->attempts);
+	return attempt->reason ? error_new(ERROR_FORMAT, "%s: %s", path, attempt->reason)
+			       : error_os(ENOENT, path);
 }

@@ -1,19 +1,44 @@
-/* From what a capture says about a piece of code to the right file for it, or to none. */
+/*
+ * From what a capture says about a piece of code to the right files for it, or to none.
+ * docs/names.md has the order of the search.
+ */
 #pragma once
 
+#include "base/text.h"
 #include "locate/binary.h"
 
-/* The strings are borrowed; each may be NULL. */
-struct locate_options {
-	const char *symfs;
-	const char *kallsyms;
+typedef VEC(const char *) name_list;
+
+struct path_map {
+	const char *from, *to;
 };
 
-/* The kernel that was recorded. Members are zero where the capture is silent. */
-struct recorded_kernel {
-	struct build_id build_id;
+/* All strings are borrowed; each may be NULL. */
+struct locate_options {
+	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
+	name_list debug_dirs, source_dirs;
+	VEC(struct path_map) path_maps;
+	bool no_debuginfod;
+
+	/* Called during a download, on any thread but on one at a time. `total` may be 0. May be
+	 * NULL. */
+	void (*progress)(void *context, const char *name, uint64_t bytes, uint64_t total);
+	void *progress_context;
+};
+
+void locate_options_deinit(struct locate_options *options);
+
+/* Where and when the capture was made. Members are zero where it is silent; strings are borrowed.
+ */
+struct recording {
+	const char *hostname;
+	const char *directory; /* that the capture is in */
+	uint64_t written_at;   /* in nanoseconds since 1970 */
+	uint64_t duration;
+
+	struct build_id kernel_id;
 	const char *release;
-	const char *reference_symbol; /* such as _text */
+	const char *reference_symbol; /* of the kernel, such as _text */
 	uint64_t reference_address;
 };
 
@@ -23,26 +48,53 @@ enum code_kind {
 	CODE_KERNEL,
 	CODE_MODULE,
 	CODE_ANONYMOUS,
+	CODE_JITTED,   /* anonymous, and described by a jitdump */
 	CODE_FILELESS, /* nothing to look for */
 };
 
 struct wanted {
 	enum code_kind kind;
-	const char *path;
+	const char *path; /* for anonymous code, that of its perf map */
+	const char *jitdump_path;
 	struct build_id build_id;
+	bool id_is_certain; /* it was taken when the file was mapped, not from the path afterwards
+			     */
+	struct file_identity file;
 	uint64_t start, end; /* of its first mapping */
 };
 
+static inline bool is_kernel_code(enum code_kind kind)
+{
+	return kind == CODE_KERNEL || kind == CODE_MODULE;
+}
+
+static inline bool is_anonymous_code(enum code_kind kind)
+{
+	return kind == CODE_ANONYMOUS || kind == CODE_JITTED;
+}
+
 struct locator;
 
-/* Fails if the options name something that is not there. */
+/* Fails if the options, which are borrowed, name something that is not there. */
 struct error *locator_create(const struct locate_options *options, struct locator **ret);
 
 /* The binaries that it filled must go first. Accepts NULL. */
 void locator_destroy(struct locator *locator);
 
-/* No other thread may be using the locator meanwhile. The strings are borrowed. */
-void locator_set_kernel(struct locator *locator, const struct recorded_kernel *kernel);
+/* No other thread may be using the locator meanwhile. The other functions are thread-safe. */
+void locator_set_recording(struct locator *locator, const struct recording *recording);
 
-/* Fills the empty `binary`. Finding nothing is no error. Thread-safe. */
+/* Fills the zeroed `binary`. Finding nothing is no error. */
 struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary *binary);
+
+/* The same for a file that the user has named, which must be readable. */
+struct error *locate_given(struct locator *locator, const char *path, struct binary *binary);
+
+/* The contents of a source file of `binary`. Left empty if it is not found. */
+struct error *locate_source(struct binary *binary, const char *path, struct text *contents);
+
+/* Why the debuginfod servers did not answer, if they did not; else NULL. Once no search runs. */
+const char *locator_server_trouble(const struct locator *locator);
+
+/* The name of the installed Debian package that has the file, if any, is appended to `name`. */
+void find_debian_package(const char *path, struct text *name);

@@ -64,20 +64,20 @@ void dso_forget_files(struct dso *dso)
 
 void dso_identify(struct dso *dso, const struct build_id *id)
 {
-	const struct image *image = dso->binary.image;
+	const struct image *image = dso->binary.code.image;
 
-	if (dso->is_identified)
+	if (dso->wanted.id_is_certain || is_anonymous_code(dso->wanted.kind))
 		return;
 	dso->wanted.build_id = *id;
 	if (!image || !build_id_matches(&image->build_id, id))
 		dso_forget_files(dso);
 }
 
-struct error *dso_arch(struct dso *dso, const struct arch **ret)
+struct error *dso_image(struct dso *dso, const struct image **ret)
 {
 	struct error *err = lock_files(dso);
 
-	*ret = dso->binary.image ? dso->binary.image->arch : NULL;
+	*ret = dso->binary.code.image;
 	return unlock_files(dso, err);
 }
 
@@ -85,7 +85,8 @@ struct error *dso_prepare_names(struct dso *dso)
 {
 	struct error *err = lock_files(dso);
 
-	return unlock_files(dso, err ? err : binary_prepare_names(&dso->binary));
+	return unlock_files(dso,
+			    err ? err : binary_prepare_names(&dso->binary, &dso->context->naming));
 }
 
 struct site *dso_site(struct dso *dso, uint64_t offset)
@@ -110,14 +111,21 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 {
 	struct dso *dso = site->dso;
 	struct rule_query query = { .arch = arch,
-				    .is_generated = dso->wanted.kind == CODE_ANONYMOUS ||
+				    .is_generated = is_anonymous_code(dso->wanted.kind) ||
 						    dso->wanted.kind == CODE_FILELESS };
 	const struct unwind_rule *rule;
 
 	if (binary_address_of(&dso->binary, site->offset, &query.address))
-		query.image = dso->binary.image;
+		query.image = dso->binary.code.image;
 
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
+	/* Stripping takes .debug_frame along, but the search is worth it only now. */
+	if (!err && rule_is_guess(rule) && query.image) {
+		err = binary_find_debug_file(&dso->binary);
+		query.debug_image = dso->binary.debug.image;
+		if (!err && query.debug_image)
+			err = rulebook_compile(&dso->rules, &query, &rule);
+	}
 	if (!err)
 		atomic_store_explicit(&site->rule, rule, memory_order_release);
 	return err;

@@ -7,7 +7,6 @@
 
 #include <stdatomic.h>
 
-#include "capture/event.h"
 #include "locate/locate.h"
 #include "unwind/rulebook.h"
 
@@ -30,11 +29,10 @@ struct dso {
 	struct wanted wanted; /* its path is interned */
 	const char *name;     /* the last part of that path, interned too */
 	uint32_t index;	      /* in the registry */
-	struct file_identity file;
 	struct dso_context *context;
 	const char *only_symbol; /* for code that the kernel made: its name, interned */
 	struct dso *next_of_path;
-	bool is_identified; /* its mapping gave a build id, which nothing overrules */
+	bool lacks_times; /* some of its generated code went unnamed, for want of a common clock */
 
 	pthread_mutex_t sites_lock;
 	struct table sites;
@@ -62,8 +60,8 @@ void dso_forget_files(struct dso *dso);
 /* Records the build id, and withdraws a file that has another. No other thread may run. */
 void dso_identify(struct dso *dso, const struct build_id *id);
 
-/* The architecture of its file; NULL if there is none. */
-struct error *dso_arch(struct dso *dso, const struct arch **ret);
+/* Its file; NULL if there is none. Only what never changes about that may be used. */
+struct error *dso_image(struct dso *dso, const struct image **ret);
 
 /* Does ahead of time the work that describing its first site would. */
 struct error *dso_prepare_names(struct dso *dso);

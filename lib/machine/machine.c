@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include "machine/remap.h"
+
 struct error *machine_init(struct machine *machine, const struct capture_info *info,
 			   struct locator *locator, struct naming naming)
 {
@@ -30,13 +32,16 @@ static bool map_into(struct machine *machine, struct space **space, struct mappi
 /* For a capture that names no architecture: a file that it maps does, or else its path may. */
 static struct error *infer_arch_from(struct machine *machine, struct dso *dso)
 {
+	const struct image *image = NULL;
 	struct error *err = NULL;
 
 	if (dso->wanted.kind != CODE_FILE)
 		return NULL;
 	machine->arch = arch_from_library_path(dso->wanted.path);
 	if (!machine->arch)
-		err = dso_arch(dso, &machine->arch);
+		err = dso_image(dso, &image);
+	if (image)
+		machine->arch = image->arch;
 	return err;
 }
 
@@ -55,6 +60,28 @@ static struct error *infer_arch(struct machine *machine, const struct counter *c
 	return err;
 }
 
+static struct error *follow_jitdump(struct machine *machine, struct process *process,
+				    const struct event *event)
+{
+	if (process->jit.dso && equals(process->jit.dso->wanted.jitdump_path, event->map.path))
+		return NULL;
+	process->jit = (struct jit_player){ 0 };
+	return registry_add_jitdump(&machine->registry, event, &process->jit.dso);
+}
+
+static struct error *map_into_process(struct machine *machine, struct process *process,
+				      const struct event *event, struct mapping mapping)
+{
+	if (is_anonymous_path(event->map.path))
+		return error_unless_allocated(map_anonymous(
+			&process->space, mapping, process->program, &machine->copied_bytes));
+	if (!process->program && mapping.dso && mapping.dso->wanted.kind == CODE_FILE)
+		process->program = mapping.dso;
+	if (!map_file(&process->space, mapping, &machine->copied_bytes))
+		return error_no_memory();
+	return is_jitdump_path(event->map.path) ? follow_jitdump(machine, process, event) : NULL;
+}
+
 static struct error *apply_map(struct machine *machine, const struct event *event)
 {
 	const struct map_event *map = &event->map;
@@ -70,8 +97,8 @@ static struct error *apply_map(struct machine *machine, const struct event *even
 				     map_into(machine, &machine->kernel_space, mapping));
 
 	struct thread *thread = thread_table_get(&machine->threads, event->pid, event->tid);
-	return error_unless_allocated(thread &&
-				      map_into(machine, &thread->process->space, mapping));
+	return thread ? map_into_process(machine, thread->process, event, mapping)
+		      : error_no_memory();
 }
 
 static struct error *apply_kernel_symbol(struct machine *machine, const struct event *event)
@@ -111,12 +138,18 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 static void adopt_description(struct machine *machine)
 {
 	const struct capture_info *info = machine->info;
+	struct recording *recording = &machine->registry.recording;
 
 	machine->has_seen_sample = true;
 	machine->arch_is_stated = info->arch_name;
 	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
-	machine->registry.recorded_kernel.release = info->os_release;
-	locator_set_kernel(machine->registry.context.locator, &machine->registry.recorded_kernel);
+	recording->hostname = info->hostname;
+	recording->release = info->os_release;
+	recording->directory = info->directory;
+	recording->written_at = info->written_at;
+	recording->duration =
+		info->last_sample_time - min_u64(info->first_sample_time, info->last_sample_time);
+	locator_set_recording(machine->registry.context.locator, recording);
 }
 
 struct error *machine_place_sample(struct machine *machine, const struct event *event,
@@ -133,6 +166,10 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 		adopt_description(machine);
 	if (unlikely(!machine->arch) && !machine->arch_is_stated)
 		err = infer_arch(machine, event->sample.counter, process->space);
+	if (unlikely(process->jit.dso) && !process->jit.is_finished && !err)
+		err = jit_player_advance(&process->jit, event->time,
+					 event->sample.counter->is_monotonic, &process->space,
+					 &machine->copied_bytes);
 	if (unlikely(process->before_exec) && event->sample.mode == MODE_USER) {
 		space_put(process->before_exec);
 		process->before_exec = NULL;

@@ -68,10 +68,9 @@ static bool is_same_file(const struct file_identity *a, const struct file_identi
 	       (a->generation == b->generation || !a->generation || !b->generation);
 }
 
-static bool is_same_code(const struct dso *dso, const struct wanted *wanted,
-			 const struct file_identity *file)
+static bool is_same_code(const struct dso *dso, const struct wanted *wanted)
 {
-	if (dso->wanted.kind != wanted->kind || dso->is_identified != (wanted->build_id.size != 0))
+	if (dso->wanted.kind != wanted->kind || dso->wanted.id_is_certain != wanted->id_is_certain)
 		return false;
 	if (wanted->kind == CODE_MODULE && dso->wanted.start != wanted->start)
 		return false;
@@ -79,36 +78,33 @@ static bool is_same_code(const struct dso *dso, const struct wanted *wanted,
 	if (wanted->kind == CODE_VDSO &&
 	    (dso->wanted.start <= UINT32_MAX) != (wanted->start <= UINT32_MAX))
 		return false;
-	if (dso->is_identified)
+	if (dso->wanted.id_is_certain)
 		return build_id_matches(&dso->wanted.build_id, &wanted->build_id);
-	return wanted->kind != CODE_FILE || is_same_file(&dso->file, file);
+	return wanted->kind != CODE_FILE || is_same_file(&dso->wanted.file, &wanted->file);
 }
 
-static struct dso *find_or_add(struct registry *registry, struct wanted wanted,
-			       const struct file_identity *file)
+static struct dso *find_or_add(struct registry *registry, struct wanted wanted)
 {
 	struct path_entry *entry = entry_for(registry, wanted.path);
 
 	if (!entry)
 		return NULL;
 	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path) {
-		if (is_same_code(dso, &wanted, file))
+		if (is_same_code(dso, &wanted))
 			return dso;
 	}
 
 	struct dso *dso = add_dso(registry, wanted);
 	if (!dso)
 		return NULL;
-	dso->file = *file;
-	dso->is_identified = wanted.build_id.size;
-	if (!dso->is_identified)
+	if (!dso->wanted.id_is_certain)
 		dso->wanted.build_id = entry->build_id;
 	dso->next_of_path = entry->dsos;
 	entry->dsos = dso;
 	return dso;
 }
 
-static bool is_anonymous(const char *path)
+bool is_anonymous_path(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 						"[heap]", "[stack",    "[anon" };
@@ -124,7 +120,7 @@ static enum code_kind kind_of(const struct map_event *map)
 {
 	if (map->kernel)
 		return CODE_MODULE;
-	if (is_anonymous(map->path))
+	if (is_anonymous_path(map->path))
 		return CODE_ANONYMOUS;
 	if (equals(map->path, "[vdso]"))
 		return CODE_VDSO;
@@ -140,20 +136,42 @@ bool is_kernel_map(const struct map_event *map)
 static struct error *map_kernel(struct registry *registry, const struct map_event *map,
 				struct mapping *mapping)
 {
-	struct recorded_kernel *kernel = &registry->recorded_kernel;
+	struct recording *recording = &registry->recording;
 	const char *symbol = map->path + strlen(KERNEL_PATH);
 
-	kernel->reference_symbol = keep(registry, symbol);
-	if (!kernel->reference_symbol)
+	recording->reference_symbol = keep(registry, symbol);
+	if (!recording->reference_symbol)
 		return error_no_memory();
-	kernel->reference_address = *symbol ? map->file_offset : 0;
+	recording->reference_address = *symbol ? map->file_offset : 0;
 	if (map->build_id.size)
-		kernel->build_id = map->build_id;
-	locator_set_kernel(registry->context.locator, kernel);
+		recording->kernel_id = map->build_id;
+	locator_set_recording(registry->context.locator, recording);
 	if (!map->start && !map->size)
 		mapping->end = UINT64_MAX; /* the recorder was not allowed to know */
 	mapping->dso = registry->kernel;
 	return NULL;
+}
+
+static const char *perf_map_path(struct registry *registry, int32_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%" PRId32 ".map", pid);
+	return keep(registry, path);
+}
+
+struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
+				   struct dso **ret)
+{
+	struct wanted wanted = {
+		.kind = CODE_JITTED,
+		.path = perf_map_path(registry, event->pid),
+		.jitdump_path = keep(registry, event->map.path),
+		.file = event->map.file,
+	};
+
+	*ret = wanted.jitdump_path ? add_dso(registry, wanted) : NULL;
+	return error_unless_allocated(*ret);
 }
 
 struct error *registry_map(struct registry *registry, const struct event *event,
@@ -162,9 +180,10 @@ struct error *registry_map(struct registry *registry, const struct event *event,
 	const struct map_event *map = &event->map;
 	struct wanted wanted = { .kind = kind_of(map),
 				 .build_id = map->build_id,
+				 .id_is_certain = map->build_id.size,
+				 .file = map->file,
 				 .start = map->start,
 				 .end = add_saturating(map->start, map->size) };
-	char map_file[32];
 
 	/* Code without a file offset goes by its run-time address. */
 	*ret = (struct mapping){ wanted.start, wanted.end, map->start, NULL };
@@ -172,10 +191,9 @@ struct error *registry_map(struct registry *registry, const struct event *event,
 		return map_kernel(registry, map, ret);
 	if (wanted.kind == CODE_FILE || wanted.kind == CODE_VDSO)
 		ret->offset = wanted.kind == CODE_FILE ? map->file_offset : 0;
-	if (wanted.kind == CODE_ANONYMOUS)
-		snprintf(map_file, sizeof(map_file), "/tmp/perf-%" PRId32 ".map", event->pid);
-	wanted.path = keep(registry, wanted.kind == CODE_ANONYMOUS ? map_file : map->path);
-	ret->dso = find_or_add(registry, wanted, &map->file);
+	wanted.path = wanted.kind == CODE_ANONYMOUS ? perf_map_path(registry, event->pid)
+						    : keep(registry, map->path);
+	ret->dso = find_or_add(registry, wanted);
 	return error_unless_allocated(ret->dso);
 }
 
@@ -202,11 +220,10 @@ struct error *registry_map_kernel_symbol(struct registry *registry,
 /* Whatever this machine's kernel has lent to the capture depends on the kernel's identity. */
 static void identify_kernel(struct registry *registry, const struct build_id *id)
 {
-	registry->recorded_kernel.build_id = *id;
-	locator_set_kernel(registry->context.locator, &registry->recorded_kernel);
+	registry->recording.kernel_id = *id;
+	locator_set_recording(registry->context.locator, &registry->recording);
 	vec_for_each(dso, &registry->dsos) {
-		if ((*dso)->wanted.kind == CODE_KERNEL || (*dso)->wanted.kind == CODE_MODULE ||
-		    (*dso)->wanted.kind == CODE_VDSO)
+		if (is_kernel_code((*dso)->wanted.kind) || (*dso)->wanted.kind == CODE_VDSO)
 			dso_forget_files(*dso);
 	}
 }

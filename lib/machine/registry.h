@@ -1,6 +1,7 @@
 /* Decides which dso a mapping shows, so that each file has one however often it is mapped. */
 #pragma once
 
+#include "capture/event.h"
 #include "machine/dso.h"
 #include "machine/space.h"
 
@@ -12,7 +13,7 @@ struct registry {
 	struct table paths;
 	struct arena arena;
 	struct dso *kernel, *unknown;
-	struct recorded_kernel recorded_kernel;
+	struct recording recording;
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
@@ -22,6 +23,12 @@ void registry_deinit(struct registry *registry);
 
 /* Whether this is the mapping of the kernel proper, which says where it was loaded. */
 bool is_kernel_map(const struct map_event *map);
+
+bool is_anonymous_path(const char *path);
+
+/* The dso for the code in the jitdump that an EVENT_MAP announces. */
+struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
+				   struct dso **ret);
 
 /* The mapping that an executable EVENT_MAP or an EVENT_KERNEL_SYMBOL makes. */
 struct error *registry_map(struct registry *registry, const struct event *event,

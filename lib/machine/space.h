@@ -43,6 +43,17 @@ static inline const struct mapping *space_find(const struct space *space, uint64
 	return rank && address < space->mappings[rank - 1].end ? &space->mappings[rank - 1] : NULL;
 }
 
+/* The mapping that holds `address`, or else the next one. */
+static inline const struct mapping *space_find_from(const struct space *space, uint64_t address)
+{
+	size_t rank =
+		space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping), address)
+		      : 0;
+
+	rank -= rank && address < space->mappings[rank - 1].end;
+	return space && rank < space->count ? &space->mappings[rank] : NULL;
+}
+
 /*
  * Puts `mapping` in place of whatever it overlaps; without a dso it only clears its range. Adds the
  * size of any copy to `*copied`. False if memory ran out.

@@ -91,6 +91,8 @@ bool thread_table_comm(struct thread_table *table, const struct event *event)
 		space_put(thread->process->before_exec);
 		thread->process->before_exec = thread->process->space;
 		thread->process->space = NULL;
+		thread->process->program = NULL;
+		thread->process->jit = (struct jit_player){ 0 };
 	}
 	return true;
 }
@@ -104,6 +106,7 @@ bool thread_table_fork(struct thread_table *table, const struct event *event)
 	if (!parent)
 		return false;
 
+	struct dso *program = parent->process->program;
 	const char *comm = parent->has_comm ? parent->comm : NULL;
 	struct space *space = is_new_process && event->fork.inherits_maps
 				      ? space_get(parent->process->space)
@@ -120,8 +123,10 @@ bool thread_table_fork(struct thread_table *table, const struct event *event)
 		space_put(space);
 		return false;
 	}
-	if (is_new_process)
+	if (space) {
 		child->process->space = space;
+		child->process->program = program;
+	}
 	child->comm = comm ? comm : child->comm;
 	child->has_comm = comm;
 	return true;

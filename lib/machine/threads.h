@@ -3,7 +3,7 @@
 
 #include "base/intern.h"
 #include "capture/event.h"
-#include "machine/space.h"
+#include "machine/jit_player.h"
 
 /* A thread is still sampled after its EXIT record, so it is forgotten only this many exits later.
  */
@@ -13,6 +13,8 @@ struct process {
 	int32_t pid;
 	uint32_t threads;
 	struct space *space;
+	struct dso *program; /* the first file that it mapped */
+	struct jit_player jit;
 	struct space
 		*before_exec; /* until the new program runs, the user registers are the old one's */
 };

@@ -34,11 +34,14 @@ enum key {
 	/* Of each frame: */
 	KEY_DSO,
 	KEY_SYMBOL,
+	KEY_SRCLINE,
+	KEY_SRCFILE,
 	KEY_LABEL, /* the symbol or, only where there is none, the name of the dso */
 	KEY_COUNT,
 };
 
 #define SAMPLE_KEYS (BIT(KEY_DSO) - 1)
+#define SOURCE_KEYS (BIT(KEY_SRCLINE) | BIT(KEY_SRCFILE))
 
 /* Strings are interned. The members of keys that are not in use are zero. */
 struct origin {

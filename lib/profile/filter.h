@@ -1,6 +1,7 @@
 /* Which samples the user chose. An empty list chooses all; a zeroed filter is empty. */
 #pragma once
 
+#include "capture/event.h"
 #include "machine/dso.h"
 
 struct id_range {
@@ -8,7 +9,6 @@ struct id_range {
 };
 
 /* The strings are borrowed. */
-typedef VEC(const char *) name_list;
 typedef VEC(struct id_range) range_list;
 
 struct filter {

@@ -68,7 +68,8 @@ struct error *pipeline_open(const char *path, const struct pipeline_options *opt
 		err = locator_create(&options->locate, &pipeline->locator);
 	if (!err)
 		err = machine_init(&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
-				   (struct naming){ &pipeline->strings, options->demangle });
+				   (struct naming){ &pipeline->strings, options->demangle,
+						    options->inlines, options->lines });
 	if (!err)
 		err = start_workers(pipeline);
 	if (err)
@@ -175,17 +176,18 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 	struct machine *machine = &pipeline->machine;
 	struct unwound *slot = &batch->samples[batch->count];
 	struct error *err = capture_next(pipeline->capture, &slot->event);
-
-	if (err || likely(slot->event.kind == EVENT_SAMPLE))
-		return err ? err : take_sample(pipeline, batch, slot);
-	pipeline->has_read_all = slot->event.kind == EVENT_END;
-	if (machine_needs_quiet(machine, &slot->event)) {
-		pipeline->held_back = slot->event;
-		return NULL;
-	}
-
 	uint64_t copied_before = machine->copied_bytes;
-	err = machine_apply(machine, &slot->event);
+
+	if (err)
+		return err;
+	if (likely(slot->event.kind == EVENT_SAMPLE))
+		err = take_sample(pipeline, batch, slot);
+	else if (slot->event.kind == EVENT_END)
+		pipeline->has_read_all = true;
+	else if (machine_needs_quiet(machine, &slot->event))
+		pipeline->held_back = slot->event;
+	else
+		err = machine_apply(machine, &slot->event);
 	batch->held_bytes += machine->copied_bytes - copied_before;
 	return err;
 }

@@ -12,7 +12,7 @@ struct pipeline_options {
 	struct filter filter;
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
-	bool demangle;
+	bool demangle, inlines, lines;
 	bool wants_frames; /* with their sites described, instead of only the ids of the sites */
 
 	/* Called now and then on the calling thread. `total` is 0 if unknown. May be NULL. */

@@ -4,12 +4,14 @@ static bool is_same_place(const void *item, const void *key)
 {
 	const struct place *a = item, *b = key;
 
-	return a->dso == b->dso && a->symbol == b->symbol;
+	return a->dso == b->dso && a->symbol == b->symbol && a->file == b->file &&
+	       a->line == b->line;
 }
 
 static struct place *intern_place(struct places *places, struct place wanted)
 {
-	uint64_t hash = hash_mix((uintptr_t)wanted.dso, (uintptr_t)wanted.symbol);
+	uint64_t hash = hash_mix(hash_mix((uintptr_t)wanted.dso, (uintptr_t)wanted.symbol),
+				 (uintptr_t)wanted.file + ((uint64_t)wanted.line << 32));
 	struct place *place = table_find(&places->table, hash, is_same_place, &wanted);
 
 	if (place) {
@@ -24,9 +26,7 @@ static struct place *intern_place(struct places *places, struct place wanted)
 
 static struct place place_of(const struct dso *dso, const struct source_frame *frame, uint64_t keys)
 {
-	enum code_kind kind = dso->wanted.kind;
-	struct place place = { .in_kernel = kind == CODE_KERNEL || kind == CODE_MODULE ||
-					    dso->only_symbol };
+	struct place place = { .in_kernel = is_kernel_code(dso->wanted.kind) || dso->only_symbol };
 
 	if (keys & BIT(KEY_DSO))
 		place.dso = dso->wanted.path;
@@ -34,6 +34,10 @@ static struct place place_of(const struct dso *dso, const struct source_frame *f
 		place.symbol = frame->function;
 		place.is_inlined = frame->inlined;
 	}
+	if (keys & SOURCE_KEYS)
+		place.file = frame->file;
+	if (keys & BIT(KEY_SRCLINE))
+		place.line = frame->line;
 	if ((keys & BIT(KEY_LABEL)) && !frame->function)
 		place.dso = dso->name;
 	return place;
@@ -78,7 +82,11 @@ int compare_places(const struct place *a, const struct place *b)
 {
 	int order = compare_strings(a->symbol, b->symbol);
 
-	return order ? order : compare_strings(a->dso, b->dso);
+	if (!order)
+		order = compare_strings(a->dso, b->dso);
+	if (!order)
+		order = compare_strings(a->file, b->file);
+	return order ? order : compare_u64(a->line, b->line);
 }
 
 int compare_origins(const struct origin *a, const struct origin *b)

@@ -5,7 +5,8 @@
 
 /* Strings are interned, or NULL if unknown. The members of keys that are not in use are zero. */
 struct place {
-	const char *dso, *symbol;
+	const char *dso, *symbol, *file;
+	uint32_t line;
 	uint32_t index;	 /* dense, but it differs from run to run */
 	bool is_inlined; /* wherever it was seen */
 	bool in_kernel;

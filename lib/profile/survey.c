@@ -44,7 +44,7 @@ static struct error *read_events(struct survey *survey, const struct pipeline_op
 static bool gather_build_ids(struct survey *survey)
 {
 	const struct registry *registry = &survey->machine.registry;
-	struct recorded_build_id kernel = { KERNEL_PATH, registry->recorded_kernel.build_id, true };
+	struct recorded_build_id kernel = { KERNEL_PATH, registry->recording.kernel_id, true };
 
 	vec_for_each(recorded, &survey->info->build_ids) {
 		if (build_id_matches(&recorded->id, &kernel.id))
@@ -57,7 +57,7 @@ static bool gather_build_ids(struct survey *survey)
 	vec_for_each(dso, &registry->dsos) {
 		const struct wanted *code = &(*dso)->wanted;
 
-		if ((*dso)->is_identified &&
+		if ((*dso)->wanted.id_is_certain &&
 		    !vec_push(&survey->build_ids,
 			      (struct recorded_build_id){ code->path, code->build_id,
 							  code->kind == CODE_MODULE }))

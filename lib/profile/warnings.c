@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define MAX_FILE_WARNINGS 8
+
 struct error *warnings_add(struct warnings *warnings, const char *format, ...)
 {
 	va_list args;
@@ -43,17 +45,57 @@ struct error *warn_about_losses(struct warnings *warnings, const struct capture_
 			    info->path, capture_info_lost(info));
 }
 
-/* One warning for a dso is enough. A refusal matters only if no other file served. */
-static struct error *warn_about_dso(struct warnings *warnings, const struct dso *dso)
+/* The one attempt to warn about, if any. A refusal matters only if no other file served. */
+static const struct attempt *worst_attempt(const struct binary *binary)
 {
-	vec_for_each(attempt, &dso->binary.attempts) {
+	const struct attempt *lesser = NULL;
+
+	vec_for_each(attempt, &binary->attempts) {
+		bool was_served = attempt->role == ROLE_CODE
+					  ? binary->code.image != NULL
+					  : binary->debug.image || attempt->role == ROLE_COMPANION;
+
 		if (attempt->verdict == VERDICT_DAMAGED)
-			return warnings_add(warnings, "%s: %s", attempt->path, attempt->reason);
-		if (attempt->verdict == VERDICT_REFUSED && !dso->binary.image)
-			return warnings_add(warnings, "%s was not used: %s", attempt->path,
-					    attempt->reason);
+			return attempt;
+		if (!lesser && (attempt->verdict == VERDICT_LACKING ||
+				(attempt->verdict == VERDICT_REFUSED && !was_served)))
+			lesser = attempt;
 	}
-	return NULL;
+	return lesser;
+}
+
+struct error *warn_about_binary(struct warnings *warnings, struct binary *binary)
+{
+	binary_sort_attempts(binary);
+
+	const struct attempt *attempt = worst_attempt(binary);
+	if (!attempt)
+		return NULL;
+	if (attempt->verdict == VERDICT_LACKING)
+		return warnings_add(warnings, "%s needs %s: %s", binary->source_path, attempt->path,
+				    attempt->reason);
+	return warnings_add(warnings,
+			    attempt->verdict == VERDICT_DAMAGED ? "%s: %s" : "%s was not used: %s",
+			    attempt->path, attempt->reason);
+}
+
+struct error *warn_about_servers(struct warnings *warnings, const struct locator *locator)
+{
+	const char *trouble = locator_server_trouble(locator);
+
+	return trouble ? warnings_add(warnings, "debuginfod: %s", trouble) : NULL;
+}
+
+static struct error *warn_about_dso(struct warnings *warnings, struct dso *dso)
+{
+	if (dso->lacks_times)
+		return warnings_add(
+			warnings,
+			"%s: addresses that held several functions are unnamed, as its times do not fit the capture's (perf record -k mono)",
+			dso->binary.code.path);
+	return dso->sites.count || dso->wanted.kind == CODE_JITTED
+		       ? warn_about_binary(warnings, &dso->binary)
+		       : NULL;
 }
 
 static struct error *warn_about_arch(struct warnings *warnings, const struct machine *machine)
@@ -78,9 +120,16 @@ struct error *warn_about_machine(struct warnings *warnings, const struct machine
 {
 	struct error *err = warn_about_arch(warnings, machine);
 
-	vec_for_each(dso, &machine->registry.dsos) {
-		if (!err && (*dso)->sites.count)
-			err = warn_about_dso(warnings, *dso);
+	size_t first = warnings->list.len;
+	vec_for_each(dso, &machine->registry.dsos)
+		err = err ? err : warn_about_dso(warnings, *dso);
+
+	size_t count = warnings->list.len - first;
+	if (!err && count > MAX_FILE_WARNINGS + 1) {
+		warnings->list.len = first + MAX_FILE_WARNINGS;
+		err = warnings_add(warnings,
+				   "%zu more files were not used; perfsym doctor lists them",
+				   count - MAX_FILE_WARNINGS);
 	}
-	return err;
+	return err ? err : warn_about_servers(warnings, machine->registry.context.locator);
 }

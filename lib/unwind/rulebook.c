@@ -39,14 +39,17 @@ const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t siz
 }
 
 static struct error *try_cfi(struct rulebook *book, const struct rule_query *query,
-			     enum cfi_section section, struct unwind_rule *rule, bool *found_ret)
+			     struct image *image, enum cfi_section section,
+			     struct unwind_rule *rule, bool *found_ret)
 {
-	struct image *image = query->image;
 	Dwarf_CFI *cfi = NULL;
 	struct error *err =
 		image->ops->open_cfi ? image->ops->open_cfi(image, section, &cfi) : NULL;
 
-	return err || !cfi ? err : compile_cfi(book, query, cfi, rule, found_ret);
+	if (error_is_fatal(err))
+		return err;
+	error_free(err); /* The stacks that end here will say so. */
+	return cfi ? compile_cfi(book, query, cfi, rule, found_ret) : NULL;
 }
 
 /* The return address lies just below the CFA, which is `distance` bytes above the register. */
@@ -106,8 +109,9 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 								.offset = -2 * arch->word_size,
 								.target = arch->fp };
 	rule->via = VIA_FRAME_POINTER;
-	rule->stop_if_wrong =
-		image || query->is_generated ? STOP_NO_UNWIND_INFO : STOP_MISSING_IMAGE;
+	rule->stop_if_wrong = (image && !image->is_debug_only) || query->is_generated
+				      ? STOP_NO_UNWIND_INFO
+				      : STOP_MISSING_IMAGE;
 	if (image && image->entry && query->address - image->entry < ENTRY_CODE_SIZE)
 		rule->flags |= RULE_AT_ENTRY;
 }
@@ -122,9 +126,12 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 
 	memset(rule, 0, sizeof(*rule));
 	if (query->image) {
-		err = try_cfi(book, query, CFI_EH_FRAME, rule, &found);
+		err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, &found);
 		if (!err && !found)
-			err = try_cfi(book, query, CFI_DEBUG_FRAME, rule, &found);
+			err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, &found);
+		if (!err && !found && query->debug_image)
+			err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule,
+				      &found);
 		found = found || try_plt(query, rule) || try_clone(query, rule);
 	}
 	if (err)

@@ -15,7 +15,8 @@ struct rulebook {
 /* The code that a rule is wanted for. */
 struct rule_query {
 	const struct arch *arch;
-	struct image *image; /* NULL if there is none */
+	struct image *image;	   /* NULL if there is none */
+	struct image *debug_image; /* likewise */
 	uint64_t address;
 	bool is_generated; /* the code never had a file, so none is missing */
 };

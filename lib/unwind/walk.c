@@ -105,14 +105,13 @@ static bool restore_by_any_rule(struct walk *walk)
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		const struct value_rule *saved = &rule->saved[i];
 		uint64_t place, value;
+		bool is_computed = compute(state, saved, &place);
 
-		if (!compute(state, saved, &place))
-			caller.known &= ~BIT(saved->target);
-		else if (!is_in_memory(saved))
+		if (is_computed && !is_in_memory(saved))
 			registers_set(&caller, (uint8_t)saved->target, place);
-		else if (state_read(state, place, state->arch->word_size, &value))
+		else if (is_computed && state_read(state, place, state->arch->word_size, &value))
 			registers_set(&caller, (uint8_t)saved->target, value);
-		else if (is_lost(walk, place, saved->target))
+		else if (!is_computed || is_lost(walk, place, saved->target))
 			caller.known &= ~BIT(saved->target);
 	}
 	state->registers = caller;

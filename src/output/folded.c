@@ -41,7 +41,8 @@ struct error *write_folded(struct writer *out, const struct export_input *input)
 	struct error *err = tree_build(&tree, input->counts, input->places, &options);
 
 	for (const struct node *node = &tree.root; !err && (node = tree_next(node, true));) {
-		path.len = node->depth - 1;
+		while (path.len >= node->depth && path.len)
+			path.len--;
 		if (!vec_push(&path, node))
 			err = error_no_memory();
 		else if (node->self.samples)

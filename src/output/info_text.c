@@ -21,14 +21,6 @@ static void put_fact(struct writer *out, const char *label, const char *value)
 	put_char(out, '\n');
 }
 
-static void put_title(struct writer *out, const struct style *style, const char *title)
-{
-	begin_color(out, style, COLOR_BOLD);
-	put(out, title);
-	end_color(out, style, COLOR_BOLD);
-	put_char(out, '\n');
-}
-
 static void put_command_line(struct writer *out, const struct capture_info *info)
 {
 	if (!info->command_line.len)

@@ -122,3 +122,11 @@ void json_strings(struct json *json, const char *key, const char *const *values,
 		json_string(json, NULL, values[i]);
 	json_close(json, ']');
 }
+
+void json_source_frame(struct json *json, const struct source_frame *frame)
+{
+	json_string(json, "symbol", frame->function);
+	json_string(json, "file", frame->file);
+	json_known_number(json, "line", frame->line);
+	json_bool(json, "inlined", frame->inlined);
+}

@@ -1,6 +1,7 @@
 /* A streaming JSON writer that places the commas. Always valid UTF-8. */
 #pragma once
 
+#include "image/source.h"
 #include "output/writer.h"
 
 #define JSON_SCHEMA 1
@@ -29,6 +30,9 @@ void json_known_number(struct json *json, const char *key, uint64_t value);
 void json_id(struct json *json, const char *key, int32_t value);
 
 void json_strings(struct json *json, const char *key, const char *const *values, size_t count);
+
+/* Its members: symbol, file, line and inlined. */
+void json_source_frame(struct json *json, const struct source_frame *frame);
 
 /* Starts the next value on a line of its own. */
 static inline void json_break(struct json *json)

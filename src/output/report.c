@@ -5,8 +5,9 @@
 const char *key_name(enum key key)
 {
 	static const char *const names[KEY_COUNT] = {
-		[KEY_COMM] = "comm", [KEY_PID] = "pid", [KEY_TID] = "tid",
-		[KEY_CPU] = "cpu",   [KEY_DSO] = "dso", [KEY_SYMBOL] = "symbol",
+		[KEY_COMM] = "comm",	   [KEY_PID] = "pid",	      [KEY_TID] = "tid",
+		[KEY_CPU] = "cpu",	   [KEY_DSO] = "dso",	      [KEY_SYMBOL] = "symbol",
+		[KEY_SRCLINE] = "srcline", [KEY_SRCFILE] = "srcfile",
 	};
 
 	return names[key];

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "output/json.h"
 #include "output/report.h"
 
@@ -13,7 +15,21 @@ static void write_origin_key(struct json *json, enum key key, const struct origi
 
 static void write_place_key(struct json *json, enum key key, const struct place *place)
 {
-	json_string(json, key_name(key), key == KEY_DSO ? place->dso : place->symbol);
+	struct text line = { 0 };
+
+	if (key != KEY_SRCLINE || !place->file) {
+		json_string(json, key_name(key),
+			    key == KEY_DSO	? place->dso
+			    : key == KEY_SYMBOL ? place->symbol
+						: place->file);
+		return;
+	}
+	text_printf(&line, "%s:%" PRIu32, place->file, place->line);
+	if (text_string(&line))
+		json_string(json, key_name(key), line.data);
+	else
+		writer_fail(json->out);
+	text_deinit(&line);
 }
 
 /* Either of `origin` and `place` may be NULL. */

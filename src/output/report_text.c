@@ -9,7 +9,8 @@
 
 #define HOT_PERCENT 10.0
 #define WARM_PERCENT 2.0
-#define MOST_STOP_REASONS 3
+#define SMALL_PERCENT 2.0
+#define MOST_STOP_REASONS 2
 
 static void format_id(struct text *cell, int32_t id)
 {
@@ -29,7 +30,11 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 		return origin->comm;
 	if (key == KEY_DSO)
 		return dso_name_of(place->dso);
-	if (key == KEY_SYMBOL && !place->symbol)
+	if ((BIT(key) & SOURCE_KEYS) && (key == KEY_SRCFILE || !place->file))
+		return place->file ? path_base(place->file) : "[unknown]";
+	if (key == KEY_SRCLINE)
+		text_printf(cell, "%s:%" PRIu32, path_base(place->file), place->line);
+	else if (key == KEY_SYMBOL && !place->symbol)
 		append_unnamed_label(cell, place->dso);
 	else if (key == KEY_SYMBOL)
 		text_printf(cell, "%s%s", place->symbol, place->is_inlined ? " (inlined)" : "");
@@ -45,7 +50,7 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 
 enum color place_color(const struct place *place)
 {
-	if (!place->symbol)
+	if (!place->symbol && !place->file)
 		return COLOR_DIM;
 	return place->in_kernel ? COLOR_KERNEL : COLOR_NONE;
 }
@@ -137,6 +142,15 @@ static void describe_names(struct text *line, struct quality quality, uint64_t l
 		text_printf(line, "; %s more were lost while recording",
 			    format_count(lost, number));
 	text_putc(line, '.');
+
+	uint64_t cut = 0;
+	for (enum stop_reason reason = 0; reason < STOP_REASON_COUNT; reason++)
+		cut += stop_reason_is_cut(reason) && reason != STOP_MAX_STACK
+			       ? quality.stops[reason]
+			       : 0;
+	if (percent_of(max_u64(cut, quality.samples - quality.named), quality.samples) >
+	    SMALL_PERCENT)
+		text_puts(line, " Run perfsym doctor for the causes and their cures.");
 }
 
 static void put_line(struct page *page, struct text *line)

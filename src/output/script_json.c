@@ -13,10 +13,7 @@ static void write_frame(struct json *json, const struct frame *frame,
 		json_address(json, "address", description->address + frame->is_return_address);
 	else
 		json_null(json, "address");
-	json_string(json, "symbol", source->function);
-	json_string(json, "file", source->file);
-	json_known_number(json, "line", source->line);
-	json_bool(json, "inlined", source->inlined);
+	json_source_frame(json, source);
 	json_bool(json, "kernel", frame->in_kernel);
 	json_string(json, "via", frame_origin_name(frame->via));
 	json_close(json, '}');

@@ -25,6 +25,7 @@ const char *field_name(enum field field)
 		[FIELD_SYM] = "sym",
 		[FIELD_SYMOFF] = "symoff",
 		[FIELD_DSO] = "dso",
+		[FIELD_SRCLINE] = "srcline",
 		[FIELD_PHYS_ADDR] = "phys_addr",
 		[FIELD_DATA_PAGE_SIZE] = "data_page_size",
 		[FIELD_CODE_PAGE_SIZE] = "code_page_size",
@@ -90,11 +91,21 @@ static void put_heading(struct writer *out, const struct script_options *options
 	}
 }
 
+/* As in perf, an address in a mapped file is shown as the offset in that file. */
+static uint64_t address_in_stack(const struct frame *frame)
+{
+	enum code_kind kind = frame->site->dso->wanted.kind;
+
+	return kind == CODE_FILE || kind == CODE_VDSO
+		       ? frame->site->offset + frame->is_return_address
+		       : frame->ip;
+}
+
 static void put_location(struct writer *out, const struct script_options *options,
 			 const struct frame *frame, const struct source_frame *source,
-			 uint64_t address)
+			 bool is_in_stack)
 {
-	put_hex(out, address, ADDRESS_WIDTH);
+	put_hex(out, is_in_stack ? address_in_stack(frame) : frame->ip, ADDRESS_WIDTH);
 	if (shows(options, FIELD_SYM)) {
 		put_char(out, ' ');
 		put_safe(out, source->function ? source->function : "[unknown]");
@@ -104,21 +115,20 @@ static void put_location(struct writer *out, const struct script_options *option
 		put_hex(out,
 			site_description(frame->site)->symbol_offset + frame->is_return_address, 0);
 	}
-	if (shows(options, FIELD_DSO)) {
+	/* As in perf, a stack marks an inline frame in place of its image. */
+	if (source->inlined && is_in_stack) {
+		put(out, " (inlined)");
+	} else if (shows(options, FIELD_DSO)) {
 		put(out, " (");
 		put_safe(out, frame->site->dso->wanted.path);
 		put_char(out, ')');
 	}
-}
-
-/* As in perf, an address in a mapped file is shown as the offset in that file. */
-static uint64_t address_in_stack(const struct frame *frame)
-{
-	enum code_kind kind = frame->site->dso->wanted.kind;
-
-	return kind == CODE_FILE || kind == CODE_VDSO
-		       ? frame->site->offset + frame->is_return_address
-		       : frame->ip;
+	if (shows(options, FIELD_SRCLINE) && source->file) {
+		put(out, "\n  ");
+		put_safe(out, path_base(source->file));
+		put_char(out, ':');
+		put_unsigned(out, source->line, 0, ' ');
+	}
 }
 
 static void put_stack(struct writer *out, const struct script_options *options,
@@ -131,8 +141,7 @@ static void put_stack(struct writer *out, const struct script_options *options,
 
 		for (uint32_t i = 0; i < description->count; i++) {
 			put_char(out, '\t');
-			put_location(out, options, frame, &description->frames[i],
-				     address_in_stack(frame));
+			put_location(out, options, frame, &description->frames[i], true);
 			put_char(out, '\n');
 		}
 	}
@@ -171,7 +180,7 @@ void write_sample_text(struct writer *out, const struct script_options *options,
 	} else if (shows(options, FIELD_IP)) {
 		put_char(out, ' ');
 		put_location(out, options, sample->frames,
-			     site_description(sample->frames->site)->frames, sample->frames->ip);
+			     site_description(sample->frames->site)->frames, false);
 	}
 	if (shows(options, FIELD_PHYS_ADDR))
 		put_hex(out, extras.physical_address, ADDRESS_WIDTH);

@@ -72,3 +72,11 @@ void put_paragraph(struct writer *out, const struct style *style, size_t indent,
 	put_char(out, '\n');
 	free(copy);
 }
+
+void put_title(struct writer *out, const struct style *style, const char *title)
+{
+	begin_color(out, style, COLOR_BOLD);
+	put(out, title);
+	end_color(out, style, COLOR_BOLD);
+	put_char(out, '\n');
+}

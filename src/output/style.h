@@ -25,3 +25,6 @@ void end_color(struct writer *out, const struct style *style, enum color color);
 
 /* Safe text, broken at spaces to fit, and a line end. It starts, and stays, at column `indent`. */
 void put_paragraph(struct writer *out, const struct style *style, size_t indent, const char *text);
+
+/* A line in bold. */
+void put_title(struct writer *out, const struct style *style, const char *title);

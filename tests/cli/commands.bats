@@ -131,7 +131,7 @@ chosen() {
 	cp "$testdata/demo-fp.data" perf.data
 	for fields in comm,tid,time,period,event comm,pid,tid,time,event,ip,sym,symoff,dso; do
 		same "$(perfsym script -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)" \
-			"$(perf script -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)"
+			"$(perf script -i perf.data -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)"
 	done
 }
 
@@ -191,8 +191,8 @@ on_terminal() {
 }
 
 @test "a terminal gets colour and a pager, unless the user says no" {
-	has "$(PAGER=cat on_terminal report)" $'\e[1m'
-	[[ $(PAGER=cat NO_COLOR=1 on_terminal report) != *$'\e'* ]]
+	has "$(PAGER='cat' on_terminal report)" $'\e[1m'
+	[[ $(PAGER='cat' NO_COLOR=1 on_terminal report) != *$'\e'* ]]
 	has "$(PAGER="sed 's/^/paged /'" on_terminal info)" "paged "
 	[[ $(PAGER="sed 's/^/paged /'" on_terminal info --no-pager) != *paged* ]]
 }
@@ -202,7 +202,7 @@ on_terminal() {
 		for _ in range(3):
 		    c.sample(7, 1)
 	EOF
-	has "$(TERM=xterm PAGER=cat script -qec '{ head -c 16 perf.data; sleep 2; tail -c +17 perf.data; } | perfsym report -' /dev/null </dev/null)" \
+	has "$(TERM=xterm PAGER='cat' script -qec '{ head -c 16 perf.data; sleep 2; tail -c +17 perf.data; } | perfsym report -' /dev/null </dev/null)" \
 		"perfsym: read "
 }
 

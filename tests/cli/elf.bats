@@ -40,7 +40,7 @@ name='.frames[0].symbol'
 	at_symbols plugin.so work first
 	strip -o stripped plugin.so
 	cat stripped >plugin.so
-	touch perf.data
+	touch -r plugin.so perf.data
 	same "$(samples "$name")" "work null"
 }
 

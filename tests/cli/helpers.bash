@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 
+real_home=$HOME
 root=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 programs=$root/tests/programs
 testdata=$root/testdata
@@ -103,4 +104,12 @@ check_tree() {
 	[ "$1" = --no-inline ] || expected=(--inline)
 	perfsym script --json "$@" >samples.json
 	python3 "$programs/check_stacks.py" "${expected[@]}" tree.json <samples.json
+}
+
+# Sets `llvm` to the suffix of the tools of a recent LLVM.
+needs_llvm() {
+	for llvm in -19 -20 -21 -18; do
+		! command -v "llvm-symbolizer$llvm" >/dev/null || return 0
+	done
+	skip "LLVM 18 or later is not installed"
 }

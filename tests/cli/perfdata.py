@@ -32,11 +32,24 @@ def symbols_of(binary):
     return {words[2]: int(words[0], 16) for words in map(str.split, lines) if len(words) == 3}
 
 
+def write_jitdump(path, *records):
+    """Each record is (time, start, size, name) for a load, or (time, start, index) for a move."""
+    with open(path, "wb") as out:
+        out.write(struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 7, 0, 0))
+        for index, (time, start, *rest) in enumerate(records):
+            if len(rest) == 2:
+                body = struct.pack("<2I4Q", 7, 7, start, start, rest[0], index) + string(rest[1])
+            else:
+                body = struct.pack("<2I5Q", 7, 7, start, 0, start, 0, rest[0])
+            out.write(struct.pack("<2IQ", len(rest) == 1, 16 + len(body), time) + body)
+
+
 class Event:
     def __init__(self, name, fields, identifier, **attr):
         self.name, self.fields, self.id = name, set(fields.split()), identifier
         self.attr = {"type": 1, "config": 0, "period": 1000, "read_format": 0, "inherit": False,
-                     "branch_type": 0, "regs_mask": 0, "dump_size": 0, "intr_mask": 0, **attr}
+                     "branch_type": 0, "regs_mask": 0, "dump_size": 0, "intr_mask": 0,
+                     "monotonic": False, **attr}
 
 
 class Capture:
@@ -159,12 +172,12 @@ class Capture:
 
     def attr(self, event):
         a = event.attr
-        bits = [18] + [1] * a["inherit"]
+        bits = [18] + [1] * a["inherit"] + [25] * a["monotonic"]
         flags = sum(1 << (63 - bit if self.order == ">" else bit) for bit in bits)
         fields = sum(1 << FIELDS.index(name) for name in event.fields)
-        known = self.pack("II5Q24xQQI4xQ", a["type"], self.attr_size, a["config"], a["period"],
+        known = self.pack("II5Q24xQQIIQ", a["type"], self.attr_size, a["config"], a["period"],
                           fields, a["read_format"], flags, a["branch_type"], a["regs_mask"],
-                          a["dump_size"], a["intr_mask"])
+                          a["dump_size"], a["monotonic"], a["intr_mask"])
         return (known.ljust(136, b"\0") + b"\xff" * 256)[:self.attr_size]
 
     def sized(self, text):

@@ -144,8 +144,8 @@ host_capture() {
 	same "$(sort -u addresses | wc -l)" 1
 	same "$(samples '.frames[0] | select(.symbol == "first" or .symbol == "other") |
 		"\(.symbol)@\(.dso | sub(".*/"; ""))"' | xargs -n1 | uniq | xargs)" "first@first.so other@other.so"
-	perfsym export --format folded --no-inline >folded
-	grep -E '^lifecycle;_start;.*;main;in_child;spin [0-9]+$' folded
-	grep -E '^survivor;.*;outlive_main;spin [0-9]+$' folded
-	grep -E '^survivor;.*;outlive_main;ask_the_time;clock_gettime;(\[vdso\]|.*clock_gettime)' folded
+	perfsym export --format folded --no-inline >stacks
+	grep -E '^lifecycle;_start;.*;main;in_child;spin [0-9]+$' stacks
+	grep -E '^survivor;.*;outlive_main;spin [0-9]+$' stacks
+	grep -E '^survivor;.*;outlive_main;ask_the_time;clock_gettime;(\[vdso\]|.*clock_gettime)' stacks
 }

@@ -2,7 +2,7 @@
 
 usage: sample_at.py [OPTION...] BINARY PLACE...
 
-A place is SYMBOL[+OFFSET] or a hexadecimal address. The binary is mapped as the kernel would map it.
+A place is SYMBOL[+OFFSET] or a hexadecimal address. The binary is mapped as a loader would.
 """
 import argparse
 import os

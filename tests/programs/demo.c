@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 

@@ -1,0 +1,157 @@
+#include "image/dwarf_file.h"
+
+#include <gelf.h>
+#include <stdio.h>
+
+static const char *const section_names[DEBUG_SECTION_COUNT] = {
+	[DEBUG_INFO] = ".debug_info",	      [DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_STR] = ".debug_str",	      [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_ADDR] = ".debug_addr",
+	[DEBUG_RANGES] = ".debug_ranges",     [DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_LINE] = ".debug_line",	      [DEBUG_FRAME] = ".debug_frame",
+};
+
+/* The shell has the null section, the table of names, and then those above. */
+#define NAMES_INDEX 1
+#define FIRST_DEBUG_INDEX 2
+#define NAMES_OFFSET 64
+#define NAMES_SIZE 192
+#define HEADERS_OFFSET (NAMES_OFFSET + NAMES_SIZE)
+
+struct emitter {
+	uint8_t *next;
+	const struct image *image;
+};
+
+struct error *dwarf_file_error(void)
+{
+	const char *cause = dwarf_errmsg(0);
+
+	return error_new(ERROR_FORMAT, "cannot read its DWARF: %s",
+			 cause ? cause : "it is damaged");
+}
+
+struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint64_t sections,
+			      const char *suffix)
+{
+	struct error *err = NULL;
+	char name[32];
+
+	for (size_t i = 0; !err && image->ops->read_section && i < DEBUG_SECTION_COUNT; i++) {
+		snprintf(name, sizeof(name), "%s%s", section_names[i], suffix);
+		if (sections & BIT(i))
+			err = image->ops->read_section(image, name, &file->sections[i]);
+	}
+	return err;
+}
+
+static void emit(struct emitter *out, size_t size, uint64_t value)
+{
+	for (size_t i = 0; i < size; i++)
+		*out->next++ =
+			(uint8_t)(value >> (8 * (out->image->big_endian ? size - 1 - i : i)));
+}
+
+static void emit_file_header(struct emitter *out)
+{
+	const struct image *image = out->image;
+	bool is_64 = image->word_size == 8;
+	const uint8_t identity[EI_NIDENT] = {
+		ELFMAG0,
+		ELFMAG1,
+		ELFMAG2,
+		ELFMAG3,
+		is_64 ? ELFCLASS64 : ELFCLASS32,
+		image->big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+		EV_CURRENT,
+	};
+
+	out->next = mempcpy(out->next, identity, sizeof(identity));
+	emit(out, 2, ET_EXEC);
+	emit(out, 2, image->arch ? image->arch->elf_machine : EM_NONE);
+	emit(out, 4, EV_CURRENT);
+	out->next += (size_t)2 * image->word_size; /* no entry point, no program headers */
+	emit(out, image->word_size, HEADERS_OFFSET);
+	out->next += 4; /* flags */
+	emit(out, 2, is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr));
+	out->next += 4; /* the size and count of program headers */
+	emit(out, 2, is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+	emit(out, 2, FIRST_DEBUG_INDEX + DEBUG_SECTION_COUNT);
+	emit(out, 2, NAMES_INDEX);
+}
+
+/* In the shell itself, every section holds the table of names. */
+static void emit_section_header(struct emitter *out, uint32_t type, size_t name)
+{
+	size_t word_size = out->image->word_size;
+
+	emit(out, 4, name);
+	emit(out, 4, type);
+	out->next += 2 * word_size; /* flags, address */
+	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_OFFSET);
+	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_SIZE);
+	out->next += 8 + 2 * word_size; /* link, info, alignment, entry size */
+}
+
+static void build_shell(struct dwarf_file *file, const struct image *image)
+{
+	uint8_t *shell = memset(file->shell, 0, sizeof(file->shell));
+	char *names = (char *)shell + NAMES_OFFSET, *name = names + 1;
+	struct emitter out = { shell, image };
+
+	_Static_assert(sizeof(file->shell) >=
+			       HEADERS_OFFSET + (FIRST_DEBUG_INDEX + DEBUG_SECTION_COUNT) *
+							sizeof(Elf64_Shdr),
+		       "the shell is too small");
+	emit_file_header(&out);
+	out.next = shell + HEADERS_OFFSET;
+	emit_section_header(&out, SHT_NULL, 0);
+	emit_section_header(&out, SHT_STRTAB, 0);
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		emit_section_header(&out, SHT_PROGBITS,
+				    file->sections[i].size ? (size_t)(name - names) : 0);
+		name = stpcpy(name, section_names[i]) + 1;
+	}
+}
+
+static bool point_to(Elf_Data *data, struct span bytes)
+{
+	if (data) {
+		data->d_buf = (void *)(uintptr_t)bytes.data; /* libdw only reads it */
+		data->d_size = bytes.size;
+	}
+	return data;
+}
+
+/* libdw 0.188 would read a last string that lacks its NUL past the end of the section. */
+static void trim_strings(struct span *strings)
+{
+	while (strings->size && strings->data[strings->size - 1])
+		strings->size--;
+}
+
+struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image)
+{
+	trim_strings(&file->sections[DEBUG_STR]);
+	trim_strings(&file->sections[DEBUG_LINE_STR]);
+	build_shell(file, image);
+	file->elf = elf_memory((char *)file->shell, sizeof(file->shell));
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		Elf_Scn *section = elf_getscn(file->elf, FIRST_DEBUG_INDEX + i);
+
+		/* Versions of libdw differ in which of the two they ask for. */
+		if (!point_to(elf_getdata(section, NULL), file->sections[i]) ||
+		    !point_to(elf_rawdata(section, NULL), file->sections[i]))
+			return error_no_memory();
+	}
+	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return file->dwarf ? NULL : dwarf_file_error();
+}
+
+void dwarf_file_close(struct dwarf_file *file)
+{
+	dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	file->dwarf = NULL;
+	file->elf = NULL;
+}

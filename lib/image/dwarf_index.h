@@ -1,0 +1,117 @@
+/*
+ * What the files of the DWARF reader share. libdw's own searches walk a whole unit for each
+ * address, so this keeps sorted indexes, and builds each only when an address first needs it: of
+ * the units, of a unit's functions, and of a function's inlined calls.
+ */
+#pragma once
+
+#include <dwarf.h>
+
+#include "image/dwarf_file.h"
+#include "image/source.h"
+
+#define MAX_DIE_DEPTH 500
+#define NO_SCOPE UINT32_MAX
+
+struct code_range {
+	uint64_t start, end;
+	uint32_t owner; /* an index into whatever list the ranges are of */
+};
+
+typedef VEC(struct code_range) code_ranges;
+
+struct inlined_call {
+	Dwarf_Die die;
+	uint32_t first_range, range_count;
+	uint32_t next; /* the index after the calls inside this one */
+};
+
+struct function {
+	Dwarf_Die die;
+	bool has_calls;
+	uint32_t first_call, end_call;
+};
+
+/* A DIE that others may be declared in. */
+struct scope {
+	uint64_t start, last; /* the positions of itself and of its last descendant */
+	uint32_t parent;
+};
+
+struct unit {
+	Dwarf_Die die;	/* in the file that has the line table */
+	Dwarf_Die root; /* of its tree: the same, unless that is split off */
+	struct split_unit *split;
+	bool is_indexed;
+	VEC(struct function) functions;
+	code_ranges function_ranges, call_ranges;
+	VEC(struct inlined_call) calls;
+	VEC(struct scope) scopes;
+};
+
+struct dwarf_index {
+	struct source_index base;
+	struct image *image;
+	const struct naming *naming;
+	struct companions *companions;
+	struct dwarf_file file, shared;
+	bool has_sought_package;
+	struct image *package;
+
+	VEC(struct unit *) units;
+	struct table units_by_handle;
+	code_ranges unit_ranges;
+	struct table names, paths; /* interned, by the position of their DIE or of their string */
+	struct error *damage;	   /* the first that was met and not yet reported */
+};
+
+static inline uint64_t position_of(const Dwarf_Die *die)
+{
+	return (uintptr_t)die->addr;
+}
+
+/* NULL unless the DIE itself has the attribute, as a string. */
+static inline const char *string_of(Dwarf_Die *die, uint32_t name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/* 0 unless the DIE itself has the attribute, as a number. */
+static inline uint64_t number_of(Dwarf_Die *die, uint32_t name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : 0;
+}
+
+/* dwarf_unit.c. Those that return false or NULL have run out of memory. */
+
+/* Notes libdw's last error if `result` says that there was one, and returns `result`. */
+int dwarf_checked(struct dwarf_index *index, int result);
+
+struct unit *dwarf_unit_of(struct dwarf_index *index, Dwarf_Die *die);
+void dwarf_unit_destroy(struct unit *unit);
+
+MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, const struct unit *unit, Dwarf_Die *die,
+				 uint32_t owner, code_ranges *ranges);
+MUST_CHECK bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit);
+MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit,
+				  struct function *function);
+
+/* dwarf_names.c */
+
+/* The qualified name of a function or an inlined call; NULL if it has none. */
+struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const char **ret);
+
+/* dwarf_split.c */
+
+/* If the unit is a skeleton, finds the rest of it and makes that its root. */
+struct error *dwarf_join_split_unit(struct dwarf_index *index, struct unit *unit);
+void dwarf_split_destroy(struct split_unit *split);
+
+/* dwarf_ranges() for the DIEs of a split unit. */
+ptrdiff_t dwarf_split_ranges(const struct split_unit *split, Dwarf_Die *die, ptrdiff_t offset,
+			     Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret);

@@ -1,0 +1,65 @@
+/* Source lines and inline frames, from any kind of debug information. */
+#pragma once
+
+#include "base/intern.h"
+#include "image/image.h"
+
+/* How much is wanted of each address, and where the strings are kept. */
+struct naming {
+	struct string_pool *strings;
+	bool demangle, inlines, lines;
+};
+
+/* A function at an address. The strings are interned; each is NULL if unknown. */
+struct source_frame {
+	const char *function;
+	const char *file;
+	uint32_t line;
+	bool inlined;
+};
+
+typedef VEC(struct source_frame) source_stack;
+
+/* A file that debug information refers to. */
+struct companion {
+	enum {
+		COMPANION_SHARED,  /* what dwz moved out of several files */
+		COMPANION_SPLIT,   /* a .dwo */
+		COMPANION_PACKAGE, /* the .dwp of the binary; it has no name of its own */
+	} kind;
+	const char *name;
+	const char *directory;	  /* that a relative name starts from; may be NULL */
+	struct build_id build_id; /* if it has one */
+
+	/* Whether a candidate is the right file. May be NULL. */
+	struct error *(*check)(const struct companion *companion, struct image *candidate,
+			       bool *is_right_ret);
+};
+
+/* How an index reaches other files. Whoever supplies it owns them, and outlives the index. */
+struct companions {
+	/* NULL if there is none. */
+	struct error *(*find)(struct companions *companions, const struct companion *wanted,
+			      struct image **ret);
+
+	/* Says that something is lost for lack of `what`. */
+	struct error *(*miss)(struct companions *companions, const char *what);
+};
+
+/* It belongs to one thread at a time, together with its image. */
+struct source_index {
+	/*
+	 * Appends the frames at `address`, innermost first; none if it knows nothing. The outermost
+	 * is the one that is not inlined. It gets a function only if `names_outermost`.
+	 */
+	struct error *(*look_up)(struct source_index *index, uint64_t address, bool names_outermost,
+				 source_stack *frames);
+	void (*destroy)(struct source_index *index);
+};
+
+/* For an image whose read_section() gives DWARF. The arguments are borrowed. */
+struct error *dwarf_index_open(struct image *image, const struct naming *naming,
+			       struct companions *companions, struct source_index **ret);
+
+/* The name of a symbol as `naming` wants it, with `suffix`; interned. NULL if memory ran out. */
+const char *display_name(const struct naming *naming, const char *symbol, const char *suffix);

@@ -1,0 +1,127 @@
+/* The search for the separate debug file of a binary. */
+#include <zlib.h>
+
+#include "base/file.h"
+#include "locate/paths.h"
+#include "locate/search.h"
+
+#define CHECKSUM_STEP (64 * KIB)
+
+struct debug_search {
+	struct search search;
+	bool has_checksum; /* while it follows the debuglink */
+	uint32_t checksum;
+};
+
+static struct error *checksum_of(int fd, uint64_t size, uint32_t *ret)
+{
+	uint8_t buffer[CHECKSUM_STEP];
+	struct error *err = NULL;
+
+	*ret = 0;
+	for (uint64_t offset = 0; !err && offset < size; offset += sizeof(buffer)) {
+		size_t piece = (size_t)min_u64(size - offset, sizeof(buffer));
+
+		err = file_read_at(fd, buffer, piece, offset);
+		*ret = err ? 0 : (uint32_t)crc32(*ret, buffer, (uInt)piece);
+	}
+	return err;
+}
+
+static bool accepts_debug_file(struct search *search, const struct candidate *candidate)
+{
+	const struct debug_search *debug = container_of(search, struct debug_search, search);
+	const struct image *code = search->binary->code.image, *image = candidate->image;
+	uint32_t checksum;
+
+	if (image->has_source_info <= code->has_source_info &&
+	    image->has_all_symbols <= code->has_all_symbols)
+		return search_reject(search, candidate->path, VERDICT_ABSENT,
+				     "it has no more debug information");
+	if (!debug->has_checksum)
+		return true;
+
+	struct error *err =
+		checksum_of(candidate->fd, (uint64_t)candidate->status.st_size, &checksum);
+	if (err) {
+		search_fail(search,
+			    binary_note_error(search->binary, search->role, candidate->path, err));
+		return false;
+	}
+	return checksum == debug->checksum ||
+	       search_reject(search, candidate->path, VERDICT_REFUSED,
+			     "its CRC is not the one in .gnu_debuglink");
+}
+
+static void search_beside(struct search *search, const char *path, const char *name)
+{
+	search_at(search, "%.*s%s", directory_length(path), path, name);
+	search_at(search, "%.*s.debug/%s", directory_length(path), path, name);
+}
+
+static void search_by_link_name(struct search *search, const char *name)
+{
+	const struct locate_options *options = search->binary->locator->options;
+	const char *found = search->binary->code.path, *recorded = search->binary->recorded_path;
+	char *real = realpath(found, NULL);
+
+	search_beside(search, found, name);
+	if (real && !equals(real, found))
+		search_beside(search, real, name);
+	if (recorded[0] != '/' && real)
+		recorded = real;
+
+	int length = directory_length(recorded);
+	search_recorded(search, "%.*s%s", length, recorded, name);
+	search_recorded(search, "%.*s.debug/%s", length, recorded, name);
+	search_under(search, options->symfs, SYSTEM_DEBUG_DIR "%.*s%s", length, recorded, name);
+	search_at(search, SYSTEM_DEBUG_DIR "%.*s%s", length, recorded, name);
+	search_listing_by_name(search, path_base(name), false);
+	free(real);
+}
+
+/* A name, padding to a multiple of four, and the CRC-32 of the debug file. */
+static void follow_debuglink(struct debug_search *debug)
+{
+	struct search *search = &debug->search;
+	const struct found_file *code = &search->binary->code;
+	struct span section = { 0 };
+
+	if (search_is_over(search))
+		return;
+	search_fail(search, binary_note_error(search->binary, ROLE_CODE, code->path,
+					      code->image->ops->read_section(
+						      code->image, ".gnu_debuglink", &section)));
+
+	struct cursor link = cursor_over(section, code->image->big_endian);
+	const char *name = cursor_string(&link);
+	cursor_skip(&link, -(strlen(name) + 1) & 3);
+	debug->checksum = cursor_u32(&link);
+	debug->has_checksum = true;
+	if (cursor_ok(&link) && *name)
+		search_by_link_name(search, name);
+	debug->has_checksum = false;
+}
+
+struct error *binary_find_debug_file(struct binary *binary)
+{
+	const struct image *code = binary->code.image;
+
+	if (binary->has_sought_debug || !code || !code->ops->read_section ||
+	    (code->has_source_info && code->has_all_symbols))
+		return NULL;
+	binary->has_sought_debug = true;
+
+	struct debug_search debug = { .search = { .binary = binary,
+						  .role = ROLE_DEBUG,
+						  .build_id = code->build_id,
+						  .accepts = accepts_debug_file } };
+	struct search *search = &debug.search;
+	search_build_id_trees(search, ".debug");
+	search_cache(search, "debug");
+	follow_debuglink(&debug);
+	search_cache(search, "elf");
+	search_listing_by_id(search);
+	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
+	return search_end(search, &binary->debug);
+}

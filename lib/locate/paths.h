@@ -1,0 +1,16 @@
+/* From paths of the recorded machine to paths here. */
+#pragma once
+
+#include "locate/locate.h"
+
+/* Appends `path` as seen from inside `root`, where absolute symbolic links and ".." stay inside. */
+void append_path_under(struct text *out, const char *root, const char *path);
+
+/* Appends `path` as the first --path-map that fits has it. False, and nothing, if none does. */
+bool append_mapped_path(struct text *out, const struct locate_options *options, const char *path);
+
+/* The length of the directory part of `path`, with its last slash. For "%.*s". */
+static inline int directory_length(const char *path)
+{
+	return (int)(path_base(path) - path);
+}

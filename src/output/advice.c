@@ -1,0 +1,211 @@
+/* For each of doctor's findings: what is wrong, and what the user can do about it. */
+#include <inttypes.h>
+
+#include "output/doctor.h"
+
+#define LARGEST_DUMP 65528
+
+const struct build_id *build_id_of_dso(const struct dso *dso)
+{
+	return dso->wanted.build_id.size || !dso->binary.code.image
+		       ? &dso->wanted.build_id
+		       : &dso->binary.code.image->build_id;
+}
+
+static bool has_attempt(const struct binary *binary, enum verdict verdict)
+{
+	vec_for_each(attempt, &binary->attempts) {
+		if (attempt->verdict == verdict)
+			return true;
+	}
+	return false;
+}
+
+static void say(struct advice *advice, const char *problem, const char *cure)
+{
+	text_puts(&advice->problem, problem);
+	text_puts(&advice->cure, cure);
+}
+
+static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
+{
+	const struct binary *binary = &dso->binary;
+
+	if (has_attempt(binary, VERDICT_DAMAGED))
+		text_puts(&advice->problem, "Its file cannot be read.");
+	else if (has_attempt(binary, VERDICT_REFUSED))
+		text_puts(&advice->problem,
+			  "No file that was found is known to be the one that ran.");
+	else
+		text_puts(&advice->problem,
+			  binary->code.image
+				  ? "Only its debug file was found, which lacks the unwind tables."
+				  : "Its file was not found.");
+	text_puts(
+		&advice->cure,
+		"Put the file that ran in a folder and pass --debug-dir DIR, or pass the recorded machine's root as --symfs DIR (--path-map OLD=NEW for a container).");
+	if (dso->wanted.build_id.size)
+		return;
+	if (has_attempt(binary, VERDICT_REFUSED))
+		text_puts(&advice->cure,
+			  " If you know that this file is the one, --symfs / trusts it.");
+	text_puts(&advice->cure,
+		  " perf record --buildid-mmap records build ids, also with -z and into a pipe.");
+}
+
+static void advise_on_stripped_file(struct advice *advice, const struct dso *dso)
+{
+	struct text package = { 0 };
+
+	text_puts(&advice->problem,
+		  has_attempt(&dso->binary, VERDICT_DAMAGED)
+			  ? "It is stripped, and its debug information cannot be read."
+			  : "It is stripped, and no debug file was found.");
+	if (equals(dso->binary.code.path, dso->wanted.path))
+		find_debian_package(dso->wanted.path, &package);
+	if (package.len && text_string(&package))
+		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
+			    equals(package.data, "libc6") ? "dbg" : "dbgsym");
+	else
+		text_puts(&advice->cure,
+			  starts_with(dso->wanted.path, "/usr/") ||
+					  starts_with(dso->wanted.path, "/lib")
+				  ? "Install its debug package (-dbgsym or -debuginfo), pass"
+				  : "Pass");
+	text_puts(
+		&advice->cure,
+		" --debug-dir DIR with its debug file or an unstripped copy, or set DEBUGINFOD_URLS.");
+	text_deinit(&package);
+}
+
+static void advise_on_file(struct advice *advice, const struct image_finding *finding)
+{
+	const struct binary *binary = &finding->dso->binary;
+	const struct image *code = binary->code.image, *debug = binary->debug.image;
+
+	if (!code || (code->is_debug_only && finding->cut))
+		advise_on_missing_file(advice, finding->dso);
+	else if (finding->unnamed_stacks && !code->has_all_symbols &&
+		 !(debug && debug->has_all_symbols))
+		advise_on_stripped_file(advice, finding->dso);
+	else if (has_attempt(binary, VERDICT_LACKING))
+		say(advice,
+		    "Its debug information refers to files that were not found, so inline frames are missing.",
+		    "Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
+	else if (finding->cut)
+		say(advice, "Some of its code has neither unwind tables nor frame pointers.",
+		    "Build it with -fasynchronous-unwind-tables, or -fno-omit-frame-pointer.");
+	else if (finding->unnamed_stacks)
+		say(advice, "Some of its code lies between its symbols.",
+		    "Where that is assembly, give it .type and .size directives.");
+}
+
+static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
+{
+	bool has_file = dso->binary.code.image;
+
+	switch (dso->wanted.kind) {
+	case CODE_KERNEL:
+	case CODE_MODULE:
+		say(advice,
+		    has_file ? "Its list of symbols does not cover all of its code."
+			     : "No symbols of the recorded kernel were found.",
+		    "On the recorded machine, before it reboots, run: sudo cat /proc/kallsyms > kallsyms. Then pass --kallsyms kallsyms. --vmlinux FILE works too.");
+		break;
+	case CODE_VDSO:
+		say(advice,
+		    has_file ? "The vdso names only the functions that it exports."
+			     : "The vdso of the recorded kernel was not found.",
+		    has_file
+			    ? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
+			    : "Copy ~/.debug from the recorded machine, and pass it as --buildid-dir DIR.");
+		break;
+	case CODE_ANONYMOUS:
+	case CODE_JITTED:
+		say(advice,
+		    has_file ? "Its perf map does not list all of this generated code."
+			     : "This is generated code, and no perf map or jitdump describes it.",
+		    "Have the runtime write one: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1. "
+		    "From another machine or a container, put it in a folder and pass --debug-dir DIR.");
+		break;
+	case CODE_FILE:
+	case CODE_FILELESS:
+		say(advice, "Nothing is known to be mapped at these addresses.",
+		    "In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
+		break;
+	}
+}
+
+static void reset(struct advice *advice)
+{
+	text_clear(&advice->problem);
+	text_clear(&advice->cure);
+}
+
+static bool is_whole(struct advice *advice)
+{
+	return text_string(&advice->problem) && text_string(&advice->cure);
+}
+
+bool advise_on_image(struct advice *advice, const struct image_finding *finding)
+{
+	reset(advice);
+	if (finding->dso->wanted.kind == CODE_FILE)
+		advise_on_file(advice, finding);
+	else if (finding->unnamed_stacks)
+		advise_on_unnamed(advice, finding->dso);
+	return is_whole(advice);
+}
+
+static void advise_on_dump_size(struct text *cure, const struct capture_info *info)
+{
+	uint64_t size = 0;
+
+	vec_for_each(counter, &info->counters)
+		size = max_u64(size, (*counter)->dump_size);
+	if (size < LARGEST_DUMP)
+		text_printf(cure,
+			    "Record with --call-graph dwarf,%" PRIu64 "; the dumps have %" PRIu64
+			    " bytes now.",
+			    min_u64(4 * size, LARGEST_DUMP), size);
+	else
+		text_puts(
+			cure,
+			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
+}
+
+bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
+		    const struct capture_info *info)
+{
+	static const char *const cures[STOP_REASON_COUNT] = {
+		[STOP_STACK_UNREADABLE] =
+			"None: the kernel cannot copy the stack during exec, exit or a page fault on it.",
+		[STOP_MISSING_IMAGE] = "Supply the files, with --debug-dir DIR or --symfs DIR.",
+		[STOP_NO_UNWIND_INFO] =
+			"Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or supply the debug file.",
+		[STOP_BAD_UNWIND_INFO] = "Correct the .cfi directives of its assembly.",
+		[STOP_MISSING_REGISTER] =
+			"Record without --user-regs, so that all registers are sampled.",
+		[STOP_UNMAPPED_ADDRESS] =
+			"A few are usual while a program starts. For more, mapping records were lost: raise perf record -m.",
+		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
+		[STOP_CHAIN_END] =
+			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
+		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
+		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
+		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",
+	};
+
+	reset(advice);
+	if (finding->reason == STOP_DUMP_EXHAUSTED)
+		advise_on_dump_size(&advice->cure, info);
+	else if (cures[finding->reason])
+		text_puts(&advice->cure, cures[finding->reason]);
+	return is_whole(advice);
+}
+
+void advice_deinit(struct advice *advice)
+{
+	text_deinit(&advice->problem);
+	text_deinit(&advice->cure);
+}

@@ -1,0 +1,31 @@
+/* What `perfsym doctor` shows. */
+#pragma once
+
+#include "output/style.h"
+#include "profile/diagnosis.h"
+#include "profile/warnings.h"
+
+struct doctor {
+	struct diagnosis diagnosis;
+	const struct capture_info *info;
+	const struct warnings *warnings;
+	bool is_verbose;
+};
+
+/* A zeroed one is empty. Both texts stay so if there is nothing to say. */
+struct advice {
+	struct text problem, cure;
+};
+
+/* Each replaces what `advice` held. False if memory ran out. */
+MUST_CHECK bool advise_on_image(struct advice *advice, const struct image_finding *finding);
+MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
+			       const struct capture_info *info);
+void advice_deinit(struct advice *advice);
+
+/* The recorded build id of the dso, or else that of its file. */
+const struct build_id *build_id_of_dso(const struct dso *dso);
+
+struct error *write_doctor_text(struct writer *out, const struct style *style,
+				const struct doctor *doctor);
+struct error *write_doctor_json(struct writer *out, const struct doctor *doctor);

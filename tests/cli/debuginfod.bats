@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# Downloads, from servers that each test starts on the loopback address.
+load helpers
+
+teardown() {
+	[ -z "${server-}" ] || kill "$server"
+}
+
+free_port() {
+	python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# A capture of ./app, which then is only in served/. It also maps a library that has no samples.
+prepare() {
+	needs_x86_64
+	mkdir served
+	cp "$programs/names.c" served
+	gcc -g -Wl,--build-id -o served/app "$PWD/served/names.c"
+	id=$(build_id_of served/app)
+	capture <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "$PWD/app", offset=0x1000, build_id="$id")
+		c.mmap(7, 0x5000, 0x1000, "/untouched.so", build_id="0123456789abcdef")
+		c.mmap(7, 0x9000, 0x1000, "/unserved.so", build_id="fedcba9876543210")
+		c.sample(7, symbols_of("served/app")["main"])
+		c.sample(7, 0x9000)
+	EOF
+	port=$(free_port)
+	url=http://127.0.0.1:$port
+	export no_proxy=127.0.0.1
+}
+
+# until_true COMMAND...: for at most 20 seconds.
+until_true() {
+	for _ in $(seq 200); do
+		! "$@" >/dev/null 2>&1 || return 0
+		sleep 0.1
+	done
+	return 1
+}
+
+fetch() {
+	python3 -c 'import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)' "$url/$1"
+}
+
+serve() {
+	command -v debuginfod >/dev/null || skip "debuginfod is not installed"
+	debuginfod -v -d :memory: -p "$port" -F served >requests 2>&1 3>&- &
+	server=$!
+	until_true fetch "buildid/$id/debuginfo"
+	export DEBUGINFOD_URLS=$url
+}
+
+@test "a real server gives executables, debug files and sources, and is asked only for what is needed" {
+	prepare
+	serve
+	same "$(samples '.frames[0].symbol' --no-debuginfod)" "null null"
+	same "$(DEBUGINFOD_URLS='' samples '.frames[0].symbol')" "null null"
+	run -0 --separate-stderr perfsym script --json
+	same "$(jq -r '.frames[0].symbol' <<<"$output" | xargs)" "main null"
+	same "$stderr" ""
+	grep -q "$id/executable" requests
+	grep -q fedcba9876543210 requests
+	run ! grep 0123456789abcdef requests
+
+	strip -o app served/app
+	has "$(samples '.frames[0].file')" served/names.c
+	has "$(perfsym doctor --json | jq -r '.images[].debug_file')" "$id/debuginfo"
+}
+
+@test "a real server gives a source that is not here" {
+	prepare
+	serve
+	address=$(nm served/app | awk '$3 == "main" { print $1 }')
+	DEBUGINFOD_CACHE_PATH=$PWD/cache debuginfod-find source "$id" "$PWD/served/names.c"
+	rm served/names.c
+	has "$(DEBUGINFOD_CACHE_PATH=$PWD/cache perfsym symbolize --source served/app "$address")" "    {"
+}
+
+@test "a server that is down costs one warning" {
+	prepare
+	DEBUGINFOD_URLS=$url run -0 --separate-stderr perfsym report
+	same "$stderr" "perfsym: warning: debuginfod: Connection refused"
+	has "$output" "[app]"
+}
+
+@test "a server that says nothing is waited for once, with progress" {
+	prepare
+	python3 -u - "$port" >connections 3>&- <<-EOF &
+		import socket, sys
+		server, kept = socket.create_server(("127.0.0.1", int(sys.argv[1]))), []
+		print("listening")
+		while True:
+		    kept.append(server.accept())
+		    print("connection")
+	EOF
+	server=$!
+	until_true grep listening connections
+	run -0 env DEBUGINFOD_URLS="$url" DEBUGINFOD_TIMEOUT=2 TERM=xterm \
+		script -qec "perfsym report --no-pager" /dev/null </dev/null
+	has "$output" "perfsym: downloading for"
+	has "$output" "debuginfod: no answer in time"
+	same "$(grep -c connection connections)" 1
+}

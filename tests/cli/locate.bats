@@ -1,0 +1,289 @@
+#!/usr/bin/env bats
+# Finding the right files, and refusing the others.
+load helpers
+
+# Builds ./app, and sets `id`.
+build() {
+	needs_x86_64
+	gcc -g -Wl,--build-id "$@" -o app "$programs/names.c"
+	id=$(build_id_of app)
+}
+
+# The same, with a capture of it, and its debug information moved to ./debug-file.
+build_split() {
+	build "$@"
+	at_symbols ${id:+--id "$id"} app main
+	objcopy --only-keep-debug app debug-file
+}
+
+# main's name and file, as far as they are known.
+found() {
+	samples '.frames[0] | "\(.symbol) \(.file // "-" | sub(".*/"; ""))"' "$@"
+}
+
+# only_at PATH [OPTION...]: ./debug-file, moved to PATH, must serve; and without it nothing.
+only_at() {
+	local path=$1
+	shift
+	mkdir -p "$(dirname "$path")"
+	same "$(found "$@")" "null -"
+	mv debug-file "$path"
+	same "$(found "$@")" "main names.c"
+	mv "$path" debug-file
+}
+
+@test "a debug file is found by build id in every place" {
+	build_split
+	strip app
+	entry=.build-id/${id::2}/${id:2}
+	mkdir -p "root$PWD"
+	cp app "root$PWD"
+	only_at "debug/$entry.debug" --debug-dir debug
+	only_at "debug/any/where/at all.bin" --debug-dir root --debug-dir debug
+	only_at "root/usr/lib/debug/$entry.debug" --symfs root
+	only_at "$HOME/.debug/$entry/debug"
+	only_at "cache/$entry/debug" --buildid-dir cache
+}
+
+@test "the system's debug files are used" {
+	libc=$(gcc -print-file-name=libc.so.6)
+	id=$(build_id_of "$libc")
+	file=/usr/lib/debug/.build-id/${id::2}/${id:2}.debug
+	[ -e "$file" ] || skip "libc6-dbg is not installed"
+	has "$(nm "$file" | awk '$3 == "_int_malloc" { print $1 }' | perfsym symbolize "$libc")" "_int_malloc at "
+}
+
+@test "a binary that is gone is found by build id, whatever its length" {
+	for style in sha1 md5 0x0123456789abcdef; do
+		build -Wl,--build-id="$style"
+		at_symbols --id "$id" --padded app main
+		mv app debug-file
+		padded=$(printf %-40s "$id" | tr ' ' 0)
+		only_at "$HOME/.debug/.build-id/${id::2}/${id:2}/elf"
+		only_at "old/.build-id/${id::2}/${padded:2}" --buildid-dir old
+		only_at "debug/renamed" --debug-dir debug
+	done
+}
+
+@test "perf's own cache serves after a rebuild" {
+	needs_recording
+	make_tree
+	gcc -O2 -g -pthread -Wl,--build-id -o tree main.c part.c
+	env -i PATH="$PATH" HOME="$HOME" perf record -q -e cpu-clock -F 5000 --call-graph dwarf,16384 -- ./tree 300
+	gcc -O1 -pthread -Wl,--build-id -o tree main.c part.c
+	check_tree --inline
+}
+
+@test "a debug file alone gives names, in every layout" {
+	for layout in -pie -no-pie -fuse-ld=lld -fuse-ld=gold "-fuse-ld=lld -no-pie" -Wl,-z,noseparate-code; do
+		# shellcheck disable=SC2086 # one layout is two options
+		build_split $layout
+		rm app
+		only_at debug/app.debug --debug-dir debug
+	done
+}
+
+@test "a debuglink is followed to every place, and its CRC checked" {
+	build_split -Wl,--build-id=none
+	cp debug-file app.debug
+	objcopy -S --add-gnu-debuglink=app.debug app linked
+	rm app.debug
+	mkdir -p "root$PWD"
+	mv linked "root$PWD/app"
+	only_at "root$PWD/app.debug" --symfs root
+	only_at "root$PWD/.debug/app.debug" --symfs root
+	only_at "root/usr/lib/debug$PWD/app.debug" --symfs root
+	only_at debug/deep/app.debug --symfs root --debug-dir debug
+	echo >>debug-file
+	mv debug-file "root$PWD/app.debug"
+	same "$(found --symfs root)" "null -"
+	run -0 perfsym report --symfs root
+	has "$output" "app.debug was not used: its CRC is not the one in .gnu_debuglink"
+}
+
+@test "a .dwo is found after a move, and one from another build is refused" {
+	needs_x86_64
+	gcc -O2 -g -gsplit-dwarf -c "$programs/demo.c"
+	gcc -nostdlib -static -o demo demo.o
+	at_symbols demo shade_row+{20..90..5}
+	has "$(samples '.frames[].symbol')" noise
+	mkdir moved
+	mv demo.dwo moved
+	has "$(samples '.frames[].symbol' --debug-dir moved)" noise
+	gcc -O1 -g -gsplit-dwarf -c "$programs/demo.c"
+	[[ $(samples '.frames[].symbol') != *noise* ]]
+	has "$(perfsym doctor -q)" "demo.dwo: it is from another build"
+}
+
+@test "odd paths: deleted, mapped, linked inside a symfs, not ASCII" {
+	build
+	at_symbols --id "$id" --path "$PWD/app (deleted)" app main
+	same "$(found)" "main names.c"
+
+	odd=$'my files/caf\xe9 \xc3\xa9'
+	mkdir -p "$odd" root/real root/container
+	cp app "$odd"
+	at_symbols --path "/container/bin/app" app main
+	same "$(found --path-map "/container/b=$odd")" "null -"
+	same "$(found --path-map "/container/bin=$odd")" "main names.c"
+	cp app root/real/file
+	ln -s /real root/container/bin
+	ln -s ../../../../real/file root/real/app
+	same "$(found --symfs root)" "main names.c"
+
+	at_symbols "$odd/app" main
+	same "$(found)" "main names.c"
+}
+
+@test "without a build id, only the very file that ran is used" {
+	build
+	at_symbols app main
+	same "$(found)" "main names.c"
+	touch -d '+1 minute' app
+	same "$(found)" "null -"
+	has "$(perfsym report 2>&1)" "no build id for it, and it was modified after the capture"
+	cp app copy
+	mv copy app
+	touch -d '-1 hour' app
+	same "$(found)" "null -"
+	has "$(perfsym report 2>&1)" "its inode differs"
+	same "$(found --symfs /)" "main names.c"
+
+	mkdir -p given/one given/two
+	cp app given/one
+	same "$(found --debug-dir given)" "main names.c"
+	gcc -O1 -o given/two/app "$programs/names.c"
+	same "$(found --debug-dir given)" "null -"
+}
+
+@test "a program that is rebuilt after, or during, a real recording gives no names" {
+	needs_recording
+	make_tree
+	gcc -O2 -pthread -o tree main.c part.c
+	record -z -o - -- ./tree 50 >piped
+	has "$(samples '.frames[0].symbol' - < <(cat piped))" f1
+	record -- sh -c './tree 50; gcc -O1 -pthread -o tree main.c part.c'
+	for input in piped perf.data; do
+		same "$(samples '.frames[0].symbol' --dsos tree "$input" | xargs -n1 | sort -u)" null
+	done
+}
+
+@test "a damaged file costs only its own names, and one warning" {
+	build_split
+	cp app whole
+	head -c 3000 whole >app
+	run -0 --separate-stderr perfsym report
+	same "${#stderr_lines[@]}" 1
+	has "$stderr" "app: the file is cut off"
+
+	head -c 600 /dev/zero | tr '\0' '\376' >junk
+	objcopy --update-section .debug_info=junk whole app
+	same "$(found)" "main -"
+	run -0 --separate-stderr perfsym report
+	same "${#stderr_lines[@]}" 1
+	has "$stderr" "app: cannot read its DWARF"
+
+	objcopy -S --add-section .gnu_debugdata=junk whole app
+	has "$(perfsym report 2>&1)" ".gnu_debugdata: its compressed data is corrupt"
+	head -c 200M /dev/zero | xz -0 >bomb
+	objcopy -S --add-section .gnu_debugdata=bomb whole app
+	has "$(perfsym report 2>&1)" ".gnu_debugdata: it unpacks to more than the limit"
+}
+
+@test "a FIFO or a device that a capture names is not opened" {
+	build
+	mkfifo fifo
+	for path in "$PWD/fifo" /dev/urandom; do
+		at_symbols --path "$path" app main
+		run -0 timeout 20 perfsym report --debug-dir .
+		has "$output" "$path: not a regular file"
+	done
+}
+
+# Builds a stand-in for a kernel, and a capture in which it ran 16 MiB from where it was linked.
+build_kernel() {
+	needs_x86_64
+	gcc -O2 -g -nostdlib -static -fno-pie -mcmodel=kernel -Wl,--build-id,-Ttext=0xffffffff81000000 \
+		-Wl,--defsym,_text=0xffffffff81000000 -o vmlinux "$programs/demo.c"
+	id=$(build_id_of vmlinux)
+	capture <<-EOF
+		c.kernel_map(0xffffffff82000000)
+		c.build_id("[kernel.kallsyms]", "$id")
+		c.sample(7, symbols_of("vmlinux")["run"] + 0x1000000, mode=KERNEL)
+	EOF
+}
+
+@test "a vmlinux is relocated, and must be the right one" {
+	build_kernel
+	same "$(found --vmlinux vmlinux)" "run demo.c"
+	same "$(found --debug-dir .)" "run demo.c"
+	same "$(found --vmlinux "$testdata/sysroot/tmp/perfsym-demo/demo")" "null -"
+	run -1 perfsym report --vmlinux absent
+}
+
+@test "kallsyms comes from the build-id cache, unless it is all zeros" {
+	build_kernel
+	entry=$HOME/.debug/.build-id/${id::2}/${id:2}
+	mkdir -p "$entry"
+	nm vmlinux >"$entry/kallsyms"
+	same "$(found)" "run -"
+	sed -i 's/^[0-9a-f]*/0000000000000000/' "$entry/kallsyms"
+	same "$(found)" "null -"
+	has "$(perfsym report 2>&1)" "kallsyms was not used: all its addresses are zero"
+}
+
+@test "modules are read, also compressed" {
+	needs_x86_64
+	gcc -O2 -g -c -ffunction-sections -o demo.o "$programs/demo.c"
+	ld -r --unique='.text*' --build-id -o demo.ko demo.o
+	# The kernel lays out the code sections one after another, and so does this link.
+	echo 'SECTIONS { .text 0 : { *(.text .text.*) } }' >layout
+	ld -T layout -o flat demo.ko 2>/dev/null
+	xz -k demo.ko
+	zstd -q demo.ko
+	mkdir -p root/lib/modules
+	for module in demo.ko demo.ko.xz demo.ko.zst; do
+		cp "$module" root/lib/modules
+		capture <<-EOF
+			c.mmap(-1, 0xffffffffc0000000, 0x4000, "/lib/modules/$module", build_id="$(build_id_of demo.ko)")
+			c.sample(7, 0xffffffffc0000000 + symbols_of("flat")["run"], mode=KERNEL)
+		EOF
+		same "$(found --symfs root)" "run demo.c"
+	done
+}
+
+@test "doctor ranks the images, and says where it looked and what to do" {
+	build
+	strip -o stripped app
+	capture <<-EOF
+		c.event("e", "IP TID TIME REGS_USER STACK_USER", regs_mask=0x1c0, dump_size=16)
+		c.mmap(7, 0x1000, 0x1000, "/absent/libgone.so", build_id="abcd")
+		c.mmap(7, 0x11000, 0x1000, "$PWD/stripped", offset=0x1000, build_id="$id")
+		c.mmap(7, 0x21000, 0x1000, "$PWD/app", offset=0x1000, build_id="$id")
+		c.mmap(7, 0x30000, 0x1000, "//anon")
+		main = symbols_of("app")["main"]
+		for ip in [0x1001] * 4 + [0x10000 + main] * 3 + [0x30001] * 2 + [0x20000 + main]:
+		    c.sample(7, ip, regs=[1, 0x9000, ip], stack=c.words(ip + 1, ip + 1))
+	EOF
+	perfsym doctor --json >findings
+	same "$(jq -c '[.images[] | [(.dso | sub(".*/"; "")), .cost, .file != null]]' findings)" \
+		'[["libgone.so",4,false],["stripped",3,true],["perf-7.map",2,false],["app",0,true]]'
+	same "$(jq -c '[.stops[] | [.stop, .samples]]' findings)" '[["dump-exhausted",4],["missing-image",4],["no-unwind-info",2]]'
+	run -0 env COLUMNS=500 perfsym doctor
+	has "$output" "/absent/libgone.so: not found"
+	has "$output" "/usr/lib/debug/.build-id/${id::2}/${id:2}.debug: not found"
+	has "$output" "It is stripped"
+	has "$output" "--perf-basic-prof"
+	has "$output" "--call-graph dwarf,64"
+	has "$(perfsym report)" "perfsym doctor"
+	[[ $(demo report) != *doctor* ]]
+}
+
+@test "doctor names the debug package" {
+	dpkg -S bin/ls >/dev/null 2>&1 || skip "this is not Debian"
+	needs_recording
+	record -F 5000 -- ls -lR /usr/share >/dev/null
+	[ "$(perfsym doctor --json | jq '.images[] | select(.dso | endswith("/ls")) | .debug_file')" = null ] ||
+		skip "it is installed"
+	has "$(perfsym doctor --json | jq -r '.images[].cure')" "Install $(dpkg -S /bin/ls /usr/bin/ls 2>/dev/null | cut -d: -f1)-dbgsym"
+}
