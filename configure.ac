@@ -29,6 +29,11 @@ AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<$perfsym_demangle_h>], [Where libiberty'
 PERFSYM_NEED_LIBRARY([iberty], [rust_demangle_callback], [$perfsym_demangle_h],
   [libiberty-dev], [binutils-devel])
 
+# Optional: it unpacks debug sections three times as fast as zlib.
+AC_ARG_WITH([libdeflate], [AS_HELP_STRING([--without-libdeflate], [unpack with zlib only])])
+AS_IF([test "$with_libdeflate" != no],
+  [AC_CHECK_HEADERS([libdeflate.h], [AS_VAR_APPEND([DEPENDENCY_LIBS], [" -ldeflate"])])])
+
 # libdebuginfod is loaded at run time, so only its header is needed here.
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never download debug files])])
 AS_IF([test "$with_debuginfod" != no],

@@ -6,6 +6,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#ifdef HAVE_LIBDEFLATE_H
+#include <libdeflate.h>
+#endif
+
 #define ZLIB_OR_GZIP (32 + MAX_WBITS)
 #define XZ_MEMORY_LIMIT (256 * MIB)
 #define LARGEST_STEP (1024 * MIB) /* zlib counts in 32 bits */
@@ -105,11 +109,34 @@ static struct error *run(step_fn *take_step, void *decoder, struct span input, s
 	return error_unless_allocated(progress == DONE);
 }
 
+/* Works only if the room is reserved already. Whatever goes wrong, zlib will say why. */
+static bool inflate_at_once(struct span input, size_t limit, struct text *out)
+{
+	bool is_done = false;
+
+#ifdef HAVE_LIBDEFLATE_H
+	struct libdeflate_decompressor *decoder =
+		!out->len && out->cap > limit ? libdeflate_alloc_decompressor() : NULL;
+	size_t size;
+
+	is_done = decoder && libdeflate_zlib_decompress(decoder, input.data, input.size, out->data,
+							limit, &size) == LIBDEFLATE_SUCCESS;
+	if (is_done)
+		out->len = size;
+	libdeflate_free_decompressor(decoder);
+#else
+	(void)input, (void)limit, (void)out;
+#endif
+	return is_done;
+}
+
 struct error *decompress(enum compression compression, struct span input, size_t limit,
 			 struct text *out)
 {
 	struct error *err = error_no_memory();
 
+	if (compression == COMPRESSION_ZLIB && inflate_at_once(input, limit, out))
+		return NULL;
 	if (compression == COMPRESSION_ZLIB) {
 		z_stream stream = { 0 };
 

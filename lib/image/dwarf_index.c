@@ -66,44 +66,45 @@ static struct error *locate_call(struct dwarf_index *index, struct unit *unit, D
 	return path_of(index, unit, dwarf_filesrc(files, (size_t)file, NULL, NULL), &frame->file);
 }
 
-static bool call_covers(const struct unit *unit, const struct inlined_call *call, uint64_t address)
+static const struct code_range *find_call(const struct unit *unit, const struct instance *caller,
+					  uint64_t address)
 {
-	for (uint32_t i = 0; i < call->range_count; i++) {
-		const struct code_range *range = &unit->call_ranges.data[call->first_range + i];
+	for (uint32_t i = 0; i < caller->range_count; i++) {
+		const struct code_range *range = &unit->call_ranges.data[caller->first_range + i];
 
 		if (address >= range->start && address < range->end)
-			return true;
+			return range;
 	}
-	return false;
+	return NULL;
 }
 
 /*
  * Appends a frame for each inlined call at `address`, outermost first, and gives each frame before
  * one the line of that call. A call without a name ends this early, and clears `is_whole`.
  */
-static struct error *add_calls(struct dwarf_index *index, struct unit *unit,
-			       const struct function *function, uint64_t address,
-			       source_stack *frames, bool *is_whole)
+static struct error *add_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance,
+			       uint64_t address, source_stack *frames, bool *is_whole)
 {
-	for (uint32_t i = function->first_call, end = function->end_call; i < end;) {
-		struct inlined_call call = unit->calls.data[i];
+	for (uint32_t depth = 0; depth < MAX_DIE_DEPTH; depth++) {
+		if (!dwarf_index_calls(index, unit, instance))
+			return error_no_memory();
+
+		const struct code_range *range =
+			find_call(unit, &unit->instances.data[instance], address);
+		if (!range)
+			break;
+		instance = range->owner;
+
+		Dwarf_Die call = unit->instances.data[instance].die;
 		struct source_frame frame = { .inlined = true };
-
-		if (!call_covers(unit, &call, address)) {
-			i = call.next;
-			continue;
-		}
-
-		struct error *err = dwarf_name_of(index, &call.die, &frame.function);
+		struct error *err = dwarf_name_of(index, &call, &frame.function);
 		if (!err && index->naming->lines)
-			err = locate_call(index, unit, &call.die, vec_last(frames));
+			err = locate_call(index, unit, &call, vec_last(frames));
 		*is_whole = frame.function;
 		if (err || !*is_whole)
 			return err;
 		if (!vec_push(frames, frame))
 			return error_no_memory();
-		end = call.next;
-		i++;
 	}
 	return NULL;
 }
@@ -127,14 +128,13 @@ static struct error *add_functions(struct dwarf_index *index, struct unit *unit,
 	if (!range)
 		return NULL;
 
-	struct function *function = &unit->functions.data[range->owner];
+	uint32_t instance = range->owner;
+	Dwarf_Die function = unit->instances.data[instance].die;
 	if (names_outermost)
-		err = dwarf_name_of(index, &function->die, &vec_last(frames)->function);
-	if (err || !index->naming->inlines)
-		return err;
-	return dwarf_index_calls(index, unit, function)
-		       ? add_calls(index, unit, function, address, frames, is_whole)
-		       : error_no_memory();
+		err = dwarf_name_of(index, &function, &vec_last(frames)->function);
+	return err || !index->naming->inlines
+		       ? err
+		       : add_calls(index, unit, instance, address, frames, is_whole);
 }
 
 static void reverse_from(source_stack *frames, size_t first)

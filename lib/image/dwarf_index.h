@@ -1,7 +1,7 @@
 /*
  * What the files of the DWARF reader share. libdw's own searches walk a whole unit for each
  * address, so this keeps sorted indexes, and builds each only when an address first needs it: of
- * the units, of a unit's functions, and of a function's inlined calls.
+ * the units, of a unit's functions, and of the calls that are inlined at each level.
  */
 #pragma once
 
@@ -20,16 +20,12 @@ struct code_range {
 
 typedef VEC(struct code_range) code_ranges;
 
-struct inlined_call {
+/* The code of a function: out of line, or inlined into another. */
+struct instance {
 	Dwarf_Die die;
+	bool has_calls; /* then the unit's `call_ranges` from `first_range` on are of the calls in
+			   it */
 	uint32_t first_range, range_count;
-	uint32_t next; /* the index after the calls inside this one */
-};
-
-struct function {
-	Dwarf_Die die;
-	bool has_calls;
-	uint32_t first_call, end_call;
 };
 
 /* A DIE that others may be declared in. */
@@ -43,9 +39,8 @@ struct unit {
 	Dwarf_Die root; /* of its tree: the same, unless that is split off */
 	struct split_unit *split;
 	bool is_indexed;
-	VEC(struct function) functions;
-	code_ranges function_ranges, call_ranges;
-	VEC(struct inlined_call) calls;
+	VEC(struct instance) instances;
+	code_ranges function_ranges, call_ranges; /* their owners are instances */
 	VEC(struct scope) scopes;
 };
 
@@ -98,8 +93,7 @@ void dwarf_unit_destroy(struct unit *unit);
 MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, const struct unit *unit, Dwarf_Die *die,
 				 uint32_t owner, code_ranges *ranges);
 MUST_CHECK bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit);
-MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit,
-				  struct function *function);
+MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance);
 
 /* dwarf_names.c */
 

@@ -28,10 +28,9 @@ struct unit *dwarf_unit_of(struct dwarf_index *index, Dwarf_Die *die)
 void dwarf_unit_destroy(struct unit *unit)
 {
 	dwarf_split_destroy(unit->split);
-	vec_free(&unit->functions);
 	vec_free(&unit->function_ranges);
 	vec_free(&unit->call_ranges);
-	vec_free(&unit->calls);
+	vec_free(&unit->instances);
 	vec_free(&unit->scopes);
 	free(unit);
 }
@@ -71,13 +70,13 @@ static bool may_hold_functions(int tag)
 	}
 }
 
-static bool add_function(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
+static bool add_instance(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
+			 code_ranges *ranges)
 {
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return true;
-	return dwarf_add_ranges(index, unit, die, (uint32_t)unit->functions.len,
-				&unit->function_ranges) &&
-	       vec_push(&unit->functions, (struct function){ .die = *die });
+	return dwarf_add_ranges(index, unit, die, (uint32_t)unit->instances.len, ranges) &&
+	       vec_push(&unit->instances, (struct instance){ .die = *die });
 }
 
 /* Indexes what is inside `parent`, which becomes a scope. Recursion ends at MAX_DIE_DEPTH. */
@@ -96,7 +95,8 @@ static bool index_scope(struct dwarf_index *index, struct unit *unit, Dwarf_Die 
 		int tag = dwarf_tag(&die);
 
 		last = position_of(&die);
-		if (tag == DW_TAG_subprogram && !add_function(index, unit, &die))
+		if (tag == DW_TAG_subprogram &&
+		    !add_instance(index, unit, &die, &unit->function_ranges))
 			return false;
 		if (may_hold_functions(tag) &&
 		    !dwarf_hasattr(&die, tag == DW_TAG_subprogram ? DW_AT_declaration
@@ -121,6 +121,7 @@ bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit)
 	       vec_sort_by_key(&unit->function_ranges);
 }
 
+/* Recursion ends at MAX_DIE_DEPTH. */
 static bool index_calls_in(struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
 			   uint32_t depth)
 {
@@ -130,33 +131,27 @@ static bool index_calls_in(struct dwarf_index *index, struct unit *unit, Dwarf_D
 		return true;
 	do {
 		int tag = dwarf_tag(&die);
-		size_t self = unit->calls.len;
-		struct inlined_call call = { .die = die,
-					     .first_range = (uint32_t)unit->call_ranges.len };
+		bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+				tag == DW_TAG_catch_block;
 
-		if (tag == DW_TAG_inlined_subroutine) {
-			if (!dwarf_add_ranges(index, unit, &die, 0, &unit->call_ranges))
-				return false;
-			call.range_count = (uint32_t)unit->call_ranges.len - call.first_range;
-			if (!vec_push(&unit->calls, call) ||
-			    !index_calls_in(index, unit, &die, depth + 1))
-				return false;
-			unit->calls.data[self].next = (uint32_t)unit->calls.len;
-		} else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-			    tag == DW_TAG_catch_block) &&
-			   !index_calls_in(index, unit, &die, depth + 1)) {
+		if (tag == DW_TAG_inlined_subroutine &&
+		    !add_instance(index, unit, &die, &unit->call_ranges))
 			return false;
-		}
+		if (is_block && !index_calls_in(index, unit, &die, depth + 1))
+			return false;
 	} while (dwarf_checked(index, dwarf_siblingof(&die, &die)) == 0);
 	return true;
 }
 
-bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, struct function *function)
+bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance)
 {
-	if (function->has_calls)
+	struct instance caller = unit->instances.data[instance]; /* a copy, as the list will grow */
+
+	if (caller.has_calls)
 		return true;
-	function->first_call = (uint32_t)unit->calls.len;
-	function->has_calls = index_calls_in(index, unit, &function->die, 0);
-	function->end_call = (uint32_t)unit->calls.len;
-	return function->has_calls;
+	caller.first_range = (uint32_t)unit->call_ranges.len;
+	caller.has_calls = index_calls_in(index, unit, &caller.die, 0);
+	caller.range_count = (uint32_t)unit->call_ranges.len - caller.first_range;
+	unit->instances.data[instance] = caller;
+	return caller.has_calls;
 }

@@ -20,6 +20,13 @@ static void format_id(struct text *cell, int32_t id)
 		text_printf(cell, "%" PRId32, id);
 }
 
+static void append_symbol(struct text *cell, const struct place *place)
+{
+	text_puts(cell, place->symbol);
+	if (place->is_inlined)
+		text_puts(cell, " (inlined)");
+}
+
 const char *page_cell(struct page *page, enum key key, const struct origin *origin,
 		      const struct place *place)
 {
@@ -37,7 +44,7 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 	else if (key == KEY_SYMBOL && !place->symbol)
 		append_unnamed_label(cell, place->dso);
 	else if (key == KEY_SYMBOL)
-		text_printf(cell, "%s%s", place->symbol, place->is_inlined ? " (inlined)" : "");
+		append_symbol(cell, place);
 	else
 		format_id(cell, key == KEY_PID	 ? origin->pid
 				: key == KEY_TID ? origin->tid

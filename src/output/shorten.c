@@ -3,45 +3,55 @@
 #include "output/utf8.h"
 
 #define ELLIPSIS "..."
-#define DEEPEST_SHOWN 4
+#define DEEPEST_SHOWN 3
+#define NOISE "__cxx11::"
 
-/* The length of an operator's name at `at`, whose angle brackets open and close nothing; or 0. */
-static size_t operator_length(const char *at)
+/* The length of what starts at the angle bracket `at`, if it is part of an operator; else 0. */
+static size_t operator_length(const char *name, const char *at)
 {
-	static const char *const operators[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>",
-						 "<=",	">=",  "->",  "<",   ">" };
+	static const char *const operators[] = { "<=>", "<<", ">>", "<", ">" };
+	size_t before = (size_t)(at - name);
 
-	if (starts_with(at, "->"))
-		return 2;
-	if (!starts_with(at, "operator"))
+	if (before && at[-1] == '-')
+		return 1;
+	if (before < strlen("operator") || at[-1] != 'r' ||
+	    !starts_with(at - strlen("operator"), "operator"))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
-		if (starts_with(at + strlen("operator"), operators[i]))
-			return strlen("operator") + strlen(operators[i]);
+		if (starts_with(at, operators[i]))
+			return strlen(operators[i]);
 	}
 	return 0;
 }
 
-/* Copies `name` without what is nested more than `shown` brackets deep. */
-static void drop_arguments(const char *name, size_t shown, struct text *out)
+static void append_without_noise(struct text *out, const char *start, size_t length)
+{
+	const char *noise = memmem(start, length, NOISE, strlen(NOISE));
+	size_t before = noise ? (size_t)(noise - start) : length;
+
+	text_append(out, start, before);
+	if (noise)
+		text_append(out, noise + strlen(NOISE), length - before - strlen(NOISE));
+}
+
+/* Copies `name` without what is nested more than `shown` brackets deep. Gives up past `limit`
+ * bytes. */
+static void drop_arguments(const char *name, size_t shown, size_t limit, struct text *out)
 {
 	size_t depth = 0;
 
 	/* In Rust's `<Type as Trait>::method` the outer brackets hold what matters most. */
 	shown += name[0] == '<';
 	text_clear(out);
-	for (const char *at = name; *at;) {
-		size_t length = *at == 'o' || *at == '-' ? operator_length(at) : 0;
+	for (const char *at = name; *at && out->len <= limit;) {
+		size_t length =
+			*at == '<' || *at == '>' ? operator_length(name, at) : strcspn(at, "<>");
 		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
 
-		if (*at == '_' && starts_with(at, "__cxx11::")) {
-			at += strlen("__cxx11::");
-			continue;
-		}
 		length += !length;
 		depth -= closes;
 		if (depth <= shown)
-			text_append(out, at, length);
+			append_without_noise(out, at, length);
 		if (opens && depth++ == shown)
 			text_puts(out, ELLIPSIS);
 		at += length;
@@ -53,10 +63,12 @@ const char *shorten(const char *name, size_t width, struct text *buffer)
 	if (display_width(name) <= width)
 		return name;
 	for (size_t shown = DEEPEST_SHOWN + 1; shown--;) {
-		drop_arguments(name, shown, buffer);
+		size_t limit = shown ? width : SIZE_MAX;
+
+		drop_arguments(name, shown, limit, buffer);
 		if (!text_string(buffer))
 			return last_columns(name, width);
-		if (display_width(buffer->data) <= width)
+		if (buffer->len <= limit && display_width(buffer->data) <= width)
 			return buffer->data;
 	}
 	if (width <= strlen(ELLIPSIS))

@@ -1,6 +1,6 @@
 """Times perfsym beside the peers that are installed, and prints a table.
 
-usage: bench.py PERFSYM DIRECTORY [--runs N] [--only NAME,...]
+usage: bench.py PERFSYM DIRECTORY [--runs N] [--only WORKLOAD,...] [--without ROW,...]
 
 DIRECTORY keeps the captures; those that it lacks are recorded first.
 """
@@ -20,14 +20,21 @@ WORKLOADS = ["cxx", "build", "python", "fp"]
 COMMANDS = {
     "perf report --no-inline": ("perf report --stdio --no-inline -g none -i {}", []),
     "perf script --no-inline": ("perf script --no-inline -i {}", []),
+    "perf report": ("perf report --stdio -i {}", []),
+    "perf script": ("perf script -i {}", []),
     "samply import": ("samply import --save-only -o samply.json {}", []),
     "hotspot-perfparser": ("hotspot-perfparser --input {} --output /dev/null", []),
     "perfsym report --no-inline": ("perfsym report --no-inline {}",
                                    ["perf report --no-inline", "samply import"]),
+    "perfsym report": ("perfsym report {}", ["perf report", "perf report --no-inline",
+                                             "samply import", "perfsym report --no-inline"]),
+    "perfsym script": ("perfsym script {}", ["perf script"]),
     "perfsym script --no-inline": ("perfsym script --no-inline {}", ["perf script --no-inline"]),
 }
 # These read no sample of a compressed capture, and would only look fast.
 CANNOT_READ = {("samply import", "python"), ("hotspot-perfparser", "python")}
+# These wait for addr2line for minutes, so they run once, and on one capture.
+SLOW, SLOW_WORKLOAD = {"perf report", "perf script"}, "cxx"
 MORE_PROGRAM_FOLDERS = ["/usr/lib/x86_64-linux-gnu/libexec", "/usr/libexec"]
 
 
@@ -41,15 +48,17 @@ def measure(command, environment):
     return None if done.returncode else (seconds, int(Path("peak").read_text()) * 1024 / 1e6)
 
 
-def measure_all(workload, runs, environment):
+def measure_all(workload, runs, left_out, environment):
     """The commands take turns, so that a slow spell of the machine hits them all."""
     commands = {name: line.format(f"{workload}.data").split()
                 for name, (line, _) in COMMANDS.items() if (name, workload) not in CANNOT_READ
+                and name not in left_out and (name not in SLOW or workload == SLOW_WORKLOAD)
                 and shutil.which(line.split()[0], path=environment["PATH"])}
     results = {name: [] for name in commands}
-    for _ in range(runs):
+    for run in range(runs):
         for name, command in commands.items():
-            results[name].append(measure(command, environment))
+            if run == 0 or name not in SLOW:
+                results[name].append(measure(command, environment))
     for name in results:
         if not all(results[name]):
             print(f"{name} fails on {workload}", file=sys.stderr)
@@ -82,7 +91,7 @@ def print_table(descriptions, results):
                                 else "-" for found in results.values()])
         for peer in peers:
             print_row(f"… against `{peer}`",
-                      [f"**{found[peer][0] / found[name][0]:.1f}×**"
+                      [f"**{found[peer][0] / found[name][0]:.3g}×**"
                        if name in found and peer in found else "-" for found in results.values()])
 
 
@@ -92,6 +101,7 @@ def main():
     parser.add_argument("directory", type=Path)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", default=",".join(WORKLOADS))
+    parser.add_argument("--without", default="", help="rows to leave out, parted by commas")
     options = parser.parse_args()
 
     directory, workloads = options.directory.resolve(), options.only.split(",")
@@ -110,7 +120,8 @@ def main():
     for workload in workloads:
         print(f"measuring {workload}", file=sys.stderr)
         descriptions.append(describe(workload, environment))
-        results[workload] = measure_all(workload, options.runs, environment)
+        results[workload] = measure_all(workload, options.runs, options.without.split(","),
+                                        environment)
     print_table(descriptions, results)
 
 

@@ -120,10 +120,9 @@ agrees_with_llvm() {
 
 @test "a split unit that starts at an address of its own reads like a whole one" {
 	needs_x86_64
-	make_tree
 	for version in 4 5; do
 		for form in -gsplit-dwarf -gno-split-dwarf; do
-			clang -O2 -gdwarf-$version $form -c "$programs/demo.c"
+			clang -O2 -ffreestanding -gdwarf-$version $form -c "$programs/demo.c"
 			clang -nostdlib -static -o demo demo.o
 			every_address demo | perfsym symbolize demo >"result$form"
 		done

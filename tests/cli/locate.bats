@@ -105,7 +105,7 @@ only_at() {
 	needs_x86_64
 	gcc -O2 -g -gsplit-dwarf -c "$programs/demo.c"
 	gcc -nostdlib -static -o demo demo.o
-	at_symbols demo shade_row+{20..90..5}
+	at_symbols demo shade_row+{0..200..4}
 	has "$(samples '.frames[].symbol')" noise
 	mkdir moved
 	mv demo.dwo moved
