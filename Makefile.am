@@ -16,6 +16,7 @@ perfsym_LDADD = libcommand.la libperfsym-core.la
 libperfsym_core_la_LIBADD = $(DEPENDENCY_LIBS)
 libperfsym_core_la_SOURCES = \
 	lib/arch/arch.c lib/arch/arch.h \
+	lib/arch/i386.c \
 	lib/arch/x86_64.c \
 	lib/base/arena.c lib/base/arena.h \
 	lib/base/build_id.c lib/base/build_id.h \
@@ -52,6 +53,7 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/stream.c lib/capture/stream.h \
 	lib/image/decompress.c lib/image/decompress.h \
 	lib/image/demangle.c lib/image/demangle.h \
+	lib/image/demangle_msvc.c \
 	lib/image/dwarf_file.c lib/image/dwarf_file.h \
 	lib/image/dwarf_index.c lib/image/dwarf_index.h \
 	lib/image/dwarf_names.c \
@@ -62,10 +64,20 @@ libperfsym_core_la_SOURCES = \
 	lib/image/elf_plt.c \
 	lib/image/elf_sections.c \
 	lib/image/elf_symbols.c \
+	lib/image/extent.c lib/image/extent.h \
 	lib/image/image.c lib/image/image.h \
 	lib/image/jit.c lib/image/jit.h \
 	lib/image/kallsyms.c lib/image/kallsyms.h \
+	lib/image/libbfd.c lib/image/libbfd.h \
 	lib/image/lines.c lib/image/lines.h \
+	lib/image/pdb.c lib/image/pdb.h \
+	lib/image/pdb_index.c \
+	lib/image/pdb_inline.c lib/image/pdb_inline.h \
+	lib/image/pdb_symbols.c \
+	lib/image/pdb_types.c \
+	lib/image/pe.c lib/image/pe.h \
+	lib/image/pe_functions.c \
+	lib/image/pe_symbols.c \
 	lib/image/source.h \
 	lib/image/symtab.c lib/image/symtab.h \
 	lib/locate/binary.c lib/locate/binary.h \
@@ -82,6 +94,7 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/locate.c lib/locate/locate.h \
 	lib/locate/package.c \
 	lib/locate/paths.c lib/locate/paths.h \
+	lib/locate/pdb_file.c \
 	lib/locate/search.c lib/locate/search.h \
 	lib/locate/source_file.c \
 	lib/locate/trust.c \
@@ -93,6 +106,7 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/resolver.c lib/machine/resolver.h \
 	lib/machine/space.c lib/machine/space.h \
 	lib/machine/threads.c lib/machine/threads.h \
+	lib/machine/wine.c lib/machine/wine.h \
 	lib/profile/batch.c lib/profile/batch.h \
 	lib/profile/counts.c lib/profile/counts.h \
 	lib/profile/diagnosis.c lib/profile/diagnosis.h \
@@ -107,6 +121,7 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/cfi.c \
 	lib/unwind/expression.c \
 	lib/unwind/frame.c lib/unwind/frame.h \
+	lib/unwind/pdata.c \
 	lib/unwind/rule.h \
 	lib/unwind/rulebook.c lib/unwind/rulebook.h \
 	lib/unwind/state.h \

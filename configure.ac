@@ -29,6 +29,15 @@ AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<$perfsym_demangle_h>], [Where libiberty'
 PERFSYM_NEED_LIBRARY([iberty], [rust_demangle_callback], [$perfsym_demangle_h],
   [libiberty-dev], [binutils-devel])
 
+# Debian's multiarch build adds ARM64 images to the plain one's x86.
+AC_CHECK_LIB([bfd-multiarch], [bfd_init], [perfsym_binutils=-multiarch], [perfsym_binutils=])
+PERFSYM_NEED_LIBRARY([opcodes$perfsym_binutils], [disassembler], [dis-asm.h],
+  [binutils-multiarch-dev or binutils-dev], [binutils-devel])
+PERFSYM_NEED_LIBRARY([bfd$perfsym_binutils], [bfd_init], [bfd.h],
+  [binutils-multiarch-dev or binutils-dev], [binutils-devel])
+AC_CHECK_LIB([bfd$perfsym_binutils], [bfd_read],
+  [AC_DEFINE([HAVE_BFD_READ], [1], [Define if bfd_bread has its newer name.])])
+
 # Optional: it unpacks debug sections three times as fast as zlib.
 AC_ARG_WITH([libdeflate], [AS_HELP_STRING([--without-libdeflate], [unpack with zlib only])])
 AS_IF([test "$with_libdeflate" != no],

@@ -51,6 +51,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_SOURCE_DIR, SYMBOLIZE, 0, "source-dir", "DIR", "look for sources under DIR" },
 	{ OPTION_SOURCE_DIR, READERS, 0, "source-dir", "DIR", NULL },
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
+	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
+	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },
 	{ OPTION_VMLINUX, READERS, 'k', "vmlinux", "FILE", "the recorded kernel, with symbols" },
 	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
 

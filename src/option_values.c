@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "image/lines.h"
+
 #define WORD_SIZE 32
 
 static struct error *expected(const char *what, const char *text)
@@ -48,7 +50,7 @@ static bool take_decimal(const char **text, uint64_t scale, uint64_t *ret)
 }
 
 /* Copies the next item of a list to `word`; false at the end. */
-static bool take_word(const char **text, char word[static WORD_SIZE])
+static bool take_item(const char **text, char word[static WORD_SIZE])
 {
 	*text += strspn(*text, ", ");
 
@@ -133,6 +135,20 @@ struct error *parse_path_map(const char *text, struct arena *arena, struct locat
 	return error_unless_allocated(map.from && vec_push(&locate->path_maps, map));
 }
 
+struct error *parse_pe_image(const char *text, struct arena *arena, struct locate_options *locate)
+{
+	char *copy = arena_strdup(arena, text), *base = copy ? strrchr(copy, '@') : NULL;
+	struct given_image image = { .path = copy };
+
+	if (!copy)
+		return error_no_memory();
+	if (base)
+		*base++ = '\0';
+	if (!base || !*copy || !take_hex(&base, &image.base) || *base)
+		return expected("FILE@BASE, such as game.exe@0x140000000", text);
+	return error_unless_allocated(vec_push(&locate->pe_images, image));
+}
+
 typedef bool range_reader_fn(const char **text, struct id_range *ret);
 
 static struct error *parse_ranges(const char *text, range_reader_fn *take_range, char separator,
@@ -214,7 +230,7 @@ struct error *parse_sort_keys(const char *text, struct report_options *report)
 	uint64_t seen = 0;
 
 	report->key_count = 0;
-	while (take_word(&text, word)) {
+	while (take_item(&text, word)) {
 		enum key key = find_key(word);
 
 		if (equals(word, "overhead"))
@@ -244,7 +260,7 @@ bool parse_graph(const char *text, struct report_options *report)
 	bool is_off = false, has_word = false;
 	char word[WORD_SIZE];
 
-	for (parsed.graph = GRAPH_CALLER; take_word(&text, word);) {
+	for (parsed.graph = GRAPH_CALLER; take_item(&text, word);) {
 		bool is_number = isdigit((uint8_t)word[0]);
 		struct error *err = is_number ? parse_percent(word, &parsed.graph_limit) : NULL;
 
@@ -273,7 +289,7 @@ struct error *parse_fields(const char *text, uint64_t *fields)
 		text = strchr(text, ':') + 1;
 	if (*text != '+' && *text != '-')
 		*fields = 0;
-	while (take_word(&text, word)) {
+	while (take_item(&text, word)) {
 		const char *name = word + (word[0] == '+' || word[0] == '-');
 		enum field field = 0;
 

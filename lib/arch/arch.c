@@ -9,15 +9,6 @@
 	}
 
 /* These are recognised, so that their recorded callchains are read, but not unwound. */
-static const struct arch arch_i386 = {
-	.name = "i386",
-	.uname_prefixes = STRINGS("i386", "i486", "i586", "i686"),
-	.path_hints = STRINGS("/i386-linux-", "/ld-linux.so.2"),
-	.elf_machine = EM_386,
-	.word_size = 4,
-	.default_register_mask = 0xffff,
-};
-
 static const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.uname_prefixes = STRINGS("aarch64", "arm64"),

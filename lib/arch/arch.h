@@ -31,6 +31,8 @@ struct arch {
 	uint32_t absolute32_relocation,
 		absolute64_relocation; /* 0 if kernel modules are not relocated */
 
+	const struct arch *narrow; /* of its 32-bit processes; may be NULL */
+
 	/* The rest is set only where perfsym can unwind. */
 
 	/* The kernel's numbering of sampled registers: the DWARF number of each. */
@@ -52,6 +54,10 @@ struct arch {
 	 * caller.
 	 */
 	bool (*is_in_clone)(struct span code, uint64_t offset);
+
+	/* Whether `offset` is the last byte of the call by which Wine enters a Windows system call.
+	 */
+	bool (*is_wine_dispatch)(struct span code, uint64_t offset);
 };
 
 /* Register values of one frame. */
@@ -83,4 +89,4 @@ const struct arch *arch_from_elf(uint16_t machine, uint8_t word_size);
 const struct arch *arch_from_register_mask(uint64_t mask);
 const struct arch *arch_from_library_path(const char *path);
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_i386;

@@ -110,6 +110,14 @@ static bool is_in_clone(struct span bytes, uint64_t offset)
 	return false;
 }
 
+/* call *(%r10,%rax,8) */
+static bool is_wine_dispatch(struct span bytes, uint64_t offset)
+{
+	struct cursor code = cursor_at(bytes, offset - 3, false);
+
+	return accept(&code, "\x41\xff\x14\xc2");
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.uname_prefixes = (const char *const[]){ "x86_64", "amd64", NULL },
@@ -119,6 +127,7 @@ const struct arch arch_x86_64 = {
 	.default_register_mask = 0xff0fff,
 	.absolute32_relocation = R_X86_64_32,
 	.absolute64_relocation = R_X86_64_64,
+	.narrow = &arch_i386,
 	.sampled_registers = sampled_registers,
 	.sampled_register_count = ARRAY_SIZE(sampled_registers),
 	.sp = RSP,
@@ -130,4 +139,5 @@ const struct arch arch_x86_64 = {
 	.plt_stack_use = plt_stack_use,
 	.irelative_relocation = R_X86_64_IRELATIVE,
 	.is_in_clone = is_in_clone,
+	.is_wine_dispatch = is_wine_dispatch,
 };

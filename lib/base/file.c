@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define READ_STEP (64 * KIB)
@@ -78,6 +79,25 @@ struct error *file_read_text(int fd, size_t limit, struct text *contents)
 		limit = got < wanted ? 0 : limit - got;
 	}
 	return error_unless_allocated(text_string(contents));
+}
+
+struct error *file_map(int fd, struct span *ret)
+{
+	struct stat status;
+	void *data = fstat(fd, &status) == 0
+			     ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+			     : MAP_FAILED;
+
+	if (data == MAP_FAILED)
+		return error_os(errno, NULL);
+	*ret = (struct span){ data, (size_t)status.st_size };
+	return NULL;
+}
+
+void file_unmap(struct span file)
+{
+	if (file.size)
+		munmap((void *)(uintptr_t)file.data, file.size);
 }
 
 struct error *file_write(int fd, const void *buffer, size_t size)

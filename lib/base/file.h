@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -26,6 +27,12 @@ struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 
 /* Appends the rest of the file to `contents`, but no more than `limit` bytes. */
 struct error *file_read_text(int fd, size_t limit, struct text *contents);
+
+/* The whole file, read-only. */
+struct error *file_map(int fd, struct span *ret);
+
+/* Accepts an empty span. */
+void file_unmap(struct span file);
 
 struct error *file_write(int fd, const void *buffer, size_t size);
 

@@ -6,7 +6,8 @@
 
 static void strip_symbol_version(const char *name, struct text *out)
 {
-	text_append(out, name, name[0] == '@' ? strlen(name) : strcspn(name, "@"));
+	text_append(out, name,
+		    name[0] == '@' || name[0] == '?' ? strlen(name) : strcspn(name, "@"));
 }
 
 static void append_piece(const char *piece, size_t length, void *out)
@@ -29,6 +30,10 @@ void demangle(const char *name, struct text *out)
 {
 	struct text bare = { 0 };
 
+	if (name[0] == '?') {
+		demangle_msvc(name, out);
+		return;
+	}
 	if (!is_mangled(name)) {
 		strip_symbol_version(name, out);
 		return;

@@ -5,7 +5,7 @@
 
 static inline bool is_mangled(const char *name)
 {
-	return starts_with(name, "_Z") || starts_with(name, "_R");
+	return starts_with(name, "_Z") || starts_with(name, "_R") || name[0] == '?';
 }
 
 /*
@@ -13,3 +13,5 @@ static inline bool is_mangled(const char *name)
  * is. A symbol version (`@GLIBC_2.2.5`) is dropped either way.
  */
 void demangle(const char *name, struct text *out);
+/* The same for a name of Microsoft's scheme, which starts with '?'. */
+void demangle_msvc(const char *name, struct text *out);

@@ -4,11 +4,17 @@
 #include <stdio.h>
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
-	[DEBUG_INFO] = ".debug_info",	      [DEBUG_ABBREV] = ".debug_abbrev",
-	[DEBUG_STR] = ".debug_str",	      [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
-	[DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_ADDR] = ".debug_addr",
-	[DEBUG_RANGES] = ".debug_ranges",     [DEBUG_RNGLISTS] = ".debug_rnglists",
-	[DEBUG_LINE] = ".debug_line",	      [DEBUG_FRAME] = ".debug_frame",
+	[DEBUG_INFO] = ".debug_info",
+	[DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_STR] = ".debug_str",
+	[DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_LINE_STR] = ".debug_line_str",
+	[DEBUG_ADDR] = ".debug_addr",
+	[DEBUG_RANGES] = ".debug_ranges",
+	[DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_LINE] = ".debug_line",
+	[DEBUG_FRAME] = ".debug_frame",
+	[EH_FRAME] = ".eh_frame",
 };
 
 /* The shell has the null section, the table of names, and then those above. */
@@ -81,13 +87,14 @@ static void emit_file_header(struct emitter *out)
 }
 
 /* In the shell itself, every section holds the table of names. */
-static void emit_section_header(struct emitter *out, uint32_t type, size_t name)
+static void emit_section_header(struct emitter *out, uint32_t type, size_t name, uint64_t address)
 {
 	size_t word_size = out->image->word_size;
 
 	emit(out, 4, name);
 	emit(out, 4, type);
-	out->next += 2 * word_size; /* flags, address */
+	out->next += word_size; /* flags */
+	emit(out, word_size, address);
 	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_OFFSET);
 	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_SIZE);
 	out->next += 8 + 2 * word_size; /* link, info, alignment, entry size */
@@ -105,11 +112,12 @@ static void build_shell(struct dwarf_file *file, const struct image *image)
 		       "the shell is too small");
 	emit_file_header(&out);
 	out.next = shell + HEADERS_OFFSET;
-	emit_section_header(&out, SHT_NULL, 0);
-	emit_section_header(&out, SHT_STRTAB, 0);
+	emit_section_header(&out, SHT_NULL, 0, 0);
+	emit_section_header(&out, SHT_STRTAB, 0, 0);
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		emit_section_header(&out, SHT_PROGBITS,
-				    file->sections[i].size ? (size_t)(name - names) : 0);
+				    file->sections[i].size ? (size_t)(name - names) : 0,
+				    i == EH_FRAME ? file->eh_frame_address : 0);
 		name = stpcpy(name, section_names[i]) + 1;
 	}
 }
@@ -130,7 +138,7 @@ static void trim_strings(struct span *strings)
 		strings->size--;
 }
 
-struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image)
+static bool open_shell(struct dwarf_file *file, const struct image *image)
 {
 	trim_strings(&file->sections[DEBUG_STR]);
 	trim_strings(&file->sections[DEBUG_LINE_STR]);
@@ -142,14 +150,42 @@ struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image
 		/* Versions of libdw differ in which of the two they ask for. */
 		if (!point_to(elf_getdata(section, NULL), file->sections[i]) ||
 		    !point_to(elf_rawdata(section, NULL), file->sections[i]))
-			return error_no_memory();
+			return false;
 	}
+	return true;
+}
+
+struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image)
+{
+	if (!open_shell(file, image))
+		return error_no_memory();
 	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	return file->dwarf ? NULL : dwarf_file_error();
 }
 
+struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image,
+				  enum cfi_section which, struct image_section section)
+{
+	struct error *err;
+
+	if (which == CFI_EH_FRAME) {
+		file->sections[EH_FRAME] = section.bytes;
+		file->eh_frame_address = section.address;
+		err = error_unless_allocated(open_shell(file, image));
+		file->cfi = err ? NULL : dwarf_getcfi_elf(file->elf);
+	} else {
+		file->sections[DEBUG_FRAME] = section.bytes;
+		err = dwarf_file_open(file, image);
+		file->cfi = err ? NULL : dwarf_getcfi(file->dwarf);
+	}
+	return err;
+}
+
 void dwarf_file_close(struct dwarf_file *file)
 {
+	if (!file->dwarf)
+		dwarf_cfi_end(file->cfi); /* Otherwise the handle owns it. */
+	file->cfi = NULL;
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
 	file->dwarf = NULL;

@@ -18,6 +18,7 @@ enum dwarf_section {
 	DEBUG_RNGLISTS,
 	DEBUG_LINE,
 	DEBUG_FRAME,
+	EH_FRAME,
 	DEBUG_SECTION_COUNT,
 };
 
@@ -29,7 +30,9 @@ struct dwarf_file {
 	struct span sections[DEBUG_SECTION_COUNT]; /* borrowed */
 	Dwarf *dwarf;
 	Elf *elf;
-	uint64_t shell[128];
+	Dwarf_CFI *cfi;
+	uint64_t eh_frame_address;
+	uint64_t shell[144];
 };
 
 /* Fills the chosen `sections` from the image. Their names end in `suffix`. */
@@ -38,6 +41,10 @@ struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint
 
 /* Sets `dwarf`. The image gives the byte order and the architecture. */
 struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image);
+
+/* Instead of that: sets `cfi`, from this one section. */
+struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image,
+				  enum cfi_section which, struct image_section section);
 
 void dwarf_file_close(struct dwarf_file *file);
 

@@ -137,16 +137,6 @@ static struct error *add_functions(struct dwarf_index *index, struct unit *unit,
 		       : add_calls(index, unit, instance, address, frames, is_whole);
 }
 
-static void reverse_from(source_stack *frames, size_t first)
-{
-	for (size_t last = frames->len - 1; first < last; first++, last--) {
-		struct source_frame kept = frames->data[first];
-
-		frames->data[first] = frames->data[last];
-		frames->data[last] = kept;
-	}
-}
-
 static struct error *take_damage(struct dwarf_index *index)
 {
 	struct error *err = index->damage;
@@ -159,11 +149,13 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 			     source_stack *frames)
 {
 	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
-	const struct code_range *range = find_range(&index->unit_ranges, address);
 	size_t first = frames->len;
 	struct error *err = NULL;
 	bool is_whole = true;
 
+	address += index->image->debug_base;
+
+	const struct code_range *range = find_range(&index->unit_ranges, address);
 	if (!range)
 		return take_damage(index);
 	if (!vec_push(frames, (struct source_frame){ 0 }))
@@ -174,7 +166,7 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 		err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
 	if (!err && is_whole && index->naming->lines)
 		err = locate_address(index, unit, address, vec_last(frames));
-	reverse_from(frames, first);
+	source_stack_reverse(frames, first);
 	return err ? err : take_damage(index);
 }
 

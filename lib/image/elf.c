@@ -190,6 +190,7 @@ static struct error *open_cfi(struct image *base, enum cfi_section section, Dwar
 {
 	struct elf_image *image = elf_image_of(base);
 	struct dwarf_file *file = &image->debug_frame;
+	struct image_section contents = { 0 };
 	struct error *err = NULL;
 
 	if (section == CFI_EH_FRAME) {
@@ -201,11 +202,11 @@ static struct error *open_cfi(struct image *base, enum cfi_section section, Dwar
 	}
 	if (!image->has_sought_debug_frame) {
 		image->has_sought_debug_frame = true;
-		err = dwarf_file_read(file, base, BIT(DEBUG_FRAME), "");
-		if (!err && file->sections[DEBUG_FRAME].size)
-			err = dwarf_file_open(file, base);
+		err = elf_read_section(base, ".debug_frame", &contents.bytes);
+		if (contents.bytes.size)
+			err = dwarf_file_open_cfi(file, base, section, contents);
 	}
-	*ret = file->dwarf ? dwarf_getcfi(file->dwarf) : NULL;
+	*ret = file->cfi;
 	return err;
 }
 

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "image/decompress.h"
 #include "image/elf.h"
+#include "image/pdb.h"
+#include "image/pe.h"
 
-#define LONGEST_MAGIC 8
+#define LONGEST_MAGIC 24
 #define MAX_UNPACKED_SIZE (1024 * MIB)
 
 static const struct {
@@ -12,6 +14,8 @@ static const struct {
 	struct error *(*open)(int fd, struct image **ret);
 } formats[] = {
 	{ ELFMAG, elf_image_open },
+	{ PE_MAGIC, pe_image_open },
+	{ PDB_MAGIC, pdb_image_open },
 };
 
 void image_library_init(void)

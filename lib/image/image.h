@@ -17,7 +17,8 @@ struct image {
 	const struct image_ops *ops;
 	const struct arch *arch; /* NULL if unknown */
 	struct build_id build_id;
-	uint64_t entry; /* where a process starts in it; 0 in a library */
+	uint64_t entry;	     /* where a process starts in it; 0 in a library */
+	uint64_t debug_base; /* what its DWARF adds to every address */
 	uint8_t word_size;
 	bool big_endian;
 	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
@@ -49,6 +50,9 @@ struct image_ops {
 	bool (*address_of)(const struct image *image, uint64_t offset, uint64_t *address_ret);
 
 	struct error *(*read_symbols)(struct image *image, struct symtab *table);
+
+	/* Shortens the symbols without a size, from whichever file, to what its code shows. */
+	struct error *(*size_symbols)(struct image *image, struct symtab *table);
 
 	/* The address of any symbol, function or not; 0 if there is none. */
 	uint64_t (*find_symbol)(struct image *image, const char *name);

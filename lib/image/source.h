@@ -20,6 +20,25 @@ struct source_frame {
 
 typedef VEC(struct source_frame) source_stack;
 
+/* Turns around the frames from index `first` on, of which there is at least one. */
+static inline void source_stack_reverse(source_stack *frames, size_t first)
+{
+	for (size_t last = frames->len - 1; first < last; first++, last--) {
+		struct source_frame kept = frames->data[first];
+
+		frames->data[first] = frames->data[last];
+		frames->data[last] = kept;
+	}
+}
+
+/* The last component of a path that a compiler stored, on Unix or on Windows. */
+static inline const char *source_base_name(const char *path)
+{
+	const char *backslash = strrchr(path, '\\');
+
+	return path_base(backslash ? backslash + 1 : path);
+}
+
 /* A file that debug information refers to. */
 struct companion {
 	enum {

@@ -12,6 +12,8 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 	if (!order)
 		order = (a->binding >= BINDING_WEAK) - (b->binding >= BINDING_WEAK);
 	if (!order)
+		order = (a->binding > BINDING_EXPORT) - (b->binding > BINDING_EXPORT);
+	if (!order)
 		order = compare_u64(strspn(b->name, "_"), strspn(a->name, "_"));
 	if (!order)
 		order = a->binding - b->binding;

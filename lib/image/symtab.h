@@ -7,6 +7,7 @@
 /* Of several names for one address, the one with the highest binding tends to be the public one. */
 enum binding {
 	BINDING_LABEL,
+	BINDING_EXPORT, /* of a PE, which may be an alias for other programs only */
 	BINDING_LOCAL,
 	BINDING_OLD_VERSION,
 	BINDING_WEAK,

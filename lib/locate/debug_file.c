@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "image/pe.h"
 #include "locate/paths.h"
 #include "locate/search.h"
 
@@ -34,6 +35,9 @@ static bool accepts_debug_file(struct search *search, const struct candidate *ca
 	const struct image *code = search->binary->code.image, *image = candidate->image;
 	uint32_t checksum;
 
+	if (image->ops != code->ops)
+		return search_reject(search, candidate->path, VERDICT_ABSENT,
+				     "it is of another format");
 	if (image->has_source_info <= code->has_source_info &&
 	    image->has_all_symbols <= code->has_all_symbols)
 		return search_reject(search, candidate->path, VERDICT_ABSENT,
@@ -98,8 +102,12 @@ static void follow_debuglink(struct debug_search *debug)
 	cursor_skip(&link, -(strlen(name) + 1) & 3);
 	debug->checksum = cursor_u32(&link);
 	debug->has_checksum = true;
+	/* The debug file of a PE does not keep its id. */
+	if (pe_layout_of(code->image))
+		search->build_id.size = 0;
 	if (cursor_ok(&link) && *name)
 		search_by_link_name(search, name);
+	search->build_id = code->image->build_id;
 	debug->has_checksum = false;
 }
 
@@ -117,6 +125,7 @@ struct error *binary_find_debug_file(struct binary *binary)
 						  .build_id = code->build_id,
 						  .accepts = accepts_debug_file } };
 	struct search *search = &debug.search;
+	search_pdb(search);
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	follow_debuglink(&debug);

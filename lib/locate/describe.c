@@ -10,10 +10,14 @@ static struct error *read_symbols(struct binary *binary, enum role role,
 
 static struct error *load_symtab(struct binary *binary)
 {
+	struct image *code = binary->code.image;
 	struct error *err = read_symbols(binary, ROLE_CODE, &binary->code);
 
-	if (!err && !binary->code.image->has_all_symbols && binary->debug.image)
+	if (!err && !code->has_all_symbols && binary->debug.image)
 		err = read_symbols(binary, ROLE_DEBUG, &binary->debug);
+	if (!err && code->ops->size_symbols)
+		err = binary_note_error(binary, ROLE_CODE, binary->code.path,
+					code->ops->size_symbols(code, &binary->symtab));
 	if (err)
 		return err;
 	if (symtab_finish(&binary->symtab))

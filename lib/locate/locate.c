@@ -8,6 +8,7 @@ void locate_options_deinit(struct locate_options *options)
 	vec_free(&options->debug_dirs);
 	vec_free(&options->source_dirs);
 	vec_free(&options->path_maps);
+	vec_free(&options->pe_images);
 }
 
 static struct error *check_directory(const char *path)
@@ -94,6 +95,11 @@ void locator_destroy(struct locator *locator)
 	free(locator);
 }
 
+const struct locate_options *locator_options(const struct locator *locator)
+{
+	return locator->options;
+}
+
 void locator_set_recording(struct locator *locator, const struct recording *recording)
 {
 	locator->recording = *recording;
@@ -105,7 +111,8 @@ struct error *locate(struct locator *locator, const struct wanted *wanted, struc
 	binary->recorded_path = wanted->path;
 	switch (wanted->kind) {
 	case CODE_FILE:
-		return locate_file(wanted, binary);
+		return wanted->is_given ? locate_given(locator, wanted->path, binary)
+					: locate_file(wanted, binary);
 	case CODE_VDSO:
 		return locate_vdso(wanted, binary);
 	case CODE_KERNEL:

@@ -13,11 +13,18 @@ struct path_map {
 	const char *from, *to;
 };
 
+/* Where the user says that a Windows image was loaded. */
+struct given_image {
+	const char *path;
+	uint64_t base;
+};
+
 /* All strings are borrowed; each may be NULL. */
 struct locate_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
 	name_list debug_dirs, source_dirs;
 	VEC(struct path_map) path_maps;
+	VEC(struct given_image) pe_images;
 	bool no_debuginfod;
 
 	/* Called during a download, on any thread but on one at a time. `total` may be 0. May be
@@ -59,6 +66,7 @@ struct wanted {
 	struct build_id build_id;
 	bool id_is_certain; /* it was taken when the file was mapped, not from the path afterwards
 			     */
+	bool is_given;	    /* the user named the file, on this machine */
 	struct file_identity file;
 	uint64_t start, end; /* of its first mapping */
 };
@@ -80,6 +88,8 @@ struct error *locator_create(const struct locate_options *options, struct locato
 
 /* The binaries that it filled must go first. Accepts NULL. */
 void locator_destroy(struct locator *locator);
+
+const struct locate_options *locator_options(const struct locator *locator);
 
 /* No other thread may be using the locator meanwhile. The other functions are thread-safe. */
 void locator_set_recording(struct locator *locator, const struct recording *recording);

@@ -151,6 +151,9 @@ struct error *locate_module(const struct wanted *wanted, struct binary *binary);
 struct error *locate_vdso(const struct wanted *wanted, struct binary *binary);
 struct error *locate_jit(const struct wanted *wanted, struct binary *binary);
 
+/* Does nothing unless the binary is a PE that names a PDB. */
+void search_pdb(struct search *search);
+
 struct error *find_companion(struct companions *companions, const struct companion *wanted,
 			     struct image **ret);
 struct error *miss_companion(struct companions *companions, const char *what);

@@ -1,5 +1,7 @@
 #include "machine/dso.h"
 
+#include "image/pe.h"
+
 /* These are held for less time than it takes to put a thread to sleep, so spin first. */
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
 #define BRIEF_LOCK_INITIALIZER PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
@@ -60,6 +62,7 @@ void dso_forget_files(struct dso *dso)
 	}
 	binary_deinit(&dso->binary);
 	dso->was_sought = false;
+	dso->windows_layout = NULL;
 }
 
 void dso_identify(struct dso *dso, const struct build_id *id)
@@ -79,6 +82,15 @@ struct error *dso_image(struct dso *dso, const struct image **ret)
 
 	*ret = dso->binary.code.image;
 	return unlock_files(dso, err);
+}
+
+struct error *dso_find_windows_layout(struct dso *dso)
+{
+	const struct image *image;
+	struct error *err = dso_image(dso, &image);
+
+	dso->windows_layout = pe_layout_of(image);
+	return err;
 }
 
 struct error *dso_prepare_names(struct dso *dso)
@@ -117,6 +129,10 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 
 	if (binary_address_of(&dso->binary, site->offset, &query.address))
 		query.image = dso->binary.code.image;
+	/* A recorded chain does not say which word size its process has, but the file does. */
+	if (query.image && arch_can_unwind(query.image->arch))
+		query.arch = query.image->arch;
+	query.is_wine = equals(dso->name, "ntdll.so");
 
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */

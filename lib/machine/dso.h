@@ -34,6 +34,10 @@ struct dso {
 	struct dso *next_of_path;
 	bool lacks_times; /* some of its generated code went unnamed, for want of a common clock */
 
+	/* For the thread that reads the capture. */
+	bool is_windows; /* a Windows image; or anonymous code in a process that has any */
+	const struct pe_layout *windows_layout; /* NULL unless its file is a PE */
+
 	pthread_mutex_t sites_lock;
 	struct table sites;
 	struct arena site_arena;
@@ -62,6 +66,9 @@ void dso_identify(struct dso *dso, const struct build_id *id);
 
 /* Its file; NULL if there is none. Only what never changes about that may be used. */
 struct error *dso_image(struct dso *dso, const struct image **ret);
+
+/* Sets `windows_layout`. */
+struct error *dso_find_windows_layout(struct dso *dso);
 
 /* Does ahead of time the work that describing its first site would. */
 struct error *dso_prepare_names(struct dso *dso);

@@ -1,16 +1,35 @@
 #include "machine/machine.h"
 
+#include "image/pe.h"
 #include "machine/remap.h"
+
+static struct error *add_given_image(struct machine *machine, const struct given_image *given)
+{
+	struct windows_image image = { .base = given->base };
+	struct error *err = registry_add_given(&machine->registry, given->path, &image.dso);
+
+	if (!err)
+		err = dso_find_windows_layout(image.dso);
+	if (err || !image.dso->windows_layout)
+		return err ? err : error_new(ERROR_FORMAT, "%s: not a PE image", given->path);
+	image.end = add_saturating(image.base, image.dso->windows_layout->size);
+	return error_unless_allocated(vec_push(&machine->given_images, image));
+}
 
 struct error *machine_init(struct machine *machine, const struct capture_info *info,
 			   struct locator *locator, struct naming naming)
 {
 	*machine = (struct machine){ .info = info, .threads.strings = naming.strings };
-	return registry_init(&machine->registry, locator, naming);
+
+	struct error *err = registry_init(&machine->registry, locator, naming);
+	vec_for_each(given, &locator_options(locator)->pe_images)
+		err = err ? err : add_given_image(machine, given);
+	return err;
 }
 
 void machine_deinit(struct machine *machine)
 {
+	vec_free(&machine->given_images);
 	space_put(machine->kernel_space);
 	space_put(machine->searched_for_arch);
 	thread_table_deinit(&machine->threads);
@@ -60,6 +79,24 @@ static struct error *infer_arch(struct machine *machine, const struct counter *c
 	return err;
 }
 
+/* By its first mapping or sample, a pipe has told all that it will about the machine. */
+static void adopt_description(struct machine *machine)
+{
+	const struct capture_info *info = machine->info;
+	struct recording *recording = &machine->registry.recording;
+
+	machine->has_description = true;
+	machine->arch_is_stated = info->arch_name;
+	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
+	recording->hostname = info->hostname;
+	recording->release = info->os_release;
+	recording->directory = info->directory;
+	recording->written_at = info->written_at;
+	recording->duration =
+		info->last_sample_time - min_u64(info->first_sample_time, info->last_sample_time);
+	locator_set_recording(machine->registry.context.locator, recording);
+}
+
 static struct error *follow_jitdump(struct machine *machine, struct process *process,
 				    const struct event *event)
 {
@@ -69,12 +106,30 @@ static struct error *follow_jitdump(struct machine *machine, struct process *pro
 	return registry_add_jitdump(&machine->registry, event, &process->jit.dso);
 }
 
-static struct error *map_into_process(struct machine *machine, struct process *process,
-				      const struct event *event, struct mapping mapping)
+static struct error *map_anonymous_memory(struct machine *machine, struct process *process,
+					  const struct wine_process *wine,
+					  const struct map_event *map, struct mapping mapping)
 {
-	if (is_anonymous_path(event->map.path))
-		return error_unless_allocated(map_anonymous(
-			&process->space, mapping, process->program, &machine->copied_bytes));
+	struct error *err = error_unless_allocated(
+		map_anonymous(&process->space, mapping, process->program, &machine->copied_bytes));
+
+	process->anonymous_code = mapping.dso ? mapping.dso : process->anonymous_code;
+	vec_for_each(given, &machine->given_images)
+		err = err ? err : wine_try_given(wine, map, given);
+	return err;
+}
+
+static struct error *map_named_file(struct machine *machine, struct process *process,
+				    const struct wine_process *wine, const struct event *event,
+				    struct mapping mapping)
+{
+	bool is_image = false;
+	struct error *err =
+		mapping.dso ? wine_try_image(wine, &event->map, mapping.dso, &is_image) : NULL;
+
+	if (err || is_image)
+		return err;
+	mapping.dso = event->map.executable ? mapping.dso : NULL;
 	if (!process->program && mapping.dso && mapping.dso->wanted.kind == CODE_FILE)
 		process->program = mapping.dso;
 	if (!map_file(&process->space, mapping, &machine->copied_bytes))
@@ -82,19 +137,45 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 	return is_jitdump_path(event->map.path) ? follow_jitdump(machine, process, event) : NULL;
 }
 
+static struct error *map_into_process(struct machine *machine, struct process *process,
+				      const struct event *event, struct mapping mapping)
+{
+	struct wine_process wine = { &process->windows_images, &process->space,
+				     &machine->copied_bytes };
+	const struct map_event *map = &event->map;
+	bool is_anonymous = is_anonymous_path(map->path), is_part_of_image;
+	struct error *err = wine_review_map(&wine, map, is_anonymous, &is_part_of_image);
+
+	if (err || is_part_of_image)
+		return err;
+	/* Data only matters where it replaces code, or where it may say that a Windows image
+	 * starts. */
+	if (map->executable || (!is_anonymous && may_be_pe_header(map)))
+		err = registry_map(&machine->registry, event, &mapping);
+	if (!err)
+		err = is_anonymous ? map_anonymous_memory(machine, process, &wine, map, mapping)
+				   : map_named_file(machine, process, &wine, event, mapping);
+	if (process->anonymous_code && process->windows_images.len)
+		process->anonymous_code->is_windows = true;
+	return err;
+}
+
 static struct error *apply_map(struct machine *machine, const struct event *event)
 {
 	const struct map_event *map = &event->map;
-	/* Data only matters where it replaces code. */
 	struct mapping mapping = { .start = map->start,
 				   .end = add_saturating(map->start, map->size) };
-	struct error *err =
-		map->executable ? registry_map(&machine->registry, event, &mapping) : NULL;
 
-	if (err || map->kernel)
+	if (!machine->has_description)
+		adopt_description(machine);
+	if (map->kernel) {
+		struct error *err =
+			map->executable ? registry_map(&machine->registry, event, &mapping) : NULL;
+
 		return err ? err
 			   : error_unless_allocated(
 				     map_into(machine, &machine->kernel_space, mapping));
+	}
 
 	struct thread *thread = thread_table_get(&machine->threads, event->pid, event->tid);
 	return thread ? map_into_process(machine, thread->process, event, mapping)
@@ -134,24 +215,6 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 	return NULL;
 }
 
-/* By the first sample, a pipe has told all that it will about the machine. */
-static void adopt_description(struct machine *machine)
-{
-	const struct capture_info *info = machine->info;
-	struct recording *recording = &machine->registry.recording;
-
-	machine->has_seen_sample = true;
-	machine->arch_is_stated = info->arch_name;
-	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
-	recording->hostname = info->hostname;
-	recording->release = info->os_release;
-	recording->directory = info->directory;
-	recording->written_at = info->written_at;
-	recording->duration =
-		info->last_sample_time - min_u64(info->first_sample_time, info->last_sample_time);
-	locator_set_recording(machine->registry.context.locator, recording);
-}
-
 struct error *machine_place_sample(struct machine *machine, const struct event *event,
 				   struct sample_setting *ret)
 {
@@ -162,8 +225,9 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 		return error_no_memory();
 
 	struct process *process = thread->process;
-	if (unlikely(!machine->has_seen_sample))
+	if (unlikely(!machine->has_description))
 		adopt_description(machine);
+	machine->has_seen_sample = true;
 	if (unlikely(!machine->arch) && !machine->arch_is_stated)
 		err = infer_arch(machine, event->sample.counter, process->space);
 	if (unlikely(process->jit.dso) && !process->jit.is_finished && !err)
@@ -176,5 +240,7 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 	}
 	*ret = (struct sample_setting){ thread->comm, process->space, machine->kernel_space,
 					process->before_exec, machine->arch };
+	if (unlikely(event->sample.user_word_size == 4) && ret->arch && ret->arch->narrow)
+		ret->arch = ret->arch->narrow;
 	return err;
 }

@@ -10,12 +10,13 @@ struct machine {
 	struct registry registry;
 	struct thread_table threads;
 	struct space *kernel_space;
-	uint64_t copied_bytes; /* by all changes to shared address spaces so far */
+	windows_images given_images; /* by --pe-image */
+	uint64_t copied_bytes;	     /* by all changes to shared address spaces so far */
 
 	const struct arch *arch; /* NULL while unknown */
 	bool arch_is_stated;
 	struct space *searched_for_arch; /* in vain */
-	bool has_seen_sample;
+	bool has_description, has_seen_sample;
 };
 
 /* Where a sample happened. The spaces are borrowed, and may change with the next event. */

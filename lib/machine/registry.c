@@ -160,6 +160,14 @@ static const char *perf_map_path(struct registry *registry, int32_t pid)
 	return keep(registry, path);
 }
 
+struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)
+{
+	*ret = add_dso(registry, (struct wanted){ .kind = CODE_FILE,
+						  .path = keep(registry, path),
+						  .is_given = true });
+	return error_unless_allocated(*ret);
+}
+
 struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
 				   struct dso **ret)
 {

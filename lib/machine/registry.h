@@ -26,11 +26,14 @@ bool is_kernel_map(const struct map_event *map);
 
 bool is_anonymous_path(const char *path);
 
+/* The dso of a file that the user has named. */
+struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret);
+
 /* The dso for the code in the jitdump that an EVENT_MAP announces. */
 struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
 				   struct dso **ret);
 
-/* The mapping that an executable EVENT_MAP or an EVENT_KERNEL_SYMBOL makes. */
+/* The mapping that an EVENT_MAP or an EVENT_KERNEL_SYMBOL makes. */
 struct error *registry_map(struct registry *registry, const struct event *event,
 			   struct mapping *ret);
 struct error *registry_map_kernel_symbol(struct registry *registry,

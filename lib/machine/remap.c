@@ -13,7 +13,8 @@ static bool survives(const struct mapping *old, const struct mapping *new,
 {
 	enum code_kind kind = old->dso->wanted.kind;
 
-	if (kind == CODE_JITTED || (kind == CODE_ANONYMOUS && !new->dso))
+	if (kind == CODE_JITTED || (kind == CODE_FILE && old->dso->is_windows) ||
+	    (kind == CODE_ANONYMOUS && !new->dso))
 		return true;
 	if (kind != CODE_FILE || !is_on_huge_pages(new))
 		return false;

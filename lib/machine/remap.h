@@ -3,6 +3,7 @@
  * what it seems:
  *
  * - A JIT compiler flips its pages between writable and executable, and the code in them stays.
+ * - Wine reads the code of Windows images into it (wine.h).
  * - A program that moves its own code onto huge pages maps them over that code, and copies it back.
  */
 #pragma once

@@ -10,6 +10,7 @@ static void leave_process(struct thread_table *table, struct process *process)
 	table_remove(&table->processes, hash_u64((uint32_t)process->pid), process);
 	space_put(process->space);
 	space_put(process->before_exec);
+	vec_free(&process->windows_images);
 	free(process);
 }
 
@@ -92,6 +93,7 @@ bool thread_table_comm(struct thread_table *table, const struct event *event)
 		thread->process->before_exec = thread->process->space;
 		thread->process->space = NULL;
 		thread->process->program = NULL;
+		thread->process->windows_images.len = 0;
 		thread->process->jit = (struct jit_player){ 0 };
 	}
 	return true;

@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "capture/event.h"
 #include "machine/jit_player.h"
+#include "machine/wine.h"
 
 /* A thread is still sampled after its EXIT record, so it is forgotten only this many exits later.
  */
@@ -15,6 +16,8 @@ struct process {
 	struct space *space;
 	struct dso *program; /* the first file that it mapped */
 	struct jit_player jit;
+	windows_images windows_images;
+	struct dso *anonymous_code; /* the dso of its latest anonymous mapping */
 	struct space
 		*before_exec; /* until the new program runs, the user registers are the old one's */
 };

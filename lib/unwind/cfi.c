@@ -160,7 +160,8 @@ struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
 	struct compiler compiler = { .book = book };
 	Dwarf_Frame *frame;
 
-	*found_ret = dwarf_cfi_addrframe(cfi, query->address, &frame) == 0;
+	*found_ret =
+		dwarf_cfi_addrframe(cfi, query->address + query->image->debug_base, &frame) == 0;
 	if (!*found_ret)
 		return NULL;
 	compile_frame(&compiler, query->arch, frame, rule);

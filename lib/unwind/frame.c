@@ -2,7 +2,7 @@
 
 static const char *const origin_names[] = {
 	[VIA_SAMPLE] = "sample", [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
-	[VIA_CODE] = "code",	 [VIA_FRAME_POINTER] = "fp",
+	[VIA_PDATA] = "pdata",	 [VIA_CODE] = "code",		[VIA_FRAME_POINTER] = "fp",
 };
 
 static const struct {
@@ -18,6 +18,7 @@ static const struct {
 	[STOP_UNMAPPED_ADDRESS] = { "unmapped-address", "lead to an address without code" },
 	[STOP_UNSUPPORTED_ARCH] = { "unsupported-architecture",
 				    "are of an architecture that is not unwound" },
+	[STOP_WINDOWS_SYSCALL] = { "wine-syscall", "end at a Windows system call" },
 	[STOP_CHAIN_END] = { "chain-end", "end with their frame-pointer chain" },
 	[STOP_CHAIN_LIMIT] = { "chain-limit", "were cut at the kernel's depth limit" },
 	[STOP_MAX_STACK] = { "max-stack", "were cut by --max-stack" },

@@ -7,6 +7,7 @@ enum frame_origin {
 	VIA_SAMPLE,
 	VIA_CALLCHAIN,
 	VIA_CFI,
+	VIA_PDATA,
 	VIA_CODE, /* by what the instructions there are known to do */
 	VIA_FRAME_POINTER,
 };
@@ -22,6 +23,7 @@ enum stop_reason {
 	STOP_MISSING_REGISTER,
 	STOP_UNMAPPED_ADDRESS,
 	STOP_UNSUPPORTED_ARCH,
+	STOP_WINDOWS_SYSCALL,
 	STOP_CHAIN_END,
 	STOP_CHAIN_LIMIT,
 	STOP_MAX_STACK,

@@ -43,12 +43,15 @@ enum rule_flag {
 	RULE_IN_CLONE = 1 << 3, /* outermost if the result register is zero */
 	RULE_FAULTY = 1 << 4,
 	RULE_ONLY_SLOTS = 1 << 5, /* all values are VALUE_AT_CFA, so none depends on another */
+	RULE_IS_WINDOWS = 1 << 6,
+	RULE_IN_DISPATCHER = 1 << 7, /* Wine switches between the Windows and the Unix stack here */
 };
 
 struct unwind_rule {
 	struct value_rule cfa; /* the caller's stack pointer, unless `saved` has a rule for that */
 	struct value_rule return_address;
-	uint16_t via; /* enum frame_origin */
+	const struct unwind_rule *for_caller; /* if another holds where a call is under way */
+	uint16_t via;			      /* enum frame_origin */
 	uint16_t flags;
 	uint16_t stop_if_wrong; /* for a rule that is a guess: the enum stop_reason if it does not
 				   hold */

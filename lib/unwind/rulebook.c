@@ -1,7 +1,13 @@
 #include "unwind/rulebook.h"
 
+#include "image/pe.h"
+
 /* Entry code is a few instructions, and often has no unwind information. */
 #define ENTRY_CODE_SIZE 128
+
+/* Private to Wine, but the same in versions 8 and 10. */
+#define WINE_SAVED_PC (-0x28)
+#define WINE_SAVED_SP (-0x10)
 
 struct interned {
 	size_t size;
@@ -82,16 +88,23 @@ static bool try_plt(const struct rule_query *query, struct unwind_rule *rule)
 	return true;
 }
 
-static bool try_clone(const struct rule_query *query, struct unwind_rule *rule)
+static bool code_matches(const struct rule_query *query,
+			 bool (*matches)(struct span code, uint64_t offset))
 {
-	const struct arch *arch = query->arch;
 	const struct image *image = query->image;
 
-	if (!image->ops->find_code || !arch->is_in_clone)
+	if (!image->ops->find_code || !matches)
 		return false;
 
 	struct image_section code = image->ops->find_code(image, query->address);
-	if (!arch->is_in_clone(code.bytes, query->address - code.address))
+	return matches(code.bytes, query->address - code.address);
+}
+
+static bool try_clone(const struct rule_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+
+	if (!code_matches(query, arch->is_in_clone))
 		return false;
 	describe_call_frame(arch, arch->sp, arch->word_size, rule);
 	rule->via = VIA_CODE;
@@ -116,28 +129,69 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 		rule->flags |= RULE_AT_ENTRY;
 }
 
-struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
-			       const struct unwind_rule **ret)
+/* Wine's dispatcher keeps the registers of the Windows caller just below its frame pointer. */
+static bool try_wine_dispatch(const struct rule_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+
+	if (!query->is_wine || !code_matches(query, arch->is_wine_dispatch))
+		return false;
+	rule->cfa = (struct value_rule){ .kind = VALUE_REGISTER_PLUS, .base = arch->fp };
+	rule->return_address = (struct value_rule){ .kind = VALUE_AT_CFA, .offset = WINE_SAVED_PC };
+	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_AT_CFA,
+								.offset = WINE_SAVED_SP,
+								.target = arch->sp };
+	rule->via = VIA_CODE;
+	rule->flags = RULE_IN_DISPATCHER;
+	return true;
+}
+
+static struct error *try_sources(struct rulebook *book, const struct rule_query *query,
+				 struct unwind_rule *rule, bool *found_ret)
+{
+	struct error *err = NULL;
+
+	*found_ret = compile_pdata(query, rule) || try_wine_dispatch(query, rule);
+	if (!*found_ret)
+		err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, found_ret);
+	if (!err && !*found_ret)
+		err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, found_ret);
+	if (!err && !*found_ret && query->debug_image)
+		err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule, found_ret);
+	/* In that library, only the dispatcher's frames take more than the usual rules. */
+	if (*found_ret && query->is_wine && !(rule->flags & (RULE_ONLY_SLOTS | RULE_OUTERMOST)))
+		rule->flags |= RULE_IN_DISPATCHER;
+	*found_ret = *found_ret || try_plt(query, rule) || try_clone(query, rule);
+	return err;
+}
+
+static struct error *compile(struct rulebook *book, const struct rule_query *query,
+			     const struct unwind_rule *for_caller, const struct unwind_rule **ret)
 {
 	union rule_draft draft;
-	struct unwind_rule *rule = &draft.rule;
-	struct error *err = NULL;
+	struct unwind_rule *rule = memset(&draft.rule, 0, sizeof(draft.rule));
 	bool found = false;
+	struct error *err = query->image ? try_sources(book, query, rule, &found) : NULL;
 
-	memset(rule, 0, sizeof(*rule));
-	if (query->image) {
-		err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, &found);
-		if (!err && !found)
-			err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, &found);
-		if (!err && !found && query->debug_image)
-			err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule,
-				      &found);
-		found = found || try_plt(query, rule) || try_clone(query, rule);
-	}
 	if (err)
 		return err;
 	if (!found)
 		guess_frame_pointer(query, rule);
+	if (for_caller && (rule_size(for_caller) != rule_size(rule) ||
+			   memcmp(for_caller, rule, rule_size(rule)) != 0))
+		rule->for_caller = for_caller;
 	*ret = rulebook_intern(book, rule, rule_size(rule));
 	return error_unless_allocated(*ret);
+}
+
+struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
+			       const struct unwind_rule **ret)
+{
+	struct rule_query exact = *query;
+	struct error *err = compile(book, query, NULL, ret);
+
+	/* Only .pdata leaves something to the instructions, which differs for the innermost frame.
+	 */
+	exact.is_exact = true;
+	return err || !pe_layout_of(query->image) ? err : compile(book, &exact, *ret, ret);
 }

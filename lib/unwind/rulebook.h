@@ -18,14 +18,17 @@ struct rule_query {
 	struct image *image;	   /* NULL if there is none */
 	struct image *debug_image; /* likewise */
 	uint64_t address;
+	bool is_exact;	   /* an instruction starts there; rulebook_compile() sets this itself */
+	bool is_wine;	   /* the Unix side of Wine's ntdll */
 	bool is_generated; /* the code never had a file, so none is missing */
 };
 
 void rulebook_deinit(struct rulebook *book);
 
 /*
- * The rule from the best source that covers the address: .eh_frame, .debug_frame, known code such
- * as the PLT, and last the guess that there is a frame pointer. It lasts as long as the book.
+ * The rule from the best source that covers the address: .pdata, .eh_frame, .debug_frame, known
+ * code such as the PLT, and last the guess that there is a frame pointer. It lasts as long as the
+ * book.
  */
 struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
 			       const struct unwind_rule **ret);
@@ -38,3 +41,6 @@ const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t siz
 /* Fills the zeroed `rule` if `cfi` covers the address. */
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
 			  struct unwind_rule *rule, bool *found_ret);
+
+/* The same from .pdata; false if that says nothing. */
+bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);

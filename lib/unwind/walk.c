@@ -11,6 +11,8 @@ struct walk {
 	struct unwind_space *space;
 	struct frame *frame; /* the current one, in its place in the list */
 	const struct unwind_rule *rule;
+	bool met_dispatcher; /* Wine's, as the current frame or the one before */
+	uint16_t last_flags;
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
 };
 
@@ -147,7 +149,8 @@ static inline bool find_cfa(struct walk *walk)
 	if (unlikely(rule_is_guess(walk->rule)))
 		return check_frame_pointer(walk);
 	/* A signal handler may have a stack of its own; a leaf need not have used any. */
-	if (likely(state->cfa > walk->frame->sp) || (walk->rule->flags & RULE_SIGNAL_FRAME) ||
+	if (likely(state->cfa > walk->frame->sp) ||
+	    (walk->rule->flags & (RULE_SIGNAL_FRAME | RULE_IN_DISPATCHER)) ||
 	    (state->cfa == walk->frame->sp && !walk->frame->is_return_address))
 		return true;
 	return state_fail(state, STOP_BAD_UNWIND_INFO);
@@ -161,7 +164,9 @@ static inline const struct unwind_rule *place_frame(const struct walk *walk, str
 
 	frame->site = code->site;
 	frame->site_id = code->site_id;
-	return code->rule;
+	return code->rule && unlikely(code->rule->for_caller) && frame->is_return_address
+		       ? code->rule->for_caller
+		       : code->rule;
 }
 
 static bool is_signal_frame(const struct unwind_rule *rule)
@@ -197,6 +202,8 @@ static inline bool step(struct walk *walk)
 	    ends_here(state, rule))
 		return state_fail(state,
 				  rule->flags & RULE_FAULTY ? STOP_BAD_UNWIND_INFO : STOP_COMPLETE);
+	walk->met_dispatcher = ((rule->flags | walk->last_flags) & RULE_IN_DISPATCHER) != 0;
+	walk->last_flags = rule->flags;
 	if (!find_cfa(walk) || !(likely(rule->flags & RULE_ONLY_SLOTS) ? restore_slots(walk)
 								       : restore_by_any_rule(walk)))
 		return false;
@@ -241,6 +248,9 @@ static enum stop_reason explain_failure(const struct walk *walk)
 {
 	const struct unwind_state *state = walk->state;
 
+	/* The Windows stack lies too far from the Unix one for a dump to hold both. */
+	if (walk->met_dispatcher && state->failure != STOP_COMPLETE)
+		return STOP_WINDOWS_SYSCALL;
 	if (state->failure != STOP_MISSING_REGISTER)
 		return state->failure;
 	if (walk->beyond_dump & ~state->registers.known)

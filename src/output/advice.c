@@ -1,6 +1,7 @@
 /* For each of doctor's findings: what is wrong, and what the user can do about it. */
 #include <inttypes.h>
 
+#include "image/pe.h"
 #include "output/doctor.h"
 
 #define LARGEST_DUMP 65528
@@ -61,6 +62,13 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 		  has_attempt(&dso->binary, VERDICT_DAMAGED)
 			  ? "It is stripped, and its debug information cannot be read."
 			  : "It is stripped, and no debug file was found.");
+	if (dso->windows_layout && dso->windows_layout->pdb_path) {
+		text_printf(
+			&advice->cure,
+			"Put the %s of this build beside it, or pass --debug-dir DIR with it or a symbol store.",
+			source_base_name(dso->windows_layout->pdb_path));
+		return;
+	}
 	if (equals(dso->binary.code.path, dso->wanted.path))
 		find_debian_package(dso->wanted.path, &package);
 	if (package.len && text_string(&package))
@@ -152,6 +160,10 @@ bool advise_on_image(struct advice *advice, const struct image_finding *finding)
 	reset(advice);
 	if (finding->dso->wanted.kind == CODE_FILE)
 		advise_on_file(advice, finding);
+	else if (finding->unnamed_stacks && finding->dso->is_windows)
+		say(advice,
+		    "This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
+		    "Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
 	else if (finding->unnamed_stacks)
 		advise_on_unnamed(advice, finding->dso);
 	return is_whole(advice);
@@ -189,6 +201,8 @@ bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
 		[STOP_UNMAPPED_ADDRESS] =
 			"A few are usual while a program starts. For more, mapping records were lost: raise perf record -m.",
 		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
+		[STOP_WINDOWS_SYSCALL] =
+			"None: Wine runs a system call on another stack, and no dump can hold both.",
 		[STOP_CHAIN_END] =
 			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
 		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",

@@ -38,9 +38,9 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 	if (key == KEY_DSO)
 		return dso_name_of(place->dso);
 	if ((BIT(key) & SOURCE_KEYS) && (key == KEY_SRCFILE || !place->file))
-		return place->file ? path_base(place->file) : "[unknown]";
+		return place->file ? source_base_name(place->file) : "[unknown]";
 	if (key == KEY_SRCLINE)
-		text_printf(cell, "%s:%" PRIu32, path_base(place->file), place->line);
+		text_printf(cell, "%s:%" PRIu32, source_base_name(place->file), place->line);
 	else if (key == KEY_SYMBOL && !place->symbol)
 		append_unnamed_label(cell, place->dso);
 	else if (key == KEY_SYMBOL)

@@ -125,7 +125,7 @@ static void put_location(struct writer *out, const struct script_options *option
 	}
 	if (shows(options, FIELD_SRCLINE) && source->file) {
 		put(out, "\n  ");
-		put_safe(out, path_base(source->file));
+		put_safe(out, source_base_name(source->file));
 		put_char(out, ':');
 		put_unsigned(out, source->line, 0, ' ');
 	}

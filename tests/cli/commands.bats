@@ -41,7 +41,7 @@ small() {
   0.00%   10.00%        0  a        demo          sort
 
 Stacks: 0% are complete, 100% end with their frame-pointer chain.
-Samples: 50.0% have a name."
+Samples: 50.0% have a name. Run perfsym doctor for the causes and their cures."
 }
 
 @test "report --json has every event and one field for each key" {

@@ -1,0 +1,24 @@
+/*
+ * All use of libbfd and libopcodes goes through here. They are not thread-safe, print their errors,
+ * and exit when they find themselves confused; this makes a library of them.
+ */
+#pragma once
+
+#include <bfd.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+/*
+ * Runs `work` under the one lock. If libbfd gives up inside it, `work` is abandoned, so it must own
+ * nothing that `context` does not hold; the result is then an error.
+ */
+struct error *with_libbfd(struct error *(*work)(void *context), void *context);
+
+/* The rest is for such work only. */
+
+/* `file` must stay in place while the result is open. `target` may be NULL. */
+struct error *libbfd_open(struct span *file, const char *target, bfd_format format, bfd **ret);
+
+/* "WHAT: libbfd's last error". */
+struct error *libbfd_error(const char *what);

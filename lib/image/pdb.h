@@ -1,0 +1,113 @@
+/* PDB files, as debug images of a PE. libbfd opens the container; its CodeView is read here. */
+#pragma once
+
+#include "base/text.h"
+#include "image/source.h"
+
+#define PDB_MAGIC "Microsoft C/C++ MSF 7.00"
+
+struct error *pdb_image_open(int fd, struct image **ret);
+
+/* Whether the image is a PDB of this age. Its GUID is its build id. */
+bool pdb_has_age(const struct image *image, uint32_t age);
+
+/* The rest is for the files of this back end. */
+
+enum {
+	PDB_INFO_STREAM = 1,
+	PDB_TYPE_STREAM,
+	PDB_DBI_STREAM,
+	PDB_ID_STREAM
+};
+
+/* What one object file contributed. */
+struct pdb_module {
+	const char *name;
+	uint16_t stream;
+	uint32_t symbols_size, old_lines_size, lines_size;
+	struct span symbols, lines; /* once the procedures were read */
+};
+
+struct pdb_procedure {
+	uint64_t start, end;
+	const char *name;
+	uint32_t module;
+	uint32_t body; /* where the records inside it start in the module's symbols; 0 if it has
+			  none */
+};
+
+struct pdb_section {
+	uint64_t address, size;
+	bool is_code;
+};
+
+struct pdb_image {
+	struct image image;
+	struct span file; /* mapped */
+	struct bfd *container;
+	VEC(struct text) streams; /* by number; empty until read */
+	uint32_t age;
+	uint16_t names_stream, publics_stream;
+	VEC(struct pdb_section) sections;
+	VEC(struct pdb_module) modules;
+	bool has_procedures;
+	VEC(struct pdb_procedure) procedures; /* by address */
+};
+
+/* One record of a symbol, type or id stream. */
+struct codeview_record {
+	uint16_t kind;
+	struct cursor body;
+};
+
+static inline struct pdb_image *pdb_image_of(const struct image *image)
+{
+	return container_of(image, struct pdb_image, image);
+}
+
+static inline bool codeview_next(struct cursor *records, struct codeview_record *ret)
+{
+	ret->body = cursor_slice(records, cursor_u16(records));
+	ret->kind = cursor_u16(&ret->body);
+	return cursor_ok(&ret->body);
+}
+
+/* Empty if the number stands for no stream. The bytes last as long as the image. */
+struct error *pdb_read_stream(struct pdb_image *pdb, uint32_t number, struct span *ret);
+
+/* The RVA of an offset in a section; 0 unless that is code. */
+uint64_t pdb_address(const struct pdb_image *pdb, uint16_t section_number, uint32_t offset);
+
+/* The same, of the two as most records store them. */
+static inline uint64_t pdb_read_address(const struct pdb_image *pdb, struct cursor *cursor)
+{
+	uint32_t offset = cursor_u32(cursor);
+
+	return pdb_address(pdb, cursor_u16(cursor), offset);
+}
+
+/* Sets `procedures`, once. */
+struct error *pdb_read_procedures(struct pdb_image *pdb);
+
+/* Operations of the image. */
+struct error *pdb_read_symbols(struct image *base, struct symtab *table);
+struct error *pdb_index_open(struct image *base, const struct naming *naming,
+			     struct companions *companions, struct source_index **ret);
+
+/* The records of the type or the id stream, by their index. A zeroed one is unread. */
+struct pdb_records {
+	bool is_read;
+	uint32_t first_index;
+	struct span bytes;
+	VEC(uint32_t) offsets;
+};
+
+/* A zeroed one is empty. */
+struct pdb_types {
+	struct pdb_records types, ids;
+};
+
+/* Appends the qualified name of the function with this id; nothing if it has none. */
+struct error *pdb_function_name(struct pdb_image *pdb, struct pdb_types *types, uint32_t id,
+				struct text *out);
+void pdb_types_deinit(struct pdb_types *types);

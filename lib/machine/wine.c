@@ -1,0 +1,186 @@
+#include "machine/wine.h"
+
+#include <strings.h>
+
+#include "image/pe.h"
+
+#define PAGE_SIZE 4096
+#define BASE_ALIGNMENT 65536
+#define GUID_SIZE 16
+
+bool may_be_pe_header(const struct map_event *map)
+{
+	return !map->file_offset && map->start % BASE_ALIGNMENT == 0 &&
+	       (map->size == PAGE_SIZE || map->executable);
+}
+
+static bool overlaps(const struct windows_image *image, uint64_t start, uint64_t size)
+{
+	return start < image->end && add_saturating(start, size) > image->base;
+}
+
+static uint64_t round_to_pages(uint64_t size)
+{
+	return (size + PAGE_SIZE - 1) / PAGE_SIZE * PAGE_SIZE;
+}
+
+static uint64_t code_sections_in(const struct windows_image *image, const struct map_event *map)
+{
+	const struct pe_layout *layout = image->dso->windows_layout;
+	uint64_t sections = 0;
+
+	for (size_t i = 0; layout && i < min_u64(layout->sections.len, 64); i++) {
+		const struct pe_section *section = &layout->sections.data[i];
+		/* A last page that the file fills only in part may be anonymous all along. */
+		struct windows_image stored = { .base = image->base + section->address };
+
+		stored.end = stored.base + max_u64(section->bytes.size / PAGE_SIZE * PAGE_SIZE, 1);
+		if (section->is_code && overlaps(&stored, map->start, map->size))
+			sections |= BIT(i);
+	}
+	return sections;
+}
+
+static bool end_image(const struct wine_process *process, size_t index)
+{
+	struct windows_image image = process->images->data[index];
+
+	process->images->data[index] = process->images->data[--process->images->len];
+	return space_map(process->space, (struct mapping){ .start = image.base, .end = image.end },
+			 process->copied);
+}
+
+struct error *wine_review_map(const struct wine_process *process, const struct map_event *map,
+			      bool is_anonymous, bool *is_part_ret)
+{
+	*is_part_ret = false;
+	for (size_t i = process->images->len; i--;) {
+		struct windows_image *image = &process->images->data[i];
+		bool is_gone = true;
+
+		if (!overlaps(image, map->start, map->size))
+			continue;
+		if (is_anonymous) {
+			is_gone = map->start <= image->base ||
+				  (map->executable &&
+				   (image->mapped_sections & code_sections_in(image, map)));
+		} else if (equals(map->path, image->dso->wanted.path) &&
+			   (map->start == image->base) == !map->file_offset) {
+			image->mapped_sections |= code_sections_in(image, map);
+			*is_part_ret = true;
+			is_gone = false;
+		} else if (!map->executable && map->start > image->base) {
+			is_gone =
+				false; /* Shared data sections come from a file of the server's. */
+		}
+		if (is_gone && !end_image(process, i))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static bool map_code(const struct wine_process *process, const struct windows_image *image)
+{
+	const struct pe_layout *layout = image->dso->windows_layout;
+
+	if (!layout)
+		return space_map(process->space,
+				 (struct mapping){ image->base, image->end, 0, image->dso },
+				 process->copied);
+	vec_for_each(section, &layout->sections) {
+		uint64_t start = image->base + section->address;
+		struct mapping code = { start,
+					min_u64(start + round_to_pages(section->size), image->end),
+					section->address, image->dso };
+
+		if (section->is_code && !space_map(process->space, code, process->copied))
+			return false;
+	}
+	return true;
+}
+
+static struct error *start_image(const struct wine_process *process, struct windows_image image)
+{
+	for (size_t i = process->images->len; i--;) {
+		if (overlaps(&process->images->data[i], image.base, image.end - image.base) &&
+		    !end_image(process, i))
+			return error_no_memory();
+	}
+	image.dso->is_windows = true;
+	return error_unless_allocated(vec_push(process->images, image) &&
+				      map_code(process, &image));
+}
+
+/* 0 if the mapping is of no code section. */
+static uint64_t base_from_section(const struct pe_layout *layout, const struct map_event *map)
+{
+	vec_for_each(section, &layout->sections) {
+		uint64_t into = map->file_offset - section->file_offset,
+			 base = map->start - section->address - into;
+
+		if (section->is_code && into < round_to_pages(section->bytes.size) &&
+		    base % BASE_ALIGNMENT == 0)
+			return base;
+	}
+	return 0;
+}
+
+static bool has_windows_extension(const char *path)
+{
+	const char *dot = strrchr(path_base(path), '.');
+
+	return dot && (!strcasecmp(dot, ".exe") || !strcasecmp(dot, ".dll") ||
+		       !strcasecmp(dot, ".drv") || !strcasecmp(dot, ".sys"));
+}
+
+/* Without the file there are no names, but the memory that Wine reserved still says whose code it
+ * is. */
+static uint64_t size_of_missing_image(const struct wine_process *process,
+				      const struct map_event *map)
+{
+	const struct mapping *reserved = space_find(*process->space, map->start);
+
+	if (!may_be_pe_header(map) || !has_windows_extension(map->path) || !reserved ||
+	    reserved->dso->wanted.kind != CODE_ANONYMOUS)
+		return 0;
+	return reserved->end - map->start;
+}
+
+struct error *wine_try_image(const struct wine_process *process, const struct map_event *map,
+			     struct dso *dso, bool *is_image_ret)
+{
+	struct windows_image image = { .base = map->start, .dso = dso };
+	uint8_t id_size = build_id_unpadded(&dso->wanted.build_id).size;
+
+	/* A PE has no build id, or a GUID. That spares opening most other files here. */
+	*is_image_ret = false;
+	if (dso->wanted.kind != CODE_FILE || dso->wanted.id_is_certain ||
+	    (id_size && id_size != GUID_SIZE))
+		return NULL;
+
+	struct error *err = dso_find_windows_layout(dso);
+	if (err)
+		return err;
+	if (dso->windows_layout && !may_be_pe_header(map))
+		image.base = base_from_section(dso->windows_layout, map);
+	image.end = add_saturating(image.base, dso->windows_layout
+						       ? round_to_pages(dso->windows_layout->size)
+						       : size_of_missing_image(process, map));
+	*is_image_ret = image.base && image.end > image.base;
+	if (!*is_image_ret)
+		return NULL;
+	image.mapped_sections = map->file_offset ? code_sections_in(&image, map) : 0;
+	return start_image(process, image);
+}
+
+struct error *wine_try_given(const struct wine_process *process, const struct map_event *map,
+			     const struct windows_image *given)
+{
+	if (!map->executable || !overlaps(given, map->start, map->size))
+		return NULL;
+	vec_for_each(image, process->images) {
+		if (overlaps(image, given->base, given->end - given->base))
+			return NULL;
+	}
+	return start_image(process, *given);
+}

@@ -1,0 +1,45 @@
+/*
+ * The Windows images in a process under Wine.
+ *
+ * Wine maps a section from its file only if it is page-aligned there, and otherwise reads it into
+ * anonymous memory. So an image is found by the mapping of its header, or of any one code section,
+ * and then all its code is put into the address space, where anonymous mappings leave it alone.
+ */
+#pragma once
+
+#include "capture/event.h"
+#include "machine/dso.h"
+#include "machine/space.h"
+
+struct windows_image {
+	uint64_t base, end;
+	struct dso *dso;
+	uint64_t mapped_sections; /* a bit for each code section that was seen mapped from the file
+				   */
+};
+
+typedef VEC(struct windows_image) windows_images;
+
+/* The parts of a process that this changes. */
+struct wine_process {
+	windows_images *images;
+	struct space **space;
+	uint64_t *copied;
+};
+
+/* Whether the mapping of a file could be the header of an image. */
+bool may_be_pe_header(const struct map_event *map);
+
+/* Ends the images that `map` shows to be gone. Says whether it is just a part of one that stays. */
+struct error *wine_review_map(const struct wine_process *process, const struct map_event *map,
+			      bool is_anonymous, bool *is_part_ret);
+
+/* Starts an image if `map`, of `dso`, is the header or some code of a PE file. Says whether it is.
+ */
+struct error *wine_try_image(const struct wine_process *process, const struct map_event *map,
+			     struct dso *dso, bool *is_image_ret);
+
+/* Starts the image that the user has placed, if `map` is anonymous code there that nothing claims.
+ */
+struct error *wine_try_given(const struct wine_process *process, const struct map_event *map,
+			     const struct windows_image *given);
