@@ -189,14 +189,17 @@ cli_tests = \
 	tests/cli/elf.bats \
 	tests/cli/jit.bats \
 	tests/cli/locate.bats \
+	tests/cli/pe.bats \
 	tests/cli/processes.bats \
 	tests/cli/reader.bats \
-	tests/cli/unwind.bats
+	tests/cli/unwind.bats \
+	tests/cli/wine.bats
 
 tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = libcommand.la libperfsym-core.la $(CMOCKA_LIBS)
 tests_unit_tests_SOURCES = \
 	tests/unit/base.c \
+	tests/unit/demangle.c \
 	tests/unit/expression.c \
 	tests/unit/main.c \
 	tests/unit/output.c \

@@ -28,6 +28,7 @@ struct error *run_script(struct job *job)
 		err = job_open_output(job);
 	if (err)
 		return err;
+	script->max_frames = pipeline_max_frames(job->pipeline);
 	script->event_width = widest_event_name(pipeline_info(job->pipeline));
 	while (!err && samples.len && !out->error) {
 		vec_for_each(sample, &samples)

@@ -254,8 +254,8 @@ static bool is_one_of(const char *word, const char *const *choices)
 
 bool parse_graph(const char *text, struct report_options *report)
 {
-	static const char *const ignored[] = { "graph",	   "fractal", "flat",
-					       "function", "percent", NULL };
+	static const char *const ignored[] = { "graph",	  "fractal", "flat",   "folded", "function",
+					       "address", "percent", "period", "count",	 NULL };
 	struct report_options parsed = *report;
 	bool is_off = false, has_word = false;
 	char word[WORD_SIZE];

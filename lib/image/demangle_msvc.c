@@ -411,6 +411,9 @@ static const char *parse_symbol(struct parser *parser, bool needs_all)
 					     : parse_identifier(parser);
 
 	const char *scopes = parse_scopes(parser, &class);
+	if (!*parser->at) /* Its encoding is missing. */
+		return fail(parser);
+
 	bool is_conversion = equals(name, "operator "), is_structor = !*name || equals(name, "~");
 	const char *result = needs_all || is_conversion ? parse_encoding(parser) : "";
 	parser->depth--;
@@ -436,6 +439,6 @@ void demangle_msvc(const char *name, struct text *out)
 						   : parse_type_name(&parser));
 	else
 		result = parse_symbol(&parser, false);
-	text_puts(out, parser.failed || !*parser.at ? name : result);
+	text_puts(out, parser.failed ? name : result);
 	arena_deinit(&parser.arena);
 }

@@ -150,7 +150,6 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 {
 	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
 	size_t first = frames->len;
-	struct error *err = NULL;
 	bool is_whole = true;
 
 	address += index->image->debug_base;
@@ -162,9 +161,8 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 		return error_no_memory();
 
 	struct unit *unit = index->units.data[range->owner];
-	if (index->naming->inlines || names_outermost)
-		err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
-	if (!err && is_whole && index->naming->lines)
+	struct error *err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
+	if (!err && is_whole && index->naming->lines && address >= unit->discarded_end)
 		err = locate_address(index, unit, address, vec_last(frames));
 	source_stack_reverse(frames, first);
 	return err ? err : take_damage(index);

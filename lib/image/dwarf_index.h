@@ -39,6 +39,8 @@ struct unit {
 	Dwarf_Die root; /* of its tree: the same, unless that is split off */
 	struct split_unit *split;
 	bool is_indexed;
+	uint64_t discarded_end; /* below this, lines of discarded code are mixed in with the true
+				   ones */
 	VEC(struct instance) instances;
 	code_ranges function_ranges, call_ranges; /* their owners are instances */
 	VEC(struct scope) scopes;
@@ -90,7 +92,7 @@ int dwarf_checked(struct dwarf_index *index, int result);
 struct unit *dwarf_unit_of(struct dwarf_index *index, Dwarf_Die *die);
 void dwarf_unit_destroy(struct unit *unit);
 
-MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, const struct unit *unit, Dwarf_Die *die,
+MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
 				 uint32_t owner, code_ranges *ranges);
 MUST_CHECK bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit);
 MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance);

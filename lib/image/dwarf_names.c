@@ -1,4 +1,6 @@
 /* The names of functions. A mangled one says it all; any other is put together from its scopes. */
+#include <inttypes.h>
+
 #include "base/sorted.h"
 #include "base/text.h"
 #include "image/demangle.h"
@@ -92,7 +94,12 @@ static struct error *qualify(struct dwarf_index *index, Dwarf_Die inner, const c
 		const char *name = name_of_scope(tag, scope.name, inner_name);
 
 		err = qualify(index, scope.die, name, depth + 1, out);
-		text_puts(out, name);
+		/* Their lines tell the lambdas of one function apart. */
+		if (name[0] == '{' && !scope.name && number_of(&inner, DW_AT_decl_line))
+			text_printf(out, "%.*s at line %" PRIu64 "}", (int)strlen(name) - 1, name,
+				    number_of(&inner, DW_AT_decl_line));
+		else
+			text_puts(out, name);
 	}
 	text_puts(out, "::");
 	return err;

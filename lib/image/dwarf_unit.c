@@ -35,8 +35,8 @@ void dwarf_unit_destroy(struct unit *unit)
 	free(unit);
 }
 
-bool dwarf_add_ranges(struct dwarf_index *index, const struct unit *unit, Dwarf_Die *die,
-		      uint32_t owner, code_ranges *ranges)
+bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die, uint32_t owner,
+		      code_ranges *ranges)
 {
 	Dwarf_Addr base = 0, start, end;
 
@@ -47,9 +47,13 @@ bool dwarf_add_ranges(struct dwarf_index *index, const struct unit *unit, Dwarf_
 		if (next <= 0)
 			return true;
 		/* What the linker discarded is left at address 0 or 1, or past the end. */
-		if (start < end && (start > 1 || index->image->is_relocatable) &&
-		    !vec_push(ranges, (struct code_range){ start, end, owner }))
+		if (start <= 1 && !index->image->is_relocatable) {
+			if (unit && ranges == &unit->function_ranges)
+				unit->discarded_end = max_u64(unit->discarded_end, end);
+		} else if (start < end &&
+			   !vec_push(ranges, (struct code_range){ start, end, owner })) {
 			return false;
+		}
 	}
 }
 

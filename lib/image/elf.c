@@ -237,6 +237,7 @@ static const struct image_ops elf_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = elf_read_symbols,
+	.size_symbols = elf_size_symbols,
 	.find_symbol = elf_find_symbol,
 	.read_section = elf_read_section,
 	.open_source_index = dwarf_index_open,

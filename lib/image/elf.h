@@ -51,6 +51,7 @@ struct span elf_section_bytes(const struct elf_image *image, const struct elf_se
 /* Operations of the image. */
 struct error *elf_read_section(struct image *base, const char *name, struct span *ret);
 struct error *elf_read_symbols(struct image *base, struct symtab *table);
+struct error *elf_size_symbols(struct image *base, struct symtab *table);
 uint64_t elf_find_symbol(struct image *base, const char *name);
 
 /* Gives a debug file the file offsets of the binary that it was split from. */

@@ -3,6 +3,8 @@
 
 #include "image/decompress.h"
 #include "image/elf.h"
+#include "image/extent.h"
+#include "image/libbfd.h"
 
 #define VERSION_IS_HIDDEN 0x8000
 #define MAX_MINI_DEBUG_INFO_SIZE (128 * MIB)
@@ -196,4 +198,38 @@ struct error *elf_read_symbols(struct image *base, struct symtab *table)
 		err = read_mini_debug_info(image, reader);
 	symtab_deinit(&resolvers);
 	return err;
+}
+
+struct sizing {
+	const struct image *image;
+	struct symtab *table;
+};
+
+static struct error *measure_unsized(void *context)
+{
+	const struct sizing *sizing = context;
+	const struct image *image = sizing->image;
+
+	vec_for_each(symbol, &sizing->table->symbols) {
+		/* A label may mark the middle of a routine, whose end says nothing about what
+		 * follows. */
+		if (!symbol->is_unsized || symbol->binding == BINDING_LABEL)
+			continue;
+
+		struct image_section section = image->ops->find_code(image, symbol->start);
+		struct cursor code =
+			cursor_at(section.bytes, symbol->start - section.address, false);
+		uint64_t size = function_extent(
+			image->arch,
+			cursor_span(&code, min_u64(code.left, symbol->end - symbol->start)));
+		if (size)
+			symbol->end = symbol->start + size;
+	}
+	return NULL;
+}
+
+/* The symbols of the functions after one of unknown size, such as frame_dummy, may be stripped. */
+struct error *elf_size_symbols(struct image *base, struct symtab *table)
+{
+	return with_libbfd(measure_unsized, &(struct sizing){ base, table });
 }

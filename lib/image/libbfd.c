@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 /* The only mutable globals of the library: libbfd's state is global itself. */
@@ -69,10 +70,20 @@ static int stat_span(bfd *handle, void *file, struct stat *status)
 	return 0;
 }
 
+/* bfd_check_format() would do, but it puts aside the error handler, and prints what it hears. */
+static bool is_in_format(bfd *handle, bfd_format format)
+{
+	handle->format = format & 7;
+	if (bfd_seek(handle, 0, SEEK_SET) == 0 && BFD_SEND_FMT(handle, _bfd_check_format, (handle)))
+		return true;
+	handle->format = bfd_unknown;
+	return false;
+}
+
 struct error *libbfd_open(struct span *file, const char *target, bfd_format format, bfd **ret)
 {
 	*ret = bfd_openr_iovec("image", target, open_span, file, read_span, NULL, stat_span);
-	if (*ret && bfd_check_format(*ret, format))
+	if (*ret && is_in_format(*ret, format))
 		return NULL;
 
 	struct error *err = libbfd_error("libbfd cannot read it");

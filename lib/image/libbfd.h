@@ -17,7 +17,7 @@ struct error *with_libbfd(struct error *(*work)(void *context), void *context);
 
 /* The rest is for such work only. */
 
-/* `file` must stay in place while the result is open. `target` may be NULL. */
+/* `file` must stay in place while the result is open. */
 struct error *libbfd_open(struct span *file, const char *target, bfd_format format, bfd **ret);
 
 /* "WHAT: libbfd's last error". */

@@ -49,6 +49,8 @@ static bool add_coff_symbol(const struct symbol_job *job, const asymbol *symbol)
 	if (!name || !*name || *name == '.' || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) ||
 	    symbol->section->owner != job->handle)
 		return true;
+	if (ends_with(name, "TOR_LIST__"))
+		return true; /* GNU ld keeps the lists of constructors among the code. */
 	return add_symbol(job->image, job->table, bfd_asymbol_value(symbol) - image->debug_base,
 			  pe_undecorated(image->arch, name),
 			  symbol->flags & BSF_FUNCTION ? binding : BINDING_LABEL);

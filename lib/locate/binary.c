@@ -7,8 +7,10 @@
 
 void binary_deinit(struct binary *binary)
 {
-	if (binary->source)
-		binary->source->destroy(binary->source);
+	for (size_t i = 0; i < ARRAY_SIZE(binary->sources); i++) {
+		if (binary->sources[i])
+			binary->sources[i]->destroy(binary->sources[i]);
+	}
 	vec_for_each(file, &binary->companion_files)
 		image_destroy(file->image);
 	image_destroy(binary->code.image);

@@ -52,8 +52,9 @@ struct binary {
 	bool has_prepared_names;
 	struct symtab symtab;
 	const char **symbol_names; /* those worked out so far, by index in `symtab` */
-	struct source_index *source;
-	const char *source_path; /* of the file that `source` reads */
+	/* A PE may have a PDB for its own code and DWARF for its C library. Each may be NULL. */
+	struct source_index *sources[2]; /* by enum role */
+	const char *source_path;	 /* of the file that companions are sought for */
 	struct companions companions;
 	VEC(struct found_file) companion_files;
 	source_stack scratch;

@@ -12,6 +12,8 @@ struct debug_search {
 	struct search search;
 	bool has_checksum; /* while it follows the debuglink */
 	uint32_t checksum;
+	const char *second_best; /* the first with symbols but no more */
+	bool takes_second_best;
 };
 
 static struct error *checksum_of(int fd, uint64_t size, uint32_t *ret)
@@ -29,24 +31,13 @@ static struct error *checksum_of(int fd, uint64_t size, uint32_t *ret)
 	return err;
 }
 
-static bool accepts_debug_file(struct search *search, const struct candidate *candidate)
+static bool has_right_checksum(struct debug_search *debug, const struct candidate *candidate)
 {
-	const struct debug_search *debug = container_of(search, struct debug_search, search);
-	const struct image *code = search->binary->code.image, *image = candidate->image;
+	struct search *search = &debug->search;
 	uint32_t checksum;
-
-	if (image->ops != code->ops)
-		return search_reject(search, candidate->path, VERDICT_ABSENT,
-				     "it is of another format");
-	if (image->has_source_info <= code->has_source_info &&
-	    image->has_all_symbols <= code->has_all_symbols)
-		return search_reject(search, candidate->path, VERDICT_ABSENT,
-				     "it has no more debug information");
-	if (!debug->has_checksum)
-		return true;
-
 	struct error *err =
 		checksum_of(candidate->fd, (uint64_t)candidate->status.st_size, &checksum);
+
 	if (err) {
 		search_fail(search,
 			    binary_note_error(search->binary, search->role, candidate->path, err));
@@ -55,6 +46,27 @@ static bool accepts_debug_file(struct search *search, const struct candidate *ca
 	return checksum == debug->checksum ||
 	       search_reject(search, candidate->path, VERDICT_REFUSED,
 			     "its CRC is not the one in .gnu_debuglink");
+}
+
+static bool accepts_debug_file(struct search *search, const struct candidate *candidate)
+{
+	struct debug_search *debug = container_of(search, struct debug_search, search);
+	const struct image *code = search->binary->code.image, *image = candidate->image;
+
+	if (image->ops != code->ops)
+		return search_reject(search, candidate->path, VERDICT_ABSENT,
+				     "it is of another format");
+	if (image->has_source_info <= code->has_source_info &&
+	    image->has_all_symbols <= code->has_all_symbols)
+		return search_reject(search, candidate->path, VERDICT_ABSENT,
+				     "it has no more debug information");
+	if (debug->has_checksum && !has_right_checksum(debug, candidate))
+		return false;
+	if (image->has_source_info || code->has_source_info || debug->takes_second_best)
+		return true;
+	if (!debug->second_best)
+		debug->second_best = arena_strdup(&search->binary->arena, candidate->path);
+	return false;
 }
 
 static void search_beside(struct search *search, const char *path, const char *name)
@@ -115,8 +127,7 @@ struct error *binary_find_debug_file(struct binary *binary)
 {
 	const struct image *code = binary->code.image;
 
-	if (binary->has_sought_debug || !code || !code->ops->read_section ||
-	    (code->has_source_info && code->has_all_symbols))
+	if (binary->has_sought_debug || !code || !code->ops->read_section)
 		return NULL;
 	binary->has_sought_debug = true;
 
@@ -126,11 +137,17 @@ struct error *binary_find_debug_file(struct binary *binary)
 						  .accepts = accepts_debug_file } };
 	struct search *search = &debug.search;
 	search_pdb(search);
+	if (code->has_source_info && code->has_all_symbols)
+		return search_end(search, &binary->debug);
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	follow_debuglink(&debug);
 	search_cache(search, "elf");
 	search_listing_by_id(search);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
+	debug.takes_second_best = true;
+	search->build_id.size = 0; /* It has passed its checks. */
+	if (debug.second_best)
+		search_at(search, "%s", debug.second_best);
 	return search_end(search, &binary->debug);
 }

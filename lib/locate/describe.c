@@ -13,7 +13,7 @@ static struct error *load_symtab(struct binary *binary)
 	struct image *code = binary->code.image;
 	struct error *err = read_symbols(binary, ROLE_CODE, &binary->code);
 
-	if (!err && !code->has_all_symbols && binary->debug.image)
+	if (!err && binary->debug.image)
 		err = read_symbols(binary, ROLE_DEBUG, &binary->debug);
 	if (!err && code->ops->size_symbols)
 		err = binary_note_error(binary, ROLE_CODE, binary->code.path,
@@ -26,10 +26,15 @@ static struct error *load_symtab(struct binary *binary)
 	return error_unless_allocated(binary->symbol_names);
 }
 
-static struct error *open_source_index(struct binary *binary, const struct naming *naming)
+static const struct found_file *file_in_role(const struct binary *binary, enum role role)
 {
-	const struct found_file *file =
-		binary->code.image->has_source_info ? &binary->code : &binary->debug;
+	return role == ROLE_CODE ? &binary->code : &binary->debug;
+}
+
+static struct error *open_source_index(struct binary *binary, const struct naming *naming,
+				       enum role role)
+{
+	const struct found_file *file = file_in_role(binary, role);
 
 	if (!file->image || !file->image->has_source_info)
 		return NULL;
@@ -38,24 +43,25 @@ static struct error *open_source_index(struct binary *binary, const struct namin
 	return binary_note_error(binary, ROLE_DEBUG, file->path,
 				 file->image->ops->open_source_index(file->image, naming,
 								     &binary->companions,
-								     &binary->source));
+								     &binary->sources[role]));
 }
 
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming)
 {
 	bool wants_source = naming->inlines || naming->lines;
-	struct error *err = NULL;
 
 	if (!binary->code.image)
 		return NULL;
 	if (binary->has_prepared_names)
 		return error_unless_allocated(binary->symbol_names);
 	binary->has_prepared_names = true;
-	if (wants_source || !binary->code.image->has_all_symbols)
-		err = binary_find_debug_file(binary);
+
+	struct error *err = binary_find_debug_file(binary);
 	if (!err)
 		err = load_symtab(binary);
-	return err || !wants_source ? err : open_source_index(binary, naming);
+	if (!err && wants_source)
+		err = open_source_index(binary, naming, ROLE_CODE);
+	return err || !wants_source ? err : open_source_index(binary, naming, ROLE_DEBUG);
 }
 
 /* NULL if memory ran out. */
@@ -71,6 +77,18 @@ static const char *name_of_symbol(struct binary *binary, const struct naming *na
 	return *name;
 }
 
+static struct error *consult(struct binary *binary, enum role role, uint64_t address,
+			     bool names_outermost)
+{
+	struct source_index *source = binary->sources[role];
+
+	if (!source)
+		return NULL;
+	return binary_note_error(
+		binary, ROLE_DEBUG, file_in_role(binary, role)->path,
+		source->look_up(source, address, names_outermost, &binary->scratch));
+}
+
 /* The outermost frame goes by its symbol, so that it has one name with and without inline frames.
  */
 static struct error *find_frames(struct binary *binary, const struct naming *naming,
@@ -80,11 +98,11 @@ static struct error *find_frames(struct binary *binary, const struct naming *nam
 	struct error *err = NULL;
 
 	frames->len = 0;
-	if (binary->source && !(symbol && symbol->is_plt))
-		err = binary_note_error(binary, ROLE_DEBUG, binary->source_path,
-					binary->source->look_up(binary->source, address,
-								!symbol && naming->inlines,
-								frames));
+	if (!symbol || !symbol->is_plt) {
+		err = consult(binary, ROLE_DEBUG, address, !symbol && naming->inlines);
+		if (!err && !frames->len)
+			err = consult(binary, ROLE_CODE, address, !symbol && naming->inlines);
+	}
 	if (err || !vec_extend_zeroed(frames, 1))
 		return err ? err : error_no_memory();
 	if (symbol)

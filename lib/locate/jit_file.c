@@ -50,6 +50,12 @@ static bool accepts_jit_file(struct search *search, const struct candidate *cand
 			     "the capture was not made on this machine");
 }
 
+static void search_jit_file(struct search *search, const char *path)
+{
+	search_listing_by_name(search, path_base(path), true);
+	search_recorded(search, "%s", path);
+}
+
 struct error *locate_jit(const struct wanted *wanted, struct binary *binary)
 {
 	bool is_jitdump = wanted->kind == CODE_JITTED;
@@ -61,8 +67,9 @@ struct error *locate_jit(const struct wanted *wanted, struct binary *binary)
 	const char *path = is_jitdump ? wanted->jitdump_path : wanted->path;
 	const char *beside = binary->locator->recording.directory;
 
-	search_listing_by_name(&jit.search, path_base(path), true);
-	search_recorded(&jit.search, "%s", path);
+	search_jit_file(&jit.search, path);
+	if (wanted->inherited_path)
+		search_jit_file(&jit.search, wanted->inherited_path);
 	/* A jitdump is written into the working directory, and tends to travel with the capture. */
 	if (is_jitdump && beside && !jit.search.has_refused)
 		search_at(&jit.search, "%s/%s", beside, path_base(path));

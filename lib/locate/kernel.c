@@ -226,10 +226,7 @@ static void try_host_vdso(struct search *search, const struct wanted *wanted)
 
 	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !wanted->build_id.size))
 		refuse_host(search, HOST_VDSO, kinship);
-	else if (!wanted->build_id.size &&
-		 (wanted->start <= UINT32_MAX) != (UINTPTR_MAX == UINT32_MAX))
-		search_reject(search, HOST_VDSO, VERDICT_REFUSED,
-			      "the process had another word size");
+
 	else
 		search_fail(search, binary_note_error(search->binary, ROLE_CODE, HOST_VDSO,
 						      host_vdso(&candidate.image)));
@@ -237,11 +234,21 @@ static void try_host_vdso(struct search *search, const struct wanted *wanted)
 		search_judge(search, &candidate);
 }
 
+/* A capture has one build id for "[vdso]", but 32-bit processes have another vdso. */
+static bool accepts_narrow_vdso(struct search *search, const struct candidate *candidate)
+{
+	return candidate->image->word_size == 4 ||
+	       search_reject(search, candidate->path, VERDICT_REFUSED,
+			     "the process had another word size");
+}
+
 struct error *locate_vdso(const struct wanted *wanted, struct binary *binary)
 {
 	struct search search = { .binary = binary,
 				 .role = ROLE_CODE,
-				 .build_id = wanted->build_id };
+				 .build_id = wanted->build_id,
+				 .accepts =
+					 wanted->start <= UINT32_MAX ? accepts_narrow_vdso : NULL };
 
 	try_host_vdso(&search, wanted);
 	search_cache(&search, "vdso");

@@ -61,13 +61,16 @@ enum code_kind {
 
 struct wanted {
 	enum code_kind kind;
-	const char *path; /* for anonymous code, that of its perf map */
+	const char *path;	    /* for anonymous code, that of its perf map */
+	const char *inherited_path; /* the perf map of the process that it was forked from */
 	const char *jitdump_path;
 	struct build_id build_id;
 	bool id_is_certain; /* it was taken when the file was mapped, not from the path afterwards
 			     */
 	bool is_given;	    /* the user named the file, on this machine */
 	struct file_identity file;
+	uint64_t mapped_for; /* from its first mapping to the last sample, in nanoseconds; 0 if
+				unknown */
 	uint64_t start, end; /* of its first mapping */
 };
 

@@ -4,9 +4,24 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "locate/host.h"
 #include "locate/search.h"
 
 #define NO_ID "the capture has no build id for it, and "
+
+/* perf may take this long after its last sample to read the build ids. */
+#define FINISHING_TIME (10 * NS_PER_SECOND)
+
+/* cp -p hides a write from the modification time. But a new link, as into perf's cache, is no
+ * write. */
+static uint64_t changed_at(const struct candidate *candidate)
+{
+	struct stat status = candidate->status;
+
+	if (status.st_nlink == 1)
+		status.st_mtim = status.st_ctim;
+	return max_u64(file_modified_at(&status), file_modified_at(&candidate->status));
+}
 
 /* The device is left out: overlayfs and btrfs report another one than the kernel records. */
 bool is_recorded_inode(const struct wanted *wanted, const struct candidate *candidate)
@@ -33,7 +48,7 @@ bool is_unchanged_since_recording(struct search *search, const struct wanted *wa
 	if (!is_recorded_inode(wanted, candidate))
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     NO_ID "this is not the file that ran: its inode differs");
-	if (written_at && file_modified_at(&candidate->status) > written_at)
+	if (written_at && changed_at(candidate) > written_at)
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     NO_ID "it was modified after the capture");
 	return true;
@@ -43,9 +58,15 @@ bool replaced_the_recorded_file(const struct recording *recording, const struct 
 				const struct candidate *candidate)
 {
 	dev_t device = candidate->status.st_dev;
+	struct stat status = candidate->status;
 
-	return !wanted->id_is_certain && wanted->file.inode &&
-	       major(device) == wanted->file.major && minor(device) == wanted->file.minor &&
-	       recording->written_at - file_modified_at(&candidate->status) < recording->duration &&
-	       !is_recorded_inode(wanted, candidate);
+	if (wanted->id_is_certain || !wanted->file.inode || major(device) != wanted->file.major ||
+	    minor(device) != wanted->file.minor)
+		return false;
+	if (is_recorded_inode(wanted, candidate))
+		return recording->written_at - file_modified_at(&status) < wanted->mapped_for;
+	status.st_mtim = status.st_ctim; /* which a rename changes too */
+	return recording->written_at - file_modified_at(&status) <
+		       recording->duration + FINISHING_TIME &&
+	       host_made(recording);
 }

@@ -149,8 +149,13 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 
 struct error *site_compile_rule(struct site *site, const struct arch *arch)
 {
-	struct error *err = lock_files(site->dso);
+	struct error *err = NULL;
 
+	/* A perf map has no rules, and may still be growing: it is read as late as possible. */
+	if (site->dso->wanted.kind == CODE_ANONYMOUS)
+		pthread_mutex_lock(&site->dso->files_lock);
+	else
+		err = lock_files(site->dso);
 	return unlock_files(site->dso, err || site_rule(site) ? err : compile_rule(site, arch));
 }
 

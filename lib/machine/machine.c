@@ -36,11 +36,12 @@ void machine_deinit(struct machine *machine)
 	registry_deinit(&machine->registry);
 }
 
-bool machine_needs_quiet(const struct machine *machine, const struct event *event)
+bool machine_needs_quiet(struct machine *machine, const struct event *event)
 {
-	return machine->has_seen_sample &&
-	       (event->kind == EVENT_BUILD_ID ||
-		(event->kind == EVENT_MAP && is_kernel_map(&event->map)));
+	if (!machine->has_seen_sample || event->kind != EVENT_MAP)
+		return machine->has_seen_sample && event->kind == EVENT_BUILD_ID;
+	return is_kernel_map(&event->map) ||
+	       registry_map_replaces_file(&machine->registry, &event->map);
 }
 
 static bool map_into(struct machine *machine, struct space **space, struct mapping mapping)
@@ -88,6 +89,7 @@ static void adopt_description(struct machine *machine)
 	machine->has_description = true;
 	machine->arch_is_stated = info->arch_name;
 	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
+	machine->registry.end_time = info->last_sample_time;
 	recording->hostname = info->hostname;
 	recording->release = info->os_release;
 	recording->directory = info->directory;
@@ -143,7 +145,7 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 	struct wine_process wine = { &process->windows_images, &process->space,
 				     &machine->copied_bytes };
 	const struct map_event *map = &event->map;
-	bool is_anonymous = is_anonymous_path(map->path), is_part_of_image;
+	bool is_anonymous = is_anonymous_map(map), is_part_of_image;
 	struct error *err = wine_review_map(&wine, map, is_anonymous, &is_part_of_image);
 
 	if (err || is_part_of_image)
@@ -192,6 +194,25 @@ static struct error *apply_kernel_symbol(struct machine *machine, const struct e
 		   : error_unless_allocated(map_into(machine, &machine->kernel_space, mapping));
 }
 
+/* A child may generate other code where its parent had some, and then writes a map of its own. */
+static bool adopt_anonymous_code(struct machine *machine, const struct event *fork)
+{
+	struct thread *child = thread_table_get(&machine->threads, fork->pid, fork->tid);
+	struct space **space = child ? &child->process->space : NULL;
+
+	for (size_t i = 0; space && *space && fork->pid == fork->tid && i < (*space)->count; i++) {
+		struct mapping mapping = (*space)->mappings[i];
+
+		if (mapping.dso->wanted.kind != CODE_ANONYMOUS)
+			continue;
+		mapping.dso =
+			registry_inherit_anonymous(&machine->registry, mapping.dso, fork->pid);
+		if (!mapping.dso || !map_into(machine, space, mapping))
+			return false;
+	}
+	return child;
+}
+
 struct error *machine_apply(struct machine *machine, const struct event *event)
 {
 	switch (event->kind) {
@@ -200,7 +221,8 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 	case EVENT_COMM:
 		return error_unless_allocated(thread_table_comm(&machine->threads, event));
 	case EVENT_FORK:
-		return error_unless_allocated(thread_table_fork(&machine->threads, event));
+		return error_unless_allocated(thread_table_fork(&machine->threads, event) &&
+					      adopt_anonymous_code(machine, event));
 	case EVENT_EXIT:
 		thread_table_exit(&machine->threads, event);
 		break;

@@ -34,7 +34,7 @@ void machine_deinit(struct machine *machine);
 
 /* Whether the event changes which files are right, so that no worker may run while it is applied.
  */
-bool machine_needs_quiet(const struct machine *machine, const struct event *event);
+bool machine_needs_quiet(struct machine *machine, const struct event *event);
 
 /* For any event but a sample. */
 struct error *machine_apply(struct machine *machine, const struct event *event);

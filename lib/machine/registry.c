@@ -6,7 +6,8 @@
 /* All that is known under one path. There are several dsos if the file was replaced meanwhile. */
 struct path_entry {
 	struct build_id build_id;
-	struct dso *dsos;
+	bool has_several_ids; /* as containers do; nothing says which is whose */
+	struct dso *dsos;     /* the latest first */
 };
 
 static const char *keep(struct registry *registry, const char *string)
@@ -68,6 +69,24 @@ static bool is_same_file(const struct file_identity *a, const struct file_identi
 	       (a->generation == b->generation || !a->generation || !b->generation);
 }
 
+static bool is_replaced_by(const struct dso *dso, const struct file_identity *file)
+{
+	const struct file_identity *old = &dso->wanted.file;
+
+	return dso->wanted.kind == CODE_FILE && old->inode && file->inode &&
+	       old->major == file->major && old->minor == file->minor && !is_same_file(old, file);
+}
+
+bool registry_map_replaces_file(struct registry *registry, const struct map_event *map)
+{
+	const struct path_entry *entry = map->executable && map->file.inode
+						 ? entry_for(registry, keep(registry, map->path))
+						 : NULL;
+
+	return entry && entry->build_id.size && entry->dsos &&
+	       is_replaced_by(entry->dsos, &map->file);
+}
+
 static bool is_same_code(const struct dso *dso, const struct wanted *wanted)
 {
 	if (dso->wanted.kind != wanted->kind || dso->wanted.id_is_certain != wanted->id_is_certain)
@@ -99,28 +118,33 @@ static struct dso *find_or_add(struct registry *registry, struct wanted wanted)
 		return NULL;
 	if (!dso->wanted.id_is_certain)
 		dso->wanted.build_id = entry->build_id;
+	/* perf took the id from the path when it ended, so that is the last file's. */
+	if (entry->build_id.size && entry->dsos && is_replaced_by(entry->dsos, &wanted.file))
+		dso_identify(entry->dsos, &(struct build_id){ 0 });
 	dso->next_of_path = entry->dsos;
 	entry->dsos = dso;
 	return dso;
 }
 
-bool is_anonymous_path(const char *path)
+bool is_anonymous_map(const struct map_event *map)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 						"[heap]", "[stack",    "[anon" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(path, prefixes[i]))
+		if (starts_with(map->path, prefixes[i]))
 			return true;
 	}
-	return !*path;
+	/* JIT compilers map a memfd twice, to write and to run it. A program in one has a build id.
+	 */
+	return !*map->path || (starts_with(map->path, "/memfd:") && !map->build_id.size);
 }
 
 static enum code_kind kind_of(const struct map_event *map)
 {
 	if (map->kernel)
 		return CODE_MODULE;
-	if (is_anonymous_path(map->path))
+	if (is_anonymous_map(map))
 		return CODE_ANONYMOUS;
 	if (equals(map->path, "[vdso]"))
 		return CODE_VDSO;
@@ -160,6 +184,16 @@ static const char *perf_map_path(struct registry *registry, int32_t pid)
 	return keep(registry, path);
 }
 
+struct dso *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
+				       int32_t pid)
+{
+	struct wanted wanted = { .kind = CODE_ANONYMOUS, .path = perf_map_path(registry, pid) };
+
+	wanted.inherited_path =
+		parent->wanted.inherited_path ? parent->wanted.inherited_path : parent->wanted.path;
+	return find_or_add(registry, wanted);
+}
+
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)
 {
 	*ret = add_dso(registry, (struct wanted){ .kind = CODE_FILE,
@@ -190,6 +224,10 @@ struct error *registry_map(struct registry *registry, const struct event *event,
 				 .build_id = map->build_id,
 				 .id_is_certain = map->build_id.size,
 				 .file = map->file,
+				 .mapped_for = event->time ? registry->end_time -
+								     min_u64(event->time,
+									     registry->end_time)
+							   : 0,
 				 .start = map->start,
 				 .end = add_saturating(map->start, map->size) };
 
@@ -248,8 +286,12 @@ struct error *registry_identify(struct registry *registry, const struct recorded
 	struct path_entry *entry = entry_for(registry, keep(registry, recorded->path));
 	if (!entry)
 		return error_no_memory();
-	entry->build_id = recorded->id;
-	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path)
-		dso_identify(dso, &recorded->id);
+	entry->has_several_ids |=
+		entry->build_id.size && !build_id_matches(&entry->build_id, &recorded->id);
+	entry->build_id = entry->has_several_ids ? (struct build_id){ 0 } : recorded->id;
+	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path) {
+		if (!is_replaced_by(dso, &entry->dsos->wanted.file))
+			dso_identify(dso, &entry->build_id);
+	}
 	return NULL;
 }

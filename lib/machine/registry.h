@@ -14,6 +14,7 @@ struct registry {
 	struct arena arena;
 	struct dso *kernel, *unknown;
 	struct recording recording;
+	uint64_t end_time; /* of the last sample; 0 if unknown */
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
@@ -24,7 +25,14 @@ void registry_deinit(struct registry *registry);
 /* Whether this is the mapping of the kernel proper, which says where it was loaded. */
 bool is_kernel_map(const struct map_event *map);
 
-bool is_anonymous_path(const char *path);
+bool is_anonymous_map(const struct map_event *map);
+
+/* Whether it shows a new file under a known path. Mapping it then withdraws the old one's names. */
+bool registry_map_replaces_file(struct registry *registry, const struct map_event *map);
+
+/* The dso for the anonymous code that a new process has from `parent`. NULL if memory ran out. */
+struct dso *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
+				       int32_t pid);
 
 /* The dso of a file that the user has named. */
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret);

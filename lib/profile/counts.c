@@ -125,7 +125,7 @@ struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, u
 	struct unwound_list samples;
 	struct error *err;
 
-	*counts = (struct counts){ .keys = keys };
+	*counts = (struct counts){ .keys = keys, .max_frames = pipeline_max_frames(pipeline) };
 	while (!(err = pipeline_next(pipeline, &samples)) && samples.len) {
 		for (size_t i = 0; i < samples.len; i += GROUP_SIZE) {
 			if (!count_group(counts, &samples.data[i],

@@ -60,6 +60,7 @@ struct stack {
 
 struct counts {
 	uint64_t keys;			/* a bit for each enum key */
+	size_t max_frames;		/* which inline frames count towards */
 	VEC(struct stack *) stacks;	/* in the order of their first sample */
 	VEC(const struct site *) sites; /* by id */
 	VEC(struct cost) totals;	/* by counter */

@@ -10,7 +10,7 @@ static void add_stack(struct image_finding *findings, const struct counts *count
 		      const struct stack *stack)
 {
 	const struct site *leaf = counts->sites.data[stack->site_ids[0]];
-	struct image_finding *first = &findings[leaf->dso->index], *last = first;
+	struct image_finding *first = &findings[leaf->dso->index], *last = first, *missing = NULL;
 	uint64_t samples = stack->cost.samples;
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
@@ -18,11 +18,15 @@ static void add_stack(struct image_finding *findings, const struct counts *count
 
 		last = &findings[site->dso->index];
 		last->dso = site->dso;
+		if (site->dso->wanted.kind == CODE_FILE && !site->dso->binary.code.image)
+			missing = last;
 		if (!is_named(site) && last->last_stack != stack) {
 			last->unnamed_stacks += samples;
 			last->last_stack = stack;
 		}
 	}
+	if (stack->stop == STOP_MISSING_IMAGE && missing)
+		last = missing; /* The frame pointer may have led on from there. */
 	first->samples += samples;
 	last->stops[stack->stop] += samples;
 	if (!is_named(leaf)) {

@@ -120,6 +120,11 @@ const struct capture_info *pipeline_info(const struct pipeline *pipeline)
 	return capture_info(pipeline->capture);
 }
 
+size_t pipeline_max_frames(const struct pipeline *pipeline)
+{
+	return pipeline->context.max_frames;
+}
+
 bool pipeline_is_finished(const struct pipeline *pipeline)
 {
 	return pipeline->is_finished;

@@ -41,6 +41,9 @@ struct error *pipeline_describe_sites(struct pipeline *pipeline);
 
 const struct capture_info *pipeline_info(const struct pipeline *pipeline);
 
+/* SIZE_MAX without a limit. */
+size_t pipeline_max_frames(const struct pipeline *pipeline);
+
 /* Whether the last sample has been handed out, so that no worker runs. */
 bool pipeline_is_finished(const struct pipeline *pipeline);
 

@@ -60,7 +60,8 @@ static bool place_site(struct places *places, const struct site *site, uint64_t 
 
 struct error *places_init(struct places *places, const struct counts *counts)
 {
-	*places = (struct places){ .of_site = calloc(counts->sites.len + 1,
+	*places = (struct places){ .max_frames = counts->max_frames,
+				   .of_site = calloc(counts->sites.len + 1,
 						     sizeof(struct place_list)) };
 	if (!places->of_site)
 		return error_no_memory();
@@ -76,6 +77,21 @@ void places_deinit(struct places *places)
 	free(places->of_site);
 	table_deinit(&places->table);
 	arena_deinit(&places->arena);
+}
+
+bool places_of_stack(const struct places *places, const struct stack *stack, place_stack *frames)
+{
+	frames->len = 0;
+	for (uint32_t depth = 0; depth < stack->depth; depth++) {
+		const struct place_list *list = &places->of_site[stack->site_ids[depth]];
+
+		if (!vec_reserve(frames, list->count))
+			return false;
+		for (uint32_t i = 0; i < list->count; i++)
+			frames->data[frames->len++] = list->places[i];
+	}
+	frames->len = (size_t)min_u64(frames->len, places->max_frames);
+	return true;
 }
 
 int compare_places(const struct place *a, const struct place *b)

@@ -21,6 +21,7 @@ struct place_list {
 struct places {
 	struct place_list *of_site; /* by site id */
 	uint32_t count;
+	size_t max_frames;
 	struct table table;
 	struct arena arena;
 };
@@ -28,6 +29,12 @@ struct places {
 /* Call places_deinit() even after an error. */
 struct error *places_init(struct places *places, const struct counts *counts);
 void places_deinit(struct places *places);
+
+typedef VEC(const struct place *) place_stack;
+
+/* Sets `frames` to the places of a stack, the leaf first. False if memory ran out. */
+MUST_CHECK bool places_of_stack(const struct places *places, const struct stack *stack,
+				place_stack *frames);
 
 /* Orders by name, the same in every run. */
 int compare_places(const struct place *a, const struct place *b);

@@ -22,25 +22,21 @@ static struct row *find_row(struct rows *rows, const struct origin *origin,
 }
 
 /* `recent` has the last row of each place, which spares most lookups. */
-static bool add_stack(struct rows *rows, const struct places *places, const struct stack *stack,
+static bool add_stack(struct rows *rows, const struct stack *stack, const place_stack *frames,
 		      struct row **recent)
 {
-	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct place_list *list = &places->of_site[stack->site_ids[depth]];
+	for (size_t i = 0; i < frames->len; i++) {
+		struct row **row = &recent[frames->data[i]->index];
 
-		for (uint32_t i = 0; i < list->count; i++) {
-			struct row **row = &recent[list->places[i]->index];
-
-			if (!*row || (*row)->origin != stack->origin)
-				*row = find_row(rows, stack->origin, list->places[i]);
-			if (!*row)
-				return false;
-			if (!depth && !i)
-				cost_add(&(*row)->self, stack->cost);
-			if ((*row)->last_stack != stack)
-				cost_add(&(*row)->total, stack->cost);
-			(*row)->last_stack = stack;
-		}
+		if (!*row || (*row)->origin != stack->origin)
+			*row = find_row(rows, stack->origin, frames->data[i]);
+		if (!*row)
+			return false;
+		if (!i)
+			cost_add(&(*row)->self, stack->cost);
+		if ((*row)->last_stack != stack)
+			cost_add(&(*row)->total, stack->cost);
+		(*row)->last_stack = stack;
 	}
 	return true;
 }
@@ -69,10 +65,13 @@ struct error *rows_build(struct rows *rows, const struct counts *counts,
 			 const struct places *places, struct row_order order)
 {
 	struct row **recent = calloc((size_t)places->count + 1, sizeof(struct row *));
+	place_stack frames = { 0 };
 	bool allocated = recent;
 
 	for (size_t i = 0; allocated && i < counts->stacks.len; i++)
-		allocated = add_stack(rows, places, counts->stacks.data[i], recent);
+		allocated = places_of_stack(places, counts->stacks.data[i], &frames) &&
+			    add_stack(rows, counts->stacks.data[i], &frames, recent);
+	vec_free(&frames);
 	free(recent);
 	if (allocated && rows->list.len)
 		qsort_r(rows->list.data, rows->list.len, sizeof(struct row *), compare_rows,

@@ -38,7 +38,7 @@ static struct node *descend(struct tree *tree, struct node *parent, enum node_ki
 	return parent->first_child;
 }
 
-static bool add_stack(struct tree *tree, const struct places *places, const struct stack *stack,
+static bool add_stack(struct tree *tree, const struct stack *stack, const place_stack *frames,
 		      const struct tree_options *options)
 {
 	bool is_cut = options->marks_cut_stacks && stop_reason_is_cut(stack->stop),
@@ -50,16 +50,11 @@ static bool add_stack(struct tree *tree, const struct places *places, const stru
 		node = descend(tree, node, NODE_ORIGIN, stack->origin, stack->cost);
 	if (is_cut && !up)
 		node = descend(tree, node, NODE_CUT, NULL, stack->cost);
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct place_list *list =
-			&places->of_site[stack->site_ids[up ? i : stack->depth - 1 - i]];
+	for (size_t i = 0; node && i < frames->len; i++) {
+		const struct place *place = frames->data[up ? i : frames->len - 1 - i];
 
-		for (uint32_t j = 0; node && j < list->count; j++) {
-			const struct place *place = list->places[up ? j : list->count - 1 - j];
-
-			if (!options->folds_recursion || node->subject != place)
-				node = descend(tree, node, NODE_PLACE, place, stack->cost);
-		}
+		if (!options->folds_recursion || node->subject != place)
+			node = descend(tree, node, NODE_PLACE, place, stack->cost);
 	}
 	if (is_cut && up)
 		node = descend(tree, node, NODE_CUT, NULL, stack->cost);
@@ -105,14 +100,19 @@ static void link_children(struct tree *tree, struct tree_options options)
 struct error *tree_build(struct tree *tree, const struct counts *counts,
 			 const struct places *places, const struct tree_options *options)
 {
+	place_stack frames = { 0 };
+	bool allocated = true;
+
 	*tree = (struct tree){ .root.kind = NODE_ROOT };
 	vec_for_each(stack, &counts->stacks) {
-		if ((*stack)->origin->counter == options->counter &&
-		    !add_stack(tree, places, *stack, options))
-			return error_no_memory();
+		if (allocated && (*stack)->origin->counter == options->counter)
+			allocated = places_of_stack(places, *stack, &frames) &&
+				    add_stack(tree, *stack, &frames, options);
 	}
-	link_children(tree, *options);
-	return NULL;
+	vec_free(&frames);
+	if (allocated)
+		link_children(tree, *options);
+	return error_unless_allocated(allocated);
 }
 
 void tree_deinit(struct tree *tree)

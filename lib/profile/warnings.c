@@ -55,7 +55,9 @@ static const struct attempt *worst_attempt(const struct binary *binary)
 					  ? binary->code.image != NULL
 					  : binary->debug.image || attempt->role == ROLE_COMPANION;
 
-		if (attempt->verdict == VERDICT_DAMAGED)
+		if (attempt->verdict == VERDICT_DAMAGED ||
+		    (attempt->verdict == VERDICT_REFUSED &&
+		     !compare_strings(attempt->path, locator_options(binary->locator)->vmlinux)))
 			return attempt;
 		if (!lesser && (attempt->verdict == VERDICT_LACKING ||
 				(attempt->verdict == VERDICT_REFUSED && !was_served)))

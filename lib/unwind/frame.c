@@ -11,7 +11,7 @@ static const struct {
 	[STOP_COMPLETE] = { "complete", "are complete" },
 	[STOP_DUMP_EXHAUSTED] = { "dump-exhausted", "outgrew the stack dump" },
 	[STOP_STACK_UNREADABLE] = { "stack-unreadable", "could not be copied by the kernel" },
-	[STOP_MISSING_IMAGE] = { "missing-image", "end in a binary that was not found" },
+	[STOP_MISSING_IMAGE] = { "missing-image", "lead into a binary that was not found" },
 	[STOP_NO_UNWIND_INFO] = { "no-unwind-info", "end in code without unwind tables" },
 	[STOP_BAD_UNWIND_INFO] = { "bad-unwind-info", "end at a faulty unwind rule" },
 	[STOP_MISSING_REGISTER] = { "missing-register", "need a register that was not recorded" },

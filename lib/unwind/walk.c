@@ -11,7 +11,8 @@ struct walk {
 	struct unwind_space *space;
 	struct frame *frame; /* the current one, in its place in the list */
 	const struct unwind_rule *rule;
-	bool met_dispatcher; /* Wine's, as the current frame or the one before */
+	bool met_dispatcher;	    /* Wine's, as the current frame or the one before */
+	bool crossed_missing_image; /* by a guess that may well have skipped frames */
 	uint16_t last_flags;
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
 };
@@ -132,6 +133,7 @@ static bool check_frame_pointer(struct walk *walk)
 		return state_fail(state, STOP_COMPLETE);
 	if (fp % arch->word_size || fp - walk->frame->sp > MAX_FRAME_SIZE)
 		return state_fail(state, walk->rule->stop_if_wrong);
+	walk->crossed_missing_image |= walk->rule->stop_if_wrong == STOP_MISSING_IMAGE;
 	/* Nothing tells where the function has put the others. */
 	state->registers.known &= BIT(arch->sp) | BIT(arch->fp);
 	return true;
@@ -251,6 +253,8 @@ static enum stop_reason explain_failure(const struct walk *walk)
 	/* The Windows stack lies too far from the Unix one for a dump to hold both. */
 	if (walk->met_dispatcher && state->failure != STOP_COMPLETE)
 		return STOP_WINDOWS_SYSCALL;
+	if (walk->crossed_missing_image && state->failure == STOP_COMPLETE)
+		return STOP_MISSING_IMAGE;
 	if (state->failure != STOP_MISSING_REGISTER)
 		return state->failure;
 	if (walk->beyond_dump & ~state->registers.known)

@@ -35,7 +35,7 @@ enum field {
 struct script_options {
 	uint64_t fields; /* a bit for each enum field */
 	bool shows_nanoseconds, hides_callchains;
-	size_t event_width;
+	size_t event_width, max_frames;
 };
 
 /* The name of a field in `-F`. */

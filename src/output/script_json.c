@@ -24,6 +24,7 @@ void write_sample_json(struct writer *out, const struct script_options *options,
 {
 	const struct event *event = &sample->event;
 	struct json json = { .out = out };
+	size_t room = options->max_frames;
 
 	json_open(&json, NULL, '{');
 	json_string(&json, "comm", sample->setting.comm);
@@ -42,7 +43,7 @@ void write_sample_json(struct writer *out, const struct script_options *options,
 		const struct description *description =
 			site_description(sample->frames[depth].site);
 
-		for (uint32_t i = 0; i < description->count; i++)
+		for (uint32_t i = 0; i < description->count && room; i++, room--)
 			write_frame(&json, &sample->frames[depth], &description->frames[i]);
 	}
 	json_close(&json, ']');

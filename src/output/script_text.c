@@ -134,12 +134,14 @@ static void put_location(struct writer *out, const struct script_options *option
 static void put_stack(struct writer *out, const struct script_options *options,
 		      const struct unwound *sample)
 {
+	size_t room = options->max_frames;
+
 	put_char(out, '\n');
 	for (const struct frame *frame = sample->frames; frame < sample->frames + sample->depth;
 	     frame++) {
 		const struct description *description = site_description(frame->site);
 
-		for (uint32_t i = 0; i < description->count; i++) {
+		for (uint32_t i = 0; i < description->count && room; i++, room--) {
 			put_char(out, '\t');
 			put_location(out, options, frame, &description->frames[i], true);
 			put_char(out, '\n');
@@ -178,9 +180,13 @@ void write_sample_text(struct writer *out, const struct script_options *options,
 	if (has_stack) {
 		put_stack(out, options, sample);
 	} else if (shows(options, FIELD_IP)) {
+		const struct description *description = site_description(sample->frames->site);
+		struct source_frame source = description->frames[0];
+
+		/* One line has room for the symbol only, as in perf. */
+		source.function = description->frames[description->count - 1].function;
 		put_char(out, ' ');
-		put_location(out, options, sample->frames,
-			     site_description(sample->frames->site)->frames, false);
+		put_location(out, options, sample->frames, &source, false);
 	}
 	if (shows(options, FIELD_PHYS_ADDR))
 		put_hex(out, extras.physical_address, ADDRESS_WIDTH);

@@ -135,7 +135,7 @@ agrees_with_llvm() {
 	g++ -g -O1 -fno-inline -o scopes "$programs/scopes.cpp"
 	same "$(nm scopes | awk '/in_bump/ { print $1 }' | perfsym symbolize --json scopes | jq -r '.frames[].symbol')" \
 		"outer::(anonymous namespace)::Counter::bump
-outer::run::{lambda}::operator()
+outer::run::{lambda at line $(grep -n '\[\]' "$programs/scopes.cpp" | cut -d: -f1)}::operator()
 outer::run"
 }
 

@@ -1,6 +1,6 @@
 """Judges `perfsym script --json`, on standard input, against the tree that calltree.py made.
 
-usage: check_stacks.py [--inline] TREE
+usage: check_stacks.py [--inline] [--windows] TREE
 
 Every sample counts. A stack is exact if it is complete and has the program's functions in their one
 possible order, with frames of the C library just where it calls back, starts or is called.
@@ -20,16 +20,18 @@ FOREIGN = "*"
 GAPS = {"qsort": r"(\* ){1,6}", "raise": r"(\* ){2,5}", "timer": r"\* (\* ){0,3}"}
 THREAD_START = r"\* \* "
 PROCESS_START = r"\* \* _start "
+WINDOWS_START = r"(\* ){4}"
 
 
-def expected_pattern(tree, name, with_inlines):
+def expected_pattern(tree, name, options):
     pattern = r"(\* )*"
     while True:
         function = tree[name]
-        if with_inlines or function["call"] != "inline":
+        if options.inline or function["call"] != "inline":
             pattern += name + ("/inlined " if function["call"] == "inline" else " ")
         if function["call"] == "thread" or not function["parent"]:
-            return pattern + (THREAD_START if function["parent"] else PROCESS_START)
+            start = WINDOWS_START if options.windows else PROCESS_START
+            return pattern + (THREAD_START if function["parent"] else start)
         pattern += GAPS.get(function["call"], "")
         name = function["parent"]
 
@@ -56,30 +58,35 @@ def lines_are_right(tree, frames):
     return True
 
 
-def is_exact(tree, sample, frames, with_inlines):
+def is_exact(tree, sample, frames, options):
     own = [frame["symbol"] for frame in frames if frame["symbol"] in tree]
     if sample["stop"] != "complete":
         return False
     if not own:  # The process is starting or ending.
         return True
-    if with_inlines and not lines_are_right(tree, frames):
+    if options.inline and not lines_are_right(tree, frames):
         return False
-    return bool(re.fullmatch(expected_pattern(tree, own[0], with_inlines), spell(tree, frames)))
+    return bool(re.fullmatch(expected_pattern(tree, own[0], options), spell(tree, frames)))
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("tree", type=argparse.FileType())
     parser.add_argument("--inline", action="store_true", help="expect inline frames and lines")
+    parser.add_argument("--windows", action="store_true", help="leave out Wine's start and end")
     options = parser.parse_args()
     tree = json.load(options.tree)
 
+    samples = [json.loads(line) for line in sys.stdin]
+    if options.windows:
+        own = [i for i, sample in enumerate(samples) if sample["frames"][0]["symbol"] in tree]
+        samples = [s for s in samples[own[0]:own[-1]] if s["tid"] == samples[own[0]]["tid"]]
+
     total, wrong, seen = 0, collections.Counter(), set()
-    for line in sys.stdin:
-        sample = json.loads(line)
+    for sample in samples:
         frames = [frame for frame in sample["frames"] if not frame["kernel"]]
         total += 1
-        if is_exact(tree, sample, frames, options.inline):
+        if is_exact(tree, sample, frames, options):
             seen.update(frame["symbol"] for frame in frames)
         else:
             wrong[f"{sample['stop']}: {spell(tree, frames)}"] += 1

@@ -1,0 +1,48 @@
+#include "image/demangle.h"
+
+#include "unit.h"
+
+static void assert_demangles(const char *name, const char *expected)
+{
+	struct text out = { 0 };
+
+	demangle(name, &out);
+	assert_string_equal(text_string(&out), expected);
+	text_deinit(&out);
+}
+
+TEST(msvc_names_become_qualified_names)
+{
+	static const char *const cases[][2] = {
+		{ "?area@Circle@shape@@QEBANXZ", "shape::Circle::area" },
+		{ "??0Circle@shape@@QEAA@N@Z", "shape::Circle::Circle" },
+		{ "??1?$Box@H@@QEAA@XZ", "Box<int>::~Box<int>" },
+		{ "??HVector@@QEBA?AV0@AEBV0@@Z", "Vector::operator+" },
+		{ "??_U@YAPEAX_K@Z", "operator new[]" },
+		{ "??BFile@@QEBA_NXZ", "File::operator bool" },
+		{ "??_GFile@@UEAAPEAXI@Z", "File::`scalar deleting destructor'" },
+		{ "??$fill@PEBD$0BA@$0?1@@YAXXZ", "fill<char const *,16,-2>" },
+		{ "?size@?$vector@HV?$allocator@H@std@@@std@@QEBA_KXZ",
+		  "std::vector<int,std::allocator<int> >::size" },
+		{ "??$call@P6AHN@Z@@YAXXZ", "call<int (*)(double)>" },
+		{ "?run@?A0x1234@@YAXXZ", "`anonymous namespace'::run" },
+		{ "??R<lambda_1>@?1??main@@YAHXZ@QEBAXXZ", "`main'::`2'::<lambda_1>::operator()" },
+		{ "??__Etable@app@@YAXXZ", "`dynamic initializer for 'app::table''" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_demangles(cases[i][0], cases[i][1]);
+}
+
+TEST(what_is_not_understood_stays_as_it_is)
+{
+	static const char *const names[] = { "?", "?cut@Off", "??$f@V5@@@YAXXZ", "??@a1b2@",
+					     "??0@QEAA@XZ" };
+	char deep[2000] = "??$f@";
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		assert_demangles(names[i], names[i]);
+	for (size_t length = strlen(deep); length + 4 < sizeof(deep); length += 3)
+		memcpy(deep + length, "PEA", 4);
+	assert_demangles(deep, deep);
+}
