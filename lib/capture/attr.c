@@ -30,7 +30,7 @@ static void apply_flags(struct attr *attr, uint64_t flags, uint64_t period_or_fr
 {
 	attr->inherit = has_flag(flags, FLAG_INHERIT, attr->big_endian);
 	attr->excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, attr->big_endian);
-	attr->excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, attr->big_endian);
+	attr->counter.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, attr->big_endian);
 	attr->has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr->big_endian);
 	attr->counter.is_precise = has_flag(flags, FLAG_PRECISE_FIRST, attr->big_endian) ||
 				   has_flag(flags, FLAG_PRECISE_SECOND, attr->big_endian);

@@ -19,7 +19,7 @@ struct attr {
 	struct counter counter;
 	enum name_source name_source;
 	uint64_t sample_type, read_format, interrupt_register_mask;
-	bool big_endian, inherit, has_trailers, excludes_user, excludes_kernel;
+	bool big_endian, inherit, has_trailers, excludes_user;
 	bool branches_have_index, branches_have_counters;
 
 	/* Worked out once, because every record needs them. */

@@ -32,7 +32,7 @@ const char *attr_derive_name(const struct attr *attr, struct arena *arena)
 	uint32_t cache = generic & 0xff, operation = (generic >> 8) & 0xff, miss = generic >> 16;
 	const char *scope = "";
 
-	if (attr->excludes_user != attr->excludes_kernel)
+	if (attr->excludes_user != attr->counter.excludes_kernel)
 		scope = attr->excludes_user ? ":k" : ":u";
 	if (type == TYPE_HARDWARE && generic < ARRAY_SIZE(hardware_names))
 		return arena_printf(arena, "%s%s", hardware_names[generic], scope);

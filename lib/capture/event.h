@@ -17,7 +17,7 @@ struct counter {
 	uint64_t fixed_period; /* 0 if the frequency is */
 	bool counts_time;      /* its periods are nanoseconds */
 	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
-	bool is_tracepoint;
+	bool is_tracepoint, excludes_kernel;
 	bool is_monotonic; /* its times are those of CLOCK_MONOTONIC */
 	bool has_time, has_cpu, has_callchain;
 	uint64_t register_mask;

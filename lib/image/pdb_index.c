@@ -130,6 +130,10 @@ static const struct line_row *find_row(const line_rows *rows, uint64_t key)
 {
 	size_t rank = vec_rank(rows, key);
 
+	/* A function's first address has the line of its head as well as that of its first
+	 * statement. */
+	while (rank > 1 && rows->data[rank - 2].key == key)
+		rank--;
 	return rank && key < rows->data[rank - 1].end ? &rows->data[rank - 1] : NULL;
 }
 

@@ -38,8 +38,8 @@ void machine_deinit(struct machine *machine)
 
 bool machine_needs_quiet(struct machine *machine, const struct event *event)
 {
-	if (!machine->has_seen_sample || event->kind != EVENT_MAP)
-		return machine->has_seen_sample && event->kind == EVENT_BUILD_ID;
+	if (!machine->is_in_use || event->kind != EVENT_MAP)
+		return machine->is_in_use && event->kind == EVENT_BUILD_ID;
 	return is_kernel_map(&event->map) ||
 	       registry_map_replaces_file(&machine->registry, &event->map);
 }
@@ -249,7 +249,7 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 	struct process *process = thread->process;
 	if (unlikely(!machine->has_description))
 		adopt_description(machine);
-	machine->has_seen_sample = true;
+	machine->has_seen_sample = machine->is_in_use = true;
 	if (unlikely(!machine->arch) && !machine->arch_is_stated)
 		err = infer_arch(machine, event->sample.counter, process->space);
 	if (unlikely(process->jit.dso) && !process->jit.is_finished && !err)

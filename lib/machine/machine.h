@@ -17,6 +17,7 @@ struct machine {
 	bool arch_is_stated;
 	struct space *searched_for_arch; /* in vain */
 	bool has_description, has_seen_sample;
+	bool is_in_use; /* by other threads: from the first sample on, unless set earlier */
 };
 
 /* Where a sample happened. The spaces are borrowed, and may change with the next event. */

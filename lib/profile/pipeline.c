@@ -6,6 +6,8 @@
 #define MAX_BATCHES 32
 #define BATCHES_PER_THREAD 6
 
+#define LARGE_CAPTURE (8 * MIB)
+
 struct dso_task {
 	struct task task;
 	struct dso *dso;
@@ -143,16 +145,34 @@ static void prepare_names(struct task *base, uint32_t thread)
 	task->error = dso_prepare_names(task->dso);
 }
 
-/* The kernel is slow to list its symbols, so that starts with the first sample that needs them. */
-static void start_on_kernel_names(struct pipeline *pipeline, const struct unwound *sample)
+/* The kernel is slow to list its symbols, so that runs beside the reading. */
+static void start_on_kernel_names(struct pipeline *pipeline)
+{
+	pipeline->kernel_task = (struct dso_task){ .task.run = prepare_names,
+						   .dso = pipeline->machine.registry.kernel };
+	pipeline->machine.is_in_use = true;
+	pool_submit_slow(pipeline->pool, &pipeline->kernel_task.task);
+}
+
+static bool is_in_kernel(const struct pipeline *pipeline, const struct unwound *sample)
 {
 	const struct mapping *mapping =
-		space_find(sample->setting.kernel_space, sample->event.sample.ip);
+		sample->event.sample.mode == MODE_KERNEL
+			? space_find(sample->setting.kernel_space, sample->event.sample.ip)
+			: NULL;
 
-	if (!mapping || mapping->dso != pipeline->machine.registry.kernel)
-		return;
-	pipeline->kernel_task = (struct dso_task){ .task.run = prepare_names, .dso = mapping->dso };
-	pool_submit_slow(pipeline->pool, &pipeline->kernel_task.task);
+	return mapping && mapping->dso == pipeline->machine.registry.kernel;
+}
+
+/* In a large capture the first sample is two rounds away, and one in the kernel is all but certain.
+ */
+static bool expects_kernel_samples(const struct pipeline *pipeline, const struct event *event)
+{
+	const struct capture_info *info = pipeline_info(pipeline);
+
+	return event->kind == EVENT_MAP && is_kernel_map(&event->map) &&
+	       info->size > LARGE_CAPTURE && !info->counters.data[0]->excludes_kernel &&
+	       filter_is_empty(&pipeline->options->filter);
 }
 
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
@@ -166,8 +186,8 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 	if (err || !filter_accepts_event(&pipeline->options->filter, &sample->event,
 					 sample->setting.comm, duration))
 		return err;
-	if (unlikely(!pipeline->kernel_task.dso) && sample->event.sample.mode == MODE_KERNEL)
-		start_on_kernel_names(pipeline, sample);
+	if (unlikely(!pipeline->kernel_task.dso) && is_in_kernel(pipeline, sample))
+		start_on_kernel_names(pipeline);
 	return error_unless_allocated(batch_keep_next(batch));
 }
 
@@ -193,6 +213,9 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 		pipeline->held_back = slot->event;
 	else
 		err = machine_apply(machine, &slot->event);
+	if (!err && !pipeline->kernel_task.dso && expects_kernel_samples(pipeline, &slot->event) &&
+	    pipeline->held_back.kind == EVENT_END)
+		start_on_kernel_names(pipeline);
 	batch->held_bytes += machine->copied_bytes - copied_before;
 	return err;
 }

@@ -53,23 +53,35 @@ static ALWAYS_INLINE void add_frame(struct assembly *assembly, uint64_t ip, enum
 static void add_chain(struct assembly *assembly, bool with_user_part)
 {
 	const struct sample *sample = assembly->sample;
+	frame_list *frames = assembly->builder->frames;
 	struct chain_reader chain = sample_chain(sample);
+	uint64_t last_caller = 0;
+	size_t length = 0;
 	bool is_first = true;
 
-	for (uint64_t address; chain_next(&chain, &address); assembly->chain_length++) {
-		bool changes_mode = chain.mode != assembly->mode;
-
-		if (chain.mode == MODE_USER && !with_user_part)
-			break;
-		if (chain.mode == MODE_KERNEL && sample->mode == MODE_USER)
-			continue; /* The interrupt came late, and these are not callers. */
-		if (changes_mode)
-			enter_mode(assembly, chain.mode, address);
-		if (changes_mode || !is_first ||
-		    (address != sample->ip && !sample->counter->is_precise))
-			add_frame(assembly, address, VIA_CALLCHAIN, !changes_mode);
-		is_first = false;
+	for (uint64_t address; chain_next(&chain, &address); length++) {
+		if (unlikely(chain.mode != assembly->mode || is_first)) {
+			if (chain.mode == MODE_USER && !with_user_part)
+				break;
+			if (chain.mode == MODE_KERNEL && sample->mode == MODE_USER)
+				continue; /* The interrupt came late, and these are not callers. */
+			if (chain.mode != assembly->mode) {
+				enter_mode(assembly, chain.mode, address);
+				add_frame(assembly, address, VIA_CALLCHAIN, false);
+			} else if (address != sample->ip && !sample->counter->is_precise) {
+				add_frame(assembly, address, VIA_CALLCHAIN, true);
+			}
+			is_first = false;
+			last_caller = 0;
+		} else if (address == last_caller && address) { /* recursion */
+			frames->data[frames->len] = frames->data[frames->len - 1];
+			frames->len++;
+		} else {
+			add_frame(assembly, address, VIA_CALLCHAIN, true);
+			last_caller = address;
+		}
 	}
+	assembly->chain_length = length;
 }
 
 static enum stop_reason explain_chain_end(const struct assembly *assembly)

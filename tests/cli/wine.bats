@@ -28,7 +28,7 @@ teardown_file() {
 }
 
 record_wine() {
-	under_wine perf record -q -N -e cpu-clock "$@"
+	under_wine perf record -q -N -e cpu-clock -o perf.data "$@"
 }
 
 # image KIND ALIGNMENT OUTPUT ARGUMENT...
