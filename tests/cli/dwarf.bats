@@ -178,3 +178,19 @@ line_of() {
 	run -1 perfsym symbolize "$programs/demo.c" 1
 	has "$output" "demo.c: not a binary of a known format"
 }
+
+@test "--max-stack counts inline frames" {
+	same "$(demo export --format folded --max-stack 2 | awk -F';' '{ print NF }' | sort -u)" 3
+	same "$(demo script --json --max-stack 1 | jq '.frames | length' | sort -u)" 1
+}
+
+@test "the lines of discarded code are never given to live code" {
+	{
+		echo 'volatile int v; void discarded(void) {'
+		yes 'v = v * 3 + 1;' | head -n 1500
+		echo '} int main(void) { return v; }'
+	} >big.c
+	gcc -O1 -g -ffunction-sections -Wl,--gc-sections -o big big.c
+	line=$(nm big | awk '$3 == "main" { print $1 }' | perfsym symbolize --json big | jq '.frames[0].line')
+	[ "$line" = null ] || same "$line" 1502
+}

@@ -101,3 +101,12 @@ name='.frames[0].symbol'
 	run -1 perfsym report --symfs absent
 	has "$output" "absent: No such file or directory"
 }
+
+@test "a symbol without a size does not swallow the stripped code after it" {
+	needs_x86_64
+	gcc -o names "$programs/names.c"
+	first=$(nm -n names | grep -A1 ' frame_dummy$' | awk 'END { print $3 }')
+	address=$(nm names | awk -v name="$first" '$3 == name { print $1 }')
+	objcopy -N "$first" names
+	has "$(perfsym symbolize names "$address")" "[unknown]"
+}

@@ -94,3 +94,17 @@ record_node() {
 @test "node --perf-basic-prof" { record_node --perf-basic-prof; }
 @test "node --perf-prof" { record_node --perf-prof; }
 @test "node --use-largepages=on" { record_node --perf-basic-prof --use-largepages=on; }
+
+@test "a forked child's code goes by its own map, or else by its parent's; a memfd is anonymous too" {
+	capture <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "/memfd:code (deleted)")
+		for pid in 7, 8, 9:
+		    if pid != 7:
+		        c.fork(7, pid)
+		    c.sample(pid, 0x1000)
+	EOF
+	mkdir maps
+	echo "1000 10 parent" >maps/perf-7.map
+	echo "1000 10 child" >maps/perf-8.map
+	same "$(samples "$name" --debug-dir maps)" "parent child parent"
+}

@@ -287,3 +287,34 @@ build_kernel() {
 		skip "it is installed"
 	has "$(perfsym doctor --json | jq -r '.images[].cure')" "Install $(dpkg -S /bin/ls /usr/bin/ls 2>/dev/null | cut -d: -f1)-dbgsym"
 }
+
+@test "the id that perf found at a path belongs to the last file there, and to none if it has several" {
+	build
+	mkdir given
+	mv app given
+	capture <<-EOF
+		for pid, inode in (7, 100), (8, 101):
+		    c.mmap(pid, 0x1000, 0x1000, "/gone/program", offset=0x1000, inode=inode)
+		    c.sample(pid, symbols_of("given/app")["main"])
+		c.build_id("/gone/program", "$id")
+	EOF
+	same "$(perfsym report --json --sort pid,symbol --debug-dir given | jq -c '[.events[0].rows[] | [.pid, .symbol]]')" \
+		'[[7,null],[8,"main"]]'
+	capture <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "/gone/program", offset=0x1000)
+		c.sample(7, symbols_of("given/app")["main"])
+		c.build_id("/gone/program", "1234")
+		c.build_id("/gone/program", "$id")
+	EOF
+	same "$(found --debug-dir given)" "null -"
+}
+
+@test "a debug file with DWARF is preferred to one with symbols only" {
+	build_split
+	mkdir debug
+	objcopy -g app debug/a
+	strip app
+	same "$(found --debug-dir debug)" "main -"
+	mv debug-file debug/b
+	same "$(found --debug-dir debug)" "main names.c"
+}

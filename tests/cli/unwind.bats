@@ -120,6 +120,7 @@ stop_of() {
 	same "$(stop_of '1, 0x9000, s["run"]' 0x1001)" "no-unwind-info 2"
 	same "$(stop_of 's["run"]' 0)" "missing-register 1"
 	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9010, 0x1002, 0, 0x1003')" "complete 3"
+	same "$(stop_of '0x9000, 0x9000, 0x2001' '0, s["_start"] + 7')" "missing-image 2"
 	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9000, 0x1002')" "no-unwind-info 2"
 }
 
