@@ -47,8 +47,8 @@ only_at() {
 
 @test "the system's debug files are used" {
 	libc=$(gcc -print-file-name=libc.so.6)
-	id=$(build_id_of "$libc")
-	file=/usr/lib/debug/.build-id/${id::2}/${id:2}.debug
+	libc_id=$(build_id_of "$libc")
+	file=/usr/lib/debug/.build-id/${libc_id::2}/${libc_id:2}.debug
 	[ -e "$file" ] || skip "libc6-dbg is not installed"
 	has "$(nm "$file" | awk '$3 == "_int_malloc" { print $1 }' | perfsym symbolize "$libc")" "_int_malloc at "
 }

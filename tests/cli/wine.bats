@@ -96,7 +96,7 @@ build_chain() {
 
 # bases started|attached|headerless OPTION...: how many of the nine are right, and the generated code.
 bases() {
-	local how=$1 pid
+	local how=$1
 	shift
 	rm -f seen
 	case $how in
@@ -104,10 +104,9 @@ bases() {
 	headerless) record_wine "$@" -- env LD_PRELOAD="$PWD/noexec-header.so" wine chain.exe >seen ;;
 	attached)
 		# shellcheck disable=SC2016 # for that shell to expand
-		under_wine sh -c 'echo $$ >pid; exec wine chain.exe 1 1500' >seen &
+		under_wine sh -c 'echo $$ >wine.pid; exec wine chain.exe 1 1500' >seen &
 		until grep -qs chainlib.dll seen; do sleep 0.05; done
-		read -r pid <pid
-		record_wine "$@" -p "$pid"
+		record_wine "$@" -p "$(<wine.pid)"
 		wait
 		;;
 	esac
