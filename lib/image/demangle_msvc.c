@@ -97,7 +97,7 @@ static bool accept(struct parser *parser, const char *prefix)
 
 static char take(struct parser *parser)
 {
-	return *parser->at ? *parser->at++ : *fail(parser);
+	return *(*parser->at ? parser->at++ : fail(parser));
 }
 
 static bool is_digit(char c)

@@ -66,7 +66,8 @@ struct error *pdb_read_stream(struct pdb_image *pdb, uint32_t number, struct spa
 	struct error *err = contents->data
 				    ? NULL
 				    : with_libbfd(copy_stream, &(struct stream_job){ pdb, number });
-	*ret = (struct span){ (const uint8_t *)contents->data, contents->len };
+	if (contents->data)
+		*ret = (struct span){ (const uint8_t *)contents->data, contents->len };
 	return err;
 }
 
