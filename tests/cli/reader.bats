@@ -213,7 +213,9 @@ load helpers
 		check_tree --no-inline
 		jq -es 'map(.time) | . == sort' samples.json
 	done
-	record_tree -o - | check_tree --no-inline -
+	# Through a file: perf would drop samples while a sanitized reader kept it waiting.
+	record_tree -o - | cat >piped.data
+	check_tree --no-inline - < <(cat piped.data)
 }
 
 @test "a directory that lacks a file says so" {
