@@ -81,6 +81,18 @@ struct error *file_read_text(int fd, size_t limit, struct text *contents)
 	return error_unless_allocated(text_string(contents));
 }
 
+struct error *file_read_path(const char *path, size_t limit, struct text *contents)
+{
+	struct stat status;
+	int fd = -1;
+	struct error *err = file_open_regular(path, &fd, &status);
+
+	if (!err)
+		err = file_read_text(fd, limit, contents);
+	file_close(fd);
+	return err;
+}
+
 struct error *file_map(int fd, struct span *ret)
 {
 	struct stat status;

@@ -28,6 +28,9 @@ struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 /* Appends the rest of the file to `contents`, but no more than `limit` bytes. */
 struct error *file_read_text(int fd, size_t limit, struct text *contents);
 
+/* The same for the regular file at `path`. */
+struct error *file_read_path(const char *path, size_t limit, struct text *contents);
+
 /* The whole file, read-only. */
 struct error *file_map(int fd, struct span *ret);
 

@@ -61,3 +61,10 @@ void image_destroy(struct image *image)
 	if (image)
 		image->ops->destroy(image);
 }
+
+bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret)
+{
+	(void)image;
+	*address_ret = offset;
+	return true;
+}

@@ -84,3 +84,6 @@ struct error *image_open(int fd, struct image **ret);
 
 /* Accepts NULL. */
 void image_destroy(struct image *image);
+
+/* The address_of() of a format in which the two are the same. */
+bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret);

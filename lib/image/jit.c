@@ -36,13 +36,6 @@ static void destroy(struct image *base)
 	free(image);
 }
 
-static bool address_of(const struct image *image, uint64_t offset, uint64_t *address_ret)
-{
-	(void)image;
-	*address_ret = offset;
-	return true;
-}
-
 /* Code that newer code overlaps was freed as a whole, so all of its entry goes. */
 static struct error *read_symbols(struct image *base, struct symtab *table)
 {
@@ -65,7 +58,7 @@ static struct error *read_symbols(struct image *base, struct symtab *table)
 
 static const struct image_ops jit_ops = {
 	.destroy = destroy,
-	.address_of = address_of,
+	.address_of = image_offset_is_address,
 	.read_symbols = read_symbols,
 };
 

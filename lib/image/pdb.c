@@ -229,16 +229,9 @@ static void destroy(struct image *base)
 	free(pdb);
 }
 
-static bool address_of(const struct image *base, uint64_t offset, uint64_t *address_ret)
-{
-	(void)base;
-	*address_ret = offset;
-	return true;
-}
-
 static const struct image_ops pdb_ops = {
 	.destroy = destroy,
-	.address_of = address_of,
+	.address_of = image_offset_is_address,
 	.read_symbols = pdb_read_symbols,
 	.open_source_index = pdb_index_open,
 };

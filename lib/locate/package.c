@@ -11,15 +11,10 @@
 static bool lists_file(const char *list, const char *path, struct text *contents)
 {
 	const char *bare = starts_with(path, "/usr/") ? path + strlen("/usr") : path;
-	struct stat status;
-	int fd = -1;
-	struct error *err = file_open_regular(list, &fd, &status);
 
 	text_clear(contents);
 	text_putc(contents, '\n');
-	if (!err)
-		err = file_read_text(fd, MAX_LIST_SIZE, contents);
-	file_close(fd);
+	struct error *err = file_read_path(list, MAX_LIST_SIZE, contents);
 	error_free(err);
 	for (const char *hit = contents->data; !err && (hit = strstr(hit + 1, bare));) {
 		bool starts_line = hit[-1] == '\n' ||

@@ -8,18 +8,11 @@
 /* Does nothing once `contents` has any. Empties `path`. */
 static void try_source(struct text *path, struct text *contents)
 {
-	struct stat status;
-	int fd = -1;
-
 	contents->failed |= !text_string(path);
 	if (!contents->len && !contents->failed) {
-		struct error *err = file_open_regular(path->data, &fd, &status);
-
-		if (!err)
-			err = file_read_text(fd, MAX_SOURCE_SIZE, contents);
+		struct error *err = file_read_path(path->data, MAX_SOURCE_SIZE, contents);
 		contents->failed = error_is_fatal(err);
 		error_free(err);
-		file_close(fd);
 	}
 	text_clear(path);
 }
