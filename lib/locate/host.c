@@ -18,18 +18,12 @@ static struct build_id host_build_id(void)
 {
 	struct build_id id = { 0 };
 	struct text notes = { 0 };
-	struct stat status;
-	int fd = -1;
-	struct error *err = file_open_regular(KERNEL_NOTES, &fd, &status);
-
-	if (!err)
-		err = file_read_text(fd, MAX_NOTES_SIZE, &notes);
+	struct error *err = file_read_path(KERNEL_NOTES, MAX_NOTES_SIZE, &notes);
 	if (!err)
 		id = build_id_from_notes(cursor_over(
 			(struct span){ (uint8_t *)notes.data, notes.len }, HOST_IS_BIG_ENDIAN));
 	error_free(err);
 	text_deinit(&notes);
-	file_close(fd);
 	return id;
 }
 
