@@ -15,117 +15,196 @@ perfsym_LDADD = libcommand.la libperfsym-core.la
 
 libperfsym_core_la_LIBADD = $(DEPENDENCY_LIBS)
 libperfsym_core_la_SOURCES = \
-	lib/arch/arch.c lib/arch/arch.h \
+	lib/arch/aarch64.c \
+	lib/arch/arch.c \
+	lib/arch/arch.h \
+	lib/arch/arm.c \
 	lib/arch/i386.c \
+	lib/arch/instruction.h \
+	lib/arch/ppc64.c \
+	lib/arch/s390x.c \
 	lib/arch/x86_64.c \
-	lib/base/arena.c lib/base/arena.h \
-	lib/base/build_id.c lib/base/build_id.h \
+	lib/base/arena.c \
+	lib/base/arena.h \
+	lib/base/build_id.c \
+	lib/base/build_id.h \
 	lib/base/cursor.h \
-	lib/base/error.c lib/base/error.h \
-	lib/base/file.c lib/base/file.h \
-	lib/base/hash.c lib/base/hash.h \
-	lib/base/intern.c lib/base/intern.h \
-	lib/base/pool.c lib/base/pool.h \
-	lib/base/sorted.c lib/base/sorted.h \
-	lib/base/table.c lib/base/table.h \
-	lib/base/text.c lib/base/text.h \
+	lib/base/error.c \
+	lib/base/error.h \
+	lib/base/file.c \
+	lib/base/file.h \
+	lib/base/hash.c \
+	lib/base/hash.h \
+	lib/base/intern.c \
+	lib/base/intern.h \
+	lib/base/pool.c \
+	lib/base/pool.h \
+	lib/base/sorted.c \
+	lib/base/sorted.h \
+	lib/base/table.c \
+	lib/base/table.h \
+	lib/base/text.c \
+	lib/base/text.h \
 	lib/base/util.h \
-	lib/base/vec.c lib/base/vec.h \
-	lib/capture/attr.c lib/capture/attr.h \
+	lib/base/vec.c \
+	lib/base/vec.h \
+	lib/capture/attr.c \
+	lib/capture/attr.h \
 	lib/capture/attr_name.c \
-	lib/capture/capture.c lib/capture/capture.h \
-	lib/capture/chunk.c lib/capture/chunk.h \
+	lib/capture/capture.c \
+	lib/capture/capture.h \
+	lib/capture/chunk.c \
+	lib/capture/chunk.h \
 	lib/capture/decode.h \
 	lib/capture/decode_sample.c \
 	lib/capture/decode_sideband.c \
-	lib/capture/deferred.c lib/capture/deferred.h \
+	lib/capture/deferred.c \
+	lib/capture/deferred.h \
 	lib/capture/event.h \
 	lib/capture/feature.c \
 	lib/capture/format.h \
-	lib/capture/header.c lib/capture/header.h \
-	lib/capture/info.c lib/capture/info.h \
-	lib/capture/input.c lib/capture/input.h \
-	lib/capture/merge.c lib/capture/merge.h \
-	lib/capture/metadata.c lib/capture/metadata.h \
-	lib/capture/order.c lib/capture/order.h \
-	lib/capture/sample.c lib/capture/sample.h \
-	lib/capture/source.c lib/capture/source.h \
-	lib/capture/stream.c lib/capture/stream.h \
-	lib/image/decompress.c lib/image/decompress.h \
-	lib/image/demangle.c lib/image/demangle.h \
+	lib/capture/header.c \
+	lib/capture/header.h \
+	lib/capture/info.c \
+	lib/capture/info.h \
+	lib/capture/input.c \
+	lib/capture/input.h \
+	lib/capture/merge.c \
+	lib/capture/merge.h \
+	lib/capture/metadata.c \
+	lib/capture/metadata.h \
+	lib/capture/order.c \
+	lib/capture/order.h \
+	lib/capture/sample.c \
+	lib/capture/sample.h \
+	lib/capture/source.c \
+	lib/capture/source.h \
+	lib/capture/stream.c \
+	lib/capture/stream.h \
+	lib/image/decompress.c \
+	lib/image/decompress.h \
+	lib/image/demangle.c \
+	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \
-	lib/image/dwarf_file.c lib/image/dwarf_file.h \
-	lib/image/dwarf_index.c lib/image/dwarf_index.h \
+	lib/image/dwarf_file.c \
+	lib/image/dwarf_file.h \
+	lib/image/dwarf_index.c \
+	lib/image/dwarf_index.h \
 	lib/image/dwarf_names.c \
 	lib/image/dwarf_split.c \
 	lib/image/dwarf_unit.c \
-	lib/image/elf.c lib/image/elf.h \
+	lib/image/elf.c \
+	lib/image/elf.h \
 	lib/image/elf_layout.c \
 	lib/image/elf_plt.c \
 	lib/image/elf_sections.c \
 	lib/image/elf_symbols.c \
-	lib/image/extent.c lib/image/extent.h \
-	lib/image/image.c lib/image/image.h \
-	lib/image/jit.c lib/image/jit.h \
-	lib/image/kallsyms.c lib/image/kallsyms.h \
-	lib/image/libbfd.c lib/image/libbfd.h \
-	lib/image/lines.c lib/image/lines.h \
-	lib/image/pdb.c lib/image/pdb.h \
+	lib/image/extent.c \
+	lib/image/extent.h \
+	lib/image/image.c \
+	lib/image/image.h \
+	lib/image/jit.c \
+	lib/image/jit.h \
+	lib/image/kallsyms.c \
+	lib/image/kallsyms.h \
+	lib/image/libbfd.c \
+	lib/image/libbfd.h \
+	lib/image/lines.c \
+	lib/image/lines.h \
+	lib/image/pdb.c \
+	lib/image/pdb.h \
 	lib/image/pdb_index.c \
-	lib/image/pdb_inline.c lib/image/pdb_inline.h \
+	lib/image/pdb_inline.c \
+	lib/image/pdb_inline.h \
 	lib/image/pdb_symbols.c \
 	lib/image/pdb_types.c \
-	lib/image/pe.c lib/image/pe.h \
+	lib/image/pe.c \
+	lib/image/pe.h \
 	lib/image/pe_functions.c \
 	lib/image/pe_symbols.c \
 	lib/image/source.h \
-	lib/image/symtab.c lib/image/symtab.h \
-	lib/locate/binary.c lib/locate/binary.h \
+	lib/image/symtab.c \
+	lib/image/symtab.h \
+	lib/locate/binary.c \
+	lib/locate/binary.h \
 	lib/locate/by_id.c \
 	lib/locate/code_file.c \
 	lib/locate/companion.c \
 	lib/locate/debug_file.c \
 	lib/locate/debuginfod.c \
 	lib/locate/describe.c \
-	lib/locate/host.c lib/locate/host.h \
+	lib/locate/host.c \
+	lib/locate/host.h \
 	lib/locate/jit_file.c \
 	lib/locate/kernel.c \
 	lib/locate/listing.c \
-	lib/locate/locate.c lib/locate/locate.h \
+	lib/locate/locate.c \
+	lib/locate/locate.h \
 	lib/locate/package.c \
-	lib/locate/paths.c lib/locate/paths.h \
+	lib/locate/paths.c \
+	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
-	lib/locate/search.c lib/locate/search.h \
+	lib/locate/search.c \
+	lib/locate/search.h \
 	lib/locate/source_file.c \
 	lib/locate/trust.c \
-	lib/machine/dso.c lib/machine/dso.h \
-	lib/machine/jit_player.c lib/machine/jit_player.h \
-	lib/machine/machine.c lib/machine/machine.h \
-	lib/machine/registry.c lib/machine/registry.h \
-	lib/machine/remap.c lib/machine/remap.h \
-	lib/machine/resolver.c lib/machine/resolver.h \
-	lib/machine/space.c lib/machine/space.h \
-	lib/machine/threads.c lib/machine/threads.h \
-	lib/machine/wine.c lib/machine/wine.h \
-	lib/profile/batch.c lib/profile/batch.h \
-	lib/profile/counts.c lib/profile/counts.h \
-	lib/profile/diagnosis.c lib/profile/diagnosis.h \
-	lib/profile/filter.c lib/profile/filter.h \
-	lib/profile/pipeline.c lib/profile/pipeline.h \
-	lib/profile/places.c lib/profile/places.h \
-	lib/profile/rows.c lib/profile/rows.h \
-	lib/profile/stack.c lib/profile/stack.h \
-	lib/profile/survey.c lib/profile/survey.h \
-	lib/profile/tree.c lib/profile/tree.h \
-	lib/profile/warnings.c lib/profile/warnings.h \
+	lib/machine/dso.c \
+	lib/machine/dso.h \
+	lib/machine/jit_player.c \
+	lib/machine/jit_player.h \
+	lib/machine/machine.c \
+	lib/machine/machine.h \
+	lib/machine/registry.c \
+	lib/machine/registry.h \
+	lib/machine/remap.c \
+	lib/machine/remap.h \
+	lib/machine/resolver.c \
+	lib/machine/resolver.h \
+	lib/machine/space.c \
+	lib/machine/space.h \
+	lib/machine/threads.c \
+	lib/machine/threads.h \
+	lib/machine/wine.c \
+	lib/machine/wine.h \
+	lib/profile/batch.c \
+	lib/profile/batch.h \
+	lib/profile/counts.c \
+	lib/profile/counts.h \
+	lib/profile/diagnosis.c \
+	lib/profile/diagnosis.h \
+	lib/profile/filter.c \
+	lib/profile/filter.h \
+	lib/profile/pipeline.c \
+	lib/profile/pipeline.h \
+	lib/profile/places.c \
+	lib/profile/places.h \
+	lib/profile/repair.c \
+	lib/profile/repair.h \
+	lib/profile/rows.c \
+	lib/profile/rows.h \
+	lib/profile/stack.c \
+	lib/profile/stack.h \
+	lib/profile/survey.c \
+	lib/profile/survey.h \
+	lib/profile/tree.c \
+	lib/profile/tree.h \
+	lib/profile/warnings.c \
+	lib/profile/warnings.h \
 	lib/unwind/cfi.c \
+	lib/unwind/exidx.c \
 	lib/unwind/expression.c \
-	lib/unwind/frame.c lib/unwind/frame.h \
+	lib/unwind/frame.c \
+	lib/unwind/frame.h \
+	lib/unwind/known_code.c \
+	lib/unwind/lookahead.c \
+	lib/unwind/lookahead.h \
 	lib/unwind/pdata.c \
 	lib/unwind/rule.h \
-	lib/unwind/rulebook.c lib/unwind/rulebook.h \
+	lib/unwind/rulebook.c \
+	lib/unwind/rulebook.h \
 	lib/unwind/state.h \
-	lib/unwind/walk.c lib/unwind/walk.h
+	lib/unwind/walk.c \
+	lib/unwind/walk.h
 
 libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
@@ -135,11 +214,16 @@ libcommand_la_SOURCES = \
 	src/cmd_report.c \
 	src/cmd_script.c \
 	src/cmd_symbolize.c \
-	src/destination.c src/destination.h \
-	src/job.c src/job.h \
-	src/option_table.c src/option_table.h \
-	src/option_values.c src/option_values.h \
-	src/options.c src/options.h \
+	src/destination.c \
+	src/destination.h \
+	src/job.c \
+	src/job.h \
+	src/option_table.c \
+	src/option_table.h \
+	src/option_values.c \
+	src/option_values.h \
+	src/options.c \
+	src/options.h \
 	src/output/advice.c \
 	src/output/doctor.h \
 	src/output/doctor_json.c \
@@ -149,10 +233,13 @@ libcommand_la_SOURCES = \
 	src/output/info.h \
 	src/output/info_json.c \
 	src/output/info_text.c \
-	src/output/json.c src/output/json.h \
+	src/output/json.c \
+	src/output/json.h \
 	src/output/label.h \
-	src/output/quantity.c src/output/quantity.h \
-	src/output/report.c src/output/report.h \
+	src/output/quantity.c \
+	src/output/quantity.h \
+	src/output/report.c \
+	src/output/report.h \
 	src/output/report_json.c \
 	src/output/report_page.h \
 	src/output/report_table.c \
@@ -161,12 +248,18 @@ libcommand_la_SOURCES = \
 	src/output/script.h \
 	src/output/script_json.c \
 	src/output/script_text.c \
-	src/output/shorten.c src/output/shorten.h \
-	src/output/style.c src/output/style.h \
-	src/output/symbolize.c src/output/symbolize.h \
-	src/output/utf8.c src/output/utf8.h \
-	src/output/writer.c src/output/writer.h \
-	src/progress.c src/progress.h
+	src/output/shorten.c \
+	src/output/shorten.h \
+	src/output/style.c \
+	src/output/style.h \
+	src/output/symbolize.c \
+	src/output/symbolize.h \
+	src/output/utf8.c \
+	src/output/utf8.h \
+	src/output/writer.c \
+	src/output/writer.h \
+	src/progress.c \
+	src/progress.h
 
 EXTRA_DIST = README.md bootstrap docs testdata tests/bench tests/cli tests/programs
 

@@ -70,7 +70,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_HEADING, ALL, 0, "Frames and weight", NULL, NULL },
 	{ OPTION_INLINE, ALL, 0, "inline", NULL, NULL },
 	{ OPTION_NO_INLINE, ALL, 0, "no-inline", NULL, "no frames for inlined functions" },
-	{ OPTION_IGNORED, READERS, 0, "no-repair", NULL, NULL },
+	{ OPTION_NO_REPAIR, READERS, 0, "no-repair", NULL, "leave recorded callchains as they are" },
 	{ OPTION_IGNORED, READERS, 0, "no-itrace", NULL, NULL },
 	{ OPTION_DEMANGLE, ALL, 0, "demangle", NULL, NULL },
 	{ OPTION_NO_DEMANGLE, ALL, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },

@@ -44,6 +44,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
 	case OPTION_INLINE:		pipeline->inlines = true; break;
 	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
+	case OPTION_NO_REPAIR:		pipeline->repairs = false; break;
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;
 	case OPTION_JSON:		options->json = true; break;
@@ -179,7 +180,7 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	struct error *err = NULL;
 
 	*options = (struct options){
-		.pipeline = { .demangle = true, .inlines = true },
+		.pipeline = { .demangle = true, .inlines = true, .repairs = true },
 		.report = { .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
 			    .key_count = 3,
 			    .percent_limit = -1,

@@ -1,17 +1,27 @@
 /*
- * What perfsym knows about each architecture. Registers go by their DWARF numbers.
+ * What perfsym knows about each architecture. Registers go by their DWARF numbers; a link register
+ * with a higher number than there is room for goes by REGISTER_HIGH_LINK.
  *
  * To add one, fill a `struct arch` in a file of its own and list it in arch.c.
  */
 #pragma once
 
-#include "base/cursor.h"
+#include "arch/instruction.h"
 
-#define ARCH_MAX_REGISTERS 32
+#define REGISTER_HIGH_LINK 32
+#define ARCH_MAX_REGISTERS 33
 
-/* In `sampled_registers`: the program counter, and a register that no unwinder needs. */
+/* In lists of registers: the program counter, and one that no unwinder needs. */
 #define REGISTER_PC 0xfe
 #define REGISTER_UNUSED 0xff
+
+#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Registers in the order in which the kernel stores them. */
+struct register_list {
+	const uint8_t *numbers;
+	uint8_t count;
+};
 
 /* One entry of a procedure linkage table. */
 struct plt_stub {
@@ -19,34 +29,62 @@ struct plt_stub {
 	uint64_t got_slot; /* the address that it jumps through; 0 if it only serves lazy binding */
 };
 
+/* Code that returns from a signal handler, and where the interrupted registers are meanwhile. */
+struct signal_trampoline {
+	const char *code;
+	uint8_t size;	  /* 0 ends a list */
+	uint16_t offset;  /* from the stack pointer */
+	bool is_indirect; /* only a pointer to them is there */
+	struct register_list saved;
+};
+
+/* How frames are linked in code that keeps a frame pointer. */
+enum frame_chain {
+	CHAIN_NONE,	     /* compilers do not agree */
+	CHAIN_RECORD_ON_TOP, /* the caller's frame pointer and the return address start the frame */
+	CHAIN_RECORD_INSIDE, /* they lie anywhere in it, so the caller's stack pointer is lost */
+	CHAIN_BACK_POINTER,  /* the stack pointer points to that of the caller */
+};
+
 struct arch {
 	const char *name;
-	const char *const *uname_prefixes; /* NULL-terminated */
-	const char *const
-		*path_hints; /* parts of library paths that only it has; NULL-terminated */
+	const char *const *uname_prefixes;
+	const char *const *path_hints; /* parts of library paths that only it has */
 	uint16_t elf_machine;
 	uint8_t word_size;
-	uint64_t default_register_mask; /* what `perf record --call-graph dwarf` asks for */
-
-	uint32_t absolute32_relocation,
-		absolute64_relocation; /* 0 if kernel modules are not relocated */
-
 	const struct arch *narrow; /* of its 32-bit processes; may be NULL */
 
-	/* The rest is set only where perfsym can unwind. */
+	uint64_t default_register_mask; /* what `perf record --call-graph dwarf` asks for */
+	struct register_list sampled_registers;
 
-	/* The kernel's numbering of sampled registers: the DWARF number of each. */
-	const uint8_t *sampled_registers;
-	uint8_t sampled_register_count;
-
-	uint8_t sp, fp, pc, result;
+	uint8_t sp, fp, result;
+	uint8_t pc;		    /* REGISTER_UNUSED if DWARF has no number for it */
+	uint8_t link;		    /* REGISTER_UNUSED if a call pushes the return address */
+	uint8_t link_column;	    /* its DWARF number */
 	uint64_t general_registers; /* a bit for each one that unwinding tracks */
+	uint8_t cfa_bias;	    /* how far the CFA lies above the caller's stack pointer */
+	enum frame_chain frame_chain;
+	bool chains_have_link; /* in a recorded chain, the link register follows each first entry */
+
+	uint8_t mode_bits; /* of a code address: they choose the instruction set */
+	/* If return addresses may be signed: how many bits an address can have. It ends with 0. */
+	const uint8_t *address_widths;
+
+	/* 0 where kernel modules are not relocated. */
+	uint32_t absolute32_relocation, absolute64_relocation;
+	uint32_t irelative_relocation;
+
+	/* Each of the rest may be NULL. */
+
+	const struct signal_trampoline *trampolines;
+
+	/* The instruction at `offset`. Its target is an offset too. */
+	struct instruction (*decode)(struct cursor code, uint64_t offset);
 
 	/* Decodes the entry at the start of `code`, which lies at `address`. */
-	struct plt_stub (*decode_plt)(struct span code, uint64_t address);
+	struct plt_stub (*decode_plt)(struct span code, uint64_t address, uint64_t got);
 	/* How many bytes the PLT has pushed when it reaches `offset` in its section. */
 	uint32_t (*plt_stack_use)(struct span section, uint64_t offset);
-	uint32_t irelative_relocation;
 
 	/*
 	 * Whether `offset` is at the system call of the C library's clone(), or just after it. That
@@ -55,8 +93,7 @@ struct arch {
 	 */
 	bool (*is_in_clone)(struct span code, uint64_t offset);
 
-	/* Whether `offset` is the last byte of the call by which Wine enters a Windows system call.
-	 */
+	/* Whether `offset` is the last byte of the call by which Wine enters a system call. */
 	bool (*is_wine_dispatch)(struct span code, uint64_t offset);
 };
 
@@ -78,9 +115,17 @@ static inline void registers_set(struct registers *registers, uint8_t number, ui
 	registers->known |= BIT(number);
 }
 
-static inline bool arch_can_unwind(const struct arch *arch)
+static inline bool arch_has_link(const struct arch *arch)
 {
-	return arch && arch->sampled_registers;
+	return arch->link != REGISTER_UNUSED;
+}
+
+/* From a DWARF number; REGISTER_UNUSED if it is not tracked. */
+static inline uint8_t arch_register(const struct arch *arch, uint64_t column)
+{
+	if (column < REGISTER_HIGH_LINK)
+		return (uint8_t)column;
+	return column == arch->link_column ? arch->link : REGISTER_UNUSED;
 }
 
 /* Each returns NULL unless exactly one architecture fits. */
@@ -89,4 +134,4 @@ const struct arch *arch_from_elf(uint16_t machine, uint8_t word_size);
 const struct arch *arch_from_register_mask(uint64_t mask);
 const struct arch *arch_from_library_path(const char *path);
 
-extern const struct arch arch_x86_64, arch_i386;
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_s390x;

@@ -14,21 +14,46 @@ enum {
 	EIP
 };
 
+#define PLT_ENTRY_SIZE 16
+#define SHORT_PLT_ENTRY_SIZE 8
+#define ENDBR32 "\xf3\x0f\x1e\xfb"
+#define NOP2 "\x66\x90"
+
 /* A 64-bit kernel numbers the registers of a 32-bit process alike. */
 static const uint8_t sampled_registers[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, REGISTER_PC };
 
+/* [endbr32] jmp *SLOT, or jmp *OFFSET(%ebx) where that points to the GOT. */
+static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t got)
+{
+	struct cursor code = cursor_over(bytes, false);
+	struct plt_stub stub = { .size = PLT_ENTRY_SIZE };
+
+	(void)address;
+	accept_opcode(&code, ENDBR32);
+	if (accept_opcode(&code, "\xff\x25"))
+		stub.got_slot = cursor_u32(&code);
+	else if (accept_opcode(&code, "\xff\xa3"))
+		stub.got_slot = (uint32_t)got + cursor_u32(&code);
+	if (accept_opcode(&code, NOP2) && bytes.size - code.left == SHORT_PLT_ENTRY_SIZE)
+		stub.size = SHORT_PLT_ENTRY_SIZE;
+	return stub;
+}
+
 const struct arch arch_i386 = {
 	.name = "i386",
-	.uname_prefixes = (const char *const[]){ "i386", "i486", "i586", "i686", NULL },
-	.path_hints = (const char *const[]){ "/i386-linux-", "/ld-linux.so.2", NULL },
+	.uname_prefixes = STRINGS("i386", "i486", "i586", "i686"),
+	.path_hints = STRINGS("/i386-linux-", "/ld-linux.so.2"),
 	.elf_machine = EM_386,
 	.word_size = 4,
 	.default_register_mask = 0xffff,
-	.sampled_registers = sampled_registers,
-	.sampled_register_count = ARRAY_SIZE(sampled_registers),
+	.sampled_registers = { sampled_registers, ARRAY_SIZE(sampled_registers) },
 	.sp = ESP,
 	.fp = EBP,
-	.pc = EIP,
 	.result = EAX,
+	.pc = EIP,
+	.link = REGISTER_UNUSED,
 	.general_registers = BIT(EDI + 1) - 1,
+	.frame_chain = CHAIN_RECORD_ON_TOP,
+	.irelative_relocation = R_386_IRELATIVE,
+	.decode_plt = decode_plt,
 };

@@ -44,38 +44,28 @@ static const uint8_t sampled_registers[] = {
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
 
-/* Consumes `opcode` if it comes next. */
-static bool accept(struct cursor *code, const char *opcode)
-{
-	size_t size = strlen(opcode);
-
-	if (code->left < size || memcmp(code->position, opcode, size) != 0)
-		return false;
-	cursor_skip(code, size);
-	return true;
-}
-
 /* Consumes `[endbr64] [[bnd] jmp *slot(%rip)]`, and tells whether the jump was there. */
 static bool accept_got_jump(struct cursor *code, int32_t *displacement_ret)
 {
-	accept(code, ENDBR64);
-	accept(code, BND_PREFIX);
-	if (!accept(code, JMP_RIP_RELATIVE))
+	accept_opcode(code, ENDBR64);
+	accept_opcode(code, BND_PREFIX);
+	if (!accept_opcode(code, JMP_RIP_RELATIVE))
 		return false;
 	*displacement_ret = cursor_s32(code);
 	return cursor_ok(code);
 }
 
-static struct plt_stub decode_plt(struct span bytes, uint64_t address)
+static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t got)
 {
 	struct cursor code = cursor_over(bytes, false);
 	struct plt_stub stub = { .size = PLT_ENTRY_SIZE };
 	int32_t displacement;
 
+	(void)got;
 	if (!accept_got_jump(&code, &displacement))
 		return stub;
 	stub.got_slot = address + (bytes.size - code.left) + (uint64_t)(int64_t)displacement;
-	if ((accept(&code, NOP2) || accept(&code, NOP1)) &&
+	if ((accept_opcode(&code, NOP2) || accept_opcode(&code, NOP1)) &&
 	    bytes.size - code.left == SHORT_PLT_ENTRY_SIZE)
 		stub.size = SHORT_PLT_ENTRY_SIZE;
 	return stub;
@@ -85,12 +75,12 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address)
 static uint32_t plt_stack_use(struct span section, uint64_t offset)
 {
 	struct cursor code = cursor_at(section, offset - offset % PLT_ENTRY_SIZE, false);
-	bool is_first = accept(&code, PUSH_RIP_RELATIVE);
+	bool is_first = accept_opcode(&code, PUSH_RIP_RELATIVE);
 	int32_t displacement;
 
 	if (!is_first) {
 		accept_got_jump(&code, &displacement);
-		if (!accept(&code, PUSH_IMMEDIATE))
+		if (!accept_opcode(&code, PUSH_IMMEDIATE))
 			return 0;
 	}
 	cursor_skip(&code, sizeof(int32_t));
@@ -103,8 +93,8 @@ static bool is_in_clone(struct span bytes, uint64_t offset)
 	for (uint64_t back = 0; back < CLONE_TAIL_SIZE; back++) {
 		struct cursor code = cursor_at(bytes, offset - back, false);
 
-		if (accept(&code, "\x0f\x05\x48\x85\xc0\x7c") && cursor_u8(&code) &&
-		    accept(&code, "\x74\x01\xc3"))
+		if (accept_opcode(&code, "\x0f\x05\x48\x85\xc0\x7c") && cursor_u8(&code) &&
+		    accept_opcode(&code, "\x74\x01\xc3"))
 			return true;
 	}
 	return false;
@@ -115,25 +105,26 @@ static bool is_wine_dispatch(struct span bytes, uint64_t offset)
 {
 	struct cursor code = cursor_at(bytes, offset - 3, false);
 
-	return accept(&code, "\x41\xff\x14\xc2");
+	return accept_opcode(&code, "\x41\xff\x14\xc2");
 }
 
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
-	.uname_prefixes = (const char *const[]){ "x86_64", "amd64", NULL },
-	.path_hints = (const char *const[]){ "/x86_64-linux-", "-x86-64.so", "-x86_64.so", NULL },
+	.uname_prefixes = STRINGS("x86_64", "amd64"),
+	.path_hints = STRINGS("/x86_64-linux-", "-x86-64.so", "-x86_64.so"),
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
 	.default_register_mask = 0xff0fff,
 	.absolute32_relocation = R_X86_64_32,
 	.absolute64_relocation = R_X86_64_64,
 	.narrow = &arch_i386,
-	.sampled_registers = sampled_registers,
-	.sampled_register_count = ARRAY_SIZE(sampled_registers),
+	.sampled_registers = { sampled_registers, ARRAY_SIZE(sampled_registers) },
 	.sp = RSP,
 	.fp = RBP,
 	.pc = RIP,
 	.result = RAX,
+	.link = REGISTER_UNUSED,
+	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.general_registers = BIT(R15 + 1) - 1,
 	.decode_plt = decode_plt,
 	.plt_stack_use = plt_stack_use,

@@ -123,6 +123,8 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 	if (type & SAMPLE_BRANCH_STACK)
 		skip_branches(&cursor, attr);
 	read_user_state(&cursor, attr, sample);
+	/* simpleperf unwinds as it records, and leaves the dump empty. */
+	sample->was_unwound = attr->counter.dump_size && !sample->stack.size && !sample->registers;
 	sample->extras_offset = (uint16_t)(record->bytes.size - cursor.left);
 	return cursor_ok(&cursor);
 }

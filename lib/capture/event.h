@@ -43,6 +43,7 @@ struct sample {
 	struct span stack; /* the user stack, from its stack pointer up */
 	enum cpu_mode mode;
 	bool stack_is_cut;	/* the stack goes on beyond the dump */
+	bool was_unwound;	/* its chain is not the kernel's, but was made from a dump */
 	uint8_t user_word_size; /* of the user registers; 0 if there are none */
 
 	/* In stored form: read them through the functions of sample.h. */

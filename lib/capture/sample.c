@@ -32,16 +32,16 @@ bool sample_registers(const struct sample *sample, const struct arch *arch, stru
 	struct span stored = { sample->registers,
 			       sample->user_word_size ? attr->registers_size : 0 };
 	struct cursor values = cursor_over(stored, attr->big_endian);
+	const struct register_list *list = &arch->sampled_registers;
+	uint64_t word_mask = arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
 	bool has_pc = false;
 
 	ret->known = 0;
 	for (uint64_t mask = sample->counter->register_mask; mask && values.left;
 	     mask &= mask - 1) {
 		uint32_t index = (uint32_t)__builtin_ctzll(mask);
-		uint8_t number = index < arch->sampled_register_count
-					 ? arch->sampled_registers[index]
-					 : REGISTER_UNUSED;
-		uint64_t value = cursor_u64(&values);
+		uint8_t number = index < list->count ? list->numbers[index] : REGISTER_UNUSED;
+		uint64_t value = cursor_u64(&values) & word_mask;
 
 		if (number == REGISTER_PC) {
 			ret->pc = value;

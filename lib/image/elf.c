@@ -97,6 +97,13 @@ static bool needs_libraries(const struct elf_image *image, const GElf_Phdr *dyna
 	return false;
 }
 
+static struct image_section segment_contents(const struct elf_image *image,
+					     const GElf_Phdr *segment)
+{
+	return (struct image_section){ segment->p_vaddr,
+				       file_part(image, segment->p_offset, segment->p_filesz) };
+}
+
 static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *header,
 				   size_t word_size)
 {
@@ -115,13 +122,15 @@ static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *hea
 		if (segment.p_type == PT_NOTE)
 			look_for_build_id(image,
 					  file_part(image, segment.p_offset, segment.p_filesz));
+		if (segment.p_type == PT_ARM_EXIDX && header->e_machine == EM_ARM)
+			image->tables[TABLE_EXIDX] = segment_contents(image, &segment);
 		has_interpreter |= segment.p_type == PT_INTERP;
 		has_dependencies |=
 			segment.p_type == PT_DYNAMIC && needs_libraries(image, &segment, word_size);
 	}
 	/* Older linkers gave libraries an entry point too, which is just their first function. */
 	if (has_interpreter || !has_dependencies)
-		image->image.entry = header->e_entry;
+		image->image.entry = elf_code_address(image, header->e_entry);
 	return NULL;
 }
 
@@ -217,9 +226,7 @@ static struct image_section find_code(const struct image *base, uint64_t address
 	vec_for_each(segment, &image->segments) {
 		if (address - segment->p_vaddr < segment->p_filesz && !base->is_debug_only &&
 		    !base->is_relocatable)
-			return (struct image_section){ segment->p_vaddr,
-						       file_part(image, segment->p_offset,
-								 segment->p_filesz) };
+			return segment_contents(image, segment);
 	}
 	return (struct image_section){ 0 };
 }
@@ -233,6 +240,12 @@ static const struct image_section *find_plt(const struct image *base, uint64_t a
 	return NULL;
 }
 
+static struct image_section find_table(const struct image *base, enum unwind_table table)
+{
+	return base->is_debug_only ? (struct image_section){ 0 }
+				   : elf_image_of(base)->tables[table];
+}
+
 static const struct image_ops elf_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
@@ -244,6 +257,7 @@ static const struct image_ops elf_ops = {
 	.open_cfi = open_cfi,
 	.find_code = find_code,
 	.find_plt = find_plt,
+	.find_table = find_table,
 };
 
 /* Takes `elf` and `memory`. */

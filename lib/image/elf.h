@@ -28,6 +28,7 @@ struct elf_image {
 	VEC(GElf_Phdr) segments;	  /* the loadable ones */
 	VEC(struct elf_section) sections; /* by index */
 	VEC(struct image_section) plts;
+	struct image_section tables[UNWIND_TABLE_COUNT];
 	Dwarf_CFI *eh_frame;
 	struct dwarf_file debug_frame;
 	bool has_sought_eh_frame, has_sought_debug_frame;
@@ -37,6 +38,12 @@ struct elf_image {
 static inline struct elf_image *elf_image_of(const struct image *image)
 {
 	return container_of(image, struct elf_image, image);
+}
+
+/* Without the bit that marks Thumb code. */
+static inline uint64_t elf_code_address(const struct elf_image *image, uint64_t address)
+{
+	return image->image.arch ? address & ~(uint64_t)image->image.arch->mode_bits : address;
 }
 
 /* "WHAT: libelf's last error". */

@@ -18,13 +18,17 @@ typedef VEC(struct stub) stub_list;
 
 static bool decode_stubs(const struct elf_image *image, stub_list *stubs)
 {
+	const struct elf_section *got = elf_image_section(image, ".got.plt");
+
+	got = got ? got : elf_image_section(image, ".got");
 	vec_for_each(plt, &image->plts) {
 		struct plt_stub stub;
 
 		for (size_t offset = 0; offset < plt->bytes.size; offset += stub.size) {
 			struct span code = { plt->bytes.data + offset, plt->bytes.size - offset };
 
-			stub = image->image.arch->decode_plt(code, plt->address + offset);
+			stub = image->image.arch->decode_plt(code, plt->address + offset,
+							     got ? got->header.sh_addr : 0);
 			if (stub.got_slot &&
 			    !vec_push(stubs, (struct stub){ stub.got_slot, plt->address + offset,
 							    stub.size }))
@@ -51,13 +55,31 @@ static const char *target_of(const struct elf_image *image, const struct elf_sec
 	return elf_read_symbol(&table, GELF_R_SYM(relocation->r_info), &symbol);
 }
 
+/* 32-bit architectures keep the addend in the place that is relocated. */
+static bool read_relocation(const struct elf_image *image, Elf_Data *data, int index,
+			    GElf_Rela *ret)
+{
+	GElf_Rel bare;
+
+	if (!data || data->d_type != ELF_T_REL)
+		return gelf_getrela(data, index, ret);
+	if (!gelf_getrel(data, index, &bare))
+		return false;
+
+	struct image_section segment = image->image.ops->find_code(&image->image, bare.r_offset);
+	struct cursor slot =
+		cursor_at(segment.bytes, bare.r_offset - segment.address, image->image.big_endian);
+	*ret = (GElf_Rela){ bare.r_offset, bare.r_info, cursor_u32(&slot) };
+	return true;
+}
+
 static bool name_stubs(const struct elf_image *image, const struct elf_section *section,
 		       const stub_list *stubs, const struct symtab *resolvers, struct symtab *table)
 {
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	GElf_Rela relocation;
 
-	for (int i = 0; i < INT_MAX && gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; i < INT_MAX && read_relocation(image, data, i, &relocation); i++) {
 		/* Most are relative ones, with neither a symbol nor a resolver. */
 		if (!GELF_R_SYM(relocation.r_info) &&
 		    GELF_R_TYPE(relocation.r_info) != image->image.arch->irelative_relocation)
@@ -89,7 +111,8 @@ struct error *elf_read_plt_symbols(struct elf_image *image, const struct symtab 
 	bool allocated = !arch || !arch->decode_plt || decode_stubs(image, &stubs);
 
 	vec_for_each(section, &image->sections) {
-		if (allocated && stubs.len && section->header.sh_type == SHT_RELA &&
+		if (allocated && stubs.len &&
+		    (section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL) &&
 		    (section->header.sh_flags & SHF_ALLOC))
 			allocated = name_stubs(image, section, &stubs, resolvers, table);
 	}

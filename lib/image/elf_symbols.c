@@ -7,6 +7,7 @@
 #include "image/libbfd.h"
 
 #define VERSION_IS_HIDDEN 0x8000
+#define CALL_STUB_MARK ".plt_call." /* ppc64 has such stubs in place of a PLT */
 #define MAX_MINI_DEBUG_INFO_SIZE (128 * MIB)
 
 struct symbol_reader {
@@ -109,14 +110,17 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 	if (!section || (!stored->st_size && reader->is_dynamic))
 		return true;
 
-	uint64_t start = elf_symbol_address(reader->image, stored);
+	uint64_t start = elf_code_address(reader->image, elf_symbol_address(reader->image, stored));
+	const char *stub =
+		GELF_ST_TYPE(stored->st_info) == STT_NOTYPE ? strstr(name, CALL_STUB_MARK) : NULL;
 	struct symbol symbol = {
 		.start = start,
 		.end = stored->st_size ? add_saturating(start, stored->st_size)
 				       : add_saturating(section->sh_addr, section->sh_size),
-		.name = name,
+		.name = stub ? stub + strlen(CALL_STUB_MARK) : name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
 		.is_unsized = !stored->st_size,
+		.is_plt = stub,
 	};
 	if (GELF_ST_TYPE(stored->st_info) == STT_GNU_IFUNC &&
 	    !symtab_add(reader->resolvers, symbol))

@@ -7,7 +7,7 @@
 #define MAX_INSTRUCTIONS 8192
 
 /* libopcodes only prints, so an instruction is known by its text. */
-struct instruction {
+struct printed {
 	char text[64];
 	size_t length;
 	bool has_target;
@@ -15,7 +15,7 @@ struct instruction {
 };
 
 PRINTF_LIKE(2, 0)
-static int append(struct instruction *instruction, const char *format, va_list args)
+static int append(struct printed *instruction, const char *format, va_list args)
 {
 	vsnprintf(instruction->text + instruction->length,
 		  sizeof(instruction->text) - instruction->length, format, args);
@@ -47,13 +47,13 @@ static int print_styled(void *instruction, enum disassembler_style style, const 
 
 static void note_target(bfd_vma address, struct disassemble_info *info)
 {
-	struct instruction *instruction = info->stream;
+	struct printed *instruction = info->stream;
 
 	instruction->has_target = !strpbrk(instruction->text, "*#"); /* not where an operand lies */
 	instruction->target = address;
 }
 
-static bool is_one_of(const struct instruction *instruction, const char *const *prefixes)
+static bool is_one_of(const struct printed *instruction, const char *const *prefixes)
 {
 	const char *text = instruction->text;
 
@@ -75,13 +75,13 @@ static uint64_t sweep(disassembler_ftype decode, struct disassemble_info *info)
 	static const char *const calls[] = { "call", "bl", NULL };
 	static const char *const padding[] = { "nop",	 "xchg   %ax,%ax",  "cs nop",
 					       "data16", "lea    0x0(%esi", NULL };
-	struct instruction *instruction = info->stream;
+	struct printed *instruction = info->stream;
 	uint64_t offset = 0, furthest = 0;
 	bool follows_call = false;
 
 	for (uint32_t count = 0; count < MAX_INSTRUCTIONS && offset < info->buffer_length;
 	     count++) {
-		*instruction = (struct instruction){ 0 };
+		*instruction = (struct printed){ 0 };
 
 		int size = decode(offset, info);
 		/* Padding after a call means that the call does not return. */
@@ -103,7 +103,7 @@ static uint64_t sweep(disassembler_ftype decode, struct disassemble_info *info)
 
 uint64_t function_extent(const struct arch *arch, struct span code)
 {
-	struct instruction instruction;
+	struct printed instruction;
 	struct disassemble_info info;
 
 	if (!arch || (arch->elf_machine != EM_X86_64 && arch->elf_machine != EM_386 &&

@@ -37,6 +37,12 @@ enum cfi_section {
 	CFI_DEBUG_FRAME
 };
 
+/* Unwind information that perfsym reads itself. */
+enum unwind_table {
+	TABLE_EXIDX,
+	UNWIND_TABLE_COUNT,
+};
+
 struct image_section {
 	uint64_t address;
 	struct span bytes;
@@ -73,6 +79,9 @@ struct image_ops {
 
 	/* The procedure linkage table that holds `address`, or NULL. */
 	const struct image_section *(*find_plt)(const struct image *image, uint64_t address);
+
+	/* Empty if the image has none. */
+	struct image_section (*find_table)(const struct image *image, enum unwind_table table);
 };
 
 /* Call this once, before any thread opens an image. */
@@ -87,3 +96,16 @@ void image_destroy(struct image *image);
 
 /* The address_of() of a format in which the two are the same. */
 bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret);
+
+/* Each is empty where the format has no such operation. */
+static inline struct image_section image_code(const struct image *image, uint64_t address)
+{
+	return image->ops->find_code ? image->ops->find_code(image, address)
+				     : (struct image_section){ 0 };
+}
+
+static inline struct image_section image_table(const struct image *image, enum unwind_table table)
+{
+	return image->ops->find_table ? image->ops->find_table(image, table)
+				      : (struct image_section){ 0 };
+}

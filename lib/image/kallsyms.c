@@ -104,14 +104,20 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
 	return 0;
 }
 
+static bool is_section_mark(const char *name)
+{
+	return name[0] == '_' && (equals(name, "_etext") || equals(name, "_einittext") ||
+				  (name[1] == '_' && (ends_with(name, "_text_start") ||
+						      ends_with(name, "_text_end"))));
+}
+
 static bool is_code(const struct entry *entry)
 {
 	const char *name = entry->name;
 
 	if (entry->type != 't' && entry->type != 'T' && entry->type != 'w' && entry->type != 'W')
 		return false;
-	return name[0] != '$' &&
-	       (name[0] != '_' || (!equals(name, "_etext") && !equals(name, "_einittext")));
+	return name[0] != '$' && !is_section_mark(name);
 }
 
 uint64_t kallsyms_module_start(const struct kallsyms *kallsyms, const char *module)

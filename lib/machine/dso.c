@@ -119,6 +119,12 @@ struct site *dso_site(struct dso *dso, uint64_t offset)
 	return site;
 }
 
+static bool is_second_best(const struct unwind_rule *rule)
+{
+	rule = rule->for_caller ? rule->for_caller : rule;
+	return rule_is_guess(rule) || rule->via == VIA_EXIDX;
+}
+
 static struct error *compile_rule(struct site *site, const struct arch *arch)
 {
 	struct dso *dso = site->dso;
@@ -130,13 +136,13 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	if (binary_address_of(&dso->binary, site->offset, &query.address))
 		query.image = dso->binary.code.image;
 	/* A recorded chain does not say which word size its process has, but the file does. */
-	if (query.image && arch_can_unwind(query.image->arch))
+	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
 	query.is_wine = equals(dso->name, "ntdll.so");
 
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */
-	if (!err && rule_is_guess(rule) && query.image) {
+	if (!err && query.image && is_second_best(rule)) {
 		err = binary_find_debug_file(&dso->binary);
 		query.debug_image = dso->binary.debug.image;
 		if (!err && query.debug_image)

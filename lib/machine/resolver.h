@@ -94,7 +94,7 @@ static ALWAYS_INLINE struct code_info *resolver_find(struct resolver *resolver, 
 	return resolver_fill(resolver, slot, mapping->dso, offset);
 }
 
-/* NULL outside the mappings. The architecture must be one that can be unwound. */
+/* NULL outside the mappings. The architecture must be known. */
 const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t address);
 
 /* Never NULL unless there is an error. */

@@ -86,6 +86,7 @@ static struct error *unwind_samples(struct batch *batch, struct resolver *resolv
 		.resolver = resolver,
 		.max_frames = batch->context->max_frames,
 		.big_endian = batch->context->big_endian,
+		.repairs = batch->context->repairs,
 		.frames = &batch->frames,
 	};
 

@@ -25,7 +25,7 @@ struct batch_context {
 	struct site *unknown_site;
 	const struct filter *filter;
 	size_t max_frames;
-	bool big_endian;
+	bool big_endian, repairs;
 	bool wants_frames;
 };
 

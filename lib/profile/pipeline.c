@@ -51,6 +51,7 @@ static struct error *start_workers(struct pipeline *pipeline)
 		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
 		.big_endian = pipeline_info(pipeline)->big_endian,
 		.wants_frames = options->wants_frames,
+		.repairs = options->repairs,
 	};
 	return NULL;
 }

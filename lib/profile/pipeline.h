@@ -13,6 +13,7 @@ struct pipeline_options {
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
+	bool repairs;	   /* recorded chains */
 	bool wants_frames; /* with their sites described, instead of only the ids of the sites */
 
 	/* Called now and then on the calling thread. `total` is 0 if unknown. May be NULL. */

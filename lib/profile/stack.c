@@ -1,6 +1,7 @@
 #include "profile/stack.h"
 
 #include "capture/sample.h"
+#include "profile/repair.h"
 
 struct assembly {
 	const struct stack_builder *builder;
@@ -9,6 +10,8 @@ struct assembly {
 	size_t first;	    /* the index of the leaf */
 	enum cpu_mode mode; /* of the last frame */
 	size_t chain_length;
+	size_t part_start; /* the index of the first frame in `mode` */
+	bool chain_is_complete;
 };
 
 static size_t depth_of(const struct assembly *assembly)
@@ -28,6 +31,7 @@ static void enter_mode(struct assembly *assembly, enum cpu_mode mode, uint64_t a
 			space = setting->space_before_exec;
 	}
 	assembly->mode = mode;
+	assembly->part_start = assembly->builder->frames->len;
 	resolver_enter(assembly->builder->resolver, space, setting->arch);
 }
 
@@ -49,6 +53,19 @@ static ALWAYS_INLINE void add_frame(struct assembly *assembly, uint64_t ip, enum
 	};
 }
 
+static void finish_part(struct assembly *assembly)
+{
+	const struct stack_builder *builder = assembly->builder;
+	struct chain_part part = { builder->resolver, assembly->sample, builder->frames,
+				   assembly->part_start, false };
+
+	if (!builder->repairs || !assembly->setting->arch || assembly->mode == MODE_OTHER ||
+	    assembly->sample->was_unwound)
+		return;
+	repair_chain(&part);
+	assembly->chain_is_complete = part.is_complete && assembly->mode == MODE_USER;
+}
+
 /* Where the chain changes mode, the address is where the code was interrupted. */
 static void add_chain(struct assembly *assembly, bool with_user_part)
 {
@@ -66,6 +83,7 @@ static void add_chain(struct assembly *assembly, bool with_user_part)
 			if (chain.mode == MODE_KERNEL && sample->mode == MODE_USER)
 				continue; /* The interrupt came late, and these are not callers. */
 			if (chain.mode != assembly->mode) {
+				finish_part(assembly);
 				enter_mode(assembly, chain.mode, address);
 				add_frame(assembly, address, VIA_CALLCHAIN, false);
 			} else if (address != sample->ip && !sample->counter->is_precise) {
@@ -82,18 +100,22 @@ static void add_chain(struct assembly *assembly, bool with_user_part)
 		}
 	}
 	assembly->chain_length = length;
+	if (length)
+		finish_part(assembly);
 }
 
 static enum stop_reason explain_chain_end(const struct assembly *assembly)
 {
 	const struct stack_builder *builder = assembly->builder;
 
+	if (assembly->chain_is_complete)
+		return STOP_COMPLETE;
 	if (assembly->chain_length >= assembly->sample->counter->max_chain)
 		return STOP_CHAIN_LIMIT;
 	if (assembly->mode == MODE_KERNEL) /* A kernel thread has no more than that. */
 		return assembly->setting->user_space || !assembly->chain_length ? STOP_CHAIN_END
 										: STOP_COMPLETE;
-	if (!arch_can_unwind(assembly->setting->arch))
+	if (!assembly->setting->arch)
 		return STOP_CHAIN_END;
 
 	const struct frame *last = vec_last(builder->frames);
@@ -140,7 +162,7 @@ static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
 	const struct arch *arch = assembly->setting->arch;
 	bool has_user_state =
 		sample->user_word_size && sample->counter->dump_size && sample->mode != MODE_OTHER;
-	bool is_supported = arch_can_unwind(arch) && arch->word_size == sample->user_word_size;
+	bool is_supported = arch && arch->word_size == sample->user_word_size;
 	struct unwind_state state;
 	bool can_unwind =
 		has_user_state && is_supported && sample_registers(sample, arch, &state.registers);
@@ -168,8 +190,9 @@ bool build_stack(const struct stack_builder *builder, const struct sample *sampl
 				     .sample = sample,
 				     .setting = setting,
 				     .first = builder->frames->len };
-	size_t recorded =
-		1 + (sample->chain.size + sample->deferred_chain.bytes.size) / sizeof(uint64_t);
+	/* The sampled address, and a caller for each entry that the repair may put back. */
+	size_t recorded = 1 + 2 * ((sample->chain.size + sample->deferred_chain.bytes.size) /
+				   sizeof(uint64_t));
 
 	if (!vec_reserve(builder->frames, recorded) || !assemble(&assembly, stop_ret))
 		return false;

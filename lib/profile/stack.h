@@ -7,7 +7,7 @@
 struct stack_builder {
 	struct resolver *resolver;
 	size_t max_frames;
-	bool big_endian;
+	bool big_endian, repairs;
 	frame_list *frames;
 };
 

@@ -103,12 +103,12 @@ static struct error *warn_about_dso(struct warnings *warnings, struct dso *dso)
 static struct error *warn_about_arch(struct warnings *warnings, const struct machine *machine)
 {
 	const struct capture_info *info = machine->info;
-	const char *name = machine->arch ? machine->arch->name : info->arch_name;
+	const char *name = info->arch_name;
 	bool has_dumps = false;
 
 	vec_for_each(counter, &info->counters)
 		has_dumps |= (*counter)->dump_size != 0;
-	if (!has_dumps || !machine->has_seen_sample || arch_can_unwind(machine->arch))
+	if (!has_dumps || !machine->has_seen_sample || machine->arch)
 		return NULL;
 	if (!name)
 		return warnings_add(warnings,

@@ -8,6 +8,7 @@
 
 struct compiler {
 	struct rulebook *book;
+	const struct arch *arch;
 	bool faulty, out_of_memory;
 };
 
@@ -59,11 +60,10 @@ static struct value_rule compile_expression(struct compiler *compiler, const Dwa
 	return rule;
 }
 
-static struct value_rule register_plus(uint64_t base, uint64_t offset)
+static struct value_rule register_plus(const struct compiler *compiler, uint64_t column,
+				       uint64_t offset)
 {
-	return (struct value_rule){ .kind = VALUE_REGISTER_PLUS,
-				    .base = (uint8_t)min_u64(base, REGISTER_UNUSED),
-				    .offset = (int32_t)offset };
+	return value_of_register(arch_register(compiler->arch, column), (int32_t)offset);
 }
 
 static struct value_rule compile_cfa(struct compiler *compiler, Dwarf_Frame *frame)
@@ -76,7 +76,7 @@ static struct value_rule compile_cfa(struct compiler *compiler, Dwarf_Frame *fra
 		return (struct value_rule){ 0 };
 	}
 	if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2))
-		return register_plus(ops[0].number, ops[0].number2);
+		return register_plus(compiler, ops[0].number, ops[0].number2);
 	return compile_expression(compiler, ops, count, VALUE_EXPRESSION);
 }
 
@@ -88,7 +88,7 @@ static struct value_rule compile_location(struct compiler *compiler, const Dwarf
 
 	count -= is_value;
 	if (count == 1 && ops[0].atom == DW_OP_regx)
-		return register_plus(ops[0].number, 0);
+		return register_plus(compiler, ops[0].number, 0);
 	if (count && ops[0].atom == DW_OP_call_frame_cfa &&
 	    (count == 1 ||
 	     (count == 2 && ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))))
@@ -112,7 +112,8 @@ static struct value_rule compile_register(struct compiler *compiler, Dwarf_Frame
 	}
 	if (count)
 		return compile_location(compiler, ops, count);
-	return ops ? (struct value_rule){ .kind = VALUE_UNDEFINED } : register_plus(number, 0);
+	return ops ? (struct value_rule){ .kind = VALUE_UNDEFINED }
+		   : register_plus(compiler, number, 0);
 }
 
 static bool changes_register(const struct arch *arch, const struct value_rule *rule)
@@ -125,9 +126,34 @@ static bool changes_register(const struct arch *arch, const struct value_rule *r
 	return rule->kind != VALUE_CFA_PLUS || rule->target != arch->sp;
 }
 
-static void compile_frame(struct compiler *compiler, const struct arch *arch, Dwarf_Frame *frame,
+static void compile_saved(struct compiler *compiler, Dwarf_Frame *frame, uint64_t registers,
 			  struct unwind_rule *rule)
 {
+	const struct arch *arch = compiler->arch;
+	bool only_slots = rule->return_address.kind == VALUE_AT_CFA, has_sp = false;
+
+	for (; registers; registers &= registers - 1) {
+		uint32_t number = (uint32_t)__builtin_ctzll(registers);
+		struct value_rule saved = compile_register(
+			compiler, frame, number == arch->link ? arch->link_column : number);
+
+		saved.target = (uint16_t)number;
+		if (!changes_register(arch, &saved))
+			continue;
+		rule->saved[rule->saved_count++] = saved;
+		only_slots &= saved.kind == VALUE_AT_CFA;
+		has_sp |= number == arch->sp;
+	}
+	if (only_slots && !has_sp)
+		rule->flags |= RULE_ONLY_SLOTS;
+	if (!has_sp)
+		rule_undo_cfa_bias(rule, arch);
+}
+
+static void compile_frame(struct compiler *compiler, Dwarf_Frame *frame, struct unwind_rule *rule)
+{
+	const struct arch *arch = compiler->arch;
+	uint64_t registers = arch->general_registers;
 	bool is_signal_frame;
 	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
 
@@ -138,35 +164,26 @@ static void compile_frame(struct compiler *compiler, const struct arch *arch, Dw
 		return;
 	}
 	rule->cfa = compile_cfa(compiler, frame);
-
-	bool only_slots = rule->return_address.kind == VALUE_AT_CFA;
-	for (uint64_t left = arch->general_registers; left; left &= left - 1) {
-		uint32_t number = (uint32_t)__builtin_ctzll(left);
-		struct value_rule saved = compile_register(compiler, frame, number);
-
-		saved.target = (uint16_t)number;
-		if (!changes_register(arch, &saved))
-			continue;
-		rule->saved[rule->saved_count++] = saved;
-		only_slots &= saved.kind == VALUE_AT_CFA && number != arch->sp;
-	}
-	rule->flags = (uint16_t)((is_signal_frame ? RULE_SIGNAL_FRAME : 0) |
-				 (only_slots ? RULE_ONLY_SLOTS : 0));
+	if (is_signal_frame)
+		rule->flags = RULE_SIGNAL_FRAME;
+	else if (arch_has_link(arch))
+		registers &= ~BIT(arch->link); /* The call has overwritten the caller's. */
+	compile_saved(compiler, frame, registers, rule);
 }
 
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
 			  struct unwind_rule *rule, bool *found_ret)
 {
-	struct compiler compiler = { .book = book };
+	struct compiler compiler = { .book = book, .arch = query->arch };
 	Dwarf_Frame *frame;
 
 	*found_ret =
 		dwarf_cfi_addrframe(cfi, query->address + query->image->debug_base, &frame) == 0;
 	if (!*found_ret)
 		return NULL;
-	compile_frame(&compiler, query->arch, frame, rule);
+	compile_frame(&compiler, frame, rule);
 	free(frame);
 	if (compiler.faulty)
-		rule->flags = RULE_FAULTY;
+		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
 	return error_unless_allocated(!compiler.out_of_memory);
 }

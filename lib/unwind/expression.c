@@ -56,7 +56,8 @@ static void push_register(struct evaluator *evaluator, uint64_t number, uint64_t
 	struct unwind_state *state = evaluator->state;
 	uint64_t value = state->registers.pc;
 
-	if (number != state->arch->pc && !state_register(state, number, &value))
+	if ((number != state->arch->pc || number == REGISTER_UNUSED) &&
+	    !state_register(state, arch_register(state->arch, number), &value))
 		evaluator->failed = true;
 	push(evaluator, value + offset);
 }

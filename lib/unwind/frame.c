@@ -1,8 +1,9 @@
 #include "unwind/frame.h"
 
 static const char *const origin_names[] = {
-	[VIA_SAMPLE] = "sample", [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
-	[VIA_PDATA] = "pdata",	 [VIA_CODE] = "code",		[VIA_FRAME_POINTER] = "fp",
+	[VIA_SAMPLE] = "sample",    [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
+	[VIA_PDATA] = "pdata",	    [VIA_EXIDX] = "exidx",	   [VIA_CODE] = "code",
+	[VIA_FRAME_POINTER] = "fp", [VIA_LINK_REGISTER] = "lr",
 };
 
 static const struct {

@@ -8,8 +8,10 @@ enum frame_origin {
 	VIA_CALLCHAIN,
 	VIA_CFI,
 	VIA_PDATA,
+	VIA_EXIDX,
 	VIA_CODE, /* by what the instructions there are known to do */
 	VIA_FRAME_POINTER,
+	VIA_LINK_REGISTER, /* which was recorded beside a chain */
 };
 
 /* docs/stacks.md explains each. */

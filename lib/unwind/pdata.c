@@ -207,7 +207,7 @@ static void compile_shape(const struct frame_shape *shape, struct unwind_rule *r
 		rule->flags = RULE_SIGNAL_FRAME | RULE_IS_WINDOWS;
 	}
 	if (shape->is_faulty || cfa > INT32_MAX)
-		rule->flags = RULE_FAULTY;
+		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
 }
 
 /* gcc's stack probe is the one common function that pushes and has no entry. */

@@ -24,6 +24,7 @@ enum value_kind {
 	VALUE_AT_CFA,	     /* stored at CFA + offset */
 	VALUE_CFA_PLUS,	     /* CFA + offset */
 	VALUE_REGISTER_PLUS, /* register `base` + offset */
+	VALUE_AT_REGISTER,   /* stored there */
 	VALUE_AT_EXPRESSION, /* stored where the expression says */
 	VALUE_EXPRESSION,
 };
@@ -39,12 +40,14 @@ struct value_rule {
 enum rule_flag {
 	RULE_SIGNAL_FRAME = 1 << 0, /* the "caller" was interrupted, so its address is exact */
 	RULE_OUTERMOST = 1 << 1,
-	RULE_AT_ENTRY = 1 << 2, /* outermost if the frame pointer is still zero */
-	RULE_IN_CLONE = 1 << 3, /* outermost if the result register is zero */
-	RULE_FAULTY = 1 << 4,
+	RULE_AT_ENTRY = 1 << 2,	  /* outermost if the frame pointer is still zero */
+	RULE_IN_CLONE = 1 << 3,	  /* outermost if the result register is zero */
+	RULE_DEAD_END = 1 << 4,	  /* it leads nowhere, for the reason in `stop_if_wrong` */
 	RULE_ONLY_SLOTS = 1 << 5, /* all values are VALUE_AT_CFA, so none depends on another */
 	RULE_IS_WINDOWS = 1 << 6,
 	RULE_IN_DISPATCHER = 1 << 7, /* Wine switches between the Windows and the Unix stack here */
+	RULE_LOSES_SP = 1 << 8, /* the CFA is only a lower bound of the caller's stack pointer */
+	RULE_NO_FRAME = 1 << 9, /* a chain that starts here lacks the caller */
 };
 
 struct unwind_rule {
@@ -53,8 +56,7 @@ struct unwind_rule {
 	const struct unwind_rule *for_caller; /* if another holds where a call is under way */
 	uint16_t via;			      /* enum frame_origin */
 	uint16_t flags;
-	uint16_t stop_if_wrong; /* for a rule that is a guess: the enum stop_reason if it does not
-				   hold */
+	uint16_t stop_if_wrong; /* the enum stop_reason if a guess does not hold */
 	uint16_t saved_count;	/* registers that are not listed keep their value */
 	struct value_rule saved[];
 };
@@ -73,4 +75,33 @@ static inline size_t rule_size(const struct unwind_rule *rule)
 static inline bool rule_is_guess(const struct unwind_rule *rule)
 {
 	return rule->via == VIA_FRAME_POINTER;
+}
+
+static inline struct value_rule value_at_cfa(int32_t offset, uint32_t target)
+{
+	return (struct value_rule){ .kind = VALUE_AT_CFA,
+				    .offset = offset,
+				    .target = (uint16_t)target };
+}
+
+static inline struct value_rule value_of_register(uint8_t base, int32_t offset)
+{
+	return (struct value_rule){ .kind = VALUE_REGISTER_PLUS, .base = base, .offset = offset };
+}
+
+static inline void rule_set_dead_end(struct unwind_rule *rule, enum stop_reason reason)
+{
+	rule->flags = RULE_DEAD_END;
+	rule->stop_if_wrong = (uint16_t)reason;
+}
+
+/* Gives a rule its own way to the caller's stack pointer, where that is not the CFA. */
+static inline void rule_undo_cfa_bias(struct unwind_rule *rule, const struct arch *arch)
+{
+	if (!arch->cfa_bias)
+		return;
+	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_CFA_PLUS,
+								.offset = -arch->cfa_bias,
+								.target = arch->sp };
+	rule->flags &= (uint16_t)~RULE_ONLY_SLOTS;
 }

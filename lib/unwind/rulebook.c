@@ -1,13 +1,9 @@
 #include "unwind/rulebook.h"
 
-#include "image/pe.h"
+#include "unwind/lookahead.h"
 
 /* Entry code is a few instructions, and often has no unwind information. */
 #define ENTRY_CODE_SIZE 128
-
-/* Private to Wine, but the same in versions 8 and 10. */
-#define WINE_SAVED_PC (-0x28)
-#define WINE_SAVED_SP (-0x10)
 
 struct interned {
 	size_t size;
@@ -58,110 +54,67 @@ static struct error *try_cfi(struct rulebook *book, const struct rule_query *que
 	return cfi ? compile_cfi(book, query, cfi, rule, found_ret) : NULL;
 }
 
-/* The return address lies just below the CFA, which is `distance` bytes above the register. */
-static void describe_call_frame(const struct arch *arch, uint8_t base, uint32_t distance,
-				struct unwind_rule *rule)
-{
-	rule->cfa = (struct value_rule){ .kind = VALUE_REGISTER_PLUS,
-					 .base = base,
-					 .offset = (int32_t)distance };
-	rule->return_address =
-		(struct value_rule){ .kind = VALUE_AT_CFA, .offset = -arch->word_size };
-	rule->flags = RULE_ONLY_SLOTS;
-}
-
-/* lld writes no CFI for its PLT. */
-static bool try_plt(const struct rule_query *query, struct unwind_rule *rule)
-{
-	const struct arch *arch = query->arch;
-	const struct image *image = query->image;
-	const struct image_section *plt =
-		image->ops->find_plt ? image->ops->find_plt(image, query->address) : NULL;
-
-	if (!plt || !arch->plt_stack_use)
-		return false;
-	describe_call_frame(arch, arch->sp,
-			    arch->word_size +
-				    arch->plt_stack_use(plt->bytes, query->address - plt->address),
-			    rule);
-	rule->via = VIA_CODE;
-	return true;
-}
-
-static bool code_matches(const struct rule_query *query,
-			 bool (*matches)(struct span code, uint64_t offset))
-{
-	const struct image *image = query->image;
-
-	if (!image->ops->find_code || !matches)
-		return false;
-
-	struct image_section code = image->ops->find_code(image, query->address);
-	return matches(code.bytes, query->address - code.address);
-}
-
-static bool try_clone(const struct rule_query *query, struct unwind_rule *rule)
-{
-	const struct arch *arch = query->arch;
-
-	if (!code_matches(query, arch->is_in_clone))
-		return false;
-	describe_call_frame(arch, arch->sp, arch->word_size, rule);
-	rule->via = VIA_CODE;
-	rule->flags |= RULE_IN_CLONE;
-	return true;
-}
-
 static void guess_frame_pointer(const struct rule_query *query, struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
 	const struct image *image = query->image;
+	int32_t record_size = 2 * arch->word_size;
+	bool is_at_entry = image && image->entry && query->address - image->entry < ENTRY_CODE_SIZE;
 
-	describe_call_frame(arch, arch->fp, 2U * arch->word_size, rule);
-	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_AT_CFA,
-								.offset = -2 * arch->word_size,
-								.target = arch->fp };
 	rule->via = VIA_FRAME_POINTER;
 	rule->stop_if_wrong = (image && !image->is_debug_only) || query->is_generated
 				      ? STOP_NO_UNWIND_INFO
 				      : STOP_MISSING_IMAGE;
-	if (image && image->entry && query->address - image->entry < ENTRY_CODE_SIZE)
-		rule->flags |= RULE_AT_ENTRY;
+	rule->flags = RULE_ONLY_SLOTS | (is_at_entry ? RULE_AT_ENTRY : 0);
+	if (arch->frame_chain == CHAIN_NONE) {
+		rule->flags = is_at_entry ? RULE_OUTERMOST : RULE_DEAD_END;
+	} else if (arch->frame_chain == CHAIN_BACK_POINTER) {
+		rule->cfa = (struct value_rule){ .kind = VALUE_AT_REGISTER, .base = arch->sp };
+		rule->return_address = value_at_cfa(record_size, 0);
+	} else {
+		rule->cfa = value_of_register(arch->fp, record_size);
+		rule->return_address = value_at_cfa(-arch->word_size, 0);
+		rule->saved[rule->saved_count++] = value_at_cfa(-record_size, arch->fp);
+		rule->flags |= arch->frame_chain == CHAIN_RECORD_INSIDE ? RULE_LOSES_SP : 0;
+	}
 }
 
-/* Wine's dispatcher keeps the registers of the Windows caller just below its frame pointer. */
-static bool try_wine_dispatch(const struct rule_query *query, struct unwind_rule *rule)
+/* CFI does not tell a link register that was saved from one that was overwritten since. */
+static bool lacks_frame(const struct rule_query *query, const struct unwind_rule *rule)
 {
-	const struct arch *arch = query->arch;
-
-	if (!query->is_wine || !code_matches(query, arch->is_wine_dispatch))
+	if (rule->flags & (RULE_OUTERMOST | RULE_SIGNAL_FRAME | RULE_DEAD_END))
 		return false;
-	rule->cfa = (struct value_rule){ .kind = VALUE_REGISTER_PLUS, .base = arch->fp };
-	rule->return_address = (struct value_rule){ .kind = VALUE_AT_CFA, .offset = WINE_SAVED_PC };
-	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_AT_CFA,
-								.offset = WINE_SAVED_SP,
-								.target = arch->sp };
-	rule->via = VIA_CODE;
-	rule->flags = RULE_IN_DISPATCHER;
-	return true;
+	return rule->return_address.kind == VALUE_REGISTER_PLUS ||
+	       is_frameless(look_ahead(query->image, query->address));
+}
+
+static struct error *try_dwarf(struct rulebook *book, const struct rule_query *query,
+			       struct unwind_rule *rule, bool *found_ret)
+{
+	struct error *err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, found_ret);
+
+	if (!err && !*found_ret)
+		err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, found_ret);
+	if (!err && !*found_ret && query->debug_image)
+		err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule, found_ret);
+	if (*found_ret && query->is_exact && lacks_frame(query, rule))
+		rule->flags |= RULE_NO_FRAME;
+	/* In that library, only the dispatcher's frames take more than the usual rules. */
+	if (*found_ret && query->is_wine && !(rule->flags & (RULE_ONLY_SLOTS | RULE_OUTERMOST)))
+		rule->flags |= RULE_IN_DISPATCHER;
+	return err;
 }
 
 static struct error *try_sources(struct rulebook *book, const struct rule_query *query,
 				 struct unwind_rule *rule, bool *found_ret)
 {
-	struct error *err = NULL;
+	*found_ret = compile_pdata(query, rule) || compile_wine_dispatch(query, rule) ||
+		     compile_trampoline(query, rule);
 
-	*found_ret = compile_pdata(query, rule) || try_wine_dispatch(query, rule);
-	if (!*found_ret)
-		err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, found_ret);
-	if (!err && !*found_ret)
-		err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, found_ret);
-	if (!err && !*found_ret && query->debug_image)
-		err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule, found_ret);
-	/* In that library, only the dispatcher's frames take more than the usual rules. */
-	if (*found_ret && query->is_wine && !(rule->flags & (RULE_ONLY_SLOTS | RULE_OUTERMOST)))
-		rule->flags |= RULE_IN_DISPATCHER;
-	*found_ret = *found_ret || try_plt(query, rule) || try_clone(query, rule);
+	struct error *err = *found_ret ? NULL : try_dwarf(book, query, rule, found_ret);
+	*found_ret = *found_ret || compile_plt(query, rule) || compile_clone(query, rule) ||
+		     (query->is_exact && compile_frameless(query, rule)) ||
+		     compile_exidx(query, rule);
 	return err;
 }
 
@@ -190,8 +143,9 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 	struct rule_query exact = *query;
 	struct error *err = compile(book, query, NULL, ret);
 
-	/* Only .pdata leaves something to the instructions, which differs for the innermost frame.
-	 */
+	/* Only the instructions may tell where in a function its frame is whole. */
 	exact.is_exact = true;
-	return err || !pe_layout_of(query->image) ? err : compile(book, &exact, *ret, ret);
+	if (err || !query->image || ((*ret)->via == VIA_CFI && !arch_has_link(query->arch)))
+		return err;
+	return compile(book, &exact, *ret, ret);
 }

@@ -26,9 +26,8 @@ struct rule_query {
 void rulebook_deinit(struct rulebook *book);
 
 /*
- * The rule from the best source that covers the address: .pdata, .eh_frame, .debug_frame, known
- * code such as the PLT, and last the guess that there is a frame pointer. It lasts as long as the
- * book.
+ * The rule from the best source that covers the address, in the order of docs/stacks.md. It lasts
+ * as long as the book.
  */
 struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
 			       const struct unwind_rule **ret);
@@ -42,5 +41,13 @@ const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t siz
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
 			  struct unwind_rule *rule, bool *found_ret);
 
-/* The same from .pdata; false if that says nothing. */
+/* The same from other tables; false if they say nothing. */
 bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_exidx(const struct rule_query *query, struct unwind_rule *rule);
+
+/* The same from the code itself. The last is for an exact address outside the function's frame. */
+bool compile_trampoline(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_plt(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_clone(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_wine_dispatch(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule);

@@ -32,6 +32,7 @@ static bool compute(struct unwind_state *state, const struct value_rule *rule, u
 		*ret = offset_from(state, state->cfa, rule->offset);
 		return true;
 	case VALUE_REGISTER_PLUS:
+	case VALUE_AT_REGISTER:
 		if (!state_register(state, rule->base, ret))
 			return false;
 		*ret = offset_from(state, *ret, rule->offset);
@@ -47,7 +48,14 @@ static bool compute(struct unwind_state *state, const struct value_rule *rule, u
 
 static bool is_in_memory(const struct value_rule *rule)
 {
-	return rule->kind == VALUE_AT_CFA || rule->kind == VALUE_AT_EXPRESSION;
+	return rule->kind == VALUE_AT_CFA || rule->kind == VALUE_AT_REGISTER ||
+	       rule->kind == VALUE_AT_EXPRESSION;
+}
+
+static bool fetch(struct unwind_state *state, const struct value_rule *rule, uint64_t *ret)
+{
+	return compute(state, rule, ret) &&
+	       (!is_in_memory(rule) || state_read(state, *ret, state->arch->word_size, ret));
 }
 
 /*
@@ -99,10 +107,12 @@ static bool restore_by_any_rule(struct walk *walk)
 	const struct unwind_rule *rule = walk->rule;
 	struct registers caller = state->registers;
 
-	if (!compute(state, &rule->return_address, &caller.pc))
-		return false;
-	if (is_in_memory(&rule->return_address) &&
-	    !state_read(state, caller.pc, state->arch->word_size, &caller.pc))
+	/* A function that has made a call cannot still have its own return address in that
+	 * register. */
+	if (walk->frame->is_return_address && rule->return_address.kind == VALUE_REGISTER_PLUS &&
+	    rule->return_address.base == state->arch->link)
+		return state_fail(state, STOP_BAD_UNWIND_INFO);
+	if (!fetch(state, &rule->return_address, &caller.pc))
 		return false;
 	registers_set(&caller, state->arch->sp, state->cfa);
 	for (size_t i = 0; i < rule->saved_count; i++) {
@@ -125,8 +135,9 @@ static bool check_frame_pointer(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct arch *arch = state->arch;
-	uint64_t fp = state->registers.value[arch->fp];
-	bool came_by_chain = walk->frame->via == VIA_FRAME_POINTER &&
+	bool is_back_chain = arch->frame_chain == CHAIN_BACK_POINTER;
+	uint64_t fp = is_back_chain ? state->cfa : state->registers.value[arch->fp];
+	bool came_by_chain = (is_back_chain || walk->frame->via == VIA_FRAME_POINTER) &&
 			     walk->rule->stop_if_wrong != STOP_MISSING_IMAGE;
 
 	if (!fp && (came_by_chain || (walk->rule->flags & RULE_AT_ENTRY)))
@@ -139,21 +150,50 @@ static bool check_frame_pointer(struct walk *walk)
 	return true;
 }
 
+/* A leaf need not use the stack. On ppc64, neither does a function that calls only the vdso. */
+static bool may_be_empty(const struct walk *walk)
+{
+	return !walk->frame->is_return_address ||
+	       (arch_has_link(walk->state->arch) && walk->frame[-1].ip != walk->frame->ip);
+}
+
+/* Without the stack pointer, the frame pointer tells: it points to where its old value was saved.
+ */
+static bool find_cfa_by_record(struct walk *walk)
+{
+	struct unwind_state *state = walk->state;
+	const struct unwind_rule *rule = walk->rule;
+
+	for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->saved_count;
+	     saved++) {
+		struct value_rule cfa = value_of_register(state->arch->fp, -saved->offset);
+
+		if (saved->target == state->arch->fp && saved->kind == VALUE_AT_CFA)
+			return compute(state, &cfa, &state->cfa);
+	}
+	return state_fail(state, STOP_NO_UNWIND_INFO);
+}
+
 static inline bool find_cfa(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct value_rule *cfa = &walk->rule->cfa;
 
-	if (likely(cfa->kind == VALUE_REGISTER_PLUS && registers_has(&state->registers, cfa->base)))
+	if (unlikely(walk->last_flags & RULE_LOSES_SP) && cfa->base == state->arch->sp) {
+		if (!find_cfa_by_record(walk))
+			return false;
+	} else if (likely(cfa->kind == VALUE_REGISTER_PLUS &&
+			  registers_has(&state->registers, cfa->base))) {
 		state->cfa = offset_from(state, state->registers.value[cfa->base], cfa->offset);
-	else if (!compute(state, cfa, &state->cfa))
+	} else if (!fetch(state, cfa, &state->cfa)) {
 		return false;
+	}
 	if (unlikely(rule_is_guess(walk->rule)))
 		return check_frame_pointer(walk);
-	/* A signal handler may have a stack of its own; a leaf need not have used any. */
+	/* A signal handler may have a stack of its own. */
 	if (likely(state->cfa > walk->frame->sp) ||
 	    (walk->rule->flags & (RULE_SIGNAL_FRAME | RULE_IN_DISPATCHER)) ||
-	    (state->cfa == walk->frame->sp && !walk->frame->is_return_address))
+	    (state->cfa == walk->frame->sp && may_be_empty(walk)))
 		return true;
 	return state_fail(state, STOP_BAD_UNWIND_INFO);
 }
@@ -186,6 +226,18 @@ static inline void look_up_frame(struct walk *walk)
 	}
 }
 
+/* The signature takes whatever bits the kernel leaves free, and nothing says how many those are. */
+uint64_t strip_signature(const struct arch *arch, struct unwind_space *space, uint64_t address)
+{
+	for (const uint8_t *width = arch->address_widths; width && *width; width++) {
+		uint64_t stripped = address & (BIT(*width) - 1);
+
+		if (space->find(space, stripped - 1)->rule)
+			return stripped;
+	}
+	return address;
+}
+
 static bool ends_here(const struct unwind_state *state, const struct unwind_rule *rule)
 {
 	uint8_t result = state->arch->result;
@@ -200,24 +252,28 @@ static inline bool step(struct walk *walk)
 	struct unwind_state *state = walk->state;
 	const struct unwind_rule *rule = walk->rule;
 
-	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_IN_CLONE | RULE_FAULTY)) &&
+	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_IN_CLONE | RULE_DEAD_END)) &&
 	    ends_here(state, rule))
-		return state_fail(state,
-				  rule->flags & RULE_FAULTY ? STOP_BAD_UNWIND_INFO : STOP_COMPLETE);
+		return state_fail(state, rule->flags & RULE_DEAD_END ? rule->stop_if_wrong
+								     : STOP_COMPLETE);
 	walk->met_dispatcher = ((rule->flags | walk->last_flags) & RULE_IN_DISPATCHER) != 0;
-	walk->last_flags = rule->flags;
 	if (!find_cfa(walk) || !(likely(rule->flags & RULE_ONLY_SLOTS) ? restore_slots(walk)
 								       : restore_by_any_rule(walk)))
 		return false;
+	walk->last_flags = rule->flags;
 	if (unlikely(!state->registers.pc) && !rule_is_guess(rule))
 		return state_fail(state, STOP_COMPLETE);
 	*++walk->frame = (struct frame){
-		.ip = state->registers.pc,
+		.ip = state->registers.pc & ~(uint64_t)state->arch->mode_bits,
 		.sp = state->registers.value[state->arch->sp],
 		.via = (uint8_t)rule->via,
 		.is_return_address = !(rule->flags & RULE_SIGNAL_FRAME),
 	};
 	look_up_frame(walk);
+	if (unlikely(!walk->rule)) {
+		walk->frame->ip = strip_signature(state->arch, walk->space, walk->frame->ip);
+		look_up_frame(walk);
+	}
 	return likely(walk->rule) ||
 	       state_fail(state, rule_is_guess(rule) ? rule->stop_if_wrong : STOP_UNMAPPED_ADDRESS);
 }
@@ -231,7 +287,8 @@ static void start(struct walk *walk)
 		(struct frame){ .ip = registers->pc,
 				.sp = registers_has(registers, sp) ? registers->value[sp] : 0 };
 	look_up_frame(walk);
-	if (!walk->rule || !rule_is_guess(walk->rule))
+	if (!walk->rule ||
+	    !rule_is_guess(walk->rule->for_caller ? walk->rule->for_caller : walk->rule))
 		return;
 
 	/* Inside sigreturn, the address is just past the trampoline, whose last instruction it was.

@@ -22,3 +22,6 @@ struct unwind_space {
  */
 MUST_CHECK bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t limit,
 			     frame_list *frames, enum stop_reason *stop_ret);
+
+/* A return address without its pointer authentication code; unchanged if it then leads nowhere. */
+uint64_t strip_signature(const struct arch *arch, struct unwind_space *space, uint64_t address);

@@ -1,0 +1,169 @@
+#include <elf.h>
+
+#include "arch/arch.h"
+
+enum {
+	X0 = 0,
+	X16 = 16,
+	X17 = 17,
+	FP = 29,
+	LR = 30,
+	SP = 31
+};
+
+#define INSTRUCTION_SIZE 4
+#define PAGE_SIZE 4096
+#define BTI_C 0xd503245f
+#define PLT_HEADER_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
+#define PLT_HEADER_SIZE 32
+
+/* clang-format off */
+static const uint8_t registers[] = {
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+	26, 27, 28, FP, LR, SP, REGISTER_PC,
+};
+
+static const struct signal_trampoline trampolines[] = {
+	/* mov x8, #139; svc #0 */
+	{ "\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 312, false, { registers, ARRAY_SIZE(registers) } },
+	{ 0 },
+};
+/* clang-format on */
+
+/* Instructions are little-endian in any process. */
+static uint32_t word_at(struct cursor code, uint64_t offset)
+{
+	code.big_endian = false;
+	cursor_skip(&code, offset);
+	return cursor_u32(&code);
+}
+
+static struct instruction leads_to(enum instruction_kind kind, uint64_t offset, int32_t words)
+{
+	return (struct instruction){ kind, INSTRUCTION_SIZE, 0,
+				     offset + (uint64_t)((int64_t)words * INSTRUCTION_SIZE) };
+}
+
+static enum instruction_kind kind_of_register_branch(uint32_t word)
+{
+	uint32_t operation = bits_of(word, 21, 2), target = bits_of(word, 5, 5);
+
+	if (operation == 1)
+		return INSTRUCTION_CALL;
+	/* These two are for tail calls; any other jumps through a table. */
+	if (operation == 2 || target == X16 || target == X17)
+		return INSTRUCTION_RETURN;
+	return INSTRUCTION_DEAD_END;
+}
+
+static struct instruction decode_addition(uint32_t word)
+{
+	struct instruction instruction = { .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
+	uint32_t to = bits_of(word, 0, 5), from = bits_of(word, 5, 5);
+	int32_t amount = (int32_t)(bits_of(word, 10, 12) << (12 * bits_of(word, 22, 1)));
+
+	if (to == FP && from == SP)
+		instruction.kind = INSTRUCTION_ENTERS_FRAME;
+	else if (to == SP && from == SP)
+		instruction.stack_change = bits_of(word, 30, 1) ? -amount : amount;
+	else if (to == SP)
+		instruction.kind = INSTRUCTION_NEEDS_FRAME;
+	return instruction;
+}
+
+/* A load or store relative to the stack pointer, of one register or of two. */
+static struct instruction decode_stack_access(uint32_t word, bool is_pair)
+{
+	struct instruction instruction = { .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
+	bool is_vector = bits_of(word, 26, 1);
+	bool moves_link = bits_of(word, 0, 5) == LR || (is_pair && bits_of(word, 10, 5) == LR);
+
+	if (bits_of(word, 22, 1) && moves_link && !is_vector)
+		instruction.kind = INSTRUCTION_NEEDS_FRAME;
+	else if (is_pair && bits_of(word, 23, 1))
+		instruction.stack_change = signed_bits_of(word, 15, 7) *
+					   (4 << bits_of(word, is_vector ? 30 : 31, 1 + is_vector));
+	else if (!is_pair && (word & 0x01200400) == 0x00000400)
+		instruction.stack_change = signed_bits_of(word, 12, 9);
+	return instruction;
+}
+
+static struct instruction decode(struct cursor code, uint64_t offset)
+{
+	uint32_t word = word_at(code, offset);
+
+	if (word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000) /* udf, brk */
+		return (struct instruction){ 0 };
+	if ((word & 0x7c000000) == 0x14000000) /* b, bl */
+		return leads_to(word >> 31 ? INSTRUCTION_CALL : INSTRUCTION_JUMP, offset,
+				signed_bits_of(word, 0, 26));
+	if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) /* b.cc, cbz */
+		return leads_to(INSTRUCTION_BRANCH, offset, signed_bits_of(word, 5, 19));
+	if ((word & 0x7e000000) == 0x36000000) /* tbz */
+		return leads_to(INSTRUCTION_BRANCH, offset, signed_bits_of(word, 5, 14));
+	if ((word & 0xfe9f0000) == 0xd61f0000) /* br, blr, ret */
+		return (struct instruction){ .kind = kind_of_register_branch(word),
+					     .size = INSTRUCTION_SIZE };
+	if ((word & 0xbf800000) == 0x91000000) /* add, sub */
+		return decode_addition(word);
+	if ((word & 0x2a0003e0) == 0x280003e0) /* ldr, str, ldp, stp */
+		return decode_stack_access(word, !bits_of(word, 28, 1));
+	return (struct instruction){ .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
+}
+
+/* [bti c] adrp x16, PAGE; ldr x17, [x16, #OFFSET]; ...; br x17 */
+static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t got)
+{
+	struct cursor code = cursor_over(bytes, false);
+	uint32_t start = word_at(code, 0) == BTI_C ? INSTRUCTION_SIZE : 0;
+	uint32_t adrp = word_at(code, start), load = word_at(code, start + INSTRUCTION_SIZE);
+	int64_t pages = (int64_t)signed_bits_of(adrp, 5, 19) * 4 + bits_of(adrp, 29, 2);
+
+	(void)got;
+	if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+		return (struct plt_stub){ .size = INSTRUCTION_SIZE };
+
+	uint32_t size = start + 4 * INSTRUCTION_SIZE;
+	if (decode(code, size).kind == INSTRUCTION_RETURN) /* after authenticating the target */
+		size += INSTRUCTION_SIZE;
+	return (struct plt_stub){ size,
+				  ((address + start) / PAGE_SIZE + (uint64_t)pages) * PAGE_SIZE +
+					  8 * (uint64_t)bits_of(load, 10, 12) };
+}
+
+static uint32_t plt_stack_use(struct span section, uint64_t offset)
+{
+	for (uint64_t before = 0; before < offset && offset < PLT_HEADER_SIZE;
+	     before += INSTRUCTION_SIZE) {
+		if (word_at(cursor_over(section, false), before) == PLT_HEADER_PUSH)
+			return 16;
+	}
+	return 0;
+}
+
+const struct arch arch_aarch64 = {
+	.name = "aarch64",
+	.uname_prefixes = STRINGS("aarch64", "arm64"),
+	.path_hints = STRINGS("/aarch64-linux-", "-aarch64.so"),
+	.elf_machine = EM_AARCH64,
+	.word_size = 8,
+	.narrow = &arch_arm,
+	.default_register_mask = 0x1ffffffff,
+	.sampled_registers = { registers, ARRAY_SIZE(registers) },
+	.sp = SP,
+	.fp = FP,
+	.result = X0,
+	.pc = REGISTER_UNUSED,
+	.link = LR,
+	.link_column = LR,
+	.general_registers = BIT(SP + 1) - 1,
+	.frame_chain = CHAIN_RECORD_INSIDE,
+	.address_widths = (const uint8_t[]){ 52, 48, 47, 42, 39, 36, 0 },
+	.absolute32_relocation = R_AARCH64_ABS32,
+	.absolute64_relocation = R_AARCH64_ABS64,
+	.irelative_relocation = R_AARCH64_IRELATIVE,
+	.trampolines = trampolines,
+	.decode = decode,
+	.decode_plt = decode_plt,
+	.plt_stack_use = plt_stack_use,
+};

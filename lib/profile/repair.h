@@ -1,0 +1,17 @@
+/* Puts right what the kernel's walk of the frame pointers gets wrong. See docs/stacks.md. */
+#pragma once
+
+#include "capture/event.h"
+#include "machine/resolver.h"
+
+/* The frames of a recorded chain in one mode. They are the last of their list. */
+struct chain_part {
+	struct resolver *resolver; /* which has entered their address space */
+	const struct sample *sample;
+	frame_list *frames; /* with room for one more */
+	size_t first;
+	bool is_complete; /* set if the chain itself shows that */
+};
+
+/* The resolver's architecture must be known. */
+void repair_chain(struct chain_part *part);

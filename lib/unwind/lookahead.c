@@ -1,0 +1,77 @@
+#include "unwind/lookahead.h"
+
+#define MAX_INSTRUCTIONS 256
+
+struct path {
+	uint64_t offset;
+	int32_t stack_change;
+};
+
+struct lookahead {
+	const struct arch *arch;
+	struct cursor code;
+	struct path open[MAX_INSTRUCTIONS + 1]; /* each instruction opens one more at most */
+	uint64_t seen[MAX_INSTRUCTIONS];
+	size_t open_count, seen_count;
+};
+
+static bool is_new(struct lookahead *ahead, uint64_t offset)
+{
+	for (size_t i = 0; i < ahead->seen_count; i++) {
+		if (ahead->seen[i] == offset)
+			return false;
+	}
+	if (ahead->seen_count == MAX_INSTRUCTIONS)
+		return false;
+	ahead->seen[ahead->seen_count++] = offset;
+	return true;
+}
+
+static struct frame_state follow(struct lookahead *ahead, struct path path)
+{
+	while (is_new(ahead, path.offset)) {
+		struct instruction next = ahead->arch->decode(ahead->code, path.offset);
+
+		switch (next.kind) {
+		case INSTRUCTION_DEAD_END:
+			return (struct frame_state){ FRAME_UNKNOWN, 0 };
+		case INSTRUCTION_CALL:
+		case INSTRUCTION_NEEDS_FRAME:
+			return (struct frame_state){ FRAME_LINKED, path.stack_change };
+		case INSTRUCTION_ENTERS_FRAME:
+			return (struct frame_state){ FRAME_PENDING, path.stack_change };
+		case INSTRUCTION_RETURN:
+			return (struct frame_state){ FRAME_GONE, path.stack_change };
+		case INSTRUCTION_BRANCH:
+			ahead->open[ahead->open_count++] =
+				(struct path){ next.target, path.stack_change };
+			break;
+		case INSTRUCTION_PLAIN:
+		case INSTRUCTION_JUMP:
+			break;
+		}
+		path.offset = next.kind == INSTRUCTION_JUMP ? next.target : path.offset + next.size;
+		if (__builtin_add_overflow(path.stack_change, next.stack_change,
+					   &path.stack_change))
+			break;
+	}
+	return (struct frame_state){ FRAME_UNKNOWN, 0 };
+}
+
+struct frame_state look_ahead(const struct image *image, uint64_t address)
+{
+	struct image_section code = image_code(image, address);
+	struct frame_state state = { FRAME_UNKNOWN, 0 };
+	struct lookahead ahead;
+
+	if (!code.bytes.size || !image->arch || !image->arch->decode)
+		return state;
+	ahead.arch = image->arch;
+	ahead.code = cursor_over(code.bytes, image->big_endian);
+	ahead.open[0] = (struct path){ address - code.address, 0 };
+	ahead.open_count = 1;
+	ahead.seen_count = 0;
+	while (state.kind == FRAME_UNKNOWN && ahead.open_count)
+		state = follow(&ahead, ahead.open[--ahead.open_count]);
+	return state;
+}
