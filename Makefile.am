@@ -24,11 +24,24 @@ libperfsym_core_la_SOURCES = \
 	lib/arch/ppc64.c \
 	lib/arch/s390x.c \
 	lib/arch/x86_64.c \
+	lib/archive/bundle.c \
+	lib/archive/bundle.h \
+	lib/archive/feed.c \
+	lib/archive/feed.h \
+	lib/archive/manifest.c \
+	lib/archive/manifest.h \
+	lib/archive/packer.c \
+	lib/archive/packer.h \
+	lib/archive/tarball.c \
+	lib/archive/tarball.h \
 	lib/base/arena.c \
 	lib/base/arena.h \
 	lib/base/build_id.c \
 	lib/base/build_id.h \
 	lib/base/cursor.h \
+	lib/base/decompress.c \
+	lib/base/decompress.h \
+	lib/base/encoder.h \
 	lib/base/error.c \
 	lib/base/error.h \
 	lib/base/file.c \
@@ -39,8 +52,13 @@ libperfsym_core_la_SOURCES = \
 	lib/base/intern.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
+	lib/base/sink.c \
+	lib/base/sink.h \
 	lib/base/sorted.c \
 	lib/base/sorted.h \
+	lib/base/spool.c \
+	lib/base/spool.h \
+	lib/base/symbol_list.h \
 	lib/base/table.c \
 	lib/base/table.h \
 	lib/base/text.c \
@@ -75,14 +93,17 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/metadata.h \
 	lib/capture/order.c \
 	lib/capture/order.h \
+	lib/capture/rewrite.c \
+	lib/capture/rewrite.h \
+	lib/capture/rewrite_header.c \
+	lib/capture/rewrite_parts.h \
 	lib/capture/sample.c \
 	lib/capture/sample.h \
+	lib/capture/simpleperf.c \
 	lib/capture/source.c \
 	lib/capture/source.h \
 	lib/capture/stream.c \
 	lib/capture/stream.h \
-	lib/image/decompress.c \
-	lib/image/decompress.h \
 	lib/image/demangle.c \
 	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \
@@ -111,6 +132,8 @@ libperfsym_core_la_SOURCES = \
 	lib/image/libbfd.h \
 	lib/image/lines.c \
 	lib/image/lines.h \
+	lib/image/listed.c \
+	lib/image/listed.h \
 	lib/image/pdb.c \
 	lib/image/pdb.h \
 	lib/image/pdb_index.c \
@@ -127,12 +150,14 @@ libperfsym_core_la_SOURCES = \
 	lib/image/symtab.h \
 	lib/locate/binary.c \
 	lib/locate/binary.h \
+	lib/locate/bundled.c \
 	lib/locate/by_id.c \
 	lib/locate/code_file.c \
 	lib/locate/companion.c \
 	lib/locate/debug_file.c \
 	lib/locate/debuginfod.c \
 	lib/locate/describe.c \
+	lib/locate/embedded.c \
 	lib/locate/host.c \
 	lib/locate/host.h \
 	lib/locate/jit_file.c \
@@ -144,10 +169,13 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/paths.c \
 	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
+	lib/locate/perf_archive.c \
 	lib/locate/search.c \
 	lib/locate/search.h \
+	lib/locate/shelf.c \
 	lib/locate/source_file.c \
 	lib/locate/trust.c \
+	lib/locate/vdso.c \
 	lib/machine/dso.c \
 	lib/machine/dso.h \
 	lib/machine/jit_player.c \
@@ -174,12 +202,18 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/diagnosis.h \
 	lib/profile/filter.c \
 	lib/profile/filter.h \
+	lib/profile/merger.c \
+	lib/profile/merger.h \
+	lib/profile/packing.c \
+	lib/profile/packing.h \
 	lib/profile/pipeline.c \
 	lib/profile/pipeline.h \
 	lib/profile/places.c \
 	lib/profile/places.h \
 	lib/profile/repair.c \
 	lib/profile/repair.h \
+	lib/profile/rewriting.c \
+	lib/profile/rewriting.h \
 	lib/profile/rows.c \
 	lib/profile/rows.h \
 	lib/profile/stack.c \
@@ -208,6 +242,7 @@ libperfsym_core_la_SOURCES = \
 
 libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
+	src/cmd_archive.c \
 	src/cmd_doctor.c \
 	src/cmd_export.c \
 	src/cmd_info.c \
@@ -229,6 +264,8 @@ libcommand_la_SOURCES = \
 	src/output/doctor_json.c \
 	src/output/doctor_text.c \
 	src/output/export.h \
+	src/output/fetch.c \
+	src/output/fetch.h \
 	src/output/folded.c \
 	src/output/info.h \
 	src/output/info_json.c \

@@ -1,13 +1,94 @@
 #include "job.h"
 #include "output/export.h"
+#include "profile/rewriting.h"
 
-static const struct format {
+struct format {
 	const char *name;
 	const char *extensions[3];
+	struct error *(*run)(struct job *job, const struct format *format);
+
+	/* For export_counts(). */
 	uint64_t keys;
 	struct error *(*write)(struct writer *out, const struct export_input *input);
-} formats[] = {
-	{ "folded", { ".folded", ".collapsed" }, FOLDED_KEYS, write_folded },
+};
+
+/* The first that has samples. Events are never added together, so say if others are left out. */
+static struct error *choose_counter(struct job *job, const struct counts *counts,
+				    const struct counter **ret)
+{
+	size_t candidates = 0;
+
+	*ret = counts->counters.data[0];
+	vec_for_each(counter, &counts->counters) {
+		if (counts->totals.data[(*counter)->index].samples && !candidates++)
+			*ret = *counter;
+	}
+	if (candidates == 1)
+		return NULL;
+	if (!candidates)
+		return warnings_add(&job->warnings, "%s: there are no samples to export",
+				    pipeline_info(job->pipeline)->path);
+	return warnings_add(
+		&job->warnings,
+		"exporting %s, the first of %zu events with samples; --event chooses another",
+		(*ret)->name, candidates);
+}
+
+static struct error *export_counts(struct job *job, const struct format *format)
+{
+	struct counts counts = { 0 };
+	struct places places = { 0 };
+	struct export_input input = { .counts = &counts,
+				      .places = &places,
+				      .weight = job->options.weight };
+	struct error *err = job_count(job, format->keys, &counts);
+
+	if (!err)
+		err = choose_counter(job, &counts, &input.counter);
+	if (!err)
+		err = places_init(&places, &counts);
+	if (!err)
+		err = job_open_output(job);
+	if (!err)
+		err = format->write(&job->destination.writer, &input);
+	places_deinit(&places);
+	counts_deinit(&counts);
+	return err;
+}
+
+static struct error *export_capture(struct job *job, const struct format *format)
+{
+	struct pipeline_options *options = &job->options.pipeline;
+	struct rewriter *rewriter = NULL;
+	struct error *err = job_refuse_terminal(job);
+
+	(void)format;
+	options->wants_frames = options->wants_no_names = options->notes_hidden_callers = true;
+	if (!err)
+		err = job_open_pipeline(job);
+	if (!err)
+		err = rewriter_create(pipeline_capture(job->pipeline), &rewriter);
+	if (!err)
+		err = rewrite_samples(job->pipeline, rewriter);
+	if (!err)
+		err = job_review_pipeline(job);
+	if (!err)
+		err = job_warn_about_missing_files(job,
+						   "stacks end early in the rewritten capture");
+	if (!err)
+		err = job_open_output(job);
+	if (!err) {
+		/* Files without a build id are trusted only if they are older than the capture. */
+		job->destination.modified_at = pipeline_info(job->pipeline)->written_at;
+		err = rewriter_finish(rewriter, !job->options.no_compress, &job->destination.sink);
+	}
+	rewriter_destroy(rewriter);
+	return err;
+}
+
+static const struct format formats[] = {
+	{ "folded", { ".folded", ".collapsed" }, export_counts, FOLDED_KEYS, write_folded },
+	{ "perf", { ".data" }, export_capture, 0, NULL },
 };
 
 static bool fits_format(const struct options *options, const struct format *format)
@@ -31,59 +112,15 @@ static const struct format *find_format(const struct options *options)
 	return NULL;
 }
 
-/* The first that has samples. Events are never added together, so say if others are left out. */
-static struct error *choose_counter(struct job *job, const struct counts *counts,
-				    const struct counter **ret)
-{
-	const struct capture_info *info = pipeline_info(job->pipeline);
-	size_t candidates = 0;
-
-	*ret = info->counters.data[0];
-	vec_for_each(counter, &info->counters) {
-		if (counts->totals.data[(*counter)->index].samples && !candidates++)
-			*ret = *counter;
-	}
-	if (candidates == 1)
-		return NULL;
-	if (!candidates)
-		return warnings_add(&job->warnings, "%s: there are no samples to export",
-				    info->path);
-	return warnings_add(
-		&job->warnings,
-		"exporting %s, the first of %zu events with samples; --event chooses another",
-		(*ret)->name, candidates);
-}
-
 struct error *run_export(struct job *job)
 {
 	const struct format *format = find_format(&job->options);
-	struct counts counts = { 0 };
-	struct places places = { 0 };
-	struct export_input input = { .counts = &counts,
-				      .places = &places,
-				      .weight = job->options.weight };
 
-	if (!format && job->options.format)
+	if (format)
+		return format->run(job, format);
+	if (job->options.format)
 		return error_new(ERROR_ARGUMENT, "--format: there is no format '%s'",
 				 job->options.format);
-	if (!format)
-		return error_new(ERROR_ARGUMENT,
-				 "give --format, or an output file with the extension of a format");
-
-	struct error *err = job_open_pipeline(job);
-	if (!err)
-		err = counts_collect(&counts, job->pipeline, format->keys);
-	if (!err)
-		err = job_review_pipeline(job);
-	if (!err)
-		err = choose_counter(job, &counts, &input.counter);
-	if (!err)
-		err = places_init(&places, &counts);
-	if (!err)
-		err = job_open_output(job);
-	if (!err)
-		err = format->write(&job->destination.writer, &input);
-	places_deinit(&places);
-	counts_deinit(&counts);
-	return err;
+	return error_new(ERROR_ARGUMENT,
+			 "give --format, or an output file with the extension of a format");
 }

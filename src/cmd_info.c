@@ -4,15 +4,15 @@
 struct error *run_info(struct job *job)
 {
 	struct destination *destination = &job->destination;
-	struct survey survey;
-	const char *path;
-	struct error *err = job_input(job, &path);
+	struct survey survey = { 0 };
 
-	if (err)
-		return err;
-	err = survey_take(&survey, path, &job->options.pipeline);
+	job->options.pipeline.wants_no_names = job->options.pipeline.notes_hidden_callers = true;
+
+	struct error *err = job_open_pipeline(job);
 	if (!err)
-		err = job_review_capture(job, survey.info);
+		err = survey_take(&survey, job->pipeline);
+	if (!err)
+		err = job_review_capture(job);
 	if (!err)
 		err = job_open_output(job);
 	if (!err && job->options.json)

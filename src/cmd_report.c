@@ -15,13 +15,7 @@ static struct error *build_report(struct job *job, struct report *report)
 	if (!(keys & (BIT(KEY_SYMBOL) | SOURCE_KEYS)) && !report->filter->symbols.len)
 		job->options.pipeline.inlines = false;
 
-	struct error *err = job_open_pipeline(job);
-	if (err)
-		return err;
-	report->info = pipeline_info(job->pipeline);
-	err = counts_collect(&report->counts, job->pipeline, keys);
-	if (!err)
-		err = job_review_pipeline(job);
+	struct error *err = job_count(job, keys, &report->counts);
 	if (!err)
 		err = places_init(&report->places, &report->counts);
 	return err ? err : rows_build(&report->rows, &report->counts, &report->places, order);

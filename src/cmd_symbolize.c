@@ -152,7 +152,7 @@ struct error *run_symbolize(struct job *job)
 	if (!err)
 		err = warn_about_binary(&job->warnings, &symbolizer.binary);
 	if (!err)
-		err = warn_about_servers(&job->warnings, locator);
+		err = warn_about_locator(&job->warnings, locator);
 	if (job->options.verbose)
 		print_attempts(&symbolizer.binary);
 	source_cache_deinit(&symbolizer.sources);

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 /* LESS: quit if it all fits, pass colours, leave the text on the screen. */
 #define PAGER_SCRIPT                                                                               \
 	"export LESS=\"${LESS-FRX}\"; set -- ${PAGER-less}; "                                      \
@@ -67,6 +69,19 @@ static int open_file(struct destination *destination, const char *path)
 	return fd;
 }
 
+static const char *name_of(const struct destination *destination)
+{
+	return destination->path ? destination->path : "standard output";
+}
+
+static struct error *write_bytes(struct sink *sink, struct span bytes)
+{
+	const struct destination *destination = container_of(sink, struct destination, sink);
+	struct error *err = file_write(destination->writer.fd, bytes.data, bytes.size);
+
+	return err ? error_about(name_of(destination), err) : NULL;
+}
+
 struct error *destination_open(struct destination *destination, const char *path, bool may_page)
 {
 	destination->path = path && !equals(path, "-") ? path : NULL;
@@ -75,6 +90,7 @@ struct error *destination_open(struct destination *destination, const char *path
 	if (fd < 0)
 		return error_os(errno, path);
 	writer_init(&destination->writer, fd);
+	destination->sink.write = write_bytes;
 	destination->style = style_of(fd);
 	destination->is_open = true;
 	if (may_page && !destination->path && destination->style.is_terminal)
@@ -82,8 +98,20 @@ struct error *destination_open(struct destination *destination, const char *path
 	return NULL;
 }
 
+void destination_keep_private(const struct destination *destination)
+{
+	if (destination->temporary_path)
+		fchmod(destination->writer.fd, 0600);
+}
+
 static struct error *close_file(struct destination *destination, struct error *err, bool is_whole)
 {
+	struct timespec time = { (time_t)(destination->modified_at / NS_PER_SECOND),
+				 (long)(destination->modified_at % NS_PER_SECOND) };
+
+	if (destination->temporary_path && destination->modified_at)
+		futimens(destination->writer.fd,
+			 (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, time });
 	if (close(destination->writer.fd) != 0 && !err)
 		err = error_os(errno, NULL);
 	if (!destination->temporary_path)
@@ -119,6 +147,5 @@ struct error *destination_close(struct destination *destination, bool is_whole)
 		err = close_pager(destination, err);
 	free(destination->final_path);
 	free(destination->temporary_path);
-	return err ? error_about(destination->path ? destination->path : "standard output", err)
-		   : NULL;
+	return err ? error_about(name_of(destination), err) : NULL;
 }

@@ -3,10 +3,13 @@
 
 #include <sys/types.h>
 
+#include "base/sink.h"
 #include "output/style.h"
 
 struct destination {
 	struct writer writer;
+	struct sink sink;     /* in place of the writer, for what is not text */
+	uint64_t modified_at; /* to give the file, in nanoseconds since 1970; 0 for now */
 	struct style style;
 	bool is_open;
 	const char *path;
@@ -16,6 +19,9 @@ struct destination {
 
 /* `path` is borrowed; NULL or "-" is standard output, paged if that is a terminal and allowed. */
 struct error *destination_open(struct destination *destination, const char *path, bool may_page);
+
+/* For a file that holds stack memory: only its owner may read it, as with perf.data. */
+void destination_keep_private(const struct destination *destination);
 
 /* Keeps what was written if it `is_whole`, and waits for the pager. Accepts a zeroed one. */
 struct error *destination_close(struct destination *destination, bool is_whole);

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
-#define DEFAULT_INPUT "perf.data"
+#include "profile/packing.h"
 
 void print_message(const char *kind, const char *message)
 {
@@ -30,46 +28,46 @@ void job_start_progress(struct job *job)
 	pipeline->progress_context = pipeline->locate.progress_context = &job->progress;
 }
 
-struct error *job_input(struct job *job, const char **path_ret)
-{
-	struct options *options = &job->options;
-
-	*path_ret = options->operands.len ? options->operands.data[0] : DEFAULT_INPUT;
-	if (options->operands.len > 1)
-		return error_new(ERROR_ARGUMENT, "expected one capture, but '%s' follows '%s'",
-				 options->operands.data[1], *path_ret);
-	job_start_progress(job);
-	return NULL;
-}
-
-static struct error *no_such_event(const struct capture_info *info, const char *name)
+static struct error *no_such_event(const char *subject, const counter_list *counters,
+				   const char *name)
 {
 	struct text names = { 0 };
 
-	vec_for_each(counter, &info->counters)
+	vec_for_each(counter, counters)
 		text_printf(&names, "%s%s", names.len ? ", " : "", (*counter)->name);
 
-	struct error *err = text_string(&names)
-				    ? error_new(ERROR_FORMAT, "%s: it has no event '%s', only %s",
-						info->path, name, names.data)
-				    : error_no_memory();
+	struct error *err =
+		text_string(&names)
+			? error_new(ERROR_FORMAT, "%s%s event '%s', only %s",
+				    subject ? subject : "",
+				    subject ? ": it has no" : "no capture has an", name, names.data)
+			: error_no_memory();
 	text_deinit(&names);
 	return err;
 }
 
-/* A filter that the capture cannot answer would silently choose nothing. */
-static struct error *check_filter(const struct filter *filter, const struct capture_info *info)
+/* `path` is NULL for the counters of several captures. */
+static struct error *check_events(const struct filter *filter, const char *path,
+				  const counter_list *counters)
 {
-	bool has_cpu = false;
-
 	vec_for_each(name, &filter->counters) {
 		bool is_known = false;
 
-		vec_for_each(counter, &info->counters)
+		vec_for_each(counter, counters)
 			is_known |= counter_answers_to(*counter, *name);
 		if (!is_known)
-			return no_such_event(info, *name);
+			return no_such_event(path, counters, *name);
 	}
+	return NULL;
+}
+
+/* A filter that the capture cannot answer would silently choose nothing. */
+static struct error *check_filter(const struct job *job)
+{
+	const struct filter *filter = &job->options.pipeline.filter;
+	const struct capture_info *info = pipeline_info(job->pipeline);
+	bool has_cpu = false;
+
 	vec_for_each(counter, &info->counters)
 		has_cpu |= (*counter)->has_cpu;
 	if (filter->cpus.len && !has_cpu)
@@ -81,36 +79,132 @@ static struct error *check_filter(const struct filter *filter, const struct capt
 		return error_new(ERROR_FORMAT,
 				 "%s: it does not state its duration, so --time must be in seconds",
 				 info->path);
-	return NULL;
+	return job->options.operands.len > 1 ? NULL
+					     : check_events(filter, info->path, &info->counters);
+}
+
+static struct error *open_capture(struct job *job, const char *path)
+{
+	struct error *err;
+
+	if (job->pipeline) {
+		err = pipeline_switch(job->pipeline, path);
+	} else {
+		job_start_progress(job);
+		err = pipeline_open(path, &job->options.pipeline, &job->pipeline);
+	}
+	return err || pipeline_info(job->pipeline)->layout == LAYOUT_PIPE ? err : check_filter(job);
 }
 
 struct error *job_open_pipeline(struct job *job)
 {
-	const char *path;
-	struct error *err = job_input(job, &path);
+	const name_list *paths = &job->options.operands;
 
-	if (!err)
-		err = pipeline_open(path, &job->options.pipeline, &job->pipeline);
-	if (err || pipeline_info(job->pipeline)->layout == LAYOUT_PIPE)
-		return err;
-	return check_filter(&job->options.pipeline.filter, pipeline_info(job->pipeline));
+	if (paths->len > 1)
+		return error_new(ERROR_ARGUMENT, "expected one capture, but '%s' follows '%s'",
+				 paths->data[1], paths->data[0]);
+	return open_capture(job, paths->len ? paths->data[0] : DEFAULT_INPUT);
 }
 
-struct error *job_review_capture(struct job *job, const struct capture_info *info)
+struct error *job_review_capture(struct job *job)
 {
+	const struct capture_info *info = pipeline_info(job->pipeline);
+	size_t first = job->warnings.list.len;
 	struct error *err = warn_about_damage(&job->warnings, info);
 
-	job->damage_count = job->warnings.list.len;
+	for (const char **list = job->warnings.list.data; first < job->warnings.list.len; first++) {
+		const char *damage = list[first];
+
+		memmove(list + job->damage_count + 1, list + job->damage_count,
+			(first - job->damage_count) * sizeof(*list));
+		list[job->damage_count++] = damage;
+	}
 	if (!err)
 		err = warn_about_losses(&job->warnings, info);
-	return err ? err : check_filter(&job->options.pipeline.filter, info);
+	return err ? err : check_filter(job);
 }
 
 struct error *job_review_pipeline(struct job *job)
 {
-	struct error *err = job_review_capture(job, pipeline_info(job->pipeline));
+	struct error *err = job_review_capture(job);
 
 	return err ? err : warn_about_machine(&job->warnings, pipeline_machine(job->pipeline));
+}
+
+static void print_all_attempts(const struct job *job)
+{
+	if (!job->options.verbose || !job->pipeline || !pipeline_is_finished(job->pipeline))
+		return;
+	vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
+		print_attempts((*dso)->binary);
+}
+
+static struct error *count_capture(struct job *job, uint64_t keys, struct counts *counts)
+{
+	struct error *err = counts_collect(counts, job->pipeline, keys);
+
+	return err ? err : job_review_pipeline(job);
+}
+
+/* One after the other, so that only the sum grows. */
+static struct error *count_captures(struct job *job, uint64_t keys, struct counts *sum)
+{
+	struct error *err = NULL;
+
+	job->options.pipeline.locate.has_several_captures = true;
+	for (size_t i = 0; !err && i < job->options.operands.len; i++) {
+		struct counts part = { 0 };
+
+		print_all_attempts(job);
+		err = open_capture(job, job->options.operands.data[i]);
+		if (!err)
+			err = count_capture(job, keys, &part);
+		if (!err)
+			err = merger_add(&job->merger, sum, &part);
+		counts_deinit(&part);
+	}
+	return err ? err : check_events(&job->options.pipeline.filter, NULL, &sum->counters);
+}
+
+struct error *job_count(struct job *job, uint64_t keys, struct counts *counts)
+{
+	if (job->options.operands.len > 1)
+		return count_captures(job, keys, counts);
+
+	struct error *err = job_open_pipeline(job);
+	return err ? err : count_capture(job, keys, counts);
+}
+
+struct error *job_warn_about_missing_files(struct job *job, const char *consequence)
+{
+	missing_files files = { 0 };
+	struct error *err = list_missing_files(job->pipeline, &files);
+	size_t count = 0;
+
+	vec_for_each(file, &files) {
+		bool matters = job->options.pipeline.wants_no_names
+				       ? file->dso->may_hold_callers &&
+						 !is_anonymous_code(file->dso->wanted.kind)
+				       : file->dso->wanted.kind != CODE_ANONYMOUS;
+
+		if (matters)
+			files.data[count++] = *file;
+	}
+	if (!err && count)
+		err = warnings_add(&job->warnings, "%s: %s%s not found; perfsym doctor says more",
+				   consequence, files.data[0].path,
+				   count > 1 ? " and other files were" : " was");
+	vec_free(&files);
+	return err;
+}
+
+struct error *job_refuse_terminal(const struct job *job)
+{
+	const char *output = job->options.output;
+
+	if ((output && !equals(output, "-")) || !isatty(STDOUT_FILENO))
+		return NULL;
+	return error_new(ERROR_ARGUMENT, "the output is not text: give -o OUT, or redirect it");
 }
 
 struct error *job_open_output(struct job *job)
@@ -155,10 +249,7 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 
 	/* Messages come after the output, where a pager cannot cover them. */
 	struct error *output_error = destination_close(&job->destination, !err);
-	if (job->options.verbose && job->pipeline && pipeline_is_finished(job->pipeline)) {
-		vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
-			print_attempts(&(*dso)->binary);
-	}
+	print_all_attempts(job);
 	for (size_t i = 0; i < (job->options.quiet ? job->damage_count : job->warnings.list.len);
 	     i++)
 		print_message("warning: ", job->warnings.list.data[i]);
@@ -167,6 +258,7 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	error_free(err);
 	error_free(output_error);
 	pipeline_close(job->pipeline);
+	merger_deinit(&job->merger);
 	warnings_deinit(&job->warnings);
 	options_deinit(&job->options);
 	return status;

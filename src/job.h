@@ -3,7 +3,10 @@
 
 #include "destination.h"
 #include "options.h"
+#include "profile/merger.h"
 #include "progress.h"
+
+#define DEFAULT_INPUT "perf.data"
 
 enum exit_status {
 	STATUS_DONE = 0,
@@ -18,23 +21,30 @@ struct job {
 	struct progress progress;
 	struct destination destination;
 	struct pipeline *pipeline;
+	struct merger merger;
 	struct warnings warnings;
 	size_t damage_count; /* the first of the warnings */
 };
 
 void job_start_progress(struct job *job);
 
-/* The capture that the user named. Also starts the progress. */
-struct error *job_input(struct job *job, const char **path_ret);
-
-/* Sets `pipeline`. */
+/* Sets `pipeline`, for the one capture that the user named. Also starts the progress. */
 struct error *job_open_pipeline(struct job *job);
 
 /* Once the capture was read: gathers the warnings, and checks the filters against it. */
-struct error *job_review_capture(struct job *job, const struct capture_info *info);
+struct error *job_review_capture(struct job *job);
 
-/* The same for `pipeline`, with the files that it used. */
+/* The same, with the files that it used. */
 struct error *job_review_pipeline(struct job *job);
+
+/* All of that for any number of captures. `pipeline` is left at the last. */
+struct error *job_count(struct job *job, uint64_t keys, struct counts *counts);
+
+/* For output that cannot be mended later. The pipeline `notes_hidden_callers`. */
+struct error *job_warn_about_missing_files(struct job *job, const char *consequence);
+
+/* An error if output that is not text would go to a terminal. */
+struct error *job_refuse_terminal(const struct job *job);
 
 /* Opens `destination`. */
 struct error *job_open_output(struct job *job);
@@ -54,4 +64,5 @@ struct error *run_script(struct job *job);
 struct error *run_export(struct job *job);
 struct error *run_info(struct job *job);
 struct error *run_doctor(struct job *job);
+struct error *run_archive(struct job *job);
 struct error *run_symbolize(struct job *job);

@@ -9,17 +9,19 @@ static const struct command {
 	const char *name, *operands, *summary;
 	struct error *(*run)(struct job *job);
 } commands[] = {
-	[COMMAND_REPORT] = { "report", "[FILE]",
+	[COMMAND_REPORT] = { "report", "[FILE...]",
 			     "The hottest functions, self and total; call trees with -g",
 			     run_report },
 	[COMMAND_SCRIPT] = { "script", "[FILE]", "Every sample, in the text form of perf script",
 			     run_script },
-	[COMMAND_EXPORT] = { "export", "[FILE]", "The stacks in a format for other tools",
+	[COMMAND_EXPORT] = { "export", "[FILE...]", "The stacks in a format for other tools",
 			     run_export },
 	[COMMAND_INFO] = { "info", "[FILE]",
 			   "The machine, command line, events, records and build ids", run_info },
 	[COMMAND_DOCTOR] = { "doctor", "[FILE]", "What is unnamed or cut short, why, and the cure",
 			     run_doctor },
+	[COMMAND_ARCHIVE] = { "archive", "[FILE]", "One file that reports the same on any machine",
+			      run_archive },
 	[COMMAND_SYMBOLIZE] = { "symbolize", "IMAGE [ADDRESS...]",
 				"The functions and lines at hexadecimal addresses", run_symbolize },
 };
@@ -31,7 +33,7 @@ static void write_overview(struct writer *out)
 		 "Commands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		put_format(out, "  %-11s%s\n", commands[i].name, commands[i].summary);
-	put(out, "\nFILE is perf.data unless given; - is standard input.\n"
+	put(out, "\nFILE is a capture or a bundle: perf.data unless given; - is standard input.\n"
 		 "'perfsym COMMAND --help' lists a command's options.\n");
 }
 

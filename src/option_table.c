@@ -5,8 +5,10 @@
 #define EXPORT BIT(COMMAND_EXPORT)
 #define INFO BIT(COMMAND_INFO)
 #define DOCTOR BIT(COMMAND_DOCTOR)
+#define ARCHIVE BIT(COMMAND_ARCHIVE)
 #define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
-#define READERS (REPORT | SCRIPT | EXPORT | INFO | DOCTOR)
+#define CHOOSERS (REPORT | SCRIPT | EXPORT | INFO | DOCTOR) /* a bundle has all samples */
+#define READERS (CHOOSERS | ARCHIVE)
 #define ALL (READERS | SYMBOLIZE)
 
 #define HELP_COLUMN 28
@@ -14,9 +16,9 @@
 
 /* clang-format off */
 const struct option_spec option_specs[] = {
-	{ OPTION_HEADING, REPORT | SCRIPT | EXPORT | SYMBOLIZE, 0, "Output", NULL, NULL },
+	{ OPTION_HEADING, ALL & ~(INFO | DOCTOR), 0, "Output", NULL, NULL },
 	{ OPTION_SORT, REPORT, 's', "sort", "KEYS",
-	  "what tells rows apart: comm, pid, tid, cpu, dso, symbol, srcline, srcfile "
+	  "what tells rows apart: host, comm, pid, tid, cpu, dso, symbol, srcline, srcfile "
 	  "(default: comm,dso,symbol)" },
 	{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
 	{ OPTION_NO_CHILDREN, REPORT, 0, "no-children", NULL, "show self cost only" },
@@ -34,8 +36,12 @@ const struct option_spec option_specs[] = {
 	  "code_page_size" },
 	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
 	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
-	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT", "folded (default: by OUT's extension)" },
+	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT",
+	  "folded, or perf for a capture with chains in place of dumps (default: by OUT's extension)" },
 	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
+	{ OPTION_NO_COMPRESS, EXPORT, 0, "no-compress", NULL, "write no compressed records" },
+	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
+	{ OPTION_PACK_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
 	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
 
 	{ OPTION_HEADING, ALL, 0, "Finding files", NULL, NULL },
@@ -46,39 +52,40 @@ const struct option_spec option_specs[] = {
 	{ OPTION_DEBUG_DIR, ALL, 0, "debug-dir", "DIR",
 	  "also use the binaries, debug files and JIT maps anywhere under DIR (repeatable)" },
 	{ OPTION_BUILDID_DIR, ALL, 0, "buildid-dir", "DIR", "perf's cache (default: ~/.debug)" },
+	{ OPTION_ARCHIVE, ALL, 0, "archive", "TARBALL", "what perf archive wrote (repeatable)" },
 	{ OPTION_PATH_MAP, ALL, 0, "path-map", "OLD=NEW",
 	  "what was under OLD is under NEW here (repeatable)" },
-	{ OPTION_SOURCE_DIR, SYMBOLIZE, 0, "source-dir", "DIR", "look for sources under DIR" },
-	{ OPTION_SOURCE_DIR, READERS, 0, "source-dir", "DIR", NULL },
+	{ OPTION_SOURCE_DIR, SYMBOLIZE | ARCHIVE, 0, "source-dir", "DIR", "look for sources under DIR" },
+	{ OPTION_SOURCE_DIR, CHOOSERS, 0, "source-dir", "DIR", NULL },
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
 	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
 	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },
 	{ OPTION_VMLINUX, READERS, 'k', "vmlinux", "FILE", "the recorded kernel, with symbols" },
 	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
 
-	{ OPTION_HEADING, READERS, 0, "Choosing samples", NULL, NULL },
-	{ OPTION_EVENT, READERS, 'e', "event", "NAMES", "of these events" },
-	{ OPTION_COMMS, READERS, 'c', "comms", "NAMES", "of threads with these names" },
-	{ OPTION_PID, READERS, 0, "pid", "IDS", "of these processes" },
-	{ OPTION_TID, READERS, 0, "tid", "IDS", "of these threads" },
-	{ OPTION_CPU, READERS, 'C', "cpu", "IDS", "on these CPUs, such as 0,4-7" },
-	{ OPTION_DSOS, READERS, 'd', "dsos", "NAMES", "in these images, by path or name" },
-	{ OPTION_SYMBOLS, READERS, 'S', "symbols", "NAMES", "in these functions" },
-	{ OPTION_TIME, READERS, 0, "time", "RANGES",
+	{ OPTION_HEADING, CHOOSERS, 0, "Choosing samples", NULL, NULL },
+	{ OPTION_EVENT, CHOOSERS, 'e', "event", "NAMES", "of these events" },
+	{ OPTION_COMMS, CHOOSERS, 'c', "comms", "NAMES", "of threads with these names" },
+	{ OPTION_PID, CHOOSERS, 0, "pid", "IDS", "of these processes" },
+	{ OPTION_TID, CHOOSERS, 0, "tid", "IDS", "of these threads" },
+	{ OPTION_CPU, CHOOSERS, 'C', "cpu", "IDS", "on these CPUs, such as 0,4-7" },
+	{ OPTION_DSOS, CHOOSERS, 'd', "dsos", "NAMES", "in these images, by path or name" },
+	{ OPTION_SYMBOLS, CHOOSERS, 'S', "symbols", "NAMES", "in these functions" },
+	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
 	  "from START,STOP in seconds, or from a share such as 0%-10%" },
 
-	{ OPTION_HEADING, ALL, 0, "Frames and weight", NULL, NULL },
-	{ OPTION_INLINE, ALL, 0, "inline", NULL, NULL },
-	{ OPTION_NO_INLINE, ALL, 0, "no-inline", NULL, "no frames for inlined functions" },
-	{ OPTION_NO_REPAIR, READERS, 0, "no-repair", NULL, "leave recorded callchains as they are" },
-	{ OPTION_IGNORED, READERS, 0, "no-itrace", NULL, NULL },
-	{ OPTION_DEMANGLE, ALL, 0, "demangle", NULL, NULL },
-	{ OPTION_NO_DEMANGLE, ALL, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
-	{ OPTION_MAX_STACK, READERS, 0, "max-stack", "N", "keep the innermost N frames" },
-	{ OPTION_WEIGHT, READERS, 0, "weight", "WHAT", "period (the default) or samples" },
+	{ OPTION_HEADING, ALL & ~ARCHIVE, 0, "Frames and weight", NULL, NULL },
+	{ OPTION_INLINE, ALL & ~ARCHIVE, 0, "inline", NULL, NULL },
+	{ OPTION_NO_INLINE, ALL & ~ARCHIVE, 0, "no-inline", NULL, "no frames for inlined functions" },
+	{ OPTION_NO_REPAIR, CHOOSERS, 0, "no-repair", NULL, "leave recorded callchains as they are" },
+	{ OPTION_IGNORED, CHOOSERS, 0, "no-itrace", NULL, NULL },
+	{ OPTION_DEMANGLE, ALL & ~ARCHIVE, 0, "demangle", NULL, NULL },
+	{ OPTION_NO_DEMANGLE, ALL & ~ARCHIVE, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
+	{ OPTION_MAX_STACK, CHOOSERS, 0, "max-stack", "N", "keep the innermost N frames" },
+	{ OPTION_WEIGHT, CHOOSERS, 0, "weight", "WHAT", "period (the default) or samples" },
 
 	{ OPTION_HEADING, ALL, 0, "General", NULL, NULL },
-	{ OPTION_JSON, ALL & ~EXPORT, 0, "json", NULL, "write JSON" },
+	{ OPTION_JSON, ALL & ~(EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },
 	{ OPTION_JOBS, ALL, 'j', "jobs", "N", "use N threads (default: one per core)" },
 	{ OPTION_NO_PAGER, ALL, 0, "no-pager", NULL, "do not start $PAGER on a terminal" },
 	{ OPTION_IGNORED, READERS, 'f', "force", NULL, NULL },

@@ -236,8 +236,8 @@ struct error *parse_sort_keys(const char *text, struct report_options *report)
 		if (equals(word, "overhead"))
 			continue; /* perf's name for what always comes first */
 		if (key == KEY_COUNT)
-			return expected("comm, pid, tid, cpu, dso, symbol, srcline or srcfile",
-					word);
+			return expected(
+				"host, comm, pid, tid, cpu, dso, symbol, srcline or srcfile", word);
 		if (!(seen & BIT(key)))
 			report->keys[report->key_count++] = key;
 		seen |= BIT(key);

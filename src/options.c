@@ -42,6 +42,8 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_BUILDID_DIR:	pipeline->locate.buildid_dir = value; break;
 	case OPTION_NO_DEBUGINFOD:	pipeline->locate.no_debuginfod = true; break;
 	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
+	case OPTION_PACK_SOURCES:	options->packs_sources = true; break;
+	case OPTION_NO_COMPRESS:	options->no_compress = true; break;
 	case OPTION_INLINE:		pipeline->inlines = true; break;
 	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
 	case OPTION_NO_REPAIR:		pipeline->repairs = false; break;
@@ -74,6 +76,7 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_INPUT:		return add_name(&options->operands, value);
 	case OPTION_DEBUG_DIR:		return add_name(&locate->debug_dirs, value);
 	case OPTION_SOURCE_DIR:		return add_name(&locate->source_dirs, value);
+	case OPTION_ARCHIVE:		return add_name(&locate->archives, value);
 	case OPTION_PATH_MAP:		return parse_path_map(value, arena, locate);
 	case OPTION_PE_IMAGE:		return parse_pe_image(value, arena, locate);
 	case OPTION_SORT:		return parse_sort_keys(value, &options->report);

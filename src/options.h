@@ -10,6 +10,7 @@ enum command_id {
 	COMMAND_EXPORT,
 	COMMAND_INFO,
 	COMMAND_DOCTOR,
+	COMMAND_ARCHIVE,
 	COMMAND_SYMBOLIZE,
 };
 
@@ -17,7 +18,7 @@ struct options {
 	name_list operands;
 	struct pipeline_options pipeline;
 	enum weight weight;
-	bool json, quiet, verbose, wants_help, no_pager, shows_source;
+	bool json, quiet, verbose, wants_help, no_pager, shows_source, packs_sources, no_compress;
 	struct report_options report;
 	struct script_options script;
 	const char *format, *output;

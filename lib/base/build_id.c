@@ -15,6 +15,18 @@ struct build_id build_id_from(struct span bytes)
 	return id;
 }
 
+struct build_id build_id_from_hex(const char *digits, size_t length)
+{
+	uint8_t bytes[BUILD_ID_MAX];
+	size_t size = 0;
+
+	if (length % 2 || strspn(digits, "0123456789abcdefABCDEF") < length)
+		return (struct build_id){ 0 };
+	for (; size < min_u64(length / 2, BUILD_ID_MAX); size++, digits += 2)
+		bytes[size] = (uint8_t)strtoul((char[]){ digits[0], digits[1], 0 }, NULL, 16);
+	return build_id_from((struct span){ bytes, size });
+}
+
 bool build_id_matches(const struct build_id *a, const struct build_id *b)
 {
 	return a->size && b->size && memcmp(a->bytes, b->bytes, BUILD_ID_MAX) == 0;

@@ -20,6 +20,9 @@ struct file_identity {
 /* An id of zeros only is no id. */
 struct build_id build_id_from(struct span bytes);
 
+/* None unless all `length` characters are hexadecimal digits, two for each byte. */
+struct build_id build_id_from_hex(const char *digits, size_t length);
+
 /* Whether both exist and name one build. Older captures pad short ids with zeros. */
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
 

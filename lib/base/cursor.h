@@ -157,6 +157,21 @@ static ALWAYS_INLINE uint64_t cursor_uint(struct cursor *cursor, size_t size)
 	return cursor_u8(cursor);
 }
 
+static inline uint64_t cursor_uleb128(struct cursor *cursor)
+{
+	uint64_t value = 0;
+
+	for (uint32_t shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = cursor_u8(cursor);
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return value;
+	}
+	cursor_fail(cursor);
+	return 0;
+}
+
 /* Consumes a string and its NUL, which must be there. "" on failure. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

@@ -32,19 +32,25 @@ struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat
 	return NULL;
 }
 
+struct error *file_read_some(int fd, void *buffer, size_t room, size_t *got_ret)
+{
+	ssize_t got;
+
+	do {
+		got = read(fd, buffer, room);
+	} while (got < 0 && errno == EINTR);
+	*got_ret = got < 0 ? 0 : (size_t)got;
+	return got < 0 ? error_os(errno, NULL) : NULL;
+}
+
 struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret)
 {
-	for (*got_ret = 0; *got_ret < size;) {
-		ssize_t got = read(fd, (uint8_t *)buffer + *got_ret, size - *got_ret);
+	struct error *err = NULL;
+	size_t got = 1;
 
-		if (got == 0)
-			break;
-		if (got > 0)
-			*got_ret += (size_t)got;
-		else if (errno != EINTR)
-			return error_os(errno, NULL);
-	}
-	return NULL;
+	for (*got_ret = 0; !err && got && *got_ret < size; *got_ret += got)
+		err = file_read_some(fd, (uint8_t *)buffer + *got_ret, size - *got_ret, &got);
+	return err;
 }
 
 struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset)
@@ -91,6 +97,17 @@ struct error *file_read_path(const char *path, size_t limit, struct text *conten
 		err = file_read_text(fd, limit, contents);
 	file_close(fd);
 	return err;
+}
+
+struct error *file_read_part(struct file_part part, struct text *contents)
+{
+	if (part.size >= SIZE_MAX || !vec_reserve(contents, (size_t)part.size))
+		return error_no_memory();
+
+	struct error *err = file_read_at(part.fd, contents->data + contents->len, (size_t)part.size,
+					 part.offset);
+	contents->len += err ? 0 : (size_t)part.size;
+	return err ? err : error_unless_allocated(text_string(contents));
 }
 
 struct error *file_map(int fd, struct span *ret)

@@ -3,8 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "base/cursor.h"
-#include "base/error.h"
+#include "base/sink.h"
 #include "base/text.h"
 
 /* Opens `path` for reading if it is a regular file. A FIFO or device is never opened. */
@@ -19,6 +18,14 @@ static inline uint64_t file_modified_at(const struct stat *status)
 				: (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
 }
 
+static inline struct file_part file_whole(int fd, const struct stat *status)
+{
+	return (struct file_part){ fd, 0, (uint64_t)status->st_size };
+}
+
+/* Reads at least one byte, unless the file is at its end. */
+struct error *file_read_some(int fd, void *buffer, size_t room, size_t *got_ret);
+
 /* Reads until `size` bytes or the end of the file. */
 struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret);
 
@@ -30,6 +37,9 @@ struct error *file_read_text(int fd, size_t limit, struct text *contents);
 
 /* The same for the regular file at `path`. */
 struct error *file_read_path(const char *path, size_t limit, struct text *contents);
+
+/* Appends all of `part`. */
+struct error *file_read_part(struct file_part part, struct text *contents);
 
 /* The whole file, read-only. */
 struct error *file_map(int fd, struct span *ret);

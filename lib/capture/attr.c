@@ -20,10 +20,9 @@ enum attr_flag {
 	FLAG_USE_CLOCK_ID = 25,
 };
 
-/* The flags are C bit-fields, which a big-endian compiler allocates from the top. */
 static bool has_flag(uint64_t flags, enum attr_flag flag, bool big_endian)
 {
-	return flags & BIT(big_endian ? 63 - flag : flag);
+	return flags & attr_flag_bit(flag, big_endian);
 }
 
 static void apply_flags(struct attr *attr, uint64_t flags, uint64_t period_or_frequency)

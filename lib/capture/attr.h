@@ -37,6 +37,12 @@ struct attr_table {
 	size_t sample_id_offset, trailer_id_offset;
 };
 
+/* The flags are C bit-fields, which a big-endian compiler allocates from the top. */
+static inline uint64_t attr_flag_bit(uint32_t flag, bool big_endian)
+{
+	return BIT(big_endian ? 63 - flag : flag);
+}
+
 static inline const struct attr *attr_of(const struct counter *counter)
 {
 	return container_of(counter, const struct attr, counter);

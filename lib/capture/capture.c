@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "capture/deferred.h"
-#include "capture/input.h"
+#include "capture/rewrite_parts.h"
 
 struct capture {
 	struct metadata metadata;
@@ -13,6 +13,8 @@ struct capture {
 	size_t announced_build_ids;
 	uint64_t malformed_records, ownerless_records;
 	bool at_end;
+	struct record_keeper *keeper; /* may be NULL */
+	uint32_t sample_count;
 
 	/* A sample whose counter values are being turned into events. */
 	struct event group_sample;
@@ -20,7 +22,7 @@ struct capture {
 	struct reading_history history;
 };
 
-struct error *capture_open(const char *path, struct capture **ret)
+struct error *capture_open(const char *path, bool may_stream, struct capture **ret)
 {
 	struct capture *capture = calloc(1, sizeof(*capture));
 	const char *name = equals(path, "-") ? "standard input" : path;
@@ -29,7 +31,7 @@ struct error *capture_open(const char *path, struct capture **ret)
 		return error_no_memory();
 	metadata_init(&capture->metadata);
 
-	struct error *err = input_open(&capture->input, path, &capture->metadata);
+	struct error *err = input_open(&capture->input, path, may_stream, &capture->metadata);
 	capture->metadata.info.path = arena_strdup(&capture->metadata.info.arena, name);
 	if (err || !capture->metadata.info.path) {
 		capture_close(capture);
@@ -58,6 +60,17 @@ const struct capture_info *capture_info(const struct capture *capture)
 	return &capture->metadata.info;
 }
 
+const capture_files *capture_stored_files(const struct capture *capture)
+{
+	return &capture->input.files;
+}
+
+const struct input *capture_attach_keeper(struct capture *capture, struct record_keeper *keeper)
+{
+	capture->keeper = keeper;
+	return &capture->input;
+}
+
 uint64_t capture_position(const struct capture *capture)
 {
 	return input_position(&capture->input);
@@ -66,13 +79,14 @@ uint64_t capture_position(const struct capture *capture)
 static struct error *finish(struct capture *capture)
 {
 	struct capture_info *info = &capture->metadata.info;
-	struct error *err = NULL;
 
 	capture->at_end = true;
 	deferred_queue_give_up(&capture->deferred);
 	if (!info->counters.len)
 		return error_new(ERROR_FORMAT, "the capture ends before it describes any event");
-	if (capture->malformed_records)
+
+	struct error *err = input_review(&capture->input);
+	if (!err && capture->malformed_records)
 		err = capture_info_add_damage(info,
 					      "records that were skipped as malformed: %" PRIu64,
 					      capture->malformed_records);
@@ -128,6 +142,24 @@ static struct error *next_reading(struct capture *capture, struct event *ret)
 	return err;
 }
 
+/* Before the record is decoded into `event`. One with a payload is straight from its source. */
+static struct error *show_to_keeper(struct capture *capture, const struct stored_record *stored,
+				    struct event *event)
+{
+	struct record_keeper *keeper = capture->keeper;
+
+	if (stored->type == RECORD_SAMPLE) {
+		event->sample.serial = ++capture->sample_count;
+		event->sample.kept_before = keeper->kept.size;
+		return NULL;
+	}
+
+	struct error *err = keeper->keep(keeper, stored->record.bytes);
+	if (err || stored->type < RECORD_FIRST_USER_TYPE || !capture->merge.laggard)
+		return err;
+	return source_take_payload(&capture->merge.laggard->source, &keeper->kept.sink);
+}
+
 /* One step of reading, which may or may not yield an event. */
 static struct error *step(struct capture *capture, struct event *ret)
 {
@@ -149,9 +181,11 @@ static struct error *step(struct capture *capture, struct event *ret)
 		return err;
 	if (!stored.record.bytes.size)
 		return finish(capture);
-	if (stored.type < RECORD_FIRST_USER_TYPE)
+	if (unlikely(capture->keeper))
+		err = show_to_keeper(capture, &stored, ret);
+	if (!err && stored.type < RECORD_FIRST_USER_TYPE)
 		decode_record(capture, &stored, ret);
-	return NULL;
+	return err;
 }
 
 struct error *capture_next(struct capture *capture, struct event *ret)

@@ -5,13 +5,19 @@
 
 struct capture;
 
-/* `path` is a file, a FIFO, a `--threads` directory, or "-" for standard input. */
-struct error *capture_open(const char *path, struct capture **ret);
+/*
+ * `path` is a file, a FIFO, a `--threads` directory, or "-" for standard input. It may be
+ * compressed whole, or be a bundle. Unless it `may_stream`, a pipe is copied to a file first.
+ */
+struct error *capture_open(const char *path, bool may_stream, struct capture **ret);
 
 /* No chunk may be pinned any more. Accepts NULL. */
 void capture_close(struct capture *capture);
 
 const struct capture_info *capture_info(const struct capture *capture);
+
+/* The main one comes first. There is none if it streams. */
+const capture_files *capture_stored_files(const struct capture *capture);
 
 /*
  * The next event, or EVENT_END. Its bytes and strings are valid until the next call, unless its

@@ -104,13 +104,15 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 		   struct readings *readings_ret)
 {
 	struct cursor cursor = cursor_over(record->bytes, attr->big_endian);
+	struct record_header header = read_record_header(&cursor);
 	struct sample *sample = &ret->sample;
 	uint64_t type = attr->sample_type;
 
 	ret->kind = EVENT_SAMPLE;
 	ret->record = *record;
 	sample->counter = &attr->counter;
-	sample->mode = mode_of(read_record_header(&cursor));
+	sample->mode = mode_of(header);
+	sample->stored_stop = (uint8_t)(header.misc >> MISC_STOP_SHIFT & MISC_STOP_MASK);
 	sample->deferred_chain = (struct record){ 0 };
 	read_fixed_fields(&cursor, attr, ret);
 	readings_ret->attr = NULL;
@@ -122,9 +124,11 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 		cursor_skip(&cursor, cursor_u32(&cursor));
 	if (type & SAMPLE_BRANCH_STACK)
 		skip_branches(&cursor, attr);
+	sample->user_state_offset = (uint16_t)(record->bytes.size - cursor.left);
 	read_user_state(&cursor, attr, sample);
 	/* simpleperf unwinds as it records, and leaves the dump empty. */
-	sample->was_unwound = attr->counter.dump_size && !sample->stack.size && !sample->registers;
+	sample->was_unwound = sample->stored_stop || (attr->counter.dump_size &&
+						      !sample->stack.size && !sample->registers);
 	sample->extras_offset = (uint16_t)(record->bytes.size - cursor.left);
 	return cursor_ok(&cursor);
 }

@@ -51,7 +51,9 @@ static enum event_kind read_map(struct cursor *body, struct record_header header
 	map->file_offset = cursor_u64(body);
 	if (header.type == RECORD_MMAP2) {
 		read_file_identity(body, header, map);
-		cursor_skip(body, 8); /* protection and flags */
+		if (cursor_u32(body) & PROTECTION_SIMPLEPERF_JIT)
+			map->file_offset = map->start; /* as its symbols have run-time addresses */
+		cursor_skip(body, 4);		       /* flags */
 	}
 	map->path = cursor_string(body);
 	return EVENT_MAP;

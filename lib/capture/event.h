@@ -44,10 +44,13 @@ struct sample {
 	enum cpu_mode mode;
 	bool stack_is_cut;	/* the stack goes on beyond the dump */
 	bool was_unwound;	/* its chain is not the kernel's, but was made from a dump */
+	uint8_t stored_stop;	/* if perfsym made that chain: why it ends, plus one; else 0 */
 	uint8_t user_word_size; /* of the user registers; 0 if there are none */
 
 	/* In stored form: read them through the functions of sample.h. */
-	uint16_t extras_offset;
+	uint16_t user_state_offset, extras_offset;
+	uint32_t serial;      /* for the rewriter: which record it is, */
+	uint64_t kept_before; /* and how much of the other records came before */
 	struct span chain;
 	struct record deferred_chain;
 	const uint8_t *registers;

@@ -115,54 +115,6 @@ static struct error *read_or_keep_event_desc(struct metadata *metadata, struct c
 	return NULL;
 }
 
-/* The first counter of this type that has no stored name, with this config if there is one. */
-static struct attr *find_unnamed(const struct attr_table *table, uint64_t type, uint64_t config)
-{
-	struct attr *of_type = NULL;
-
-	vec_for_each(attr, &table->attrs) {
-		if ((*attr)->counter.type != type || (*attr)->name_source != NAME_DERIVED)
-			continue;
-		if ((*attr)->counter.config == config)
-			return *attr;
-		of_type = of_type ? of_type : *attr;
-	}
-	return of_type;
-}
-
-/* One line for each counter: "name,type,config". Trace options change the config afterwards. */
-static struct error *read_simpleperf_names(struct metadata *metadata, const char *lines)
-{
-	struct error *err = NULL;
-
-	while (!err && *lines) {
-		struct span name = { (const uint8_t *)lines, strcspn(lines, ",\n") };
-		char *end = NULL;
-		uint64_t type =
-			lines[name.size] == ',' ? strtoull(lines + name.size + 1, &end, 10) : 0;
-		struct attr *attr = end && *end == ',' ? find_unnamed(&metadata->attrs, type,
-								      strtoull(end + 1, NULL, 10))
-						       : NULL;
-
-		if (attr)
-			err = attr_set_name(&metadata->attrs, attr, name, NAME_BY_CONFIG);
-		lines += strcspn(lines, "\n");
-		lines += *lines == '\n';
-	}
-	return err;
-}
-
-static struct error *read_simpleperf_meta(struct metadata *metadata, struct cursor *contents)
-{
-	while (contents->left) {
-		const char *key = cursor_string(contents), *value = cursor_string(contents);
-
-		if (equals(key, "event_type_info"))
-			return read_simpleperf_names(metadata, value);
-	}
-	return NULL;
-}
-
 static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_BUILD_ID] = metadata_read_build_ids,
 	[FEATURE_HOSTNAME] = read_hostname,
@@ -175,7 +127,9 @@ static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_CMDLINE] = read_command_line,
 	[FEATURE_EVENT_DESC] = read_or_keep_event_desc,
 	[FEATURE_SAMPLE_TIME] = read_sample_times,
-	[FEATURE_SIMPLEPERF_META] = read_simpleperf_meta,
+	[FEATURE_SIMPLEPERF_FILE] = simpleperf_read_files,
+	[FEATURE_SIMPLEPERF_META] = simpleperf_read_meta,
+	[FEATURE_SIMPLEPERF_FILE2] = simpleperf_read_file_messages,
 };
 
 bool metadata_wants_feature(uint64_t feature)

@@ -41,6 +41,8 @@ enum {
 	MISC_USER = 2,
 	MISC_GUEST_KERNEL = 4,
 	MISC_GUEST_USER = 5,
+	MISC_STOP_SHIFT = 4, /* perfsym's own, in bits that the kernel leaves clear */
+	MISC_STOP_MASK = 31,
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_COMM_EXEC = 1 << 13,
 	MISC_FORK_EXEC = 1 << 13,
@@ -110,12 +112,19 @@ enum feature {
 	FEATURE_TOTAL_MEM = 10,
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_COMPRESSED = 27,
+	FEATURE_SIMPLEPERF_FILE = 128,
 	FEATURE_SIMPLEPERF_META = 129,
+	FEATURE_SIMPLEPERF_FILE2 = 132,
 	FEATURE_SIMPLEPERF_INIT_MAP = 134,
 	FEATURE_LIMIT = 256,
 };
+
+/* In the protection of a mapping: Android's runtime generated the code. */
+#define PROTECTION_SIMPLEPERF_JIT 0x4000
 
 /* In a callchain, these say whose addresses follow. */
 #define CONTEXT_KERNEL ((uint64_t)-128)

@@ -4,12 +4,9 @@
 
 #include "base/file.h"
 
-#define HEADER_SIZE ((size_t)104)
 #define HEADER_SIZE_WITHOUT_FEATURES ((size_t)72)
 #define MAX_HEADER_SIZE 4096
 #define MAX_ATTR_ENTRY_SIZE 4096
-#define SECTION_ENTRY_SIZE ((size_t)16)
-#define MAX_SECTION_SIZE (256 * MIB)
 
 struct header {
 	int fd;
@@ -18,6 +15,7 @@ struct header {
 	uint64_t attr_entry_size;
 	struct file_range attrs, data, event_types;
 	bool features[FEATURE_LIMIT];
+	size_t long_size;
 };
 
 static uint64_t stated_header_size(struct span start, bool big_endian)
@@ -48,13 +46,6 @@ struct error *header_identify(struct span start, struct capture_info *info)
 				 "the header is damaged: it gives its size as %" PRIu64, size);
 	info->layout = size == HEADER_START_SIZE ? LAYOUT_PIPE : LAYOUT_FILE;
 	return NULL;
-}
-
-static struct file_range read_range(struct cursor *cursor)
-{
-	uint64_t start = cursor_u64(cursor);
-
-	return (struct file_range){ start, add_saturating(start, cursor_u64(cursor)) };
 }
 
 static bool is_loadable(const struct header *header, struct file_range range)
@@ -95,8 +86,8 @@ static void read_feature_bitmap(struct header *header, struct cursor bitmap)
 	bool narrow_fits = header->features[FEATURE_HOSTNAME];
 
 	read_feature_bits(bitmap, 8, header->features);
-	if (!header->features[FEATURE_HOSTNAME] && narrow_fits)
-		read_feature_bits(bitmap, 4, header->features);
+	header->long_size = !header->features[FEATURE_HOSTNAME] && narrow_fits ? 4 : 8;
+	read_feature_bits(bitmap, header->long_size, header->features);
 }
 
 static struct error *read_fixed_part(struct header *header, struct text *buffer)
@@ -111,9 +102,9 @@ static struct error *read_fixed_part(struct header *header, struct text *buffer)
 	cursor_skip(&cursor, WORD_SIZE);
 	uint64_t size = cursor_u64(&cursor);
 	header->attr_entry_size = cursor_u64(&cursor);
-	header->attrs = read_range(&cursor);
-	header->data = read_range(&cursor);
-	header->event_types = read_range(&cursor);
+	header->attrs = read_file_range(&cursor);
+	header->data = read_file_range(&cursor);
+	header->event_types = read_file_range(&cursor);
 	if (size >= HEADER_SIZE)
 		read_feature_bitmap(header, cursor_slice(&cursor, FEATURE_LIMIT / 8));
 	if (!cursor_ok(&cursor) || header->attrs.end > header->file_size)
@@ -133,7 +124,7 @@ static struct error *read_attr(const struct header *header, struct cursor entry,
 			       struct text *buffer)
 {
 	struct cursor attr = cursor_slice(&entry, entry.left - SECTION_ENTRY_SIZE), ids = { 0 };
-	struct file_range id_range = read_range(&entry);
+	struct file_range id_range = read_file_range(&entry);
 	struct error *err;
 
 	if (is_loadable(header, id_range))
@@ -170,12 +161,13 @@ static struct error *read_feature(const struct header *header, uint32_t feature,
 
 	if (range.end <= header->file_size) {
 		err = load(header, range, buffer, &cursor);
-		range = read_range(&cursor);
+		range = read_file_range(&cursor);
 	}
 	if (err || range.end > header->file_size) {
 		*whole = false;
 		return err;
 	}
+	layout->features[feature] = range;
 	if (feature == FEATURE_SIMPLEPERF_INIT_MAP)
 		layout->initial_maps = range;
 	if (!metadata_wants_feature(feature) || !is_loadable(header, range))
@@ -232,11 +224,17 @@ static struct error *read_tail(const struct header *header, struct text *buffer,
 struct error *header_read(int fd, uint64_t file_size, struct metadata *metadata,
 			  struct file_layout *ret)
 {
-	struct header header = { .fd = fd, .file_size = file_size, .metadata = metadata };
+	struct header header = {
+		.fd = fd, .file_size = file_size, .metadata = metadata, .long_size = 8
+	};
 	struct text buffer = { 0 };
 	struct error *err = read_fixed_part(&header, &buffer);
 
-	*ret = (struct file_layout){ 0 };
+	*ret = (struct file_layout){ .attrs = header.attrs,
+				     .attr_entry_size = header.attr_entry_size,
+				     .long_size = header.long_size };
+	if (is_loadable(&header, header.event_types))
+		ret->event_types = header.event_types;
 	if (!err)
 		err = read_attrs(&header, &buffer);
 	if (!err)

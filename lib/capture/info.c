@@ -69,6 +69,9 @@ void capture_info_deinit(struct capture_info *info)
 	vec_free(&info->command_line);
 	vec_free(&info->counters);
 	vec_free(&info->build_ids);
+	vec_for_each(list, &info->symbol_lists)
+		vec_free(&list->symbols);
+	vec_free(&info->symbol_lists);
 	vec_free(&info->record_counts);
 	vec_free(&info->damage);
 	arena_deinit(&info->arena);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/sink.h"
+#include "base/symbol_list.h"
 #include "base/vec.h"
 #include "capture/event.h"
 
@@ -10,6 +11,16 @@ struct record_count {
 	uint32_t type;
 	uint64_t count;
 };
+
+typedef VEC(const struct counter *) counter_list;
+
+/* A file of the capture, unpacked and seekable. */
+struct capture_file {
+	const char *name; /* within its directory; NULL if the capture is a single file */
+	struct file_part contents;
+};
+
+typedef VEC(struct capture_file) capture_files;
 
 /* Strings are NULL and numbers 0 where the capture is silent. All of it lasts as long as the
  * capture. */
@@ -22,16 +33,18 @@ struct capture_info {
 	} layout;
 	bool big_endian, compressed;
 	uint64_t size;
-	const char *directory; /* that it is in; NULL for standard input */
-	uint64_t written_at;   /* its file's time, in nanoseconds since 1970; 0 if it has no file */
+	const char *directory;	     /* that it is in; NULL for standard input */
+	const struct bundle *bundle; /* that it came in, if any */
+	uint64_t written_at; /* its file's time, in nanoseconds since 1970; 0 if it has no file */
 
 	const char *hostname, *os_release, *perf_version, *arch_name, *cpu_description;
 	uint32_t cpus_online;
 	uint64_t memory_bytes;
 	uint64_t first_sample_time, last_sample_time;
 	VEC(const char *) command_line;
-	VEC(const struct counter *) counters;
+	counter_list counters;
 	VEC(struct recorded_build_id) build_ids;
+	symbol_lists symbol_lists; /* that simpleperf has embedded */
 
 	VEC(struct record_count)
 	record_counts;	       /* by type; those of the last types seen may be left out */

@@ -3,14 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "capture/header.h"
 
 #define WINDOW_SIZE (4 * MIB)
 #define THREAD_FILE_WINDOW_SIZE (256 * KIB) /* there may be hundreds of these */
-#define SPOOL_STEP (256 * KIB)
 #define PIPE_SIZE ((int)MIB)
 #define MAIN_FILE "data"
 #define THREAD_FILE_PREFIX "data."
@@ -24,21 +23,20 @@ static struct error *keep_fd(struct input *input, int fd)
 	return error_no_memory();
 }
 
-static struct merge_input *add_source(struct input *input, struct capture_info *info,
-				      const char *name)
+static struct merge_input *add_source(struct input *input, const char *name)
 {
 	if (!vec_push(&input->sources, (struct merge_input){ 0 }))
 		return NULL;
 
 	struct merge_input *added = vec_last(&input->sources);
-	source_init(&added->source, info, &input->store, name);
+	source_init(&added->source, &input->metadata->info, &input->store, name);
 	return added;
 }
 
-static struct error *add_range(struct input *input, struct capture_info *info, const char *name,
-			       int fd, struct file_range range)
+static struct error *add_range(struct input *input, const char *name, int fd,
+			       struct file_range range)
 {
-	struct merge_input *added = add_source(input, info, name);
+	struct merge_input *added = add_source(input, name);
 
 	if (!added)
 		return error_no_memory();
@@ -47,50 +45,33 @@ static struct error *add_range(struct input *input, struct capture_info *info, c
 	return NULL;
 }
 
-static struct error *add_pipe(struct input *input, struct capture_info *info, int fd)
+static struct error *add_pipe(struct input *input)
 {
-	struct merge_input *added = add_source(input, info, NULL);
+	struct merge_input *added = add_source(input, NULL);
 
 	if (!added)
 		return error_no_memory();
-	fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer wakeups, where it is allowed */
-	stream_init_pipe(&added->source.plain, &input->store, fd, HEADER_START_SIZE);
-	return NULL;
+	fcntl(input->feed.fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer wakeups, where it is allowed */
+	stream_init_pipe(&added->source.plain, &input->store, &input->feed);
+	return stream_skip(&added->source.plain, HEADER_START_SIZE, NULL);
 }
 
-/* A file-mode capture keeps its description after its data, so it has to be seekable. */
-static struct error *spool(struct input *input, struct span start, int *fd, struct stat *status)
+static bool is_thread_file_name(const char *name)
 {
-	uint8_t *buffer = malloc(SPOOL_STEP);
-	int copy = -1;
-	struct error *err = buffer ? file_create_temporary(&copy) : error_no_memory();
+	const char *number =
+		starts_with(name, THREAD_FILE_PREFIX) ? name + strlen(THREAD_FILE_PREFIX) : "";
 
-	if (!err)
-		err = keep_fd(input, copy);
-	for (struct span piece = start; !err && piece.size;) {
-		err = file_write(copy, piece.data, piece.size);
-		piece.data = buffer;
-		if (err)
-			err = error_about("cannot copy it to a temporary file", err);
-		else
-			err = file_read(*fd, buffer, SPOOL_STEP, &piece.size);
-	}
-	free(buffer);
-	*fd = copy;
-	return err || fstat(copy, status) == 0 ? err : error_os(errno, NULL);
+	return *number && !number[strspn(number, "0123456789")];
 }
 
 static int is_thread_file(const struct dirent *entry)
 {
-	const char *number = entry->d_name + strlen(THREAD_FILE_PREFIX);
-
-	return starts_with(entry->d_name, THREAD_FILE_PREFIX) && *number &&
-	       !number[strspn(number, "0123456789")];
+	return is_thread_file_name(entry->d_name);
 }
 
-static struct error *add_thread_file(struct input *input, struct capture_info *info,
-				     const char *directory, const char *entry)
+static struct error *open_thread_file(struct input *input, const char *directory, const char *entry)
 {
+	struct capture_info *info = &input->metadata->info;
 	const char *path = arena_printf(&info->arena, "%s/%s", directory, entry);
 	struct stat status;
 	int fd;
@@ -108,39 +89,51 @@ static struct error *add_thread_file(struct input *input, struct capture_info *i
 	}
 	if (!err)
 		err = keep_fd(input, fd);
-	if (err)
-		return err;
-	info->size += (uint64_t)status.st_size;
-	return add_range(input, info, path_base(path), fd,
-			 (struct file_range){ 0, (uint64_t)status.st_size });
+	return err ? err
+		   : error_unless_allocated(vec_push(
+			     &input->files,
+			     (struct capture_file){ path_base(path), file_whole(fd, &status) }));
 }
 
-/* `perf record --threads` gives each of its threads a file of bare records. */
-static struct error *add_thread_files(struct input *input, struct capture_info *info,
-				      const char *directory, bool expected)
+static struct error *open_thread_files(struct input *input, const char *directory)
 {
-	size_t first = input->sources.len;
 	struct dirent **entries;
 	struct error *err = NULL;
-	int count = scandir(directory, &entries, is_thread_file, versionsort);
+	int count = directory ? scandir(directory, &entries, is_thread_file, versionsort) : -1;
 
 	if (count < 0)
-		return error_os(errno, NULL);
-	if (count ? strtol(entries[count - 1]->d_name + strlen(THREAD_FILE_PREFIX), NULL, 10) >=
-			    count
-		  : expected)
-		err = capture_info_add_damage(
-			info,
-			"files named data.N are missing from its directory, and their samples with them");
+		return directory ? error_os(errno, NULL) : error_no_memory();
 	for (int i = 0; i < count; i++) {
 		if (!err)
-			err = add_thread_file(input, info, directory, entries[i]->d_name);
+			err = open_thread_file(input, directory, entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	for (size_t i = first; i < input->sources.len; i++)
-		input->sources.data[i].is_one_ring =
-			info->cpus_online && (uint32_t)count >= info->cpus_online;
+	return err;
+}
+
+/* `perf record --threads` gives each of its threads a file of bare records. */
+static struct error *add_thread_files(struct input *input)
+{
+	struct capture_info *info = &input->metadata->info;
+	size_t count = input->files.len - 1;
+	const char *last = vec_last(&input->files)->name;
+	struct error *err = NULL;
+
+	if (count ? strtoull(last + strlen(THREAD_FILE_PREFIX), NULL, 10) >= count
+		  : input->layout.has_thread_files)
+		err = capture_info_add_damage(
+			info,
+			"files named data.N are missing from its directory, and their samples with them");
+	for (size_t i = 1; !err && i <= count; i++) {
+		const struct capture_file *file = &input->files.data[i];
+
+		info->size += file->contents.size;
+		err = add_range(input, file->name, file->contents.fd,
+				(struct file_range){ 0, file->contents.size });
+		vec_last(&input->sources)->is_one_ring =
+			info->cpus_online && count >= info->cpus_online;
+	}
 	info->layout = LAYOUT_DIRECTORY;
 	return err;
 }
@@ -152,74 +145,161 @@ static const char *directory_of(struct capture_info *info, const char *path)
 	return length ? arena_strndup(&info->arena, path, length - (length > 1)) : ".";
 }
 
-static struct error *open_file_mode(struct input *input, struct metadata *metadata, int fd,
-				    const char *path, bool in_directory)
+static struct error *add_file_mode(struct input *input, struct file_part file)
 {
-	struct capture_info *info = &metadata->info;
-	struct file_layout layout;
-	struct error *err = header_read(fd, info->size, metadata, &layout);
+	struct capture_info *info = &input->metadata->info;
+	struct file_layout *layout = &input->layout;
+	struct error *err = header_read(file.fd, file.size, input->metadata, layout);
 
-	if (!err && layout.initial_maps.end > layout.initial_maps.start)
-		err = add_range(input, info, NULL, fd, layout.initial_maps);
+	if (!err && layout->initial_maps.end > layout->initial_maps.start)
+		err = add_range(input, NULL, file.fd, layout->initial_maps);
 	if (!err)
-		err = add_range(input, info, NULL, fd, layout.data);
-	if (err)
+		err = add_range(input, NULL, file.fd, layout->data);
+	if (!err)
+		vec_last(&input->sources)->source.may_end_early =
+			info->damage.len && layout->data.end == file.size;
+	return err;
+}
+
+/* `path` is that of the main file. It is NULL in a bundle, which has listed the others already. */
+static struct error *add_files(struct input *input, const char *path)
+{
+	struct capture_info *info = &input->metadata->info;
+	struct capture_file *first = input->files.data;
+	struct error *err = NULL;
+
+	info->size = first->contents.size;
+	if (info->layout == LAYOUT_PIPE)
+		return add_range(input, NULL, first->contents.fd,
+				 (struct file_range){ HEADER_START_SIZE, info->size });
+	err = add_file_mode(input, first->contents);
+	if (err || (!first->name && !input->layout.has_thread_files))
 		return err;
-	vec_last(&input->sources)->source.may_end_early =
-		info->damage.len && layout.data.end == info->size;
-	if (!in_directory && !layout.has_thread_files)
-		return NULL;
-	if (!equals(path_base(path), MAIN_FILE))
+	if (path ? !equals(path_base(path), MAIN_FILE) : !first->name)
 		return capture_info_add_damage(
 			info,
 			"it is one file of a directory that perf record --threads wrote: the samples are in the others");
-
-	const char *directory = directory_of(info, path);
-	return directory ? add_thread_files(input, info, directory, layout.has_thread_files)
-			 : error_no_memory();
+	first->name = MAIN_FILE;
+	if (path)
+		err = open_thread_files(input, directory_of(info, path));
+	return err ? err : add_thread_files(input);
 }
 
-static struct error *open_descriptor(struct input *input, struct metadata *metadata, int fd,
-				     const char *path, bool in_directory)
+/* A capture that was harmed is still read, as far as it goes. */
+static struct error *list_bundled_files(struct input *input)
 {
-	struct capture_info *info = &metadata->info;
-	uint8_t bytes[HEADER_START_SIZE];
-	struct span start = { bytes, 0 };
+	const struct tarball *tarball = &input->bundle.tarball;
+	const struct member *single = tarball_find(tarball, BUNDLED_CAPTURE),
+			    *first = single ? single
+					    : tarball_find(tarball, BUNDLED_CAPTURE "/" MAIN_FILE);
+
+	if (!first)
+		return error_new(ERROR_FORMAT, "the bundle holds no capture");
+	input->metadata->info.written_at = first->modified_at;
+
+	bool allocated = vec_push(
+		&input->files, (struct capture_file){ single ? NULL : MAIN_FILE, first->contents });
+	vec_for_each(member, &tarball->members) {
+		const char *name = path_base((*member)->name);
+
+		if (allocated && starts_with((*member)->name, BUNDLED_CAPTURE "/") &&
+		    is_thread_file_name(name))
+			allocated = vec_push(&input->files,
+					     (struct capture_file){ name, (*member)->contents });
+	}
+	return error_unless_allocated(allocated);
+}
+
+static struct error *open_bundle(struct input *input)
+{
+	struct capture_info *info = &input->metadata->info;
+	uint8_t start[HEADER_START_SIZE];
+	struct error *err = bundle_read(&input->bundle, &input->feed);
+
+	info->bundle = &input->bundle;
+	if (!err)
+		err = list_bundled_files(input);
+	if (err)
+		return err;
+
+	struct file_part first = input->files.data[0].contents;
+	size_t size = (size_t)min_u64(first.size, sizeof(start));
+	err = file_read_at(first.fd, start, size, 0);
+	if (!err)
+		err = header_identify((struct span){ start, size }, info);
+	return err ? err : add_files(input, NULL);
+}
+
+/* A file-mode capture keeps its description after its data, so it has to be seekable. */
+static struct error *spool_feed(struct input *input, struct file_part *ret)
+{
+	struct spool spool;
+
+	spool_init(&spool);
+
+	struct error *err = feed_drain(&input->feed, &spool.sink);
+	ret->size = spool.size;
+	if (!err)
+		err = spool_detach(&spool, &ret->fd);
+	spool_deinit(&spool);
+	return err ? err : keep_fd(input, ret->fd);
+}
+
+static struct error *start_feed(struct input *input, int fd, struct span *start_ret)
+{
+	struct feed *feed = &input->feed;
+	struct error *err =
+		isatty(fd) ? error_new(ERROR_FORMAT, "not a perf.data capture: it is a terminal")
+			   : feed_init(feed, fd);
+
+	if (!err)
+		err = feed_peek(feed, HEADER_START_SIZE, start_ret);
+	if (!err && !span_starts_with(*start_ret, "PERF"))
+		err = feed_peek(feed, TARBALL_START_SIZE, start_ret);
+	if (!err && feed->damage && start_ret->size < HEADER_START_SIZE)
+		return error_new(ERROR_FORMAT, "%s", feed->damage->message);
+	return err;
+}
+
+/* `name` is that of the file within the capture's directory, if the user named that. */
+static struct error *open_descriptor(struct input *input, int fd, const char *path,
+				     const char *name, bool may_stream)
+{
+	struct capture_info *info = &input->metadata->info;
+	struct span start = { 0 };
 	struct stat status;
 
 	if (fstat(fd, &status) != 0)
 		return error_os(errno, NULL);
-	if (isatty(fd))
-		return error_new(ERROR_FORMAT, "not a perf.data capture: it is a terminal");
-
 	if (S_ISREG(status.st_mode))
 		info->written_at = file_modified_at(&status);
 
-	bool seekable = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-	struct error *err = file_read(fd, bytes, sizeof(bytes), &start.size);
+	struct capture_file file = { name, file_whole(fd, &status) };
+	bool is_seekable = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
+	struct error *err = start_feed(input, fd, &start);
+	if (!err && tarball_recognize(start))
+		return open_bundle(input);
 	if (!err)
 		err = header_identify(start, info);
-	if (!err && !seekable && info->layout == LAYOUT_PIPE)
-		return add_pipe(input, info, fd);
-	if (!err && !seekable)
-		err = spool(input, start, &fd, &status);
-	if (err)
-		return err;
-	info->size = (uint64_t)status.st_size;
-	if (info->layout == LAYOUT_PIPE)
-		return add_range(input, info, NULL, fd,
-				 (struct file_range){ HEADER_START_SIZE, info->size });
-	return open_file_mode(input, metadata, fd, path, in_directory);
+	if (!err && (!is_seekable || input->feed.compression != COMPRESSION_NONE)) {
+		if (info->layout == LAYOUT_PIPE && may_stream)
+			return add_pipe(input);
+		err = spool_feed(input, &file.contents);
+	}
+	if (!err)
+		err = error_unless_allocated(vec_push(&input->files, file));
+	return err ? err : add_files(input, path);
 }
 
-struct error *input_open(struct input *input, const char *path, struct metadata *metadata)
+struct error *input_open(struct input *input, const char *path, bool may_stream,
+			 struct metadata *metadata)
 {
 	struct stat status;
 
-	*input = (struct input){ 0 };
+	*input = (struct input){ .metadata = metadata };
 	chunk_store_init(&input->store);
 	if (equals(path, "-"))
-		return open_descriptor(input, metadata, STDIN_FILENO, path, false);
+		return open_descriptor(input, STDIN_FILENO, path, NULL, may_stream);
 
 	metadata->info.directory = directory_of(&metadata->info, path);
 
@@ -238,7 +318,27 @@ struct error *input_open(struct input *input, const char *path, struct metadata 
 		return error_os(errno, NULL);
 
 	struct error *err = keep_fd(input, fd);
-	return err ? err : open_descriptor(input, metadata, fd, path, is_directory);
+	return err ? err
+		   : open_descriptor(input, fd, path, is_directory ? MAIN_FILE : NULL, may_stream);
+}
+
+struct error *input_review(struct input *input)
+{
+	struct capture_info *info = &input->metadata->info;
+	const struct bundle *bundle = &input->bundle;
+	const char *damage =
+		input->feed.damage ? input->feed.damage->message : bundle->tarball.damage;
+	struct error *err = NULL;
+
+	if (damage)
+		err = capture_info_add_damage(
+			info, "%s: what follows its first %" PRIu64 " unpacked bytes is lost",
+			damage, input->feed.size);
+	if (err || !bundle->harmed_count)
+		return err;
+	return capture_info_add_damage(
+		info, "members of the bundle that are missing or damaged: %zu, the first being %s",
+		bundle->harmed_count, bundle->harmed);
 }
 
 void input_close(struct input *input)
@@ -249,6 +349,9 @@ void input_close(struct input *input)
 		close(*fd);
 	vec_free(&input->sources);
 	vec_free(&input->fds);
+	vec_free(&input->files);
+	bundle_deinit(&input->bundle);
+	feed_deinit(&input->feed);
 	chunk_store_deinit(&input->store);
 }
 

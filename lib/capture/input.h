@@ -1,20 +1,31 @@
-/* Opens what the user named (a file, a pipe or a directory) as sources of records. */
+/* Opens what the user named (a file, a pipe, a directory or a bundle) as sources of records. */
 #pragma once
 
+#include "archive/bundle.h"
+#include "capture/header.h"
 #include "capture/merge.h"
 
 struct input {
+	struct metadata *metadata;
 	struct chunk_store store;
-	VEC(int) fds;
 	VEC(struct merge_input) sources;
+	capture_files files; /* the main one first; none if it streams */
+	struct file_layout layout;
+
+	struct feed feed;
+	struct bundle bundle;
+	VEC(int) fds;
 };
 
-/* Reads the header into `metadata`. "-" is standard input. Call input_close() even after an error.
- */
-struct error *input_open(struct input *input, const char *path, struct metadata *metadata);
+/* Reads the header into `metadata`. See capture_open(). Call input_close() even after an error. */
+struct error *input_open(struct input *input, const char *path, bool may_stream,
+			 struct metadata *metadata);
 
 /* Every chunk outside the sources must have been released. */
 void input_close(struct input *input);
 
 /* How many stored bytes were read so far. */
 uint64_t input_position(const struct input *input);
+
+/* Once it was read to its end: notes damage to the compression around it. */
+struct error *input_review(struct input *input);

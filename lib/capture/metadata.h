@@ -26,6 +26,9 @@ struct error *metadata_read_event_types(struct metadata *metadata, struct cursor
 /* Any record that the recorder wrote itself. Those that describe nothing are ignored. */
 struct error *metadata_read_record(struct metadata *metadata, struct span record);
 
-/* For feature.c and metadata.c. Each fails the cursor if it is cut short. */
+/* The readers of some features. Each fails the cursor if it is cut short. */
 struct error *metadata_read_build_ids(struct metadata *metadata, struct cursor *entries);
 struct error *metadata_read_event_desc(struct metadata *metadata, struct cursor *contents);
+struct error *simpleperf_read_meta(struct metadata *metadata, struct cursor *contents);
+struct error *simpleperf_read_files(struct metadata *metadata, struct cursor *contents);
+struct error *simpleperf_read_file_messages(struct metadata *metadata, struct cursor *contents);

@@ -126,10 +126,10 @@ static uint64_t size_of_payload(uint32_t type, size_t record_size, struct cursor
 	return 0;
 }
 
-static struct error *skip_payload(struct source *source)
+struct error *source_take_payload(struct source *source, struct sink *sink)
 {
 	uint64_t start = source->plain.offset, size = source->payload_size;
-	struct error *err = stream_skip(&source->plain, size);
+	struct error *err = stream_skip(&source->plain, size, sink);
 
 	source->payload_size = 0;
 	if (err || source->plain.offset - start == size || source->may_end_early)
@@ -160,7 +160,8 @@ static struct error *finish(struct source *source, enum framing outcome)
 static struct error *next_plain(struct source *source, struct stored_record *ret, bool *at_end_ret)
 {
 	enum framing outcome = RAN_OUT;
-	struct error *err = unlikely(source->payload_size) ? skip_payload(source) : NULL;
+	struct error *err =
+		unlikely(source->payload_size) ? source_take_payload(source, NULL) : NULL;
 
 	if (!err)
 		err = frame_record(&source->plain, source->info->big_endian, ret, &outcome);

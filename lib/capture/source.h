@@ -28,3 +28,6 @@ void source_deinit(struct source *source);
 
 /* The next record, valid until the next call. Damage is noted in `info` and is no error. */
 struct error *source_next(struct source *source, struct stored_record *ret);
+
+/* Passes on the bytes that follow the last record without counting towards its size. */
+struct error *source_take_payload(struct source *source, struct sink *sink);

@@ -1,6 +1,5 @@
 #include "capture/stream.h"
 
-#include <errno.h>
 #include <unistd.h>
 #include <zstd_errors.h>
 
@@ -17,10 +16,9 @@ void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, 
 	};
 }
 
-void stream_init_pipe(struct stream *stream, struct chunk_store *store, int fd, uint64_t offset)
+void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct feed *feed)
 {
-	*stream =
-		(struct stream){ .kind = STREAM_PIPE, .store = store, .fd = fd, .offset = offset };
+	*stream = (struct stream){ .kind = STREAM_PIPE, .store = store, .feed = feed };
 }
 
 void stream_init_zstd(struct stream *stream, struct chunk_store *store)
@@ -80,19 +78,6 @@ static struct error *make_room(struct stream *stream, size_t size)
 	return NULL;
 }
 
-static struct error *read_some(struct stream *stream, uint8_t *buffer, size_t room, size_t *got_ret)
-{
-	ssize_t got;
-
-	do {
-		got = read(stream->fd, buffer, room);
-	} while (got < 0 && errno == EINTR);
-	if (got < 0)
-		return error_os(errno, NULL);
-	*got_ret = (size_t)got;
-	return NULL;
-}
-
 static struct error *decompress_some(struct stream *stream, void *buffer, size_t room,
 				     size_t *got_ret)
 {
@@ -124,7 +109,7 @@ static struct error *fill_buffer(struct stream *stream, size_t size)
 
 		got = 0;
 		if (stream->kind == STREAM_PIPE)
-			err = read_some(stream, chunk->data + used, chunk->size - used, &got);
+			err = feed_read(stream->feed, chunk->data + used, chunk->size - used, &got);
 		else
 			err = decompress_some(stream, chunk->data + used, chunk->size - used, &got);
 		stream->unread.size += got;
@@ -138,19 +123,20 @@ struct error *stream_refill(struct stream *stream, size_t size)
 					   : fill_buffer(stream, size);
 }
 
-struct error *stream_skip(struct stream *stream, uint64_t size)
+struct error *stream_skip(struct stream *stream, uint64_t size, struct sink *sink)
 {
-	if (stream->kind == STREAM_FILE && size > stream->unread.size) {
+	struct error *err = NULL;
+
+	if (stream->kind == STREAM_FILE && size > stream->unread.size && !sink) {
 		stream->offset += min_u64(size, stream->end - stream->offset);
 		stream->unread.size = 0;
 		return NULL;
 	}
-	while (size) {
-		struct error *err = stream_want(stream, 1);
+	while (!err && size && !(err = stream_want(stream, 1)) && stream->unread.size) {
+		struct span piece = stream_take(stream, (size_t)min_u64(size, stream->unread.size));
 
-		if (err || !stream->unread.size)
-			return err;
-		size -= stream_take(stream, (size_t)min_u64(size, stream->unread.size)).size;
+		size -= piece.size;
+		err = sink ? sink->write(sink, piece) : NULL;
 	}
-	return NULL;
+	return err;
 }

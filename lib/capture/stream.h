@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-#include "base/cursor.h"
+#include "archive/feed.h"
 #include "capture/chunk.h"
 
 struct stream {
@@ -17,7 +17,8 @@ struct stream {
 		STREAM_ZSTD
 	} kind;
 	struct chunk_store *store;
-	int fd; /* borrowed */
+	int fd;		   /* borrowed */
+	struct feed *feed; /* likewise */
 	uint64_t end;
 	size_t window_size;
 	ZSTD_DStream *zstd;
@@ -28,8 +29,8 @@ struct stream {
 void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, uint64_t start,
 		      uint64_t end, size_t window_size);
 
-/* `offset` bytes were read already. */
-void stream_init_pipe(struct stream *stream, struct chunk_store *store, int fd, uint64_t offset);
+/* The rest of the feed. */
+void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct feed *feed);
 
 /* What stream_feed() gives it, decompressed. */
 void stream_init_zstd(struct stream *stream, struct chunk_store *store);
@@ -60,5 +61,5 @@ static inline struct span stream_take(struct stream *stream, size_t size)
 	return taken;
 }
 
-/* Skips `size` bytes, or to the end of the input. */
-struct error *stream_skip(struct stream *stream, uint64_t size);
+/* Skips `size` bytes, or to the end of the input. They go to `sink`, unless that is NULL. */
+struct error *stream_skip(struct stream *stream, uint64_t size, struct sink *sink);

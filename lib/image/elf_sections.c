@@ -2,7 +2,7 @@
  */
 #include <limits.h>
 
-#include "image/decompress.h"
+#include "base/decompress.h"
 #include "image/elf.h"
 
 #define COMPRESS_ZSTD 2 /* older <elf.h> lack it */

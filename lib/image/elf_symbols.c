@@ -1,7 +1,7 @@
 /* .symtab, .dynsym and MiniDebugInfo. */
 #include <limits.h>
 
-#include "image/decompress.h"
+#include "base/decompress.h"
 #include "image/elf.h"
 #include "image/extent.h"
 #include "image/libbfd.h"

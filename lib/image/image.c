@@ -1,7 +1,7 @@
 #include "image/image.h"
 
+#include "base/decompress.h"
 #include "base/file.h"
-#include "image/decompress.h"
 #include "image/elf.h"
 #include "image/pdb.h"
 #include "image/pe.h"

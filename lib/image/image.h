@@ -24,6 +24,7 @@ struct image {
 	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
 	bool is_debug_only;   /* it describes code that it does not hold */
 	bool is_generated;    /* a JIT compiler made its code, which has no link-time addresses */
+	bool is_from_capture; /* and lasts only as long as that */
 	bool has_all_symbols; /* it is not stripped */
 	bool has_source_info;
 };

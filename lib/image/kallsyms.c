@@ -1,5 +1,7 @@
 #include "image/kallsyms.h"
 
+#include <inttypes.h>
+
 #include "base/sorted.h"
 #include "image/lines.h"
 
@@ -202,4 +204,21 @@ struct error *kallsyms_image(const struct kallsyms *kallsyms, struct kallsyms_vi
 					 .view = view };
 	*ret = &image->image;
 	return NULL;
+}
+
+const struct kallsyms *kallsyms_of(const struct image *image)
+{
+	return image->ops == &kallsyms_ops
+		       ? container_of(image, struct kallsyms_image, image)->kallsyms
+		       : NULL;
+}
+
+void kallsyms_format(const struct kallsyms *kallsyms, struct text *out)
+{
+	vec_for_each(entry, &kallsyms->entries) {
+		text_printf(out, "%016" PRIx64 " %c %s", entry->address, entry->type, entry->name);
+		if (entry->module)
+			text_printf(out, "\t[%s]", entry->module);
+		text_putc(out, '\n');
+	}
 }

@@ -27,3 +27,9 @@ struct kallsyms_view {
 
 struct error *kallsyms_image(const struct kallsyms *kallsyms, struct kallsyms_view view,
 			     struct image **ret);
+
+/* The list that an image shows; NULL for any other kind of image. */
+const struct kallsyms *kallsyms_of(const struct image *image);
+
+/* Appends the list in the form that the kernel gives it. */
+void kallsyms_format(const struct kallsyms *kallsyms, struct text *out);

@@ -21,6 +21,7 @@ void binary_deinit(struct binary *binary)
 	vec_free(&binary->scratch);
 	vec_free(&binary->attempts);
 	arena_deinit(&binary->arena);
+	arena_deinit(&binary->descriptions);
 	*binary = (struct binary){ 0 };
 }
 

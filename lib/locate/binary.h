@@ -36,20 +36,25 @@ static inline const char *attempt_outcome(const struct attempt *attempt)
 struct found_file {
 	struct image *image; /* NULL if there is none */
 	const char *path;
+	const struct member *member; /* if it came from a tarball, which then starts its path */
+	uint64_t hash;		     /* of a file without a build id, if binaries are shelved */
 };
 
 /* A zeroed one stands for code of which nothing was found. It must not move once it was filled. */
 struct binary {
 	struct locator *locator;
+	const struct wanted *wanted; /* NULL if the user named the file */
 	const char *recorded_path;
 	struct found_file code, debug;
 	bool has_sought_debug;
-	bool is_kernel; /* its offsets are run-time addresses, `slide` above the link-time ones */
+	bool is_left_out; /* of its bundle, as no stack touches it */
+	bool is_kernel;	  /* its offsets are run-time addresses, `slide` above the link-time ones */
 	uint64_t slide;
 	VEC(struct attempt) attempts;
 	struct arena arena;
 
 	bool has_prepared_names;
+	struct naming naming;
 	struct symtab symtab;
 	const char **symbol_names; /* those worked out so far, by index in `symtab` */
 	/* A PE may have a PDB for its own code and DWARF for its C library. Each may be NULL. */
@@ -58,6 +63,7 @@ struct binary {
 	struct companions companions;
 	VEC(struct found_file) companion_files;
 	source_stack scratch;
+	struct arena descriptions;
 };
 
 struct description {
@@ -86,10 +92,9 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 /* Sets `debug` if the code's own file lacks something that another has. Looks only once. */
 struct error *binary_find_debug_file(struct binary *binary);
 
-/* Does ahead of time the work that the first binary_describe() would. `naming` must outlive it. */
+/* Does ahead of time the work that the first binary_describe() would. */
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
 
-/* What is at `address`. The result lasts as long as the binary. `naming` must always be the same.
- */
+/* What is at `address`, until the binary is released. `naming` must always be the same. */
 struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
 			      const struct description **ret);

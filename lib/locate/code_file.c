@@ -45,7 +45,7 @@ struct error *locate_file(const struct wanted *wanted, struct binary *binary)
 				      .build_id = wanted->build_id,
 				      .accepts = accepts_code },
 				    wanted,
-				    false };
+				    true };
 	struct search *search = &code.search;
 	const char *path = wanted->path;
 
@@ -55,7 +55,10 @@ struct error *locate_file(const struct wanted *wanted, struct binary *binary)
 		return error_no_memory();
 	binary->recorded_path = path;
 
+	search_bundle(search, "");
+	code.takes_debug_files = false;
 	search_by_path(search, path);
+	search_archives(search, "elf");
 	search_build_id_trees(search, "");
 	search_cache(search, "elf");
 	search_listing_by_id(search);
@@ -63,10 +66,13 @@ struct error *locate_file(const struct wanted *wanted, struct binary *binary)
 
 	/* A debug file alone has names, though it lacks .eh_frame. */
 	code.takes_debug_files = true;
+	search_archives(search, "debug");
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	search_listing_by_id(search);
 	search_by_path(search, path);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
+	if (wanted->kind == CODE_FILE)
+		search_embedded(search);
 	return search_end(search, &binary->code);
 }

@@ -54,6 +54,14 @@ static void search_package(struct search *search)
 	search_listing_by_name(search, name, false);
 }
 
+/* The shared file may have been found by its build id, under any name. */
+static const char *suffix_in_bundle(const struct companion *wanted)
+{
+	if (wanted->kind == COMPANION_SPLIT)
+		return path_base(wanted->name);
+	return wanted->kind == COMPANION_PACKAGE ? ".dwp" : "";
+}
+
 struct error *find_companion(struct companions *companions, const struct companion *wanted,
 			     struct image **ret)
 {
@@ -68,6 +76,7 @@ struct error *find_companion(struct companions *companions, const struct compani
 	*ret = NULL;
 	if (!vec_reserve(&binary->companion_files, 1))
 		return error_no_memory();
+	search_bundle(search, suffix_in_bundle(wanted));
 	if (wanted->kind == COMPANION_PACKAGE)
 		search_package(search);
 	else

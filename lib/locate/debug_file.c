@@ -6,44 +6,40 @@
 #include "locate/paths.h"
 #include "locate/search.h"
 
-#define CHECKSUM_STEP (64 * KIB)
-
 struct debug_search {
 	struct search search;
 	bool has_checksum; /* while it follows the debuglink */
 	uint32_t checksum;
-	const char *second_best; /* the first with symbols but no more */
+	struct candidate second_best; /* the first with symbols but no more; only where it is */
 	bool takes_second_best;
 };
 
-static struct error *checksum_of(int fd, uint64_t size, uint32_t *ret)
+struct checksum {
+	struct sink sink;
+	uint32_t value;
+};
+
+static struct error *add_to_checksum(struct sink *sink, struct span bytes)
 {
-	uint8_t buffer[CHECKSUM_STEP];
-	struct error *err = NULL;
+	struct checksum *checksum = container_of(sink, struct checksum, sink);
 
-	*ret = 0;
-	for (uint64_t offset = 0; !err && offset < size; offset += sizeof(buffer)) {
-		size_t piece = (size_t)min_u64(size - offset, sizeof(buffer));
-
-		err = file_read_at(fd, buffer, piece, offset);
-		*ret = err ? 0 : (uint32_t)crc32(*ret, buffer, (uInt)piece);
-	}
-	return err;
+	checksum->value = (uint32_t)crc32_z(checksum->value, bytes.data, bytes.size);
+	return NULL;
 }
 
 static bool has_right_checksum(struct debug_search *debug, const struct candidate *candidate)
 {
 	struct search *search = &debug->search;
-	uint32_t checksum;
+	struct checksum checksum = { .sink.write = add_to_checksum };
 	struct error *err =
-		checksum_of(candidate->fd, (uint64_t)candidate->status.st_size, &checksum);
+		sink_copy(&checksum.sink, file_whole(candidate->fd, &candidate->status));
 
 	if (err) {
 		search_fail(search,
 			    binary_note_error(search->binary, search->role, candidate->path, err));
 		return false;
 	}
-	return checksum == debug->checksum ||
+	return checksum.value == debug->checksum ||
 	       search_reject(search, candidate->path, VERDICT_REFUSED,
 			     "its CRC is not the one in .gnu_debuglink");
 }
@@ -64,8 +60,11 @@ static bool accepts_debug_file(struct search *search, const struct candidate *ca
 		return false;
 	if (image->has_source_info || code->has_source_info || debug->takes_second_best)
 		return true;
-	if (!debug->second_best)
-		debug->second_best = arena_strdup(&search->binary->arena, candidate->path);
+	if (!debug->second_best.path)
+		debug->second_best =
+			(struct candidate){ .path = arena_strdup(&search->binary->arena,
+								 candidate->path),
+					    .member = candidate->member };
 	return false;
 }
 
@@ -131,23 +130,30 @@ struct error *binary_find_debug_file(struct binary *binary)
 		return NULL;
 	binary->has_sought_debug = true;
 
-	struct debug_search debug = { .search = { .binary = binary,
-						  .role = ROLE_DEBUG,
-						  .build_id = code->build_id,
-						  .accepts = accepts_debug_file } };
+	struct debug_search debug = { .search = { .binary = binary, .role = ROLE_DEBUG } };
 	struct search *search = &debug.search;
+	search_bundle(search, ""); /* It passed its checks when it was packed. */
+	search->build_id = code->build_id;
+	search->accepts = accepts_debug_file;
 	search_pdb(search);
 	if (code->has_source_info && code->has_all_symbols)
 		return search_end(search, &binary->debug);
+	search_archives(search, "debug");
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	follow_debuglink(&debug);
+	search_archives(search, "elf");
 	search_cache(search, "elf");
 	search_listing_by_id(search);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
 	debug.takes_second_best = true;
+
+	if (debug.second_best.member)
+		search_archives(search, path_base(debug.second_best.path));
 	search->build_id.size = 0; /* It has passed its checks. */
-	if (debug.second_best)
-		search_at(search, "%s", debug.second_best);
+	if (debug.second_best.path)
+		search_at(search, "%s", debug.second_best.path);
+	if (!code->has_all_symbols)
+		search_embedded(search);
 	return search_end(search, &binary->debug);
 }

@@ -31,8 +31,7 @@ static const struct found_file *file_in_role(const struct binary *binary, enum r
 	return role == ROLE_CODE ? &binary->code : &binary->debug;
 }
 
-static struct error *open_source_index(struct binary *binary, const struct naming *naming,
-				       enum role role)
+static struct error *open_source_index(struct binary *binary, enum role role)
 {
 	const struct found_file *file = file_in_role(binary, role);
 
@@ -41,7 +40,7 @@ static struct error *open_source_index(struct binary *binary, const struct namin
 	binary->source_path = file->path;
 	binary->companions = (struct companions){ find_companion, miss_companion };
 	return binary_note_error(binary, ROLE_DEBUG, file->path,
-				 file->image->ops->open_source_index(file->image, naming,
+				 file->image->ops->open_source_index(file->image, &binary->naming,
 								     &binary->companions,
 								     &binary->sources[role]));
 }
@@ -55,13 +54,14 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 	if (binary->has_prepared_names)
 		return error_unless_allocated(binary->symbol_names);
 	binary->has_prepared_names = true;
+	binary->naming = *naming;
 
 	struct error *err = binary_find_debug_file(binary);
 	if (!err)
 		err = load_symtab(binary);
 	if (!err && wants_source)
-		err = open_source_index(binary, naming, ROLE_CODE);
-	return err || !wants_source ? err : open_source_index(binary, naming, ROLE_DEBUG);
+		err = open_source_index(binary, ROLE_CODE);
+	return err || !wants_source ? err : open_source_index(binary, ROLE_DEBUG);
 }
 
 /* NULL if memory ran out. */
@@ -122,7 +122,8 @@ struct error *binary_describe(struct binary *binary, const struct naming *naming
 		return err;
 
 	size_t size = binary->scratch.len * sizeof(struct source_frame);
-	struct description *description = arena_alloc(&binary->arena, sizeof(*description) + size);
+	struct description *description =
+		arena_alloc(&binary->descriptions, sizeof(*description) + size);
 	if (!description)
 		return error_no_memory();
 	*description = (struct description){

@@ -68,17 +68,34 @@ bool host_made(const struct recording *recording)
 	       kinship != KERNEL_IS_OTHER;
 }
 
-struct error *host_vdso(struct image **ret)
+void refuse_host(struct search *search, const char *path, enum kinship kinship)
+{
+	search_reject(search, path, VERDICT_REFUSED, "%s",
+		      kinship == KERNEL_IS_OTHER
+			      ? "this machine runs another kernel than the recorded one"
+			      : "nothing shows that this machine runs the recorded kernel");
+}
+
+struct span host_vdso_bytes(void)
 {
 	/* The kernel maps the whole file, and the section headers are its last part. */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 
-	*ret = NULL;
 	if (!header || !header->e_shoff)
+		return (struct span){ 0 };
+	return (struct span){ (const uint8_t *)header,
+			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
+}
+
+struct error *host_vdso(struct image **ret)
+{
+	struct span bytes = host_vdso_bytes();
+
+	*ret = NULL;
+	if (!bytes.size)
 		return NULL;
 
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	void *copy = malloc(size);
-	return copy ? elf_image_from_memory(memcpy(copy, header, size), size, ret)
+	void *copy = malloc(bytes.size);
+	return copy ? elf_image_from_memory(memcpy(copy, bytes.data, bytes.size), bytes.size, ret)
 		    : error_no_memory();
 }

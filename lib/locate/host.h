@@ -1,9 +1,10 @@
 /* The kernel that perfsym itself runs on. It may serve a capture only if that was made on it. */
 #pragma once
 
-#include "locate/locate.h"
+#include "locate/search.h"
 
 #define HOST_KALLSYMS "/proc/kallsyms"
+#define HOST_VDSO "this machine's vdso"
 
 enum kinship {
 	KERNEL_IS_OTHER,
@@ -17,5 +18,9 @@ enum kinship host_kinship(const struct recording *recording);
 /* Whether the capture was made on this machine: by its name, and by its kernel. */
 bool host_made(const struct recording *recording);
 
-/* The vdso of this process; NULL if there is none. */
+/* Records why the file at `path`, which is of this machine's kernel, does not serve. */
+void refuse_host(struct search *search, const char *path, enum kinship kinship);
+
+/* The vdso of this process; empty, or NULL, if there is none. */
+struct span host_vdso_bytes(void);
 struct error *host_vdso(struct image **ret);

@@ -67,6 +67,7 @@ struct error *locate_jit(const struct wanted *wanted, struct binary *binary)
 	const char *path = is_jitdump ? wanted->jitdump_path : wanted->path;
 	const char *beside = binary->locator->recording.directory;
 
+	search_bundle(&jit.search, "");
 	search_jit_file(&jit.search, path);
 	if (wanted->inherited_path)
 		search_jit_file(&jit.search, wanted->inherited_path);

@@ -1,4 +1,4 @@
-/* The searches for the kernel, its modules and its vdso. */
+/* The searches for the kernel and its modules. */
 #include <errno.h>
 #include <fcntl.h>
 
@@ -6,7 +6,6 @@
 #include "locate/host.h"
 #include "locate/search.h"
 
-#define HOST_VDSO "this machine's vdso"
 #define MODULE_ALIGNMENT 4096
 
 struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **ret)
@@ -25,21 +24,60 @@ struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **re
 	return err;
 }
 
-/* The kernel and all its modules share one reading of each list. NULL if memory ran out. */
-static const struct known_kallsyms *read_once(struct locator *locator, const char *path)
+static struct error *read_archived_kallsyms(const struct member *member, struct kallsyms **ret)
+{
+	struct text contents = { 0 };
+	struct file_part part = member->contents;
+
+	part.size = min_u64(part.size, KALLSYMS_LIMIT);
+
+	struct error *err = file_read_part(part, &contents);
+	if (!err)
+		err = kallsyms_parse(&contents, ret);
+	text_deinit(&contents);
+	return err;
+}
+
+/*
+ * The kernel and all its modules share one reading of each list. `key` is its path unless it is a
+ * member. NULL if memory ran out.
+ */
+static const struct known_kallsyms *read_once(struct locator *locator, const char *key,
+					      const struct member *member)
 {
 	vec_for_each(known, &locator->kallsyms) {
-		if (equals(known->path, path))
+		if (equals(known->key, key)) {
+			known->is_in_use = true;
 			return known;
+		}
 	}
 
-	struct known_kallsyms known = { .path = vec_reserve(&locator->kallsyms, 1) ? strdup(path)
-										   : NULL };
-	if (!known.path)
+	struct known_kallsyms known = { .key = vec_reserve(&locator->kallsyms, 1) ? strdup(key)
+										  : NULL,
+					.is_in_use = true };
+	if (!known.key)
 		return NULL;
-	known.error = read_kallsyms(path, KALLSYMS_LIMIT, &known.list);
+	known.error = member ? read_archived_kallsyms(member, &known.list)
+			     : read_kallsyms(key, KALLSYMS_LIMIT, &known.list);
 	locator->kallsyms.data[locator->kallsyms.len++] = known;
 	return vec_last(&locator->kallsyms);
+}
+
+void forget_kallsyms(struct locator *locator, bool keeps_used)
+{
+	size_t kept = 0;
+
+	vec_for_each(known, &locator->kallsyms) {
+		if (keeps_used && known->is_in_use) {
+			known->is_in_use = false;
+			locator->kallsyms.data[kept++] = *known;
+			continue;
+		}
+		free(known->key);
+		kallsyms_destroy(known->list);
+		error_free(known->error);
+	}
+	locator->kallsyms.len = kept;
 }
 
 /* How far the recorded kernel lay from where the list has it: every boot picks a new place. */
@@ -52,16 +90,15 @@ static uint64_t slide_of(const struct recording *recording, const struct kallsym
 	return listed ? recording->reference_address - listed : 0;
 }
 
-/* `view` says which module, if any. */
+/* `view` says which module, if any. The user has vouched for a list that `is_given`. */
 static void try_kallsyms(struct search *search, const char *path, const struct kallsyms *kallsyms,
-			 struct kallsyms_view view)
+			 struct kallsyms_view view, bool is_given)
 {
 	const struct locator *locator = search->binary->locator;
 	struct candidate candidate = { .path = path };
 	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
 	 */
-	uint64_t leeway =
-		kallsyms == locator->given_kallsyms ? view.end - view.start : MODULE_ALIGNMENT;
+	uint64_t leeway = is_given ? view.end - view.start : MODULE_ALIGNMENT;
 
 	if (search_is_over(search) || !kallsyms)
 		return;
@@ -77,12 +114,27 @@ static void try_kallsyms(struct search *search, const char *path, const struct k
 		search_take(search, &candidate);
 }
 
-static void try_kallsyms_file(struct search *search, const char *path, struct kallsyms_view view)
+/* Where a list is kept. */
+struct stored_kallsyms {
+	const char *path;
+	const struct member *member;
+	bool is_bundled;
+};
+
+static void try_stored_kallsyms(struct search *search, struct stored_kallsyms stored,
+				struct kallsyms_view view)
 {
 	struct locator *locator = search->binary->locator;
+	const char *path = stored.member ? arena_printf(&search->binary->arena, "%s/%s",
+							stored.path, stored.member->name)
+					 : stored.path;
 
 	pthread_mutex_lock(&locator->kallsyms_lock);
-	const struct known_kallsyms *entry = read_once(locator, path);
+	/* In a bundle, a name tells the contents. */
+	const struct known_kallsyms *entry =
+		path ? read_once(locator, stored.is_bundled ? stored.member->name : path,
+				 stored.member)
+		     : NULL;
 	struct known_kallsyms known =
 		entry ? *entry : (struct known_kallsyms){ .error = error_no_memory() };
 	pthread_mutex_unlock(&locator->kallsyms_lock);
@@ -93,31 +145,42 @@ static void try_kallsyms_file(struct search *search, const char *path, struct ka
 		search_reject(search, path, VERDICT_ABSENT, "not found");
 	else if (known.error)
 		search_reject(search, path, VERDICT_REFUSED, "%s", known.error->message);
-	else if (!locator->recording.reference_address)
+	else if (!locator->recording.reference_address && !stored.is_bundled)
 		search_reject(search, path, VERDICT_REFUSED,
 			      "the capture does not say where the kernel was loaded");
 	else
-		try_kallsyms(search, path, known.list, view);
+		try_kallsyms(search, path, known.list, view, stored.is_bundled);
 }
 
-static void refuse_host(struct search *search, const char *path, enum kinship kinship)
+static void search_given_kallsyms(struct search *search, struct kallsyms_view view)
 {
-	search_reject(search, path, VERDICT_REFUSED, "%s",
-		      kinship == KERNEL_IS_OTHER
-			      ? "this machine runs another kernel than the recorded one"
-			      : "nothing shows that this machine runs the recorded kernel");
+	const struct locator *locator = search->binary->locator;
+	const struct bundled_file *file = next_bundled(search->binary, BUNDLED_KALLSYMS, NULL);
+
+	try_kallsyms(search, locator->options->kallsyms, locator->given_kallsyms, view, true);
+	if (file && !search_is_over(search))
+		try_stored_kallsyms(
+			search,
+			(struct stored_kallsyms){ locator->recording.path, file->member, true },
+			view);
 }
 
 static void search_stored_kallsyms(struct search *search, struct kallsyms_view view)
 {
 	const struct locator *locator = search->binary->locator;
+	struct stored_kallsyms archived = { 0 };
 	struct text cached = { 0 };
 
+	archived.member = find_archived(search, &locator->recording.kernel_id, KERNEL_PATH,
+					"kallsyms", &archived.path);
+	if (archived.member)
+		try_stored_kallsyms(search, archived, view);
 	if (!search_is_over(search) && locator->cache && locator->recording.kernel_id.size) {
 		append_cache_path(&cached, locator->cache, &locator->recording.kernel_id,
 				  "kallsyms");
 		if (text_string(&cached))
-			try_kallsyms_file(search, cached.data, view);
+			try_stored_kallsyms(search, (struct stored_kallsyms){ .path = cached.data },
+					    view);
 		text_deinit(&cached);
 	}
 	if (search_is_over(search))
@@ -125,7 +188,8 @@ static void search_stored_kallsyms(struct search *search, struct kallsyms_view v
 
 	enum kinship kinship = host_kinship(&locator->recording);
 	if (kinship == KERNEL_IS_SAME)
-		try_kallsyms_file(search, HOST_KALLSYMS, view);
+		try_stored_kallsyms(search, (struct stored_kallsyms){ .path = HOST_KALLSYMS },
+				    view);
 	else
 		refuse_host(search, HOST_KALLSYMS, kinship);
 }
@@ -145,7 +209,8 @@ static bool accepts_vmlinux(struct search *search, const struct candidate *candi
 			return search_reject(search, candidate->path, VERDICT_REFUSED,
 					     "it is no kernel: it lacks %s",
 					     recording->reference_symbol);
-	} else if (compare_strings(candidate->path, binary->locator->options->vmlinux) != 0) {
+	} else if (compare_strings(candidate->path, binary->locator->options->vmlinux) != 0 &&
+		   !(candidate->member && recording->bundle)) {
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     "the capture does not say where the kernel was loaded");
 	}
@@ -156,6 +221,8 @@ static bool accepts_vmlinux(struct search *search, const struct candidate *candi
 
 static void search_installed_vmlinux(struct search *search, const char *release)
 {
+	search_archives(search, "debug");
+	search_archives(search, "elf");
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	search_cache(search, "elf");
@@ -181,9 +248,11 @@ struct error *locate_kernel(struct binary *binary)
 
 	if (locator->options->vmlinux)
 		search_at(&search, "%s", locator->options->vmlinux);
-	try_kallsyms(&search, locator->options->kallsyms, locator->given_kallsyms, whole);
+	search_given_kallsyms(&search, whole);
+	search_bundle(&search, "");
 	search_installed_vmlinux(&search, locator->recording.release);
 	search_stored_kallsyms(&search, whole);
+	search_embedded(&search);
 	search_debuginfod(&search, DOWNLOAD_DEBUG_FILE); /* last, as it is hundreds of megabytes */
 	return search_end(&search, &binary->code);
 }
@@ -201,58 +270,21 @@ static const char *module_name(const char *path, struct arena *arena)
 
 struct error *locate_module(const struct wanted *wanted, struct binary *binary)
 {
-	const struct locator *locator = binary->locator;
 	struct search search = { .binary = binary, .role = ROLE_CODE };
 	struct kallsyms_view view = { module_name(wanted->path, &binary->arena), wanted->start,
 				      wanted->end, 0 };
 	struct error *err = error_unless_allocated(view.module);
 
-	if (!err && (wanted->path[0] != '[' || wanted->build_id.size))
+	if (!err && (wanted->path[0] != '[' || wanted->build_id.size) &&
+	    !next_bundled(binary, BUNDLED_KALLSYMS, NULL))
 		err = locate_file(wanted, binary);
 	if (err || binary->code.image) {
 		binary->is_kernel = true;
 		binary->slide = wanted->start;
 		return err;
 	}
-	try_kallsyms(&search, locator->options->kallsyms, locator->given_kallsyms, view);
+	search_given_kallsyms(&search, view);
 	search_stored_kallsyms(&search, view);
-	return search_end(&search, &binary->code);
-}
-
-static void try_host_vdso(struct search *search, const struct wanted *wanted)
-{
-	enum kinship kinship = host_kinship(&search->binary->locator->recording);
-	struct candidate candidate = { .path = HOST_VDSO };
-
-	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !wanted->build_id.size))
-		refuse_host(search, HOST_VDSO, kinship);
-
-	else
-		search_fail(search, binary_note_error(search->binary, ROLE_CODE, HOST_VDSO,
-						      host_vdso(&candidate.image)));
-	if (candidate.image)
-		search_judge(search, &candidate);
-}
-
-/* A capture has one build id for "[vdso]", but 32-bit processes have another vdso. */
-static bool accepts_narrow_vdso(struct search *search, const struct candidate *candidate)
-{
-	return candidate->image->word_size == 4 ||
-	       search_reject(search, candidate->path, VERDICT_REFUSED,
-			     "the process had another word size");
-}
-
-struct error *locate_vdso(const struct wanted *wanted, struct binary *binary)
-{
-	struct search search = { .binary = binary,
-				 .role = ROLE_CODE,
-				 .build_id = wanted->build_id,
-				 .accepts =
-					 wanted->start <= UINT32_MAX ? accepts_narrow_vdso : NULL };
-
-	try_host_vdso(&search, wanted);
-	search_cache(&search, "vdso");
-	search_listing_by_id(&search);
-	search_debuginfod(&search, DOWNLOAD_EXECUTABLE);
+	search_embedded(&search);
 	return search_end(&search, &binary->code);
 }

@@ -2,8 +2,8 @@
  */
 #include <fts.h>
 
+#include "base/decompress.h"
 #include "base/file.h"
-#include "image/decompress.h"
 #include "locate/search.h"
 
 /* Unpacking every archive that lies around would take long, and only modules come compressed. */

@@ -7,6 +7,7 @@ void locate_options_deinit(struct locate_options *options)
 {
 	vec_free(&options->debug_dirs);
 	vec_free(&options->source_dirs);
+	vec_free(&options->archives);
 	vec_free(&options->path_maps);
 	vec_free(&options->pe_images);
 }
@@ -57,7 +58,9 @@ struct error *locator_create(const struct locate_options *options, struct locato
 		return error_no_memory();
 	*locator = (struct locator){ .options = options,
 				     .listing_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER };
+				     .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .archive_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .shelf_lock = PTHREAD_MUTEX_INITIALIZER };
 	image_library_init();
 
 	struct error *err = check_options(options);
@@ -65,6 +68,8 @@ struct error *locator_create(const struct locate_options *options, struct locato
 		err = find_cache(locator);
 	if (!err)
 		err = debuginfod_create(options, &locator->debuginfod);
+	if (!err)
+		err = perf_archives_open(locator);
 	if (!err && options->kallsyms) {
 		err = read_kallsyms(options->kallsyms, KALLSYMS_LIMIT, &locator->given_kallsyms);
 		err = err ? error_about(options->kallsyms, err) : NULL;
@@ -80,11 +85,12 @@ void locator_destroy(struct locator *locator)
 {
 	if (!locator)
 		return;
-	vec_for_each(known, &locator->kallsyms) {
-		free(known->path);
-		kallsyms_destroy(known->list);
-		error_free(known->error);
-	}
+	shelf_clear(locator);
+	forget_kallsyms(locator, false);
+	perf_archives_close(locator, 0);
+	vec_free(&locator->archives);
+	vec_free(&locator->archive_troubles);
+	arena_deinit(&locator->archive_arena);
 	vec_free(&locator->kallsyms);
 	vec_free(&locator->listing);
 	kallsyms_destroy(locator->given_kallsyms);
@@ -92,6 +98,8 @@ void locator_destroy(struct locator *locator)
 	arena_deinit(&locator->arena);
 	pthread_mutex_destroy(&locator->listing_lock);
 	pthread_mutex_destroy(&locator->kallsyms_lock);
+	pthread_mutex_destroy(&locator->archive_lock);
+	pthread_mutex_destroy(&locator->shelf_lock);
 	free(locator);
 }
 
@@ -105,13 +113,19 @@ void locator_set_recording(struct locator *locator, const struct recording *reco
 	locator->recording = *recording;
 }
 
-struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary *binary)
+void locator_end_recording(struct locator *locator)
 {
-	binary->locator = locator;
-	binary->recorded_path = wanted->path;
+	locator->recording = (struct recording){ 0 };
+	locator->has_sought_archive = false;
+	perf_archives_close(locator, locator->options->archives.len);
+	forget_kallsyms(locator, true);
+}
+
+static struct error *locate_by_kind(const struct wanted *wanted, struct binary *binary)
+{
 	switch (wanted->kind) {
 	case CODE_FILE:
-		return wanted->is_given ? locate_given(locator, wanted->path, binary)
+		return wanted->is_given ? locate_given(binary->locator, wanted->path, binary)
 					: locate_file(wanted, binary);
 	case CODE_VDSO:
 		return locate_vdso(wanted, binary);
@@ -128,12 +142,25 @@ struct error *locate(struct locator *locator, const struct wanted *wanted, struc
 	return NULL;
 }
 
+struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary **binary)
+{
+	(*binary)->locator = locator;
+	(*binary)->wanted = wanted;
+	(*binary)->recorded_path = wanted->path;
+
+	struct error *err = locate_by_kind(wanted, *binary);
+	(*binary)->is_left_out =
+		!(*binary)->code.image && next_bundled(*binary, BUNDLED_LEFT_OUT, NULL);
+	return err ? err : shelf_exchange(binary);
+}
+
 struct error *locate_given(struct locator *locator, const char *path, struct binary *binary)
 {
 	struct search search = { .binary = binary, .role = ROLE_CODE };
 
 	binary->locator = locator;
 	binary->recorded_path = path;
+	search_bundle(&search, "");
 	search_under(&search, locator->options->symfs, "%s", path);
 	search_at(&search, "%s", path);
 

@@ -4,8 +4,12 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "archive/bundle.h"
+#include "archive/packer.h"
+#include "base/symbol_list.h"
 #include "locate/binary.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 typedef VEC(const char *) name_list;
 
@@ -19,13 +23,16 @@ struct given_image {
 	uint64_t base;
 };
 
+typedef VEC(struct given_image) given_images;
+
 /* All strings are borrowed; each may be NULL. */
 struct locate_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
-	name_list debug_dirs, source_dirs;
+	name_list debug_dirs, source_dirs, archives;
 	VEC(struct path_map) path_maps;
-	VEC(struct given_image) pe_images;
+	given_images pe_images;
 	bool no_debuginfod;
+	bool has_several_captures; /* so that binaries are worth keeping for the next */
 
 	/* Called during a download, on any thread but on one at a time. `total` may be 0. May be
 	 * NULL. */
@@ -39,8 +46,11 @@ void locate_options_deinit(struct locate_options *options);
  */
 struct recording {
 	const char *hostname;
-	const char *directory; /* that the capture is in */
-	uint64_t written_at;   /* in nanoseconds since 1970 */
+	const char *arch_name;
+	const char *path, *directory; /* of the capture; the latter is NULL for standard input */
+	const struct bundle *bundle;
+	const symbol_lists *symbol_lists;
+	uint64_t written_at; /* in nanoseconds since 1970 */
 	uint64_t duration;
 
 	struct build_id kernel_id;
@@ -71,7 +81,7 @@ struct wanted {
 	struct file_identity file;
 	uint64_t mapped_for; /* from its first mapping to the last sample, in nanoseconds; 0 if
 				unknown */
-	uint64_t start, end; /* of its first mapping */
+	uint64_t start, end, file_offset; /* of its first mapping */
 };
 
 static inline bool is_kernel_code(enum code_kind kind)
@@ -97,10 +107,22 @@ const struct locate_options *locator_options(const struct locator *locator);
 /* No other thread may be using the locator meanwhile. The other functions are thread-safe. */
 void locator_set_recording(struct locator *locator, const struct recording *recording);
 
-/* Fills the zeroed `binary`. Finding nothing is no error. */
-struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary *binary);
+/* Once all binaries of a capture are released: lets go of what served that capture alone. */
+void locator_end_recording(struct locator *locator);
 
-/* The same for a file that the user has named, which must be readable. */
+/* Appends those of --pe-image, and those that the bundle was made with. False if memory ran out. */
+MUST_CHECK bool locator_list_given_images(const struct locator *locator, given_images *images);
+
+/*
+ * Fills the zeroed `*binary`, which is on the heap; or replaces it by one that an earlier capture
+ * has loaded from an equal file. `wanted` is borrowed. Finding nothing is no error.
+ */
+struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary **binary);
+
+/* Frees such a binary, or shelves it for later captures. No other thread may run. */
+void binary_release(struct binary *binary);
+
+/* Fills the zeroed `binary` from a file that the user has named, which must be readable. */
 struct error *locate_given(struct locator *locator, const char *path, struct binary *binary);
 
 /* The contents of a source file of `binary`. Left empty if it is not found. */
@@ -108,6 +130,15 @@ struct error *locate_source(struct binary *binary, const char *path, struct text
 
 /* Why the debuginfod servers did not answer, if they did not; else NULL. Once no search runs. */
 const char *locator_server_trouble(const struct locator *locator);
+
+/* Each tarball that could not be read whole, as a sentence. Once no search runs. */
+const name_list *locator_archive_troubles(const struct locator *locator);
+
+/* Adds to a bundle all files of the binary, or a note that it needs none. */
+struct error *binary_pack(const struct binary *binary, bool is_needed, struct packer *packer);
+
+/* Adds a source file of the binary, if it is found. */
+struct error *binary_pack_source(struct binary *binary, const char *path, struct packer *packer);
 
 /* The name of the installed Debian package that has the file, if any, is appended to `name`. */
 void find_debian_package(const char *path, struct text *name);

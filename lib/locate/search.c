@@ -1,6 +1,7 @@
 #include "locate/search.h"
 
 #include "base/file.h"
+#include "base/spool.h"
 #include "locate/paths.h"
 
 void search_fail(struct search *search, struct error *err)
@@ -40,19 +41,41 @@ static bool has_right_id(struct search *search, const struct candidate *candidat
 			     build_id_hex(&search->build_id, wanted));
 }
 
+/* Either may be the 32-bit one: perf names the architecture as it sees it itself. */
+static bool has_right_arch(struct search *search, const struct candidate *candidate)
+{
+	const char *name = search->binary->locator->recording.arch_name;
+	const struct arch *found = candidate->image->arch,
+			  *recorded = name ? arch_from_uname(name) : NULL;
+
+	if (search->build_id.size || search->role != ROLE_CODE || !name || !found ||
+	    (recorded &&
+	     (found == recorded || found == recorded->narrow || found->narrow == recorded)))
+		return true;
+	return search_reject(search, candidate->path, VERDICT_REFUSED, "it is for %s, not %s",
+			     found->name, name);
+}
+
 void search_take(struct search *search, const struct candidate *candidate)
 {
-	search->found = (struct found_file){ candidate->image, arena_strdup(&search->binary->arena,
-									    candidate->path) };
+	const struct image *image = candidate->image;
+
+	search->found = (struct found_file){ candidate->image,
+					     arena_strdup(&search->binary->arena, candidate->path),
+					     candidate->member, 0 };
 	search_fail(search, error_unless_allocated(search->found.path));
 	search_fail(search,
 		    binary_note(search->binary, (struct attempt){ candidate->path, search->role,
 								  VERDICT_USED, NULL }));
+	if (search->binary->locator->options->has_several_captures && search->role == ROLE_CODE &&
+	    !image->build_id.size && image->ops->read_section && candidate->status.st_size)
+		search_fail(search, hash_file_part(file_whole(candidate->fd, &candidate->status),
+						   &search->found.hash));
 }
 
 void search_judge(struct search *search, const struct candidate *candidate)
 {
-	if (has_right_id(search, candidate) &&
+	if (has_right_id(search, candidate) && has_right_arch(search, candidate) &&
 	    (!search->accepts || search->accepts(search, candidate)))
 		search_take(search, candidate);
 	else
@@ -67,26 +90,49 @@ struct error *search_end(struct search *search, struct found_file *ret)
 	return search->error;
 }
 
+/* `err` is the outcome of opening the candidate's file, which this closes. */
+static void try_file(struct search *search, struct candidate *candidate, struct error *err)
+{
+	if (!err)
+		err = search->open ? search->open(candidate, &candidate->image)
+				   : image_open(candidate->fd, &candidate->image);
+	if (err)
+		search_fail(search,
+			    binary_note_error(search->binary, search->role, candidate->path, err));
+	else
+		search_judge(search, candidate);
+	file_close(candidate->fd);
+}
+
 /* Frees `path`. */
 static void try_path(struct search *search, struct text *path, bool is_at_recorded_path)
 {
 	struct candidate candidate = { .path = text_string(path),
 				       .fd = -1,
 				       .is_at_recorded_path = is_at_recorded_path };
-	struct error *err =
-		candidate.path ? file_open_regular(candidate.path, &candidate.fd, &candidate.status)
-			       : error_no_memory();
 
-	if (!err)
-		err = search->open ? search->open(&candidate, &candidate.image)
-				   : image_open(candidate.fd, &candidate.image);
-	if (err)
-		search_fail(search,
-			    binary_note_error(search->binary, search->role, candidate.path, err));
-	else
-		search_judge(search, &candidate);
-	file_close(candidate.fd);
+	try_file(search, &candidate,
+		 candidate.path
+			 ? file_open_regular(candidate.path, &candidate.fd, &candidate.status)
+			 : error_no_memory());
 	text_deinit(path);
+}
+
+/* libelf and libbfd want a file of their own. */
+void search_member(struct search *search, const char *path, const struct member *member)
+{
+	if (search_is_over(search))
+		return;
+
+	struct candidate candidate = {
+		.path = arena_printf(&search->binary->arena, "%s/%s", path, member->name),
+		.member = member,
+		.fd = -1,
+		.status.st_size = (off_t)member->contents.size,
+	};
+	try_file(search, &candidate,
+		 candidate.path ? spool_file_part(member->contents, &candidate.fd)
+				: error_no_memory());
 }
 
 void search_at(struct search *search, const char *format, ...)

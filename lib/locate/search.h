@@ -17,9 +17,17 @@ struct listed_file {
 
 /* One of `list` and `error` is set. */
 struct known_kallsyms {
-	char *path;
+	char *key;
 	struct kallsyms *list;
 	struct error *error;
+	bool is_in_use; /* by the current capture */
+};
+
+/* What `perf archive` writes. */
+struct perf_archive {
+	const char *path;
+	struct tarball tarball;
+	VEC(struct archived_file) files;
 };
 
 struct locator {
@@ -36,10 +44,21 @@ struct locator {
 
 	pthread_mutex_t kallsyms_lock;
 	VEC(struct known_kallsyms) kallsyms;
+
+	pthread_mutex_t archive_lock;
+	VEC(struct perf_archive)
+	archives; /* those that were given, then the one beside the capture */
+	bool has_sought_archive;
+	name_list archive_troubles;
+	struct arena archive_arena;
+
+	pthread_mutex_t shelf_lock;
+	VEC(struct binary *) shelf;
 };
 
 struct candidate {
 	const char *path;
+	const struct member *member;
 	int fd;
 	struct stat status;
 	struct image *image;
@@ -93,6 +112,49 @@ void search_under(struct search *search, const char *root, const char *format, .
 
 /* A path of the recorded machine: through --path-map, and under --symfs. */
 void search_recorded(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A member of the tarball at `path`. */
+void search_member(struct search *search, const char *path, const struct member *member);
+
+/* bundled.c */
+
+/* The next file after `previous`, or the first, that the bundle has in this role for the binary. */
+const struct bundled_file *next_bundled(const struct binary *binary, enum bundled_role role,
+					const struct bundled_file *previous);
+
+/* Those in the role of the search, whose name ends in `suffix`. */
+void search_bundle(struct search *search, const char *suffix);
+
+/* Leaves `contents` empty if the bundle lacks it. */
+struct error *read_bundled_source(const struct locator *locator, const char *path,
+				  struct text *contents);
+
+/* embedded.c: the symbols that simpleperf puts into its captures. */
+
+void search_embedded(struct search *search);
+
+/* perf_archive.c */
+
+/* Reads those of --archive. */
+struct error *perf_archives_open(struct locator *locator);
+
+/* Closes all but the first `kept`. */
+void perf_archives_close(struct locator *locator, size_t kept);
+
+/* With the build id, or else as the only one of `path`. Sets `archive_path_ret`. NULL if none is.
+ */
+const struct member *find_archived(struct search *search, const struct build_id *id,
+				   const char *path, const char *name,
+				   const char **archive_path_ret);
+
+/* The file with this name in the entry for the search's build id, or else for the recorded path. */
+void search_archives(struct search *search, const char *name);
+
+/* shelf.c */
+
+/* May replace a binary that was just located. */
+struct error *shelf_exchange(struct binary **binary);
+void shelf_clear(struct locator *locator);
 
 /* by_id.c. Each does nothing without a build id. */
 
@@ -160,3 +222,6 @@ struct error *miss_companion(struct companions *companions, const char *what);
 
 /* `path` may be a pipe. */
 struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **ret);
+
+/* Keeps the lists that are in use for one more capture, or none. */
+void forget_kallsyms(struct locator *locator, bool keeps_used);

@@ -35,8 +35,9 @@ struct error *locate_source(struct binary *binary, const char *path, struct text
 	const struct build_id *id = &binary->code.image->build_id;
 	struct text candidate = { 0 };
 
-	if (!*path)
-		return NULL;
+	struct error *err = *path ? read_bundled_source(locator, path, contents) : NULL;
+	if (err || !*path || contents->len)
+		return err;
 	if (append_mapped_path(&candidate, locator->options, path))
 		try_source(&candidate, contents);
 	try_source_dirs(&locator->options->source_dirs, path, &candidate, contents);

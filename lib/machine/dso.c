@@ -12,23 +12,28 @@
 struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
 {
 	const char *name = intern(context->naming.strings, dso_name_of(wanted->path));
-	struct dso *dso = name ? malloc(sizeof(*dso)) : NULL;
+	struct binary *binary = name ? calloc(1, sizeof(*binary)) : NULL;
+	struct dso *dso = binary ? malloc(sizeof(*dso)) : NULL;
 
-	if (dso)
-		*dso = (struct dso){
-			.wanted = *wanted,
-			.name = name,
-			.context = context,
-			.sites_lock = BRIEF_LOCK_INITIALIZER,
-			.files_lock = BRIEF_LOCK_INITIALIZER,
-		};
+	if (!dso) {
+		free(binary);
+		return NULL;
+	}
+	*dso = (struct dso){
+		.wanted = *wanted,
+		.name = name,
+		.context = context,
+		.sites_lock = BRIEF_LOCK_INITIALIZER,
+		.files_lock = BRIEF_LOCK_INITIALIZER,
+		.binary = binary,
+	};
 	return dso;
 }
 
 void dso_destroy(struct dso *dso)
 {
 	rulebook_deinit(&dso->rules);
-	binary_deinit(&dso->binary);
+	binary_release(dso->binary);
 	table_deinit(&dso->sites);
 	arena_deinit(&dso->site_arena);
 	pthread_mutex_destroy(&dso->sites_lock);
@@ -60,14 +65,14 @@ void dso_forget_files(struct dso *dso)
 		atomic_store(&site->rule, NULL);
 		atomic_store(&site->description, NULL);
 	}
-	binary_deinit(&dso->binary);
+	binary_deinit(dso->binary);
 	dso->was_sought = false;
 	dso->windows_layout = NULL;
 }
 
 void dso_identify(struct dso *dso, const struct build_id *id)
 {
-	const struct image *image = dso->binary.code.image;
+	const struct image *image = dso->binary->code.image;
 
 	if (dso->wanted.id_is_certain || is_anonymous_code(dso->wanted.kind))
 		return;
@@ -80,7 +85,7 @@ struct error *dso_image(struct dso *dso, const struct image **ret)
 {
 	struct error *err = lock_files(dso);
 
-	*ret = dso->binary.code.image;
+	*ret = dso->binary->code.image;
 	return unlock_files(dso, err);
 }
 
@@ -98,7 +103,7 @@ struct error *dso_prepare_names(struct dso *dso)
 	struct error *err = lock_files(dso);
 
 	return unlock_files(dso,
-			    err ? err : binary_prepare_names(&dso->binary, &dso->context->naming));
+			    err ? err : binary_prepare_names(dso->binary, &dso->context->naming));
 }
 
 struct site *dso_site(struct dso *dso, uint64_t offset)
@@ -133,8 +138,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 						    dso->wanted.kind == CODE_FILELESS };
 	const struct unwind_rule *rule;
 
-	if (binary_address_of(&dso->binary, site->offset, &query.address))
-		query.image = dso->binary.code.image;
+	if (binary_address_of(dso->binary, site->offset, &query.address))
+		query.image = dso->binary->code.image;
 	/* A recorded chain does not say which word size its process has, but the file does. */
 	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
@@ -143,8 +148,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */
 	if (!err && query.image && is_second_best(rule)) {
-		err = binary_find_debug_file(&dso->binary);
-		query.debug_image = dso->binary.debug.image;
+		err = binary_find_debug_file(dso->binary);
+		query.debug_image = dso->binary->debug.image;
 		if (!err && query.debug_image)
 			err = rulebook_compile(&dso->rules, &query, &rule);
 	}
@@ -168,8 +173,8 @@ struct error *site_compile_rule(struct site *site, const struct arch *arch)
 static struct error *describe_without_file(struct site *site, const struct description **ret)
 {
 	struct dso *dso = site->dso;
-	struct description *description =
-		arena_alloc(&dso->binary.arena, sizeof(*description) + sizeof(struct source_frame));
+	struct description *description = arena_alloc(
+		&dso->binary->descriptions, sizeof(*description) + sizeof(struct source_frame));
 
 	if (!description)
 		return error_no_memory();
@@ -189,8 +194,8 @@ static struct error *describe(struct site *site)
 
 	if (site_description(site))
 		return NULL;
-	if (binary_address_of(&dso->binary, site->offset, &address))
-		err = binary_describe(&dso->binary, &dso->context->naming, address, &description);
+	if (binary_address_of(dso->binary, site->offset, &address))
+		err = binary_describe(dso->binary, &dso->context->naming, address, &description);
 	else
 		err = describe_without_file(site, &description);
 	if (!err)

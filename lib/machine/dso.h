@@ -35,7 +35,8 @@ struct dso {
 	bool lacks_times; /* some of its generated code went unnamed, for want of a common clock */
 
 	/* For the thread that reads the capture. */
-	bool is_windows; /* a Windows image; or anonymous code in a process that has any */
+	bool is_windows;       /* a Windows image; or anonymous code in a process that has any */
+	bool may_hold_callers; /* it was mapped where a stack ended for want of a file */
 	const struct pe_layout *windows_layout; /* NULL unless its file is a PE */
 
 	pthread_mutex_t sites_lock;
@@ -44,7 +45,7 @@ struct dso {
 
 	pthread_mutex_t files_lock;
 	bool was_sought;
-	struct binary binary;
+	struct binary *binary; /* never NULL; another may take its place when it is sought */
 	struct rulebook rules;
 };
 

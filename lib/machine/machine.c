@@ -16,15 +16,30 @@ static struct error *add_given_image(struct machine *machine, const struct given
 	return error_unless_allocated(vec_push(&machine->given_images, image));
 }
 
+static struct error *add_given_images(struct machine *machine, const struct locator *locator)
+{
+	given_images images = { 0 };
+	struct error *err = error_unless_allocated(locator_list_given_images(locator, &images));
+
+	vec_for_each(given, &images)
+		err = err ? err : add_given_image(machine, given);
+	vec_free(&images);
+	return err;
+}
+
 struct error *machine_init(struct machine *machine, const struct capture_info *info,
 			   struct locator *locator, struct naming naming)
 {
 	*machine = (struct machine){ .info = info, .threads.strings = naming.strings };
 
 	struct error *err = registry_init(&machine->registry, locator, naming);
-	vec_for_each(given, &locator_options(locator)->pe_images)
-		err = err ? err : add_given_image(machine, given);
-	return err;
+	machine->registry.recording = (struct recording){ .path = info->path,
+							  .directory = info->directory,
+							  .bundle = info->bundle,
+							  .symbol_lists = &info->symbol_lists,
+							  .written_at = info->written_at };
+	locator_set_recording(locator, &machine->registry.recording);
+	return err ? err : add_given_images(machine, locator);
 }
 
 void machine_deinit(struct machine *machine)
@@ -87,13 +102,14 @@ static void adopt_description(struct machine *machine)
 	struct recording *recording = &machine->registry.recording;
 
 	machine->has_description = true;
+	machine->hostname =
+		info->hostname ? intern(machine->threads.strings, info->hostname) : NULL;
 	machine->arch_is_stated = info->arch_name;
 	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
 	machine->registry.end_time = info->last_sample_time;
 	recording->hostname = info->hostname;
 	recording->release = info->os_release;
-	recording->directory = info->directory;
-	recording->written_at = info->written_at;
+	recording->arch_name = info->arch_name;
 	recording->duration =
 		info->last_sample_time - min_u64(info->first_sample_time, info->last_sample_time);
 	locator_set_recording(machine->registry.context.locator, recording);

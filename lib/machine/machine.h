@@ -13,7 +13,8 @@ struct machine {
 	windows_images given_images; /* by --pe-image */
 	uint64_t copied_bytes;	     /* by all changes to shared address spaces so far */
 
-	const struct arch *arch; /* NULL while unknown */
+	const char *hostname;	 /* interned; NULL while unknown */
+	const struct arch *arch; /* likewise */
 	bool arch_is_stated;
 	struct space *searched_for_arch; /* in vain */
 	bool has_description, has_seen_sample;

@@ -229,7 +229,8 @@ struct error *registry_map(struct registry *registry, const struct event *event,
 									     registry->end_time)
 							   : 0,
 				 .start = map->start,
-				 .end = add_saturating(map->start, map->size) };
+				 .end = add_saturating(map->start, map->size),
+				 .file_offset = map->file_offset };
 
 	/* Code without a file offset goes by its run-time address. */
 	*ret = (struct mapping){ wanted.start, wanted.end, map->start, NULL };

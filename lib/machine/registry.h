@@ -5,8 +5,6 @@
 #include "machine/dso.h"
 #include "machine/space.h"
 
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 struct registry {
 	struct dso_context context;
 	VEC(struct dso *) dsos; /* in the order of their first mapping */

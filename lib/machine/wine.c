@@ -159,7 +159,7 @@ struct error *wine_try_image(const struct wine_process *process, const struct ma
 		return NULL;
 
 	struct error *err = dso_find_windows_layout(dso);
-	if (err)
+	if (err || dso->binary->is_left_out)
 		return err;
 	if (dso->windows_layout && !may_be_pe_header(map))
 		image.base = base_from_section(dso->windows_layout, map);

@@ -36,7 +36,7 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 	for (uint32_t i = 0; i < sample->depth; i++)
 		batch->site_ids.data[batch->site_ids.len + i] = frames[i].site_id;
 	batch->site_ids.len += sample->depth;
-	for (uint32_t i = 0; context->wants_frames && i < sample->depth; i++)
+	for (uint32_t i = 0; context->describes_frames && i < sample->depth; i++)
 		resolver_describe(builder->resolver, frames[i].site);
 	return true;
 }

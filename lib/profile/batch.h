@@ -26,7 +26,7 @@ struct batch_context {
 	const struct filter *filter;
 	size_t max_frames;
 	bool big_endian, repairs;
-	bool wants_frames;
+	bool wants_frames, describes_frames;
 };
 
 typedef VEC(void *) pointer_list;

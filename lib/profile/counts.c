@@ -13,6 +13,7 @@ void counts_deinit(struct counts *counts)
 	vec_free(&counts->stacks);
 	vec_free(&counts->sites);
 	vec_free(&counts->totals);
+	vec_free(&counts->counters);
 	table_deinit(&counts->stack_table);
 	table_deinit(&counts->origin_table);
 	arena_deinit(&counts->arena);
@@ -22,16 +23,29 @@ static bool is_same_origin(const void *item, const void *key)
 {
 	const struct origin *a = item, *b = key;
 
-	return a->comm == b->comm && a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu &&
-	       a->counter == b->counter;
+	return a->host == b->host && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid &&
+	       a->cpu == b->cpu && a->counter == b->counter;
 }
 
-/* `last` is the previous result, which usually fits again. NULL if memory ran out. */
+/* NULL if memory ran out. */
+static const struct origin *intern_origin(struct counts *counts, const struct origin *wanted)
+{
+	uint64_t hash = hash_bytes(wanted, sizeof(*wanted), 0);
+	struct origin *origin = table_find(&counts->origin_table, hash, is_same_origin, wanted);
+
+	if (origin)
+		return origin;
+	origin = arena_copy(&counts->arena, wanted, sizeof(*wanted));
+	return origin && table_insert(&counts->origin_table, hash, origin) ? origin : NULL;
+}
+
+/* `last` is the previous result, which usually fits again. */
 static const struct origin *origin_of(struct counts *counts, const struct unwound *sample,
-				      const struct origin *last)
+				      const char *host, const struct origin *last)
 {
 	const struct event *event = &sample->event;
 	struct origin wanted = {
+		.host = host,
 		.comm = counts->keys & BIT(KEY_COMM) ? sample->setting.comm : NULL,
 		.pid = counts->keys & BIT(KEY_PID) ? event->pid : 0,
 		.tid = counts->keys & BIT(KEY_TID) ? event->tid : 0,
@@ -39,15 +53,13 @@ static const struct origin *origin_of(struct counts *counts, const struct unwoun
 		.counter = event->sample.counter->index,
 	};
 
-	if (last && is_same_origin(last, &wanted))
-		return last;
+	return last && is_same_origin(last, &wanted) ? last : intern_origin(counts, &wanted);
+}
 
-	uint64_t hash = hash_bytes(&wanted, sizeof(wanted), 0);
-	struct origin *origin = table_find(&counts->origin_table, hash, is_same_origin, &wanted);
-	if (origin)
-		return origin;
-	origin = arena_copy(&counts->arena, &wanted, sizeof(wanted));
-	return origin && table_insert(&counts->origin_table, hash, origin) ? origin : NULL;
+static struct stack_key key_of(const struct unwound *sample, const struct origin *origin)
+{
+	return (struct stack_key){ sample, origin,
+				   sample->stack_hash ^ hash_u64((uintptr_t)origin) };
 }
 
 static bool is_same_stack(const void *item, const void *key)
@@ -79,18 +91,29 @@ static struct stack *stack_of(struct counts *counts, const struct stack_key *key
 	return stack;
 }
 
+bool counts_add(struct counts *counts, struct origin origin, const struct unwound *sample,
+		struct cost cost)
+{
+	struct stack_key key = key_of(sample, intern_origin(counts, &origin));
+	struct stack *stack = key.origin ? stack_of(counts, &key) : NULL;
+
+	if (stack)
+		cost_add(&stack->cost, cost);
+	return stack;
+}
+
 /* The table outgrows the caches, so a few samples at a time wait for memory together. */
-static bool count_group(struct counts *counts, const struct unwound *samples, size_t count)
+static bool count_group(struct counts *counts, const char *host, const struct unwound *samples,
+			size_t count)
 {
 	struct stack_key keys[GROUP_SIZE];
 	const struct origin *origin = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		origin = origin_of(counts, &samples[i], origin);
+		origin = origin_of(counts, &samples[i], host, origin);
 		if (!origin)
 			return false;
-		keys[i] = (struct stack_key){ &samples[i], origin,
-					      samples[i].stack_hash ^ hash_u64((uintptr_t)origin) };
+		keys[i] = key_of(&samples[i], origin);
 		table_prefetch_slot(&counts->stack_table, keys[i].hash);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -120,6 +143,15 @@ static bool index_sites(struct counts *counts, const struct registry *registry)
 	return true;
 }
 
+static bool list_counters(struct counts *counts, const struct capture_info *info)
+{
+	vec_for_each(counter, &info->counters) {
+		if (!vec_push(&counts->counters, *counter))
+			return false;
+	}
+	return vec_extend_zeroed(&counts->totals, info->counters.len);
+}
+
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys)
 {
 	struct unwound_list samples;
@@ -127,15 +159,19 @@ struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, u
 
 	*counts = (struct counts){ .keys = keys, .max_frames = pipeline_max_frames(pipeline) };
 	while (!(err = pipeline_next(pipeline, &samples)) && samples.len) {
+		const char *host =
+			keys & BIT(KEY_HOST) ? pipeline_machine(pipeline)->hostname : NULL;
+
 		for (size_t i = 0; i < samples.len; i += GROUP_SIZE) {
-			if (!count_group(counts, &samples.data[i],
+			if (!count_group(counts, host, &samples.data[i],
 					 (size_t)min_u64(GROUP_SIZE, samples.len - i)))
 				return error_no_memory();
 		}
 	}
 	if (err)
 		return err;
-	if (!vec_extend_zeroed(&counts->totals, pipeline_info(pipeline)->counters.len) ||
+	counts->lost = capture_info_lost(pipeline_info(pipeline));
+	if (!list_counters(counts, pipeline_info(pipeline)) ||
 	    !index_sites(counts, &pipeline_machine(pipeline)->registry))
 		return error_no_memory();
 	vec_for_each(stack, &counts->stacks)

@@ -27,6 +27,7 @@ static inline uint64_t cost_weight(struct cost cost, enum weight weight)
 /* What samples can be told apart by. */
 enum key {
 	/* Of the whole sample: */
+	KEY_HOST,
 	KEY_COMM,
 	KEY_PID,
 	KEY_TID,
@@ -45,6 +46,7 @@ enum key {
 
 /* Strings are interned. The members of keys that are not in use are zero. */
 struct origin {
+	const char *host; /* NULL if the capture does not say */
 	const char *comm;
 	int32_t pid, tid, cpu;
 	uint32_t counter;
@@ -64,6 +66,8 @@ struct counts {
 	VEC(struct stack *) stacks;	/* in the order of their first sample */
 	VEC(const struct site *) sites; /* by id */
 	VEC(struct cost) totals;	/* by counter */
+	counter_list counters;
+	uint64_t lost; /* samples */
 
 	struct table stack_table, origin_table;
 	struct arena arena;
@@ -73,6 +77,10 @@ struct counts {
  */
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys);
 void counts_deinit(struct counts *counts);
+
+/* Adds to a stack's cost, but not to the totals. Of `sample`, it needs the sites and the stop. */
+MUST_CHECK bool counts_add(struct counts *counts, struct origin origin,
+			   const struct unwound *sample, struct cost cost);
 
 /* How good the stacks are, in samples. */
 struct quality {

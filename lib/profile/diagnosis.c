@@ -18,7 +18,7 @@ static void add_stack(struct image_finding *findings, const struct counts *count
 
 		last = &findings[site->dso->index];
 		last->dso = site->dso;
-		if (site->dso->wanted.kind == CODE_FILE && !site->dso->binary.code.image)
+		if (site->dso->wanted.kind == CODE_FILE && !site->dso->binary->code.image)
 			missing = last;
 		if (!is_named(site) && last->last_stack != stack) {
 			last->unnamed_stacks += samples;

@@ -1,7 +1,5 @@
 #include "profile/pipeline.h"
 
-#include "capture/capture.h"
-
 /* Enough for the workers to stay busy while the reader scans a round. */
 #define MAX_BATCHES 32
 #define BATCHES_PER_THREAD 6
@@ -16,7 +14,7 @@ struct dso_task {
 
 struct pipeline {
 	const struct pipeline_options *options;
-	struct string_pool strings;
+	struct string_pool *strings;
 	struct capture *capture;
 	struct locator *locator;
 	struct machine machine;
@@ -33,26 +31,38 @@ struct pipeline {
 	bool has_read_all, is_finished;
 };
 
-static struct error *start_workers(struct pipeline *pipeline)
+/* The capture is open. */
+static struct error *start_reading(struct pipeline *pipeline)
 {
 	const struct pipeline_options *options = pipeline->options;
-	struct site *unknown = dso_site(pipeline->machine.registry.unknown, 0);
+	struct error *err =
+		machine_init(&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
+			     (struct naming){ pipeline->strings, options->demangle,
+					      options->inlines, options->lines });
 
-	pipeline->pool = pool_create(options->threads);
-	if (!unknown || !pipeline->pool)
+	if (err)
+		return err;
+	pipeline->context = (struct batch_context){
+		.unknown_site = dso_site(pipeline->machine.registry.unknown, 0),
+		.filter = &options->filter,
+		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
+		.big_endian = pipeline_info(pipeline)->big_endian,
+		.wants_frames = options->wants_frames,
+		.describes_frames = options->wants_frames && !options->wants_no_names,
+		.repairs = options->repairs,
+	};
+	return error_unless_allocated(pipeline->context.unknown_site);
+}
+
+static struct error *start_workers(struct pipeline *pipeline)
+{
+	pipeline->pool = pool_create(pipeline->options->threads);
+	if (!pipeline->pool)
 		return error_no_memory();
 
 	uint32_t threads = pool_size(pipeline->pool);
 	pipeline->ring_size =
 		threads == 1 ? 1 : min_u64(MAX_BATCHES, (uint64_t)BATCHES_PER_THREAD * threads);
-	pipeline->context = (struct batch_context){
-		.unknown_site = unknown,
-		.filter = &options->filter,
-		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
-		.big_endian = pipeline_info(pipeline)->big_endian,
-		.wants_frames = options->wants_frames,
-		.repairs = options->repairs,
-	};
 	return NULL;
 }
 
@@ -60,21 +70,24 @@ struct error *pipeline_open(const char *path, const struct pipeline_options *opt
 			    struct pipeline **ret)
 {
 	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+	struct string_pool *strings = malloc(sizeof(*strings));
 
-	if (!pipeline)
+	if (!pipeline || !strings) {
+		free(pipeline);
+		free(strings);
 		return error_no_memory();
+	}
 	pipeline->options = options;
-	string_pool_init(&pipeline->strings);
+	pipeline->strings = strings;
+	string_pool_init(strings);
 
-	struct error *err = capture_open(path, &pipeline->capture);
+	struct error *err = capture_open(path, !options->needs_stored_files, &pipeline->capture);
 	if (!err)
 		err = locator_create(&options->locate, &pipeline->locator);
 	if (!err)
-		err = machine_init(&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
-				   (struct naming){ &pipeline->strings, options->demangle,
-						    options->inlines, options->lines });
-	if (!err)
 		err = start_workers(pipeline);
+	if (!err)
+		err = start_reading(pipeline);
 	if (err)
 		pipeline_close(pipeline);
 	else
@@ -99,23 +112,50 @@ static void drop_resolvers(struct pipeline *pipeline)
 	}
 }
 
-void pipeline_close(struct pipeline *pipeline)
+static void stop_reading(struct pipeline *pipeline)
 {
-	if (!pipeline)
-		return;
 	for (uint64_t i = pipeline->consumed; i < pipeline->submitted; i++)
 		pool_wait(pipeline->pool, &pipeline->batches[i % pipeline->ring_size]->task);
 	if (pipeline->kernel_task.dso)
 		error_free(wait_for_dso(pipeline, &pipeline->kernel_task));
-	pool_destroy(pipeline->pool);
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		batch_destroy(pipeline->batches[i]);
 	drop_resolvers(pipeline);
 	machine_deinit(&pipeline->machine);
-	locator_destroy(pipeline->locator);
+	if (pipeline->locator)
+		locator_end_recording(pipeline->locator);
 	capture_close(pipeline->capture);
-	string_pool_deinit(&pipeline->strings);
+	*pipeline = (struct pipeline){ .options = pipeline->options,
+				       .strings = pipeline->strings,
+				       .locator = pipeline->locator,
+				       .pool = pipeline->pool,
+				       .ring_size = pipeline->ring_size };
+}
+
+struct error *pipeline_switch(struct pipeline *pipeline, const char *path)
+{
+	stop_reading(pipeline);
+
+	struct error *err =
+		capture_open(path, !pipeline->options->needs_stored_files, &pipeline->capture);
+	return err ? err : start_reading(pipeline);
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	stop_reading(pipeline);
+	pool_destroy(pipeline->pool);
+	locator_destroy(pipeline->locator);
+	string_pool_deinit(pipeline->strings);
+	free(pipeline->strings);
 	free(pipeline);
+}
+
+struct capture *pipeline_capture(const struct pipeline *pipeline)
+{
+	return pipeline->capture;
 }
 
 const struct capture_info *pipeline_info(const struct pipeline *pipeline)
@@ -155,6 +195,11 @@ static void start_on_kernel_names(struct pipeline *pipeline)
 	pool_submit_slow(pipeline->pool, &pipeline->kernel_task.task);
 }
 
+static bool awaits_kernel(const struct pipeline *pipeline)
+{
+	return !pipeline->kernel_task.dso && !pipeline->options->wants_no_names;
+}
+
 static bool is_in_kernel(const struct pipeline *pipeline, const struct unwound *sample)
 {
 	const struct mapping *mapping =
@@ -187,7 +232,7 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 	if (err || !filter_accepts_event(&pipeline->options->filter, &sample->event,
 					 sample->setting.comm, duration))
 		return err;
-	if (unlikely(!pipeline->kernel_task.dso) && is_in_kernel(pipeline, sample))
+	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
 	return error_unless_allocated(batch_keep_next(batch));
 }
@@ -214,7 +259,7 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 		pipeline->held_back = slot->event;
 	else
 		err = machine_apply(machine, &slot->event);
-	if (!err && !pipeline->kernel_task.dso && expects_kernel_samples(pipeline, &slot->event) &&
+	if (!err && awaits_kernel(pipeline) && expects_kernel_samples(pipeline, &slot->event) &&
 	    pipeline->held_back.kind == EVENT_END)
 		start_on_kernel_names(pipeline);
 	batch->held_bytes += machine->copied_bytes - copied_before;
@@ -279,6 +324,20 @@ static struct error *advance(struct pipeline *pipeline)
 	return err;
 }
 
+static void note_hidden_callers(const struct batch *batch)
+{
+	const struct space *last = NULL;
+
+	for (const struct unwound *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		if (sample->stop != STOP_MISSING_IMAGE || sample->setting.user_space == last)
+			continue;
+		last = sample->setting.user_space;
+		for (size_t i = 0; last && i < last->count; i++)
+			last->mappings[i].dso->may_hold_callers = true;
+	}
+}
+
 struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 {
 	*ret = (struct unwound_list){ 0 };
@@ -292,6 +351,8 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 			return err;
 	} while (pipeline->current && !pipeline->current->count);
 	if (pipeline->current) {
+		if (pipeline->options->notes_hidden_callers)
+			note_hidden_callers(pipeline->current);
 		*ret = (struct unwound_list){ pipeline->current->samples,
 					      pipeline->current->count };
 		return NULL;

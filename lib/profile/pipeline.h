@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/capture.h"
 #include "profile/batch.h"
 
 /* All that it points to is borrowed. */
@@ -13,8 +14,11 @@ struct pipeline_options {
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
-	bool repairs;	   /* recorded chains */
-	bool wants_frames; /* with their sites described, instead of only the ids of the sites */
+	bool repairs;	     /* recorded chains */
+	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
+	bool wants_no_names; /* then they are not described */
+	bool needs_stored_files;   /* of the capture, which then does not stream */
+	bool notes_hidden_callers; /* see `may_hold_callers` in struct dso */
 
 	/* Called now and then on the calling thread. `total` is 0 if unknown. May be NULL. */
 	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
@@ -25,6 +29,9 @@ struct pipeline;
 
 struct error *pipeline_open(const char *path, const struct pipeline_options *options,
 			    struct pipeline **ret);
+
+/* Goes on to another capture. Names last, but sites and counters do not. Stop after an error. */
+struct error *pipeline_switch(struct pipeline *pipeline, const char *path);
 
 /* Ends the life of its sites, names and counters. Accepts NULL. */
 void pipeline_close(struct pipeline *pipeline);
@@ -40,6 +47,7 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);
 
+struct capture *pipeline_capture(const struct pipeline *pipeline);
 const struct capture_info *pipeline_info(const struct pipeline *pipeline);
 
 /* SIZE_MAX without a limit. */
@@ -48,5 +56,5 @@ size_t pipeline_max_frames(const struct pipeline *pipeline);
 /* Whether the last sample has been handed out, so that no worker runs. */
 bool pipeline_is_finished(const struct pipeline *pipeline);
 
-/* To be looked at only once the pipeline is finished. */
+/* Its dsos are to be looked at only once the pipeline is finished. */
 const struct machine *pipeline_machine(const struct pipeline *pipeline);

@@ -107,8 +107,10 @@ int compare_places(const struct place *a, const struct place *b)
 
 int compare_origins(const struct origin *a, const struct origin *b)
 {
-	int order = compare_strings(a->comm, b->comm);
+	int order = compare_strings(a->host, b->host);
 
+	if (!order)
+		order = compare_strings(a->comm, b->comm);
 	if (!order)
 		order = compare_u64((uint32_t)a->pid, (uint32_t)b->pid);
 	if (!order)

@@ -104,6 +104,25 @@ static void add_chain(struct assembly *assembly, bool with_user_part)
 		finish_part(assembly);
 }
 
+/* The chain of a rewritten capture is the whole stack. See encode_chain() for its form. */
+static enum stop_reason add_stored_stack(struct assembly *assembly)
+{
+	const struct sample *sample = assembly->sample;
+	struct chain_reader chain = sample_chain(sample);
+
+	for (uint64_t address; chain_next(&chain, &address);) {
+		bool is_return_address = !chain_was_marked(&chain);
+
+		if (chain.mode != assembly->mode)
+			enter_mode(assembly, chain.mode, address);
+		add_frame(assembly, address + (is_return_address && chain.mode == MODE_USER),
+			  depth_of(assembly) ? VIA_CALLCHAIN : VIA_SAMPLE, is_return_address);
+	}
+	if (!depth_of(assembly))
+		add_frame(assembly, sample->ip, VIA_SAMPLE, false);
+	return sample->stored_stop <= STOP_REASON_COUNT ? sample->stored_stop - 1U : STOP_CHAIN_END;
+}
+
 static enum stop_reason explain_chain_end(const struct assembly *assembly)
 {
 	const struct stack_builder *builder = assembly->builder;
@@ -168,6 +187,10 @@ static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
 		has_user_state && is_supported && sample_registers(sample, arch, &state.registers);
 
 	enter_mode(assembly, sample->mode, sample->ip);
+	if (unlikely(sample->stored_stop)) {
+		*stop_ret = add_stored_stack(assembly);
+		return true;
+	}
 	add_frame(assembly, sample->ip, VIA_SAMPLE, false);
 	add_chain(assembly, !can_unwind || !sample->stack.size);
 

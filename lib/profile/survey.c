@@ -1,49 +1,34 @@
 #include "profile/survey.h"
 
-#define EVENTS_PER_PROGRESS 4096
-
-static struct error *count_sample(struct survey *survey, const struct event *event,
-				  const struct filter *filter)
+static bool count_sample(struct survey *survey, const struct event *event)
 {
-	struct id_range duration = { survey->info->first_sample_time,
-				     survey->info->last_sample_time };
 	uint32_t index = event->sample.counter->index;
-	struct sample_setting setting;
-	struct error *err = machine_place_sample(&survey->machine, event, &setting);
 
-	if (err || !filter_accepts_event(filter, event, setting.comm, duration))
-		return err;
 	if (!vec_extend_zeroed(&survey->totals, (size_t)index + 1))
-		return error_no_memory();
+		return false;
 	cost_add(&survey->totals.data[index], (struct cost){ 1, event->sample.period });
 	if (!survey->first_time || (event->time && event->time < survey->first_time))
 		survey->first_time = event->time;
 	survey->last_time = max_u64(survey->last_time, event->time);
-	return NULL;
+	return true;
 }
 
-static struct error *read_events(struct survey *survey, const struct pipeline_options *options)
+static struct error *read_samples(struct survey *survey, struct pipeline *pipeline)
 {
-	struct event event;
+	struct unwound_list samples;
+	struct error *err;
 
-	for (uint64_t count = 0;; count++) {
-		struct error *err = capture_next(survey->capture, &event);
-
-		if (err || event.kind == EVENT_END)
-			return err;
-		err = event.kind == EVENT_SAMPLE ? count_sample(survey, &event, &options->filter)
-						 : machine_apply(&survey->machine, &event);
-		if (err)
-			return err;
-		if (options->progress && count % EVENTS_PER_PROGRESS == 0)
-			options->progress(options->progress_context,
-					  capture_position(survey->capture), survey->info->size);
+	while (!(err = pipeline_next(pipeline, &samples)) && samples.len) {
+		vec_for_each(sample, &samples) {
+			if (!count_sample(survey, &sample->event))
+				return error_no_memory();
+		}
 	}
+	return err;
 }
 
-static bool gather_build_ids(struct survey *survey)
+static bool gather_build_ids(struct survey *survey, const struct registry *registry)
 {
-	const struct registry *registry = &survey->machine.registry;
 	struct recorded_build_id kernel = { KERNEL_PATH, registry->recording.kernel_id, true };
 
 	vec_for_each(recorded, &survey->info->build_ids) {
@@ -66,38 +51,28 @@ static bool gather_build_ids(struct survey *survey)
 	return true;
 }
 
-struct error *survey_take(struct survey *survey, const char *path,
-			  const struct pipeline_options *options)
+struct error *survey_take(struct survey *survey, struct pipeline *pipeline)
 {
-	*survey = (struct survey){ 0 };
-	string_pool_init(&survey->strings);
+	const struct machine *machine = pipeline_machine(pipeline);
 
-	struct error *err = capture_open(path, &survey->capture);
-	if (err)
-		return err;
-	survey->info = capture_info(survey->capture);
-	err = locator_create(&options->locate, &survey->locator);
+	*survey = (struct survey){ .info = pipeline_info(pipeline) };
+
+	struct error *err = read_samples(survey, pipeline);
 	if (!err)
-		err = machine_init(&survey->machine, survey->info, survey->locator,
-				   (struct naming){ .strings = &survey->strings });
-	if (!err)
-		err = read_events(survey, options);
+		err = list_missing_files(pipeline, &survey->missing);
 	if (err)
 		return err;
 	survey->arch_name = survey->info->arch_name;
-	if (!survey->arch_name && survey->machine.arch)
-		survey->arch_name = survey->machine.arch->name;
+	if (!survey->arch_name && machine->arch)
+		survey->arch_name = machine->arch->name;
 	return error_unless_allocated(
 		vec_extend_zeroed(&survey->totals, survey->info->counters.len) &&
-		gather_build_ids(survey));
+		gather_build_ids(survey, &machine->registry));
 }
 
 void survey_deinit(struct survey *survey)
 {
 	vec_free(&survey->totals);
 	vec_free(&survey->build_ids);
-	machine_deinit(&survey->machine);
-	locator_destroy(survey->locator);
-	capture_close(survey->capture);
-	string_pool_deinit(&survey->strings);
+	vec_free(&survey->missing);
 }

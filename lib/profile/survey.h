@@ -1,8 +1,8 @@
-/* One pass over a capture without unwinding, for what it holds rather than where the time went. */
+/* One pass over a capture without naming, for what it holds rather than where the time went. */
 #pragma once
 
-#include "capture/capture.h"
 #include "profile/counts.h"
+#include "profile/packing.h"
 
 struct survey {
 	const struct capture_info *info;
@@ -11,13 +11,9 @@ struct survey {
 	const char *arch_name;		/* as stated, or else as inferred; NULL if neither */
 	VEC(struct recorded_build_id) build_ids; /* from the header, then from the mappings */
 
-	struct string_pool strings;
-	struct capture *capture;
-	struct locator *locator;
-	struct machine machine;
+	missing_files missing;
 };
 
-/* Call survey_deinit() even after an error. */
-struct error *survey_take(struct survey *survey, const char *path,
-			  const struct pipeline_options *options);
+/* Runs the pipeline to its end. Call survey_deinit() even after an error. */
+struct error *survey_take(struct survey *survey, struct pipeline *pipeline);
 void survey_deinit(struct survey *survey);

@@ -81,11 +81,14 @@ struct error *warn_about_binary(struct warnings *warnings, struct binary *binary
 			    attempt->path, attempt->reason);
 }
 
-struct error *warn_about_servers(struct warnings *warnings, const struct locator *locator)
+struct error *warn_about_locator(struct warnings *warnings, const struct locator *locator)
 {
 	const char *trouble = locator_server_trouble(locator);
+	struct error *err = trouble ? warnings_add(warnings, "debuginfod: %s", trouble) : NULL;
 
-	return trouble ? warnings_add(warnings, "debuginfod: %s", trouble) : NULL;
+	vec_for_each(sentence, locator_archive_troubles(locator))
+		err = err ? err : warnings_add(warnings, "%s", *sentence);
+	return err;
 }
 
 static struct error *warn_about_dso(struct warnings *warnings, struct dso *dso)
@@ -94,9 +97,9 @@ static struct error *warn_about_dso(struct warnings *warnings, struct dso *dso)
 		return warnings_add(
 			warnings,
 			"%s: addresses that held several functions are unnamed, as its times do not fit the capture's (perf record -k mono)",
-			dso->binary.code.path);
+			dso->binary->code.path);
 	return dso->sites.count || dso->wanted.kind == CODE_JITTED
-		       ? warn_about_binary(warnings, &dso->binary)
+		       ? warn_about_binary(warnings, dso->binary)
 		       : NULL;
 }
 
@@ -133,5 +136,5 @@ struct error *warn_about_machine(struct warnings *warnings, const struct machine
 				   "%zu more files were not used; perfsym doctor lists them",
 				   count - MAX_FILE_WARNINGS);
 	}
-	return err ? err : warn_about_servers(warnings, machine->registry.context.locator);
+	return err ? err : warn_about_locator(warnings, machine->registry.context.locator);
 }

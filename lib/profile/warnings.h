@@ -17,7 +17,7 @@ struct error *warn_about_machine(struct warnings *warnings, const struct machine
 
 /* The parts of that. The first also sorts the attempts. */
 struct error *warn_about_binary(struct warnings *warnings, struct binary *binary);
-struct error *warn_about_servers(struct warnings *warnings, const struct locator *locator);
+struct error *warn_about_locator(struct warnings *warnings, const struct locator *locator);
 
 struct error *warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 void warnings_deinit(struct warnings *warnings);

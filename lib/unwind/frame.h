@@ -14,7 +14,7 @@ enum frame_origin {
 	VIA_LINK_REGISTER, /* which was recorded beside a chain */
 };
 
-/* docs/stacks.md explains each. */
+/* docs/stacks.md explains each. Rewritten captures store these numbers, so add only at the end. */
 enum stop_reason {
 	STOP_COMPLETE,
 	STOP_DUMP_EXHAUSTED,

@@ -8,9 +8,9 @@
 
 const struct build_id *build_id_of_dso(const struct dso *dso)
 {
-	return dso->wanted.build_id.size || !dso->binary.code.image
+	return dso->wanted.build_id.size || !dso->binary->code.image
 		       ? &dso->wanted.build_id
-		       : &dso->binary.code.image->build_id;
+		       : &dso->binary->code.image->build_id;
 }
 
 static bool has_attempt(const struct binary *binary, enum verdict verdict)
@@ -30,7 +30,7 @@ static void say(struct advice *advice, const char *problem, const char *cure)
 
 static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
 {
-	const struct binary *binary = &dso->binary;
+	const struct binary *binary = dso->binary;
 
 	if (has_attempt(binary, VERDICT_DAMAGED))
 		text_puts(&advice->problem, "Its file cannot be read.");
@@ -59,7 +59,7 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 	struct text package = { 0 };
 
 	text_puts(&advice->problem,
-		  has_attempt(&dso->binary, VERDICT_DAMAGED)
+		  has_attempt(dso->binary, VERDICT_DAMAGED)
 			  ? "It is stripped, and its debug information cannot be read."
 			  : "It is stripped, and no debug file was found.");
 	if (dso->windows_layout && dso->windows_layout->pdb_path) {
@@ -69,7 +69,7 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 			source_base_name(dso->windows_layout->pdb_path));
 		return;
 	}
-	if (equals(dso->binary.code.path, dso->wanted.path))
+	if (equals(dso->binary->code.path, dso->wanted.path))
 		find_debian_package(dso->wanted.path, &package);
 	if (package.len && text_string(&package))
 		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
@@ -88,7 +88,7 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 
 static void advise_on_file(struct advice *advice, const struct image_finding *finding)
 {
-	const struct binary *binary = &finding->dso->binary;
+	const struct binary *binary = finding->dso->binary;
 	const struct image *code = binary->code.image, *debug = binary->debug.image;
 
 	if (!code || (code->is_debug_only && finding->cut))
@@ -110,7 +110,7 @@ static void advise_on_file(struct advice *advice, const struct image_finding *fi
 
 static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
 {
-	bool has_file = dso->binary.code.image;
+	bool has_file = dso->binary->code.image;
 
 	switch (dso->wanted.kind) {
 	case CODE_KERNEL:
@@ -126,7 +126,7 @@ static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
 			     : "The vdso of the recorded kernel was not found.",
 		    has_file
 			    ? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
-			    : "Copy ~/.debug from the recorded machine, and pass it as --buildid-dir DIR.");
+			    : "Run perf archive on the recorded machine, and put its tarball beside the capture.");
 		break;
 	case CODE_ANONYMOUS:
 	case CODE_JITTED:

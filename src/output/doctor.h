@@ -1,12 +1,13 @@
 /* What `perfsym doctor` shows. */
 #pragma once
 
-#include "output/style.h"
+#include "output/fetch.h"
 #include "profile/diagnosis.h"
 #include "profile/warnings.h"
 
 struct doctor {
 	struct diagnosis diagnosis;
+	missing_files missing;
 	const struct capture_info *info;
 	const struct warnings *warnings;
 	bool is_verbose;

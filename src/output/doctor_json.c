@@ -28,7 +28,7 @@ static void write_attempt(struct json *json, const struct attempt *attempt)
 static void write_image(struct json *json, const struct image_finding *finding,
 			const struct advice *advice)
 {
-	const struct binary *binary = &finding->dso->binary;
+	const struct binary *binary = finding->dso->binary;
 	const struct build_id *id = build_id_of_dso(finding->dso);
 	char hex[BUILD_ID_HEX_SIZE];
 
@@ -89,6 +89,7 @@ struct error *write_doctor_json(struct writer *out, const struct doctor *doctor)
 			write_stop(&json, &diagnosis->stops[i], &advice);
 	}
 	json_close(&json, ']');
+	json_missing_files(&json, &doctor->missing);
 	json_break(&json);
 	json_strings(&json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);
 	json_end(&json);

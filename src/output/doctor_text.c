@@ -107,7 +107,7 @@ static void put_problem(struct sheet *sheet, const struct image_finding *finding
 	}
 	describe_damage(sheet, finding);
 	put_indented(sheet, "", &sheet->line);
-	put_attempts(sheet, &finding->dso->binary, false);
+	put_attempts(sheet, finding->dso->binary, false);
 	put_indented(sheet, "Cure: ", &sheet->advice.cure);
 	put_char(sheet->out, '\n');
 }
@@ -150,7 +150,7 @@ static void put_sound_images(struct sheet *sheet, const bool *is_sound)
 				  "Images that are in order, by their samples");
 		put_headline(sheet, finding->samples, finding->dso->wanted.path);
 		put_char(sheet->out, '\n');
-		put_attempts(sheet, &finding->dso->binary, true);
+		put_attempts(sheet, finding->dso->binary, true);
 	}
 	if (count)
 		put_char(sheet->out, '\n');
@@ -206,6 +206,7 @@ struct error *write_doctor_text(struct writer *out, const struct style *style,
 	if (allocated)
 		put_sound_images(&sheet, is_sound);
 	allocated = allocated && put_stops(&sheet);
+	put_missing_files(out, style, &doctor->missing);
 	free(is_sound);
 	advice_deinit(&sheet.advice);
 	text_deinit(&sheet.line);

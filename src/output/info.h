@@ -1,7 +1,7 @@
 /* What `perfsym info` shows. */
 #pragma once
 
-#include "output/style.h"
+#include "output/fetch.h"
 #include "profile/survey.h"
 #include "profile/warnings.h"
 

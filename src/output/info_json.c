@@ -87,6 +87,7 @@ void write_info_json(struct writer *out, const struct survey *survey,
 	vec_for_each(recorded, &survey->build_ids)
 		write_build_id(&json, recorded);
 	json_close(&json, ']');
+	json_missing_files(&json, &survey->missing);
 	json_break(&json);
 	json_strings(&json, "warnings", warnings->list.data, warnings->list.len);
 	json_end(&json);

@@ -44,8 +44,9 @@ static void put_capture(struct writer *out, const struct survey *survey)
 
 	put_fact(out, "Path", info->path);
 	put_label(out, "Form");
-	put_format(out, "%s, %s-endian%s%s\n", layout_name(info),
+	put_format(out, "%s, %s-endian%s%s%s\n", layout_name(info),
 		   info->big_endian ? "big" : "little", info->compressed ? ", compressed" : "",
+		   info->bundle ? ", in a bundle" : "",
 		   info->damage.len ? ", damaged or unfinished" : "");
 	put_fact(out, "Size", info->size ? format_size(info->size, number) : NULL);
 	put_fact(out, "perf version", info->perf_version);
@@ -127,4 +128,5 @@ void write_info_text(struct writer *out, const struct style *style, const struct
 	}
 	if (!survey->build_ids.len)
 		put(out, "  none\n");
+	put_missing_files(out, style, &survey->missing);
 }

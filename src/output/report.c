@@ -5,9 +5,9 @@
 const char *key_name(enum key key)
 {
 	static const char *const names[KEY_COUNT] = {
-		[KEY_COMM] = "comm",	   [KEY_PID] = "pid",	      [KEY_TID] = "tid",
-		[KEY_CPU] = "cpu",	   [KEY_DSO] = "dso",	      [KEY_SYMBOL] = "symbol",
-		[KEY_SRCLINE] = "srcline", [KEY_SRCFILE] = "srcfile",
+		[KEY_HOST] = "host",	 [KEY_COMM] = "comm",	    [KEY_PID] = "pid",
+		[KEY_TID] = "tid",	 [KEY_CPU] = "cpu",	    [KEY_DSO] = "dso",
+		[KEY_SYMBOL] = "symbol", [KEY_SRCLINE] = "srcline", [KEY_SRCFILE] = "srcfile",
 	};
 
 	return names[key];
@@ -20,11 +20,11 @@ bool report_next_section(const struct report *report, struct report_section *pre
 	size_t first = previous->rows ? (size_t)(previous->rows - rows) + previous->row_count : 0,
 	       end = first;
 
-	if (index == report->info->counters.len)
+	if (index == report->counts.counters.len)
 		return false;
 	while (end < report->rows.list.len && rows[end]->origin->counter == index)
 		end++;
-	*previous = (struct report_section){ report->info->counters.data[index],
+	*previous = (struct report_section){ report->counts.counters.data[index],
 					     report->counts.totals.data[index],
 					     rows ? rows + first : NULL, end - first };
 	return true;

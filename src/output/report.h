@@ -33,7 +33,7 @@ struct report_options {
 struct report {
 	const struct report_options *options;
 	enum weight weight;
-	const struct capture_info *info;
+
 	const struct filter *filter;
 	const struct warnings *warnings;
 	struct counts counts;

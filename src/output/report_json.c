@@ -5,8 +5,8 @@
 
 static void write_origin_key(struct json *json, enum key key, const struct origin *origin)
 {
-	if (key == KEY_COMM)
-		json_string(json, key_name(key), origin->comm);
+	if (key == KEY_COMM || key == KEY_HOST)
+		json_string(json, key_name(key), key == KEY_COMM ? origin->comm : origin->host);
 	else if (key == KEY_CPU)
 		json_id(json, key_name(key), origin->cpu);
 	else
@@ -119,7 +119,7 @@ static void write_quality(struct json *json, const struct report *report)
 	}
 	json_close(json, '}');
 	json_number(json, "named_samples", quality.named);
-	json_number(json, "lost_samples", capture_info_lost(report->info));
+	json_number(json, "lost_samples", report->counts.lost);
 	json_strings(json, "warnings", report->warnings->list.data, report->warnings->list.len);
 }
 

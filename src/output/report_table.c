@@ -24,10 +24,11 @@ static const struct {
 	const char *title;
 	size_t importance; /* when room is short, widths tend towards these proportions */
 } column_kinds[KEY_COUNT] = {
-	[KEY_COMM] = { "Command", 2 }, [KEY_PID] = { "PID", 100 },
-	[KEY_TID] = { "TID", 100 },    [KEY_CPU] = { "CPU", 100 },
-	[KEY_DSO] = { "Image", 3 },    [KEY_SYMBOL] = { "Symbol", 7 },
-	[KEY_SRCLINE] = { "Line", 5 }, [KEY_SRCFILE] = { "File", 4 },
+	[KEY_HOST] = { "Host", 3 },	[KEY_COMM] = { "Command", 2 },
+	[KEY_PID] = { "PID", 100 },	[KEY_TID] = { "TID", 100 },
+	[KEY_CPU] = { "CPU", 100 },	[KEY_DSO] = { "Image", 3 },
+	[KEY_SYMBOL] = { "Symbol", 7 }, [KEY_SRCLINE] = { "Line", 5 },
+	[KEY_SRCFILE] = { "File", 4 },
 };
 
 static void measure_columns(struct page *page, struct table_layout *layout)

@@ -33,6 +33,8 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 	struct text *cell = &page->cell;
 
 	text_clear(cell);
+	if (key == KEY_HOST)
+		return origin->host ? origin->host : "[unknown]";
 	if (key == KEY_COMM)
 		return origin->comm;
 	if (key == KEY_DSO)
@@ -183,7 +185,7 @@ static void put_closing_lines(struct page *page)
 	}
 	describe_stacks(line, quality);
 	put_line(page, line);
-	describe_names(line, quality, capture_info_lost(page->report->info));
+	describe_names(line, quality, page->report->counts.lost);
 	put_line(page, line);
 }
 

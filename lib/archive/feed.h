@@ -1,0 +1,37 @@
+/*
+ * The contents of a file or a pipe, from start to end, unpacked if it is compressed whole.
+ *
+ * libarchive could do that, but it drops what it has unpacked before a cut, and ignores gzip's CRC.
+ */
+#pragma once
+
+#include "base/decompress.h"
+#include "base/sink.h"
+
+/* A zeroed one may be deinitialized. */
+struct feed {
+	int fd; /* borrowed */
+	enum compression compression;
+	uint64_t stored_size, size; /* read so far, and delivered so far */
+	struct error *damage;	    /* why it ended early, if it did; owned */
+
+	struct decompressor *decompressor; /* NULL between two compressed streams */
+	uint8_t *buffer;
+	struct span stored; /* in `buffer`, and not yet used */
+	struct text ahead;  /* what was peeked at */
+};
+
+struct error *feed_init(struct feed *feed, int fd);
+void feed_deinit(struct feed *feed);
+
+/* Shows the first `size` bytes, or all if there are fewer. Only before any is read. */
+struct error *feed_peek(struct feed *feed, size_t size, struct span *ret);
+
+/* Reads at least one byte, unless it is at the end. Damage is such an end. */
+struct error *feed_read(struct feed *feed, void *buffer, size_t room, size_t *got_ret);
+
+/* Reads all the rest. */
+struct error *feed_drain(struct feed *feed, struct sink *sink);
+
+/* An error if what was stored so far cannot honestly unpack to `size` bytes. */
+struct error *feed_check_growth(const struct feed *feed, uint64_t size);

@@ -1,0 +1,180 @@
+#include "profile/merger.h"
+
+typedef VEC(uint32_t) index_list;
+
+static bool is_same_dso(const void *item, const void *key)
+{
+	const struct dso *a = item, *b = key;
+
+	return a->wanted.path == b->wanted.path && a->wanted.kind == b->wanted.kind &&
+	       a->only_symbol == b->only_symbol;
+}
+
+/* It has what reports show of a dso, and no files. */
+static struct dso *stand_in_for_dso(struct merger *merger, const struct dso *dso)
+{
+	uint64_t hash = hash_mix((uintptr_t)dso->wanted.path, (uintptr_t)dso->only_symbol);
+	struct dso *stand_in = table_find(&merger->dsos, hash, is_same_dso, dso);
+
+	if (stand_in)
+		return stand_in;
+	stand_in = arena_new(&merger->arena, struct dso);
+	if (!stand_in)
+		return NULL;
+	*stand_in = (struct dso){ .wanted = dso->wanted,
+				  .name = dso->name,
+				  .only_symbol = dso->only_symbol,
+				  .is_windows = dso->is_windows,
+				  .binary = arena_new(&merger->arena, struct binary) };
+	return stand_in->binary && table_insert(&merger->dsos, hash, stand_in) ? stand_in : NULL;
+}
+
+static uint64_t hash_site(const struct site *site)
+{
+	const struct description *description = site_description(site);
+	uint64_t hash = (uintptr_t)site->dso;
+
+	for (uint32_t i = 0; i < description->count; i++)
+		hash = hash_mix(hash_mix(hash, (uintptr_t)description->frames[i].function),
+				description->frames[i].line);
+	return hash;
+}
+
+static bool is_same_site(const void *item, const void *key)
+{
+	const struct description *a = site_description(item), *b = site_description(key);
+	bool is_same = ((const struct site *)item)->dso == ((const struct site *)key)->dso &&
+		       a->count == b->count;
+
+	for (uint32_t i = 0; is_same && i < a->count; i++)
+		is_same = a->frames[i].function == b->frames[i].function &&
+			  a->frames[i].file == b->frames[i].file &&
+			  a->frames[i].line == b->frames[i].line;
+	return is_same;
+}
+
+static const struct site *stand_in_for_site(struct merger *merger, struct counts *sum,
+					    const struct site *site)
+{
+	const struct description *description = site_description(site);
+	struct site wanted = { .dso = stand_in_for_dso(merger, site->dso),
+			       .offset = site->offset,
+			       .id = (uint32_t)sum->sites.len,
+			       .description = description };
+	uint64_t hash = hash_site(&wanted);
+	struct site *stand_in = table_find(&merger->sites, hash, is_same_site, &wanted);
+
+	if (stand_in || !wanted.dso)
+		return stand_in;
+	wanted.description = arena_copy(
+		&merger->arena, description,
+		sizeof(*description) + description->count * sizeof(description->frames[0]));
+	stand_in = wanted.description ? arena_copy(&merger->arena, &wanted, sizeof(wanted)) : NULL;
+	return stand_in && table_insert(&merger->sites, hash, stand_in) &&
+			       vec_push(&sum->sites, stand_in)
+		       ? stand_in
+		       : NULL;
+}
+
+static bool map_sites(struct merger *merger, struct counts *sum, const struct counts *part,
+		      index_list *ids)
+{
+	vec_for_each(site, &part->sites) {
+		const struct site *stand_in = stand_in_for_site(merger, sum, *site);
+
+		if (!stand_in || !vec_push(ids, stand_in->id))
+			return false;
+	}
+	return true;
+}
+
+static bool add_counter(struct merger *merger, struct counts *sum, const struct counter *counter)
+{
+	struct counter *copy = arena_copy(&merger->arena, counter, sizeof(*counter));
+
+	if (!copy)
+		return false;
+	copy->index = (uint32_t)sum->counters.len;
+	copy->name = arena_strdup(&merger->arena, counter->name);
+	return copy->name && vec_push(&sum->counters, copy) &&
+	       vec_push(&sum->totals, (struct cost){ 0 });
+}
+
+static bool has_index(const index_list *indices, uint32_t wanted)
+{
+	vec_for_each(index, indices) {
+		if (*index == wanted)
+			return true;
+	}
+	return false;
+}
+
+/* Two counters of one capture stay apart, even under one name. */
+static bool map_counters(struct merger *merger, struct counts *sum, const struct counts *part,
+			 index_list *indices)
+{
+	vec_for_each(counter, &part->counters) {
+		uint32_t index = 0;
+
+		while (index < sum->counters.len &&
+		       (!equals(sum->counters.data[index]->name, (*counter)->name) ||
+			has_index(indices, index)))
+			index++;
+		if ((index == sum->counters.len && !add_counter(merger, sum, *counter)) ||
+		    !vec_push(indices, index))
+			return false;
+		cost_add(&sum->totals.data[index], part->totals.data[(*counter)->index]);
+		/* It is the merger's own copy. */
+		((struct counter *)(uintptr_t)sum->counters.data[index])->has_callchain |=
+			(*counter)->has_callchain;
+	}
+	return true;
+}
+
+static bool add_stacks(struct counts *sum, const struct counts *part, const index_list *site_ids,
+		       const index_list *counters)
+{
+	index_list ids = { 0 };
+	bool allocated = true;
+
+	for (size_t i = 0; allocated && i < part->stacks.len; i++) {
+		const struct stack *stack = part->stacks.data[i];
+		struct origin origin = *stack->origin;
+
+		ids.len = 0;
+		for (uint32_t depth = 0; allocated && depth < stack->depth; depth++)
+			allocated = vec_push(&ids, site_ids->data[stack->site_ids[depth]]);
+
+		struct unwound sample = { .site_ids = ids.data,
+					  .depth = stack->depth,
+					  .stop = stack->stop,
+					  .stack_hash = hash_bytes(ids.data,
+								   ids.len * sizeof(uint32_t), 0) };
+		origin.counter = counters->data[origin.counter];
+		allocated = allocated && counts_add(sum, origin, &sample, stack->cost);
+	}
+	vec_free(&ids);
+	return allocated;
+}
+
+struct error *merger_add(struct merger *merger, struct counts *sum, const struct counts *part)
+{
+	index_list site_ids = { 0 }, counters = { 0 };
+	bool allocated = map_sites(merger, sum, part, &site_ids) &&
+			 map_counters(merger, sum, part, &counters) &&
+			 add_stacks(sum, part, &site_ids, &counters);
+
+	sum->keys = part->keys;
+	sum->max_frames = part->max_frames;
+	sum->lost = add_saturating(sum->lost, part->lost);
+	vec_free(&site_ids);
+	vec_free(&counters);
+	return error_unless_allocated(allocated);
+}
+
+void merger_deinit(struct merger *merger)
+{
+	table_deinit(&merger->dsos);
+	table_deinit(&merger->sites);
+	arena_deinit(&merger->arena);
+}
