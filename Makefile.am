@@ -312,18 +312,22 @@ AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH"; export PATH;
 TESTS = tests/unit-tests $(cli_tests)
 check_PROGRAMS = tests/unit-tests
 
+# The longest start first.
 cli_tests = \
+	tests/cli/wine.bats \
+	tests/cli/dwarf.bats \
+	tests/cli/unwind.bats \
+	tests/cli/reader.bats \
+	tests/cli/locate.bats \
+	tests/cli/machines.bats \
+	tests/cli/foreign.bats \
+	tests/cli/rewrite.bats \
 	tests/cli/commands.bats \
 	tests/cli/debuginfod.bats \
-	tests/cli/dwarf.bats \
 	tests/cli/elf.bats \
 	tests/cli/jit.bats \
-	tests/cli/locate.bats \
 	tests/cli/pe.bats \
-	tests/cli/processes.bats \
-	tests/cli/reader.bats \
-	tests/cli/unwind.bats \
-	tests/cli/wine.bats
+	tests/cli/processes.bats
 
 tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = libcommand.la libperfsym-core.la $(CMOCKA_LIBS)

@@ -25,7 +25,7 @@ struct unpacking {
 
 	uint64_t entry_count, unpacked_size;
 	struct error *error; /* of the feed */
-	uint8_t input[BUFFER_SIZE], output[BUFFER_SIZE];
+	uint8_t input[BUFFER_SIZE];
 };
 
 bool tarball_recognize(struct span start)
@@ -77,21 +77,28 @@ static struct error *note_damage(struct unpacking *unpacking)
 	return error_unless_allocated(unpacking->tarball->damage);
 }
 
-/* Without a spool, the contents are only counted. */
+/* Without a spool, the contents are only counted. archive_read_data() would lose those before a
+ * cut. */
 static struct error *unpack_contents(struct unpacking *unpacking, struct spool *spool)
 {
 	struct error *err = NULL;
 
-	while (!err) {
-		la_ssize_t got =
-			archive_read_data(unpacking->archive, unpacking->output, BUFFER_SIZE);
+	for (la_int64_t done = 0; !err;) {
+		const void *bytes;
+		size_t size;
+		la_int64_t offset;
+		int result = archive_read_data_block(unpacking->archive, &bytes, &size, &offset);
 
-		if (got <= 0)
-			return got ? note_damage(unpacking) : NULL;
-		unpacking->unpacked_size += (uint64_t)got;
+		if (result != ARCHIVE_OK)
+			return result == ARCHIVE_EOF ? NULL : note_damage(unpacking);
+		if (spool && offset != done)
+			return error_new(ERROR_FORMAT,
+					 "it has a sparse file, which perfsym does not read");
+		done += (la_int64_t)size;
+		unpacking->unpacked_size += size;
 		err = feed_check_growth(unpacking->feed, unpacking->unpacked_size);
 		if (!err && spool)
-			err = sink_write(&spool->sink, unpacking->output, (size_t)got);
+			err = sink_write(&spool->sink, bytes, size);
 	}
 	return err;
 }

@@ -99,17 +99,20 @@ void rewriter_destroy(struct rewriter *rewriter)
 
 /*
  * perf looks an entry up as it is, so a user return address goes in less one, as perf's own
- * unwinder gives it. Any other address gets a context marker. Returns how many entries fitted.
+ * unwinder gives it. An odd number of context markers comes before any other address. Returns how
+ * many entries fitted.
  */
 static size_t encode_chain(struct encoder *record, struct new_chain chain, size_t room)
 {
 	size_t start = record->bytes.len, i = 0;
 
 	encode_uint(record, 0, WORD_SIZE);
-	for (; i < chain.count && record->bytes.len - start + 2 * WORD_SIZE <= room; i++) {
+	for (; i < chain.count && record->bytes.len - start + 3 * WORD_SIZE <= room; i++) {
 		const struct chain_entry *entry = &chain.entries[i];
+		bool changes_mode = !i || entry->in_kernel != entry[-1].in_kernel;
 
-		if (!i || entry->in_kernel != entry[-1].in_kernel || !entry->is_return_address)
+		for (int markers = entry->is_return_address ? 2 * changes_mode : 1; markers;
+		     markers--)
 			encode_uint(record, entry->in_kernel ? CONTEXT_KERNEL : CONTEXT_USER,
 				    WORD_SIZE);
 		encode_uint(record, entry->ip - (entry->is_return_address && !entry->in_kernel),

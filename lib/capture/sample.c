@@ -20,7 +20,7 @@ void chain_switch_mode(struct chain_reader *reader, uint64_t marker)
 		reader->entries = reader->deferred;
 		reader->deferred.left = 0;
 	}
-	reader->after_marker = reader->entries.position;
+	reader->markers++;
 	if (marker == CONTEXT_USER || marker == CONTEXT_USER_DEFERRED)
 		reader->mode = MODE_USER;
 	else

@@ -6,8 +6,8 @@
 /* Walks a recorded callchain from the leaf outwards, with a deferred user part joined on. */
 struct chain_reader {
 	struct cursor entries, deferred;
-	enum cpu_mode mode;	     /* of the address that was read last */
-	const uint8_t *after_marker; /* the entry that follows the last marker */
+	enum cpu_mode mode; /* of the address that was read last */
+	uint32_t markers;   /* how many it has passed */
 };
 
 struct chain_reader sample_chain(const struct sample *sample);
@@ -25,13 +25,6 @@ static inline bool chain_next(struct chain_reader *reader, uint64_t *address_ret
 		chain_switch_mode(reader, *address_ret);
 	}
 	return false;
-}
-
-/* Whether the address that was read last came straight after a marker. */
-static inline bool chain_was_marked(const struct chain_reader *reader)
-{
-	return reader->after_marker &&
-	       reader->entries.position == reader->after_marker + sizeof(uint64_t);
 }
 
 /* The user registers, by DWARF number. False if the sample has none, or no program counter. */

@@ -110,8 +110,8 @@ static enum stop_reason add_stored_stack(struct assembly *assembly)
 	const struct sample *sample = assembly->sample;
 	struct chain_reader chain = sample_chain(sample);
 
-	for (uint64_t address; chain_next(&chain, &address);) {
-		bool is_return_address = !chain_was_marked(&chain);
+	for (uint64_t address; chain_next(&chain, &address); chain.markers = 0) {
+		bool is_return_address = chain.markers % 2 == 0;
 
 		if (chain.mode != assembly->mode)
 			enter_mode(assembly, chain.mode, address);

@@ -105,6 +105,7 @@ agrees_with_llvm() {
 	python3 "$root/tests/cli/compare_with_llvm.py" "llvm-symbolizer$llvm" "$1" 0.999 <addresses
 }
 
+# bats test_tags=slow
 @test "symbolize agrees with LLVM on C++" {
 	needs_llvm
 	g++ -std=c++17 -O2 -g -pthread -o cxx "$root/tests/bench/cxx_workload.cpp"

@@ -56,9 +56,10 @@ needs_x86_64() {
 	[ "$(uname -m)" = x86_64 ] || skip "the test programs are for x86-64"
 }
 
-# Stack dumps hold raw memory, so the recorded command gets no environment.
+# Stack dumps hold raw memory, so the recorded command gets no environment. With BPF events, perf
+# takes a second longer to end.
 record() {
-	env -i PATH="$PATH" HOME="$HOME" perf record -q -N -e cpu-clock "$@"
+	env -i PATH="$PATH" HOME="$HOME" perf record -q -N --no-bpf-event -e cpu-clock "$@"
 }
 
 needs_recording() {

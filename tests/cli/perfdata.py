@@ -59,6 +59,7 @@ class Capture:
         self.strings = {"hostname": "elsewhere", "release": "0.0", "arch": "x86_64", **strings}
         self.events, self.records, self.build_ids = [], [], []
         self.time = 1000
+        self.extra_features = {}
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -189,6 +190,7 @@ class Capture:
             self.attr(e) + self.pack("I", 1) + self.sized(e.name) + self.words(e.id)
             for e in self.events)
         found[200] = b"a feature from the future"
+        found.update(self.extra_features)
         if self.build_ids:
             found[2] = b"".join(self.build_ids)
         return dict(sorted(found.items()))

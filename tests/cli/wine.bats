@@ -28,7 +28,7 @@ teardown_file() {
 }
 
 record_wine() {
-	under_wine perf record -q -N -e cpu-clock -o perf.data "$@"
+	under_wine perf record -q -N --no-bpf-event -e cpu-clock -o perf.data "$@"
 }
 
 # image KIND ALIGNMENT OUTPUT ARGUMENT...
@@ -113,6 +113,7 @@ bases() {
 	python3 "$root/tests/cli/check_bases.py" perf.data seen
 }
 
+# bats test_tags=slow
 @test "all nine bases are right in every mode, at 0x1000" {
 	build_chain 0x1000
 	for mode in "started -g" "started -g -d" "started -g --buildid-mmap" "started --call-graph dwarf" \
@@ -152,6 +153,7 @@ needs_msvc_images() {
 	tar -xf node-pty-1.1.0.tgz -C "$BATS_FILE_TMPDIR"
 }
 
+# bats test_tags=slow
 @test "symbolize agrees with LLVM on MSVC's PDBs" {
 	needs_llvm
 	needs_msvc_images

@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# Captures of other architectures.
+load helpers
+
+# made_up TARGET ARCH: builds frames.S, and runs the Python on standard input with its symbols in `s`.
+made_up() {
+	clang "--target=$1" -nostdlib -static -fuse-ld=lld -Wl,--image-base=0x10000,-z,max-page-size=4096,-z,separate-code \
+		-o frames "$programs/frames.S"
+	capture "arch='$2'" <<-EOF
+		s = symbols_of("frames")
+		c.event("e", "IP TID CALLCHAIN REGS_USER STACK_USER", $3)
+		c.mmap(7, 0x10000, 0x10000, "/frames")
+		$(cat)
+	EOF
+}
+
+stacks() {
+	samples '(.frames | map("\(.symbol):\(.via)") | join(",")) + "," + .stop' --symfs . "$@"
+}
+
+@test "aarch64: the link register, and a signed return address" {
+	made_up aarch64-linux-gnu aarch64 "regs_mask=0x1e0000000, dump_size=32" <<-EOF
+		c.sample(7, s["in_leaf"], regs=[0x9000, s["in_outer"], 0x9000, s["in_leaf"]],
+		         stack=c.words(0, 0x5a << 48 | s["in_start"]))
+	EOF
+	same "$(stacks)" "leaf:sample,outer:cfi,_start:cfi,complete"
+	same "$(samples '.frames[2].ip' --symfs .)" "0x$(nm frames | awk '/in_start/ { sub(/^0*/, ""); print $1 }')"
+}
+
+@test "aarch64: a chain gets back the caller of a leaf without a frame, and only of that" {
+	made_up aarch64-linux-gnu aarch64 "regs_mask=1 << 30" <<-EOF
+		for ip in s["in_leaf"], s["in_outer"]:
+		    c.sample(7, ip, chain=[CONTEXT_USER, ip, s["in_start"]], regs=[s["in_outer"]])
+	EOF
+	same "$(stacks)" "leaf:sample,outer:lr,_start:callchain,complete outer:sample,_start:callchain,complete"
+	has "$(stacks --no-repair)" "leaf:sample,_start:callchain,complete outer"
+}
+
+@test "ARM: Thumb code with only .ARM.exidx, alone and under a 64-bit kernel" {
+	for kernel in "armv7l 0xe000" "aarch64 0x100006000"; do
+		made_up arm-linux-gnueabihf "${kernel% *}" "regs_mask=${kernel#* }, dump_size=32" <<-EOF
+			c.sample(7, s["in_leaf"], abi=1, regs=[0x9000, s["in_outer"] | 1, s["in_leaf"]],
+			         stack=c.pack("4I", 0, 0, 0, s["in_start"] | 1))
+		EOF
+		has "$(stacks)" "leaf:sample,outer:"
+		has "$(stacks)" ",_start:exidx,complete"
+	done
+}
+
+@test "ppc64le: dumps, and chains whose link register is stale" {
+	made_up powerpc64le-linux-gnu ppc64le "regs_mask=2 | 1 << 32 | 1 << 36, dump_size=64" <<-EOF
+		c.sample(7, s["in_leaf"], regs=[0x9000, s["in_leaf"], s["in_outer"]],
+		         stack=c.words(0x9020, 0, 0, 0, 0, 0, s["in_start"]))
+	EOF
+	same "$(stacks)" "leaf:sample,outer:cfi,_start:cfi,complete"
+	made_up powerpc64le-linux-gnu ppc64le "" <<-EOF
+		for ip in s["in_leaf"], s["in_outer"]:
+		    c.sample(7, ip, chain=[CONTEXT_USER, ip, s["in_outer"], s["in_start"]])
+	EOF
+	same "$(stacks)" "leaf:sample,outer:callchain,_start:callchain,complete outer:sample,_start:callchain,complete"
+}
+
+@test "i386, alone and under a 64-bit kernel" {
+	for kernel in i686 x86_64; do
+		made_up i386-linux-gnu $kernel "regs_mask=0x180, dump_size=32" <<-EOF
+			c.sample(7, s["in_leaf"], abi=1, regs=[0x9000, s["in_leaf"]],
+			         stack=c.pack("4I", s["in_outer"], 0, s["in_start"], 0))
+		EOF
+		same "$(stacks)" "leaf:sample,outer:cfi,_start:cfi,complete"
+	done
+}
+
+@test "an unknown architecture gets its chains, and one line about its dumps" {
+	made_up i386-linux-gnu riscv64 "regs_mask=1, dump_size=32" <<-EOF
+		c.sample(7, s["in_leaf"], chain=[CONTEXT_USER, s["in_leaf"], s["in_outer"]], regs=[1], stack=bytes(8))
+	EOF
+	run --separate-stderr -0 perfsym export --format folded
+	same "$output" ":7;[frames];[frames] 1000"
+	same "$stderr" "perfsym: warning: perf.data: stack dumps were not unwound: perfsym cannot unwind riscv64"
+}
+
+@test "a file of another architecture gives no name, even where it is trusted" {
+	made_up i386-linux-gnu aarch64 "" <<<'c.sample(7, s["in_leaf"])'
+	same "$(samples '.frames[0].symbol' --symfs .)" null
+	has "$(perfsym doctor --symfs .)" "it is for i386, not aarch64"
+}
+
+# corpus_of ARCH: its stacks, from the sysroot and from the tarball of perf archive.
+corpus_of() {
+	needs_corpus foreign
+	tar -xf "$corpus/$1.tar.xz" --strip-components=1
+	mv captures/dwarf.data.tar.bz2 symbols.tar.bz2
+	mkdir vdso && cp kernel/vdso.so vdso
+	for expected in expected/*.stacks.txt; do
+		perfsym script --json --no-inline --symfs sysroot --debug-dir vdso "captures/$(basename "$expected" .stacks.txt).data" |
+			python3 "$root/tests/cli/check_foreign.py" "$expected"
+	done
+	perfsym script --json --no-inline --archive symbols.tar.bz2 captures/dwarf.data >samples.json
+	python3 "$root/tests/cli/check_foreign.py" expected/dwarf.stacks.txt <samples.json
+	jq -es 'any(.[].frames[]; .kernel and .symbol)' samples.json
+	same "$(samples '.frames[].symbol' captures/dwarf.data | xargs -n1 | sort -u)" null
+}
+
+@test "the corpus: aarch64" { corpus_of aarch64; }
+@test "the corpus: armhf" { corpus_of armhf; }
+@test "the corpus: i386" { corpus_of i386; }
+@test "the corpus: ppc64el" { corpus_of ppc64el; }
+@test "the corpus: s390x" { corpus_of s390x; }
+
+@test "simpleperf's symbols, in both of their forms" {
+	capture "arch='aarch64'" <<-EOF
+		def message(*fields):
+		    return b"".join(bytes([n << 3, v]) if isinstance(v, int) else bytes([n << 3 | 2, len(v)]) + v
+		                    for n, v in fields)
+		old = b"/old.so\0" + c.pack("IQI", 2, 0x5000, 1) + c.pack("QI", 0x5010, 8) + b"_Z3oldv\0"
+		new = message((1, b"/new.so"), (2, 2), (3, 0x60), (4, message((1, 0x70), (2, 8), (3, b"new"))),
+		              (6, message((1, 0x20))))
+		c.extra_features = {128: c.pack("I", len(old)) + old, 132: c.pack("I", len(new)) + new}
+		c.mmap(7, 0x10000, 0x1000, "/old.so", offset=0x3000)
+		c.mmap(7, 0x20000, 0x1000, "/new.so")
+		for ip in 0x10010, 0x10018, 0x20030, 0x2002f:
+		    c.sample(7, ip)
+	EOF
+	same "$(samples '.frames[0].symbol')" "old null new null"
+}
+
+@test "a capture of an Android app has its names" {
+	needs_corpus public
+	perfsym report --json "$corpus/simpleperf-app-arm64.data" |
+		jq -e '.named_samples > 0.95 * .events[0].samples and any(.events[0].rows[]; .symbol == "longest_match")'
+}
