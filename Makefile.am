@@ -23,6 +23,8 @@ libperfsym_core_la_SOURCES = \
 	lib/arch/instruction.h \
 	lib/arch/ppc64.c \
 	lib/arch/s390x.c \
+	lib/arch/x86.c \
+	lib/arch/x86.h \
 	lib/arch/x86_64.c \
 	lib/archive/bundle.c \
 	lib/archive/bundle.h \
@@ -107,6 +109,8 @@ libperfsym_core_la_SOURCES = \
 	lib/image/demangle.c \
 	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \
+	lib/image/disassembler.c \
+	lib/image/disassembler.h \
 	lib/image/dwarf_file.c \
 	lib/image/dwarf_file.h \
 	lib/image/dwarf_index.c \
@@ -176,6 +180,8 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/source_file.c \
 	lib/locate/trust.c \
 	lib/locate/vdso.c \
+	lib/machine/calls.c \
+	lib/machine/calls.h \
 	lib/machine/dso.c \
 	lib/machine/dso.h \
 	lib/machine/jit_player.c \
@@ -218,6 +224,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/rows.h \
 	lib/profile/stack.c \
 	lib/profile/stack.h \
+	lib/profile/stitch.c \
+	lib/profile/stitch.h \
 	lib/profile/survey.c \
 	lib/profile/survey.h \
 	lib/profile/tree.c \
@@ -236,6 +244,7 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/rule.h \
 	lib/unwind/rulebook.c \
 	lib/unwind/rulebook.h \
+	lib/unwind/sframe.c \
 	lib/unwind/state.h \
 	lib/unwind/walk.c \
 	lib/unwind/walk.h

@@ -17,6 +17,8 @@ struct error *run_doctor(struct job *job)
 		err = job_review_pipeline(job);
 	if (!err) {
 		doctor.info = pipeline_info(job->pipeline);
+		doctor.arch = pipeline_machine(job->pipeline)->arch;
+		doctor.stitches = job->options.pipeline.stitches;
 		err = diagnose(&doctor.diagnosis, &counts, pipeline_machine(job->pipeline));
 	}
 	if (!err)

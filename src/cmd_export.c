@@ -67,7 +67,8 @@ static struct error *export_capture(struct job *job, const struct format *format
 	if (!err)
 		err = job_open_pipeline(job);
 	if (!err)
-		err = rewriter_create(pipeline_capture(job->pipeline), &rewriter);
+		err = rewriter_create(pipeline_capture(job->pipeline),
+				      !filter_is_empty(&options->filter), &rewriter);
 	if (!err)
 		err = rewrite_samples(job->pipeline, rewriter);
 	if (!err)

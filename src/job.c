@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/packing.h"
@@ -83,10 +84,20 @@ static struct error *check_filter(const struct job *job)
 					     : check_events(filter, info->path, &info->counters);
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 static struct error *open_capture(struct job *job, const char *path)
 {
 	struct error *err;
 
+	if (job->options.output && is_same_file(path, job->options.output))
+		return error_new(ERROR_ARGUMENT, "%s: the output would replace the capture", path);
 	if (job->pipeline) {
 		err = pipeline_switch(job->pipeline, path);
 	} else {

@@ -111,6 +111,17 @@ static struct instruction decode(struct cursor code, uint64_t offset)
 	return (struct instruction){ .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
 }
 
+static struct call call_before(struct span bytes, uint64_t offset)
+{
+	struct instruction call = decode(cursor_over(bytes, false), offset - INSTRUCTION_SIZE);
+
+	if (call.kind != INSTRUCTION_CALL || offset % INSTRUCTION_SIZE)
+		return (struct call){ CALL_NONE, 0 };
+	if (!call.target || call.target >= bytes.size)
+		return (struct call){ CALL_INDIRECT, 0 };
+	return (struct call){ CALL_DIRECT, (int32_t)(call.target - offset) };
+}
+
 /* [bti c] adrp x16, PAGE; ldr x17, [x16, #OFFSET]; ...; br x17 */
 static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t got)
 {
@@ -143,6 +154,7 @@ static uint32_t plt_stack_use(struct span section, uint64_t offset)
 
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
+	.bfd_name = "aarch64",
 	.uname_prefixes = STRINGS("aarch64", "arm64"),
 	.path_hints = STRINGS("/aarch64-linux-", "-aarch64.so"),
 	.elf_machine = EM_AARCH64,
@@ -164,6 +176,7 @@ const struct arch arch_aarch64 = {
 	.irelative_relocation = R_AARCH64_IRELATIVE,
 	.trampolines = trampolines,
 	.decode = decode,
+	.call_before = call_before,
 	.decode_plt = decode_plt,
 	.plt_stack_use = plt_stack_use,
 };

@@ -50,3 +50,12 @@ const struct arch *arch_from_library_path(const char *path)
 	}
 	return NULL;
 }
+
+uint64_t arch_unwinding_mask(const struct arch *arch)
+{
+	uint64_t mask = 0;
+
+	for (uint32_t bit = 0; bit < arch->sampled_registers.count; bit++)
+		mask |= arch->sampled_registers.numbers[bit] == REGISTER_UNUSED ? 0 : BIT(bit);
+	return mask;
+}

@@ -48,6 +48,7 @@ enum frame_chain {
 
 struct arch {
 	const char *name;
+	const char *bfd_name;
 	const char *const *uname_prefixes;
 	const char *const *path_hints; /* parts of library paths that only it has */
 	uint16_t elf_machine;
@@ -80,6 +81,9 @@ struct arch {
 
 	/* The instruction at `offset`. Its target is an offset too. */
 	struct instruction (*decode)(struct cursor code, uint64_t offset);
+
+	/* The call that returns to `offset`. */
+	struct call (*call_before)(struct span code, uint64_t offset);
 
 	/* Decodes the entry at the start of `code`, which lies at `address`. */
 	struct plt_stub (*decode_plt)(struct span code, uint64_t address, uint64_t got);
@@ -127,6 +131,9 @@ static inline uint8_t arch_register(const struct arch *arch, uint64_t column)
 		return (uint8_t)column;
 	return column == arch->link_column ? arch->link : REGISTER_UNUSED;
 }
+
+/* Those of perf's registers that unwinding can use. */
+uint64_t arch_unwinding_mask(const struct arch *arch);
 
 /* Each returns NULL unless exactly one architecture fits. */
 const struct arch *arch_from_uname(const char *machine);

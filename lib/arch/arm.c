@@ -83,6 +83,7 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 
 const struct arch arch_arm = {
 	.name = "arm",
+	.bfd_name = "arm",
 	.uname_prefixes = STRINGS("arm"),
 	.path_hints = STRINGS("/arm-linux-", "-armhf.so", "/ld-linux.so.3"),
 	.elf_machine = EM_ARM,

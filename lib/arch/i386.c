@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/x86.h"
 
 enum {
 	EAX,
@@ -39,8 +40,14 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 	return stub;
 }
 
+static struct instruction decode(struct cursor code, uint64_t offset)
+{
+	return x86_decode(code, offset, 4);
+}
+
 const struct arch arch_i386 = {
 	.name = "i386",
+	.bfd_name = "i386",
 	.uname_prefixes = STRINGS("i386", "i486", "i586", "i686"),
 	.path_hints = STRINGS("/i386-linux-", "/ld-linux.so.2"),
 	.elf_machine = EM_386,
@@ -55,5 +62,7 @@ const struct arch arch_i386 = {
 	.general_registers = BIT(EDI + 1) - 1,
 	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.irelative_relocation = R_386_IRELATIVE,
+	.decode = decode,
+	.call_before = x86_call_before,
 	.decode_plt = decode_plt,
 };

@@ -16,9 +16,20 @@ enum instruction_kind {
 
 struct instruction {
 	enum instruction_kind kind;
-	uint8_t size;
+	uint8_t size;	      /* 0 if it takes a disassembler to tell */
 	int32_t stack_change; /* what it adds to the stack pointer */
 	uint64_t target;
+};
+
+/* What comes before a return address. */
+struct call {
+	enum {
+		CALL_UNKNOWN,
+		CALL_NONE,
+		CALL_INDIRECT,
+		CALL_DIRECT,
+	} kind;
+	int32_t distance; /* from the return address to the target */
 };
 
 /* The `width` bits of `word` from bit `first` up. */

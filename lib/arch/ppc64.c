@@ -70,6 +70,7 @@ static struct instruction decode(struct cursor code, uint64_t offset)
 
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
+	.bfd_name = "powerpc:common64",
 	.uname_prefixes = STRINGS("ppc64"),
 	.path_hints = STRINGS("/powerpc64", "/ld64.so.2"),
 	.elf_machine = EM_PPC64,

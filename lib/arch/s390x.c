@@ -46,6 +46,7 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 
 const struct arch arch_s390x = {
 	.name = "s390x",
+	.bfd_name = "s390:64-bit",
 	.uname_prefixes = STRINGS("s390x"),
 	.path_hints = STRINGS("/s390x-linux-"),
 	.elf_machine = EM_S390,

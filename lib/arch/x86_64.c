@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/x86.h"
 
 enum {
 	RAX,
@@ -108,8 +109,14 @@ static bool is_wine_dispatch(struct span bytes, uint64_t offset)
 	return accept_opcode(&code, "\x41\xff\x14\xc2");
 }
 
+static struct instruction decode(struct cursor code, uint64_t offset)
+{
+	return x86_decode(code, offset, 8);
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
+	.bfd_name = "i386:x86-64",
 	.uname_prefixes = STRINGS("x86_64", "amd64"),
 	.path_hints = STRINGS("/x86_64-linux-", "-x86-64.so", "-x86_64.so"),
 	.elf_machine = EM_X86_64,
@@ -126,6 +133,8 @@ const struct arch arch_x86_64 = {
 	.link = REGISTER_UNUSED,
 	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.general_registers = BIT(R15 + 1) - 1,
+	.decode = decode,
+	.call_before = x86_call_before,
 	.decode_plt = decode_plt,
 	.plt_stack_use = plt_stack_use,
 	.irelative_relocation = R_X86_64_IRELATIVE,

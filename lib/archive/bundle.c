@@ -18,7 +18,7 @@ static struct error *read_manifest(struct bundle *bundle)
 	struct text *text = &bundle->manifest;
 
 	if (bundle->tarball.damage && bundle->tarball.members.len < 2)
-		return error_new(ERROR_FORMAT, "the tarball is damaged at its start: %s",
+		return error_new(ERROR_FORMAT, "not a capture, nor a readable bundle: %s",
 				 bundle->tarball.damage);
 	if (!member || member->contents.size > MAX_MANIFEST_SIZE)
 		return error_new(ERROR_FORMAT,
@@ -26,7 +26,12 @@ static struct error *read_manifest(struct bundle *bundle)
 				 " (pass that of perf archive with --archive)");
 
 	struct error *err = file_read_part(member->contents, text);
-	return err ? err : manifest_parse(text->data, &bundle->files);
+	bool is_unharmed = true;
+	if (!err)
+		err = manifest_parse(text->data, &bundle->files, &is_unharmed);
+	bundle->harmed = is_unharmed ? NULL : MANIFEST_NAME;
+	bundle->harmed_count = !is_unharmed;
+	return err;
 }
 
 /* `checked` has, for each member, the first file that names it. */

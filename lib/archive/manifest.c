@@ -5,6 +5,7 @@
 
 #define MAGIC "perfsym-bundle "
 #define FORMAT_VERSION "1"
+#define CHECKSUM "checksum "
 
 enum column {
 	COLUMN_ROLE,
@@ -49,6 +50,7 @@ void manifest_format(const bundled_files *files, struct text *out)
 		append_escaped(out, file->path);
 		text_putc(out, '\n');
 	}
+	text_printf(out, CHECKSUM "%016" PRIx64 "\n", hash_bytes(out->data, out->len, 0));
 }
 
 static const char *unescape(char *string)
@@ -97,10 +99,23 @@ static bool parse_line(char *line, struct bundled_file *file)
 	       parse_number(columns[COLUMN_BASE], &file->base);
 }
 
-struct error *manifest_parse(char *text, bundled_files *files)
+/* Cuts off the last line. */
+static bool has_right_checksum(char *text)
 {
-	char *line = strsep(&text, "\n");
+	char *last = strstr(text, "\n" CHECKSUM);
 
+	if (!last || strtoull(last + 1 + strlen(CHECKSUM), NULL, 16) !=
+			     hash_bytes(text, (size_t)(last + 1 - text), 0))
+		return false;
+	*last = '\0';
+	return true;
+}
+
+struct error *manifest_parse(char *text, bundled_files *files, bool *is_unharmed_ret)
+{
+	*is_unharmed_ret = has_right_checksum(text);
+
+	char *line = strsep(&text, "\n");
 	if (!starts_with(line, MAGIC))
 		return error_new(ERROR_FORMAT,
 				 "not a bundle: its " MANIFEST_NAME " is another program's");
@@ -109,7 +124,7 @@ struct error *manifest_parse(char *text, bundled_files *files)
 			ERROR_FORMAT,
 			"it is a bundle of version %.8s, and this perfsym reads only version " FORMAT_VERSION,
 			line + strlen(MAGIC));
-	for (size_t number = 2; (line = strsep(&text, "\n")) && *line; number++) {
+	for (size_t number = 2; *is_unharmed_ret && (line = strsep(&text, "\n")); number++) {
 		struct bundled_file file = { 0 };
 
 		if (!parse_line(line, &file))

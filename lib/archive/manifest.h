@@ -35,5 +35,5 @@ typedef VEC(struct bundled_file) bundled_files;
 
 void manifest_format(const bundled_files *files, struct text *out);
 
-/* The strings of `files` point into `text`, which is changed. */
-struct error *manifest_parse(char *text, bundled_files *files);
+/* The strings of `files` point into `text`, which is changed. A harmed manifest lists none. */
+struct error *manifest_parse(char *text, bundled_files *files, bool *is_unharmed_ret);

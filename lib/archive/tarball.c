@@ -202,6 +202,17 @@ static struct error *read_entry(struct unpacking *unpacking, struct archive_entr
 				     : keep_entry(unpacking, entry, name, use);
 }
 
+/* The checksum of the compression comes after the tarball's own end. */
+static struct error *read_to_end(struct unpacking *unpacking)
+{
+	const void *unused;
+
+	while (unpacking->feed->compression != COMPRESSION_NONE &&
+	       supply_input(NULL, unpacking, &unused) > 0)
+		continue;
+	return unpacking->feed->damage ? note_damage(unpacking) : NULL;
+}
+
 static struct error *read_entries(struct unpacking *unpacking,
 				  enum member_use (*use_of)(const char *name))
 {
@@ -218,7 +229,7 @@ static struct error *read_entries(struct unpacking *unpacking,
 		int result = archive_read_next_header(archive, &entry);
 
 		if (result == ARCHIVE_EOF)
-			return unpacking->feed->damage ? note_damage(unpacking) : NULL;
+			return read_to_end(unpacking);
 		/* It warns of names that the locale cannot spell. */
 		err = result == ARCHIVE_OK || result == ARCHIVE_WARN
 			      ? read_entry(unpacking, entry, use_of)

@@ -12,6 +12,7 @@
 
 #define ZLIB_OR_GZIP (32 + MAX_WBITS)
 #define XZ_MEMORY_LIMIT (256 * MIB)
+#define ZSTD_WINDOW_BITS 30
 #define LARGEST_STEP (1024 * MIB) /* zlib counts in 32 bits */
 
 enum progress {
@@ -94,7 +95,9 @@ struct decompressor *decompressor_create(enum compression compression)
 		is_ready = inflateInit2(&decompressor->zlib, ZLIB_OR_GZIP) == Z_OK;
 	} else if (compression == COMPRESSION_ZSTD) {
 		decompressor->zstd = ZSTD_createDStream();
-		is_ready = decompressor->zstd;
+		is_ready = decompressor->zstd &&
+			   !ZSTD_isError(ZSTD_DCtx_setParameter(
+				   decompressor->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS));
 	} else {
 		is_ready = lzma_stream_decoder(&decompressor->xz, XZ_MEMORY_LIMIT, 0) == LZMA_OK;
 	}
@@ -203,7 +206,8 @@ enum compression compression_of(struct span start)
 {
 	if (span_starts_with(start, "\x1f\x8b"))
 		return COMPRESSION_ZLIB;
-	if (span_starts_with(start, "\x28\xb5\x2f\xfd"))
+	if (span_starts_with(start, "\x28\xb5\x2f\xfd") ||
+	    span_starts_with(start, "\x50\x2a\x4d\x18")) /* pzstd */
 		return COMPRESSION_ZSTD;
 	return span_starts_with(start, "\3757zXZ") ? COMPRESSION_XZ : COMPRESSION_NONE;
 }

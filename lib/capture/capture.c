@@ -22,16 +22,10 @@ struct capture {
 	struct reading_history history;
 };
 
-struct error *capture_open(const char *path, bool may_stream, struct capture **ret)
+/* `err` is the outcome of opening its input. */
+static struct error *start(struct capture *capture, const char *name, struct error *err,
+			   struct capture **ret)
 {
-	struct capture *capture = calloc(1, sizeof(*capture));
-	const char *name = equals(path, "-") ? "standard input" : path;
-
-	if (!capture)
-		return error_no_memory();
-	metadata_init(&capture->metadata);
-
-	struct error *err = input_open(&capture->input, path, may_stream, &capture->metadata);
 	capture->metadata.info.path = arena_strdup(&capture->metadata.info.arena, name);
 	if (err || !capture->metadata.info.path) {
 		capture_close(capture);
@@ -41,6 +35,28 @@ struct error *capture_open(const char *path, bool may_stream, struct capture **r
 		   capture->input.sources.len);
 	*ret = capture;
 	return NULL;
+}
+
+struct error *capture_open(const char *path, bool may_stream, struct capture **ret)
+{
+	struct capture *capture = calloc(1, sizeof(*capture));
+
+	if (!capture)
+		return error_no_memory();
+	metadata_init(&capture->metadata);
+	return start(capture, equals(path, "-") ? "standard input" : path,
+		     input_open(&capture->input, path, may_stream, &capture->metadata), ret);
+}
+
+struct error *capture_open_again(const struct capture *first, struct capture **ret)
+{
+	struct capture *capture = calloc(1, sizeof(*capture));
+
+	if (!capture)
+		return error_no_memory();
+	metadata_init(&capture->metadata);
+	return start(capture, first->metadata.info.path,
+		     input_open_again(&capture->input, &first->input, &capture->metadata), ret);
 }
 
 void capture_close(struct capture *capture)

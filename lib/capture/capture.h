@@ -11,6 +11,9 @@ struct capture;
  */
 struct error *capture_open(const char *path, bool may_stream, struct capture **ret);
 
+/* A second reader of a capture that does not stream, and that outlives it. */
+struct error *capture_open_again(const struct capture *first, struct capture **ret);
+
 /* No chunk may be pinned any more. Accepts NULL. */
 void capture_close(struct capture *capture);
 

@@ -322,6 +322,26 @@ struct error *input_open(struct input *input, const char *path, bool may_stream,
 		   : open_descriptor(input, fd, path, is_directory ? MAIN_FILE : NULL, may_stream);
 }
 
+struct error *input_open_again(struct input *input, const struct input *first,
+			       struct metadata *metadata)
+{
+	const struct capture_info *known = &first->metadata->info;
+	struct capture_info *info = &metadata->info;
+
+	*input = (struct input){ .metadata = metadata };
+	chunk_store_init(&input->store);
+	info->layout = known->layout;
+	info->big_endian = known->big_endian;
+	info->directory = known->directory;
+	info->bundle = known->bundle;
+	info->written_at = known->written_at;
+	vec_for_each(file, &first->files) {
+		if (!vec_push(&input->files, *file))
+			return error_no_memory();
+	}
+	return add_files(input, NULL);
+}
+
 struct error *input_review(struct input *input)
 {
 	struct capture_info *info = &input->metadata->info;

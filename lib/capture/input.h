@@ -21,6 +21,10 @@ struct input {
 struct error *input_open(struct input *input, const char *path, bool may_stream,
 			 struct metadata *metadata);
 
+/* The same for the files of `first`, which stay its own. */
+struct error *input_open_again(struct input *input, const struct input *first,
+			       struct metadata *metadata);
+
 /* Every chunk outside the sources must have been released. */
 void input_close(struct input *input);
 

@@ -26,7 +26,7 @@ struct rewriter {
 	struct encoder record;
 	uint64_t old_samples_size;
 	uint32_t last_serial;
-	bool has_large_dumps;
+	bool has_large_dumps, leaves_samples_out;
 
 	/* While the two are put together. */
 	struct spool data;
@@ -68,13 +68,15 @@ static struct error *keep_record(struct record_keeper *keeper, struct span bytes
 	return encoder_flush(record, &keeper->kept.sink);
 }
 
-struct error *rewriter_create(struct capture *capture, struct rewriter **ret)
+struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
+			      struct rewriter **ret)
 {
 	struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
 
 	if (!rewriter)
 		return error_no_memory();
 	rewriter->keeper.keep = keep_record;
+	rewriter->leaves_samples_out = leaves_samples_out;
 	rewriter->record.big_endian = capture_info(capture)->big_endian;
 	spool_init(&rewriter->keeper.kept);
 	spool_init(&rewriter->samples);
@@ -162,6 +164,11 @@ struct error *rewriter_add_sample(struct rewriter *rewriter, const struct event 
 	const struct attr *attr = attr_of_record(&rewriter->input->metadata->attrs, RECORD_SAMPLE,
 						 event->record.bytes);
 
+	if (rewriter->leaves_samples_out && (attr->sample_type & SAMPLE_READ))
+		return error_new(
+			ERROR_FORMAT,
+			"%s: its samples hold running totals (:S), so none can be left out",
+			rewriter->input->metadata->info.path);
 	if (sample->serial == rewriter->last_serial)
 		return NULL; /* another counter of the same group read */
 	rewriter->last_serial = sample->serial;

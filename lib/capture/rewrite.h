@@ -22,7 +22,8 @@ struct new_chain {
 };
 
 /* Before the capture's first event.  */
-struct error *rewriter_create(struct capture *capture, struct rewriter **ret);
+struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
+			      struct rewriter **ret);
 
 /* The capture must not be read any further. Accepts NULL. */
 void rewriter_destroy(struct rewriter *rewriter);

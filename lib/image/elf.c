@@ -124,6 +124,8 @@ static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *hea
 					  file_part(image, segment.p_offset, segment.p_filesz));
 		if (segment.p_type == PT_ARM_EXIDX && header->e_machine == EM_ARM)
 			image->tables[TABLE_EXIDX] = segment_contents(image, &segment);
+		if (segment.p_type == PT_GNU_SFRAME)
+			image->tables[TABLE_SFRAME] = segment_contents(image, &segment);
 		has_interpreter |= segment.p_type == PT_INTERP;
 		has_dependencies |=
 			segment.p_type == PT_DYNAMIC && needs_libraries(image, &segment, word_size);
@@ -173,6 +175,7 @@ static void destroy(struct image *base)
 	elf_end(image->elf);
 	vec_free(&image->segments);
 	vec_free(&image->sections);
+	vec_free(&image->exports);
 	vec_free(&image->plts);
 	free(image->memory);
 	free(image);
@@ -240,10 +243,30 @@ static const struct image_section *find_plt(const struct image *base, uint64_t a
 	return NULL;
 }
 
+/* A linker that does not know SFrame makes no segment for it. */
 static struct image_section find_table(const struct image *base, enum unwind_table table)
 {
-	return base->is_debug_only ? (struct image_section){ 0 }
-				   : elf_image_of(base)->tables[table];
+	const struct elf_image *image = elf_image_of(base);
+
+	if (base->is_debug_only)
+		return (struct image_section){ 0 };
+	if (table != TABLE_SFRAME || image->tables[table].bytes.size)
+		return image->tables[table];
+
+	const struct elf_section *section = elf_image_section(image, ".sframe");
+	return section ? (struct image_section){ section->header.sh_addr,
+						 elf_section_bytes(image, section) }
+		       : (struct image_section){ 0 };
+}
+
+static bool offset_of(const struct image *base, uint64_t address, uint64_t *offset_ret)
+{
+	vec_for_each(segment, &elf_image_of(base)->segments) {
+		*offset_ret = address - segment->p_vaddr + segment->p_offset;
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
 }
 
 static const struct image_ops elf_ops = {
@@ -252,6 +275,8 @@ static const struct image_ops elf_ops = {
 	.read_symbols = elf_read_symbols,
 	.size_symbols = elf_size_symbols,
 	.find_symbol = elf_find_symbol,
+	.find_export = elf_find_export,
+	.offset_of = offset_of,
 	.read_section = elf_read_section,
 	.open_source_index = dwarf_index_open,
 	.open_cfi = open_cfi,

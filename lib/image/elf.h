@@ -6,6 +6,10 @@
 #include "base/text.h"
 #include "image/dwarf_file.h"
 
+#ifndef PT_GNU_SFRAME
+#define PT_GNU_SFRAME 0x6474e554
+#endif
+
 struct error *elf_image_open(int fd, struct image **ret);
 
 /* Takes `data`, which came from malloc(), even if it fails. */
@@ -18,6 +22,12 @@ struct elf_section {
 	GElf_Shdr header;
 	const char *name;
 	struct text contents; /* if they differ from what is stored, once they were asked for */
+};
+
+struct elf_export {
+	uint64_t hash; /* of the name */
+	uint64_t address;
+	const char *name;
 };
 
 struct elf_image {
@@ -33,6 +43,8 @@ struct elf_image {
 	struct dwarf_file debug_frame;
 	bool has_sought_eh_frame, has_sought_debug_frame;
 	struct image *mini_debug_info;
+	VEC(struct elf_export) exports; /* by hash */
+	bool has_read_exports;
 };
 
 static inline struct elf_image *elf_image_of(const struct image *image)
@@ -60,6 +72,7 @@ struct error *elf_read_section(struct image *base, const char *name, struct span
 struct error *elf_read_symbols(struct image *base, struct symtab *table);
 struct error *elf_size_symbols(struct image *base, struct symtab *table);
 uint64_t elf_find_symbol(struct image *base, const char *name);
+struct error *elf_find_export(struct image *base, const char *name, uint64_t *address_ret);
 
 /* Gives a debug file the file offsets of the binary that it was split from. */
 void elf_restore_offsets(struct elf_image *image);

@@ -2,6 +2,8 @@
 #include <limits.h>
 
 #include "base/decompress.h"
+#include "base/hash.h"
+#include "base/sorted.h"
 #include "image/elf.h"
 #include "image/extent.h"
 #include "image/libbfd.h"
@@ -65,6 +67,41 @@ uint64_t elf_find_symbol(struct image *base, const char *name)
 			return elf_symbol_address(image, &symbol);
 	}
 	return 0;
+}
+
+/* An IFUNC is left out: its symbol is that of the resolver, not of what runs. */
+static bool read_exports(struct elf_image *image)
+{
+	const struct elf_section *section = elf_image_section(image, ".dynsym");
+	struct elf_symbol_table table;
+	const char *name;
+	GElf_Sym symbol;
+
+	image->has_read_exports = true;
+	if (!section ||
+	    !elf_open_symbol_table(image, (size_t)(section - image->sections.data), &table))
+		return true;
+	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+		    !vec_push(&image->exports,
+			      (struct elf_export){ hash_bytes(name, strlen(name), 0),
+						   elf_symbol_address(image, &symbol), name }))
+			return false;
+	}
+	return vec_sort_by_key(&image->exports);
+}
+
+struct error *elf_find_export(struct image *base, const char *name, uint64_t *address_ret)
+{
+	struct elf_image *image = elf_image_of(base);
+
+	if (!image->has_read_exports && !read_exports(image))
+		return error_no_memory();
+
+	size_t rank = vec_rank(&image->exports, hash_bytes(name, strlen(name), 0));
+	const struct elf_export *found = rank ? &image->exports.data[rank - 1] : NULL;
+	*address_ret = found && equals(found->name, name) ? found->address : 0;
+	return NULL;
 }
 
 /* The section of a symbol that marks code, or NULL. */

@@ -41,6 +41,7 @@ enum cfi_section {
 /* Unwind information that perfsym reads itself. */
 enum unwind_table {
 	TABLE_EXIDX,
+	TABLE_SFRAME,
 	UNWIND_TABLE_COUNT,
 };
 
@@ -64,6 +65,9 @@ struct image_ops {
 	/* The address of any symbol, function or not; 0 if there is none. */
 	uint64_t (*find_symbol)(struct image *image, const char *name);
 
+	/* The address of a function that it offers to other files; 0 if there is none. */
+	struct error *(*find_export)(struct image *image, const char *name, uint64_t *address_ret);
+
 	/* Unpacked, and empty if there is no such section. */
 	struct error *(*read_section)(struct image *image, const char *name, struct span *ret);
 
@@ -74,6 +78,9 @@ struct image_ops {
 
 	/* NULL if the image has no such section. */
 	struct error *(*open_cfi)(struct image *image, enum cfi_section section, Dwarf_CFI **ret);
+
+	/* The reverse of address_of(). */
+	bool (*offset_of)(const struct image *image, uint64_t address, uint64_t *offset_ret);
 
 	/* The stretch of code that holds `address`; empty if the file has none there. */
 	struct image_section (*find_code)(const struct image *image, uint64_t address);

@@ -47,6 +47,7 @@ struct binary {
 	const char *recorded_path;
 	struct found_file code, debug;
 	bool has_sought_debug;
+	bool is_trial;	  /* nothing is downloaded for it */
 	bool is_left_out; /* of its bundle, as no stack touches it */
 	bool is_kernel;	  /* its offsets are run-time addresses, `slide` above the link-time ones */
 	uint64_t slide;
@@ -98,3 +99,7 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 /* What is at `address`, until the binary is released. `naming` must always be the same. */
 struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
 			      const struct description **ret);
+
+/* The same for the whole function there: one frame, without a line. */
+struct error *binary_describe_function(struct binary *binary, const struct naming *naming,
+				       uint64_t address, const struct description **ret);

@@ -172,7 +172,8 @@ void search_debuginfod(struct search *search, enum download what)
 {
 	struct debuginfod *debuginfod = search->binary->locator->debuginfod;
 
-	if (search_is_over(search) || !debuginfod || !search->build_id.size)
+	if (search_is_over(search) || !debuginfod || !search->build_id.size ||
+	    search->binary->is_trial)
 		return;
 
 	char *path = debuginfod_download(debuginfod, what, &search->build_id,

@@ -110,8 +110,8 @@ static struct error *find_frames(struct binary *binary, const struct naming *nam
 	return error_unless_allocated(!symbol || vec_last(frames)->function);
 }
 
-struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
-			      const struct description **ret)
+static struct error *describe(struct binary *binary, const struct naming *naming, uint64_t address,
+			      bool is_whole_function, const struct description **ret)
 {
 	struct error *err = binary_prepare_names(binary, naming);
 	const struct symbol *symbol = err ? NULL : symtab_find(&binary->symtab, address);
@@ -120,6 +120,11 @@ struct error *binary_describe(struct binary *binary, const struct naming *naming
 		err = find_frames(binary, naming, address, symbol);
 	if (err)
 		return err;
+	if (is_whole_function) {
+		binary->scratch.data[0] =
+			(struct source_frame){ .function = vec_last(&binary->scratch)->function };
+		binary->scratch.len = 1;
+	}
 
 	size_t size = binary->scratch.len * sizeof(struct source_frame);
 	struct description *description =
@@ -135,4 +140,16 @@ struct error *binary_describe(struct binary *binary, const struct naming *naming
 	memcpy(description->frames, binary->scratch.data, size);
 	*ret = description;
 	return NULL;
+}
+
+struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
+			      const struct description **ret)
+{
+	return describe(binary, naming, address, false, ret);
+}
+
+struct error *binary_describe_function(struct binary *binary, const struct naming *naming,
+				       uint64_t address, const struct description **ret)
+{
+	return describe(binary, naming, address, true, ret);
 }

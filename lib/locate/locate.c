@@ -154,6 +154,19 @@ struct error *locate(struct locator *locator, const struct wanted *wanted, struc
 	return err ? err : shelf_exchange(binary);
 }
 
+struct error *locate_is_at_hand(struct locator *locator, const struct wanted *wanted, bool *ret)
+{
+	struct binary trial = { .locator = locator,
+				.wanted = wanted,
+				.recorded_path = wanted->path,
+				.is_trial = true };
+	struct error *err = locator->debuginfod ? locate_by_kind(wanted, &trial) : NULL;
+
+	*ret = !locator->debuginfod || trial.code.image;
+	binary_deinit(&trial);
+	return err;
+}
+
 struct error *locate_given(struct locator *locator, const char *path, struct binary *binary)
 {
 	struct search search = { .binary = binary, .role = ROLE_CODE };

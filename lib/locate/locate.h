@@ -119,6 +119,9 @@ MUST_CHECK bool locator_list_given_images(const struct locator *locator, given_i
  */
 struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary **binary);
 
+/* Whether locate() would do without a download. */
+struct error *locate_is_at_hand(struct locator *locator, const struct wanted *wanted, bool *ret);
+
 /* Frees such a binary, or shelves it for later captures. No other thread may run. */
 void binary_release(struct binary *binary);
 
@@ -131,7 +134,7 @@ struct error *locate_source(struct binary *binary, const char *path, struct text
 /* Why the debuginfod servers did not answer, if they did not; else NULL. Once no search runs. */
 const char *locator_server_trouble(const struct locator *locator);
 
-/* Each tarball that could not be read whole, as a sentence. Once no search runs. */
+/* Each tarball that was found but could not be read, as a sentence. Once no search runs. */
 const name_list *locator_archive_troubles(const struct locator *locator);
 
 /* Adds to a bundle all files of the binary, or a note that it needs none. */

@@ -61,19 +61,18 @@ static struct error *unpack(struct perf_archive *archive, int fd)
 		err = tarball_recognize(start) ? tarball_read(&archive->tarball, &feed, use_of)
 					       : error_new(ERROR_FORMAT, "not a tarball");
 	feed_deinit(&feed);
-	if (err || archive->tarball.members.len)
-		return err;
-	return error_new(
-		ERROR_FORMAT, "%s",
-		archive->tarball.damage
-			? archive->tarball.damage
-			: "not a tarball of perf archive: it has no file under a build id");
+	if (!err && archive->tarball.damage) /* Checksums come late, so any member may be wrong. */
+		return error_new(ERROR_FORMAT, "it is damaged: %s", archive->tarball.damage);
+	if (!err && !archive->tarball.members.len)
+		return error_new(ERROR_FORMAT,
+				 "not a tarball of perf archive: it has no file under a build id");
+	return err;
 }
 
-static struct error *note_trouble(struct locator *locator, const char *path, const char *what,
-				  const char *why)
+static struct error *note_trouble(struct locator *locator, const char *path, const char *why)
 {
-	const char *sentence = arena_printf(&locator->archive_arena, "%s %s: %s", path, what, why);
+	const char *sentence =
+		arena_printf(&locator->archive_arena, "%s was not used: %s", path, why);
 
 	return error_unless_allocated(sentence && vec_push(&locator->archive_troubles, sentence));
 }
@@ -91,9 +90,7 @@ static struct error *add_archive(struct locator *locator, const char *path, int 
 		if (!err && parse_name((*member)->name, &file))
 			err = error_unless_allocated(vec_push(&archive->files, file));
 	}
-	if (!err && archive->tarball.damage)
-		return note_trouble(locator, path, "was read only in part",
-				    archive->tarball.damage);
+
 	if (err)
 		perf_archives_close(locator, locator->archives.len - 1);
 	return err;
@@ -155,7 +152,7 @@ static struct error *add_archive_beside(struct locator *locator)
 
 	struct error *noted = err->errnum == ENOENT || err->errnum == ENAMETOOLONG
 				      ? NULL
-				      : note_trouble(locator, path, "was not used", err->message);
+				      : note_trouble(locator, path, err->message);
 	error_free(err);
 	return noted;
 }

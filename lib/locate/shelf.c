@@ -2,7 +2,7 @@
  * Binaries whose symbols and debug information are loaded, kept from one capture for the next.
  *
  * Each capture still seeks its own files, since it alone decides which may be trusted. Only then is
- * what it found exchanged for an equal binary, so the order of the captures changes no name.
+ * what it found exchanged for an equal binary, and one that lacked a file is not kept.
  */
 #include "locate/search.h"
 
@@ -12,13 +12,22 @@ static void destroy(struct binary *binary)
 	free(binary);
 }
 
+static bool lacks_companion(const struct binary *binary)
+{
+	vec_for_each(attempt, &binary->attempts) {
+		if (attempt->verdict == VERDICT_LACKING)
+			return true;
+	}
+	return false;
+}
+
 static bool is_worth_keeping(const struct binary *binary)
 {
 	const struct image *code = binary->code.image, *debug = binary->debug.image;
 
 	return binary->symbol_names && binary->locator->options->has_several_captures &&
 	       code->ops->read_section && (code->build_id.size || binary->code.hash) &&
-	       !(debug && debug->is_from_capture);
+	       !(debug && debug->is_from_capture) && !lacks_companion(binary);
 }
 
 static bool is_equal_file(const struct found_file *a, const struct found_file *b)

@@ -34,6 +34,7 @@ void dso_destroy(struct dso *dso)
 {
 	rulebook_deinit(&dso->rules);
 	binary_release(dso->binary);
+	table_deinit(&dso->exports);
 	table_deinit(&dso->sites);
 	arena_deinit(&dso->site_arena);
 	pthread_mutex_destroy(&dso->sites_lock);
@@ -41,8 +42,7 @@ void dso_destroy(struct dso *dso)
 	free(dso);
 }
 
-/* Takes the lock on the files, which stays taken after an error too. */
-static struct error *lock_files(struct dso *dso)
+struct error *dso_lock_files(struct dso *dso)
 {
 	pthread_mutex_lock(&dso->files_lock);
 	if (dso->was_sought)
@@ -51,7 +51,7 @@ static struct error *lock_files(struct dso *dso)
 	return locate(dso->context->locator, &dso->wanted, &dso->binary);
 }
 
-static struct error *unlock_files(struct dso *dso, struct error *result)
+struct error *dso_unlock_files(struct dso *dso, struct error *result)
 {
 	pthread_mutex_unlock(&dso->files_lock);
 	return result;
@@ -64,8 +64,11 @@ void dso_forget_files(struct dso *dso)
 
 		atomic_store(&site->rule, NULL);
 		atomic_store(&site->description, NULL);
+		atomic_store(&site->call, NULL);
 	}
 	binary_deinit(dso->binary);
+	table_deinit(&dso->exports);
+	dso->at_hand = HAND_UNKNOWN;
 	dso->was_sought = false;
 	dso->windows_layout = NULL;
 }
@@ -83,10 +86,10 @@ void dso_identify(struct dso *dso, const struct build_id *id)
 
 struct error *dso_image(struct dso *dso, const struct image **ret)
 {
-	struct error *err = lock_files(dso);
+	struct error *err = dso_lock_files(dso);
 
 	*ret = dso->binary->code.image;
-	return unlock_files(dso, err);
+	return dso_unlock_files(dso, err);
 }
 
 struct error *dso_find_windows_layout(struct dso *dso)
@@ -100,28 +103,40 @@ struct error *dso_find_windows_layout(struct dso *dso)
 
 struct error *dso_prepare_names(struct dso *dso)
 {
-	struct error *err = lock_files(dso);
+	struct error *err = dso_lock_files(dso);
 
-	return unlock_files(dso,
-			    err ? err : binary_prepare_names(dso->binary, &dso->context->naming));
+	return dso_unlock_files(
+		dso, err ? err : binary_prepare_names(dso->binary, &dso->context->naming));
 }
 
-struct site *dso_site(struct dso *dso, uint64_t offset)
+static struct site *find_or_add_site(struct dso *dso, uint64_t offset, bool is_inferred)
 {
+	uint64_t key = is_inferred ? ~offset : offset; /* No file is that large. */
+
 	pthread_mutex_lock(&dso->sites_lock);
-	struct site *site = table_get(&dso->sites, offset);
+	struct site *site = table_get(&dso->sites, key);
 	if (!site) {
 		site = arena_new(&dso->site_arena, struct site);
-		if (site && table_put(&dso->sites, offset, site))
+		if (site && table_put(&dso->sites, key, site))
 			*site = (struct site){ .dso = dso,
 					       .offset = offset,
-					       .id = atomic_fetch_add(&dso->context->site_count,
-								      1) };
+					       .id = atomic_fetch_add(&dso->context->site_count, 1),
+					       .is_inferred = is_inferred };
 		else
 			site = NULL;
 	}
 	pthread_mutex_unlock(&dso->sites_lock);
 	return site;
+}
+
+struct site *dso_site(struct dso *dso, uint64_t offset)
+{
+	return find_or_add_site(dso, offset, false);
+}
+
+struct site *dso_inferred_site(struct dso *dso, uint64_t offset)
+{
+	return find_or_add_site(dso, offset, true);
 }
 
 static bool is_second_best(const struct unwind_rule *rule)
@@ -144,6 +159,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
 	query.is_wine = equals(dso->name, "ntdll.so");
+	query.is_uretprobe = equals(dso->name, "[uprobes]");
+	query.repairs = dso->context->repairs;
 
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */
@@ -166,8 +183,8 @@ struct error *site_compile_rule(struct site *site, const struct arch *arch)
 	if (site->dso->wanted.kind == CODE_ANONYMOUS)
 		pthread_mutex_lock(&site->dso->files_lock);
 	else
-		err = lock_files(site->dso);
-	return unlock_files(site->dso, err || site_rule(site) ? err : compile_rule(site, arch));
+		err = dso_lock_files(site->dso);
+	return dso_unlock_files(site->dso, err || site_rule(site) ? err : compile_rule(site, arch));
 }
 
 static struct error *describe_without_file(struct site *site, const struct description **ret)
@@ -195,7 +212,8 @@ static struct error *describe(struct site *site)
 	if (site_description(site))
 		return NULL;
 	if (binary_address_of(dso->binary, site->offset, &address))
-		err = binary_describe(dso->binary, &dso->context->naming, address, &description);
+		err = (site->is_inferred ? binary_describe_function : binary_describe)(
+			dso->binary, &dso->context->naming, address, &description);
 	else
 		err = describe_without_file(site, &description);
 	if (!err)
@@ -205,16 +223,16 @@ static struct error *describe(struct site *site)
 
 struct error *site_describe(struct site *site)
 {
-	struct error *err = lock_files(site->dso);
+	struct error *err = dso_lock_files(site->dso);
 
-	return unlock_files(site->dso, err ? err : describe(site));
+	return dso_unlock_files(site->dso, err ? err : describe(site));
 }
 
 struct error *dso_describe_sites(struct dso *dso)
 {
-	struct error *err = lock_files(dso);
+	struct error *err = dso_lock_files(dso);
 
 	table_for_each(slot, &dso->sites)
 		err = err ? err : describe(slot->item);
-	return unlock_files(dso, err);
+	return dso_unlock_files(dso, err);
 }

@@ -14,15 +14,18 @@
 struct dso_context {
 	struct locator *locator;
 	struct naming naming;
+	bool repairs;
 	atomic_uint_least32_t site_count;
 };
 
 struct site {
 	struct dso *dso;
 	uint64_t offset;
-	uint32_t id; /* dense, but it differs from run to run */
+	uint32_t id;	  /* dense, but it differs from run to run */
+	bool is_inferred; /* it stands for its whole function, and so has no line */
 	const struct unwind_rule *_Atomic rule;
 	const struct description *_Atomic description;
+	const struct call_site *_Atomic call; /* see calls.h */
 };
 
 struct dso {
@@ -47,6 +50,12 @@ struct dso {
 	bool was_sought;
 	struct binary *binary; /* never NULL; another may take its place when it is sought */
 	struct rulebook rules;
+	struct table exports; /* what calls.c has looked up, by interned name */
+	enum {
+		HAND_UNKNOWN,
+		HAND_LACKS_IT,
+		HAND_HAS_IT
+	} at_hand; /* its file, without a download */
 };
 
 /* The short name of a dso, inside its path. */
@@ -79,6 +88,13 @@ struct error *dso_describe_sites(struct dso *dso);
 
 /* NULL if memory ran out. */
 struct site *dso_site(struct dso *dso, uint64_t offset);
+
+/* The site of the function that starts at `offset`. NULL if memory ran out. */
+struct site *dso_inferred_site(struct dso *dso, uint64_t offset);
+
+/* For this layer. The first seeks the files if need be, and holds the lock after an error too. */
+struct error *dso_lock_files(struct dso *dso);
+struct error *dso_unlock_files(struct dso *dso, struct error *result);
 
 /* Sets the site's rule, for a process of this architecture. */
 struct error *site_compile_rule(struct site *site, const struct arch *arch);

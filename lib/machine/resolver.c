@@ -75,3 +75,20 @@ const struct description *resolver_describe(struct resolver *resolver, struct si
 		remember_error(resolver, site_describe(site));
 	return site_description(site);
 }
+
+struct call resolver_call(struct resolver *resolver, const struct frame *frame)
+{
+	const struct call_site *call;
+
+	remember_error(resolver, site_find_call(frame->site, &call));
+	return call->call;
+}
+
+struct callee resolver_callee(struct resolver *resolver, const struct frame *frame)
+{
+	struct callee callee;
+
+	remember_error(resolver,
+		       site_find_callee(frame->site, resolver->space, frame->ip, &callee));
+	return callee;
+}

@@ -1,8 +1,7 @@
 /* From run-time addresses to sites and rules: what the walker sees of a process. One per thread. */
 #pragma once
 
-#include "machine/dso.h"
-#include "machine/space.h"
+#include "machine/calls.h"
 #include "unwind/walk.h"
 
 #define SITE_CACHE_BITS 15
@@ -99,3 +98,7 @@ const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t addr
 
 /* Never NULL unless there is an error. */
 const struct description *resolver_describe(struct resolver *resolver, struct site *site);
+
+/* For the frame of a return address. See calls.h. */
+struct call resolver_call(struct resolver *resolver, const struct frame *frame);
+struct callee resolver_callee(struct resolver *resolver, const struct frame *frame);

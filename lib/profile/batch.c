@@ -21,10 +21,13 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 {
 	const struct batch_context *context = batch->context;
 	size_t first = context->wants_frames ? batch->frames.len : 0;
+	struct stack_outcome outcome;
 
 	batch->frames.len = first;
-	if (!build_stack(builder, &sample->event.sample, &sample->setting, &sample->stop))
+	if (!build_stack(builder, &sample->event, &sample->setting, &outcome))
 		return false;
+	sample->stop = (uint8_t)outcome.stop;
+	sample->repairs = outcome.repairs;
 
 	const struct frame *frames = &batch->frames.data[first];
 	if (unlikely(context->filter->dsos.len | context->filter->symbols.len) &&
@@ -87,6 +90,7 @@ static struct error *unwind_samples(struct batch *batch, struct resolver *resolv
 		.max_frames = batch->context->max_frames,
 		.big_endian = batch->context->big_endian,
 		.repairs = batch->context->repairs,
+		.stitcher = batch->context->stitcher,
 		.frames = &batch->frames,
 	};
 

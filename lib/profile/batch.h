@@ -15,7 +15,8 @@ struct unwound {
 	const uint32_t *site_ids;   /* of the frames, side by side for quick comparison */
 	uint64_t stack_hash;	    /* of `site_ids` */
 	uint32_t depth;
-	enum stop_reason stop;
+	uint8_t stop;	 /* enum stop_reason */
+	uint8_t repairs; /* a bit for each enum repair */
 };
 
 /* What all batches share. */
@@ -24,6 +25,7 @@ struct batch_context {
 		*resolvers[POOL_MAX_THREADS]; /* each made by its thread, when it needs one */
 	struct site *unknown_site;
 	const struct filter *filter;
+	const struct stitcher *stitcher; /* may be NULL */
 	size_t max_frames;
 	bool big_endian, repairs;
 	bool wants_frames, describes_frames;

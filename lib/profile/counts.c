@@ -125,6 +125,8 @@ static bool count_group(struct counts *counts, const char *host, const struct un
 		if (!stack)
 			return false;
 		cost_add(&stack->cost, (struct cost){ 1, samples[i].event.sample.period });
+		for (uint32_t repairs = samples[i].repairs; repairs; repairs &= repairs - 1)
+			counts->repairs[__builtin_ctz(repairs)]++;
 	}
 	return true;
 }

@@ -67,7 +67,7 @@ struct counts {
 	VEC(const struct site *) sites; /* by id */
 	VEC(struct cost) totals;	/* by counter */
 	counter_list counters;
-	uint64_t lost; /* samples */
+	uint64_t lost, repairs[REPAIR_COUNT]; /* samples */
 
 	struct table stack_table, origin_table;
 	struct arena arena;

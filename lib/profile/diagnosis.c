@@ -78,11 +78,32 @@ static void rank_stops(struct diagnosis *diagnosis)
 	qsort(diagnosis->stops, diagnosis->stop_count, sizeof(diagnosis->stops[0]), compare_stops);
 }
 
+static bool count_stitchable(struct diagnosis *diagnosis, const struct counts *counts)
+{
+	bool *is_in_whole_stack = calloc(counts->sites.len + 1, sizeof(bool));
+
+	if (!is_in_whole_stack)
+		return false;
+	vec_for_each(stack, &counts->stacks) {
+		for (uint32_t i = 1; (*stack)->stop == STOP_COMPLETE && i < (*stack)->depth; i++)
+			is_in_whole_stack[(*stack)->site_ids[i]] = true;
+	}
+	vec_for_each(stack, &counts->stacks) {
+		if ((*stack)->stop == STOP_DUMP_EXHAUSTED &&
+		    is_in_whole_stack[(*stack)->site_ids[(*stack)->depth - 1]])
+			diagnosis->stitchable += (*stack)->cost.samples;
+	}
+	free(is_in_whole_stack);
+	return true;
+}
+
 struct error *diagnose(struct diagnosis *diagnosis, const struct counts *counts,
 		       const struct machine *machine)
 {
-	*diagnosis = (struct diagnosis){ .quality = counts_quality(counts) };
-	if (!vec_extend_zeroed(&diagnosis->images, machine->registry.dsos.len))
+	*diagnosis =
+		(struct diagnosis){ .quality = counts_quality(counts), .repairs = counts->repairs };
+	if (!vec_extend_zeroed(&diagnosis->images, machine->registry.dsos.len) ||
+	    !count_stitchable(diagnosis, counts))
 		return error_no_memory();
 	vec_for_each(stack, &counts->stacks)
 		add_stack(diagnosis->images.data, counts, *stack);

@@ -26,6 +26,8 @@ struct diagnosis {
 	VEC(struct image_finding) images; /* all that any stack touches */
 	struct stop_finding stops[STOP_REASON_COUNT];
 	size_t stop_count;
+	const uint64_t *repairs; /* samples, by enum repair */
+	uint64_t stitchable;	 /* samples cut at a site that some complete stack has too */
 };
 
 /* Call diagnosis_deinit() even after an error. */

@@ -147,7 +147,7 @@ static bool add_stacks(struct counts *sum, const struct counts *part, const inde
 
 		struct unwound sample = { .site_ids = ids.data,
 					  .depth = stack->depth,
-					  .stop = stack->stop,
+					  .stop = (uint8_t)stack->stop,
 					  .stack_hash = hash_bytes(ids.data,
 								   ids.len * sizeof(uint32_t), 0) };
 		origin.counter = counters->data[origin.counter];
@@ -164,6 +164,8 @@ struct error *merger_add(struct merger *merger, struct counts *sum, const struct
 			 map_counters(merger, sum, part, &counters) &&
 			 add_stacks(sum, part, &site_ids, &counters);
 
+	for (size_t i = 0; i < REPAIR_COUNT; i++)
+		sum->repairs[i] += part->repairs[i];
 	sum->keys = part->keys;
 	sum->max_frames = part->max_frames;
 	sum->lost = add_saturating(sum->lost, part->lost);

@@ -21,6 +21,7 @@ struct pipeline {
 	struct pool *pool;
 	struct batch_context context;
 	struct dso_task kernel_task;
+	struct stitcher *stitcher;
 
 	/* A ring. Batches from `consumed` up to `submitted` are with the pool, or done. */
 	struct batch *batches[MAX_BATCHES];
@@ -42,6 +43,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 
 	if (err)
 		return err;
+	pipeline->machine.registry.context.repairs = options->repairs;
 	pipeline->context = (struct batch_context){
 		.unknown_site = dso_site(pipeline->machine.registry.unknown, 0),
 		.filter = &options->filter,
@@ -50,6 +52,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 		.wants_frames = options->wants_frames,
 		.describes_frames = options->wants_frames && !options->wants_no_names,
 		.repairs = options->repairs,
+		.stitcher = pipeline->stitcher,
 	};
 	return error_unless_allocated(pipeline->context.unknown_site);
 }
@@ -64,35 +67,6 @@ static struct error *start_workers(struct pipeline *pipeline)
 	pipeline->ring_size =
 		threads == 1 ? 1 : min_u64(MAX_BATCHES, (uint64_t)BATCHES_PER_THREAD * threads);
 	return NULL;
-}
-
-struct error *pipeline_open(const char *path, const struct pipeline_options *options,
-			    struct pipeline **ret)
-{
-	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
-	struct string_pool *strings = malloc(sizeof(*strings));
-
-	if (!pipeline || !strings) {
-		free(pipeline);
-		free(strings);
-		return error_no_memory();
-	}
-	pipeline->options = options;
-	pipeline->strings = strings;
-	string_pool_init(strings);
-
-	struct error *err = capture_open(path, !options->needs_stored_files, &pipeline->capture);
-	if (!err)
-		err = locator_create(&options->locate, &pipeline->locator);
-	if (!err)
-		err = start_workers(pipeline);
-	if (!err)
-		err = start_reading(pipeline);
-	if (err)
-		pipeline_close(pipeline);
-	else
-		*ret = pipeline;
-	return err;
 }
 
 static struct error *wait_for_dso(struct pipeline *pipeline, struct dso_task *task)
@@ -112,6 +86,17 @@ static void drop_resolvers(struct pipeline *pipeline)
 	}
 }
 
+/* One without a capture, that shares all that outlasts captures. */
+static struct pipeline sibling_of(const struct pipeline *pipeline,
+				  const struct pipeline_options *options)
+{
+	return (struct pipeline){ .options = options,
+				  .strings = pipeline->strings,
+				  .locator = pipeline->locator,
+				  .pool = pipeline->pool,
+				  .ring_size = pipeline->ring_size };
+}
+
 static void stop_reading(struct pipeline *pipeline)
 {
 	for (uint64_t i = pipeline->consumed; i < pipeline->submitted; i++)
@@ -122,30 +107,113 @@ static void stop_reading(struct pipeline *pipeline)
 		batch_destroy(pipeline->batches[i]);
 	drop_resolvers(pipeline);
 	machine_deinit(&pipeline->machine);
+	capture_close(pipeline->capture);
+}
+
+static void end_capture(struct pipeline *pipeline)
+{
+	stop_reading(pipeline);
 	if (pipeline->locator)
 		locator_end_recording(pipeline->locator);
-	capture_close(pipeline->capture);
-	*pipeline = (struct pipeline){ .options = pipeline->options,
-				       .strings = pipeline->strings,
-				       .locator = pipeline->locator,
-				       .pool = pipeline->pool,
-				       .ring_size = pipeline->ring_size };
+	if (pipeline->stitcher)
+		stitcher_deinit(pipeline->stitcher);
+	free(pipeline->stitcher);
+	*pipeline = sibling_of(pipeline, pipeline->options);
+}
+
+/* Unwinds all samples once, whatever the user has chosen. */
+static struct error *learn_seams(struct pipeline *pipeline)
+{
+	struct pipeline_options options = { .repairs = pipeline->options->repairs,
+					    .demangle = pipeline->options->demangle,
+					    .inlines = pipeline->options->inlines,
+					    .lines = pipeline->options->lines,
+					    .wants_frames = true,
+					    .wants_no_names = true };
+	struct pipeline *first = malloc(sizeof(*first));
+	struct unwound_list samples = { 0 };
+
+	if (!first)
+		return error_no_memory();
+	*first = sibling_of(pipeline, &options);
+
+	struct error *err = capture_open_again(pipeline->capture, &first->capture);
+	if (!err)
+		err = start_reading(first);
+	while (!err && !(err = pipeline_next(first, &samples)) && samples.len) {
+		vec_for_each(sample, &samples)
+			err = err ? err
+				  : error_unless_allocated(stitcher_learn(
+					    pipeline->stitcher, sample->event.tid, sample->frames,
+					    sample->depth, sample->stop == STOP_COMPLETE));
+	}
+	stop_reading(first);
+	free(first);
+	stitcher_finish(pipeline->stitcher);
+	return err;
+}
+
+static struct error *start(struct pipeline *pipeline)
+{
+	struct error *err = NULL;
+
+	if (pipeline->options->stitches) {
+		pipeline->stitcher = calloc(1, sizeof(*pipeline->stitcher));
+		err = pipeline->stitcher ? learn_seams(pipeline) : error_no_memory();
+	}
+	return err ? err : start_reading(pipeline);
+}
+
+static struct error *open_capture(struct pipeline *pipeline, const char *path)
+{
+	const struct pipeline_options *options = pipeline->options;
+
+	return capture_open(path, !options->needs_stored_files && !options->stitches,
+			    &pipeline->capture);
+}
+
+struct error *pipeline_open(const char *path, const struct pipeline_options *options,
+			    struct pipeline **ret)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+	struct string_pool *strings = malloc(sizeof(*strings));
+
+	if (!pipeline || !strings) {
+		free(pipeline);
+		free(strings);
+		return error_no_memory();
+	}
+	pipeline->options = options;
+	pipeline->strings = strings;
+	string_pool_init(strings);
+
+	struct error *err = open_capture(pipeline, path);
+	if (!err)
+		err = locator_create(&options->locate, &pipeline->locator);
+	if (!err)
+		err = start_workers(pipeline);
+	if (!err)
+		err = start(pipeline);
+	if (err)
+		pipeline_close(pipeline);
+	else
+		*ret = pipeline;
+	return err;
 }
 
 struct error *pipeline_switch(struct pipeline *pipeline, const char *path)
 {
-	stop_reading(pipeline);
+	end_capture(pipeline);
 
-	struct error *err =
-		capture_open(path, !pipeline->options->needs_stored_files, &pipeline->capture);
-	return err ? err : start_reading(pipeline);
+	struct error *err = open_capture(pipeline, path);
+	return err ? err : start(pipeline);
 }
 
 void pipeline_close(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
-	stop_reading(pipeline);
+	end_capture(pipeline);
 	pool_destroy(pipeline->pool);
 	locator_destroy(pipeline->locator);
 	string_pool_deinit(pipeline->strings);

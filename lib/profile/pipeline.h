@@ -14,7 +14,8 @@ struct pipeline_options {
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
-	bool repairs;	     /* recorded chains */
+	bool repairs;	     /* what frame pointers get wrong */
+	bool stitches;	     /* which takes a first pass over the capture */
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
 	bool wants_no_names; /* then they are not described */
 	bool needs_stored_files;   /* of the capture, which then does not stream */

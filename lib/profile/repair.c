@@ -2,6 +2,8 @@
 
 #include "capture/sample.h"
 
+#define LANDING_PAD_SIZE 4 /* endbr64, which a probe on a function may come after */
+
 static size_t length_of(const struct chain_part *part)
 {
 	return part->frames->len - part->first;
@@ -19,18 +21,17 @@ static void remove_frame(struct chain_part *part, size_t index)
 	part->frames->len--;
 }
 
-static void insert_caller(struct chain_part *part, struct frame caller)
+static void insert_caller(struct chain_part *part, struct frame caller, enum repair repair)
 {
-	const struct code_info *code =
-		resolver_find(part->resolver, caller.ip - caller.is_return_address);
-
-	if (code == &part->resolver->unknown)
-		return;
-	caller.site = code->site;
-	caller.site_id = code->site_id;
 	memmove(frame_at(part, 2), frame_at(part, 1), (length_of(part) - 1) * sizeof(struct frame));
 	*frame_at(part, 1) = caller;
 	part->frames->len++;
+	part->repairs |= (uint8_t)BIT(repair);
+}
+
+static bool is_mapped(const struct chain_part *part, const struct frame *frame)
+{
+	return frame->site != part->resolver->unknown.site;
 }
 
 /* The rule for the innermost frame, unless that is a guess. */
@@ -43,24 +44,26 @@ static const struct unwind_rule *leaf_rule(const struct chain_part *part)
 	return rule && !rule_is_guess(rule) ? rule : NULL;
 }
 
-static void restore_caller_from_link(struct chain_part *part)
+/* False if the sample lacks that register. */
+static bool restore_caller_from_link(struct chain_part *part)
 {
 	struct resolver *resolver = part->resolver;
 	const struct arch *arch = resolver->arch;
-	const struct unwind_rule *rule = leaf_rule(part);
+	struct frame caller = { .via = VIA_LINK_REGISTER, .is_return_address = true };
 	struct registers registers;
 
-	if (!rule || !(rule->flags & RULE_NO_FRAME))
-		return;
 	sample_registers(part->sample, arch, &registers);
 	if (!registers_has(&registers, arch->link))
-		return;
+		return false;
+	caller.ip = strip_signature(arch, &resolver->unwind_space,
+				    registers.value[arch->link] & ~(uint64_t)arch->mode_bits);
 
-	uint64_t link = registers.value[arch->link] & ~(uint64_t)arch->mode_bits;
-	insert_caller(part,
-		      (struct frame){ .ip = strip_signature(arch, &resolver->unwind_space, link),
-				      .via = VIA_LINK_REGISTER,
-				      .is_return_address = true });
+	const struct code_info *code = resolver_find(resolver, caller.ip - 1);
+	caller.site = code->site;
+	caller.site_id = code->site_id;
+	if (is_mapped(part, &caller))
+		insert_caller(part, caller, REPAIR_FROM_LINK);
+	return true;
 }
 
 static bool is_in_same_function(struct resolver *resolver, struct site *a, struct site *b)
@@ -70,6 +73,117 @@ static bool is_in_same_function(struct resolver *resolver, struct site *a, struc
 
 	return first && second && a->dso == b->dso && first->frames[first->count - 1].function &&
 	       first->address - first->symbol_offset == second->address - second->symbol_offset;
+}
+
+/* Go sets up frames that its CFI does not mention. With so little on the stack, there is none. */
+static bool is_surely_frameless(const struct arch *arch, const struct unwind_rule *rule)
+{
+	return !rule_is_from_table(rule) || arch_has_link(arch) ||
+	       rule->cfa.offset <= arch->word_size || rule->saved_count;
+}
+
+/*
+ * A call that leads to the leaf's own function means recursion, or else that the chain lacks
+ * nothing. At a uprobe it usually means the latter, since kernels may insert the caller there.
+ */
+static bool has_caller_already(struct chain_part *part, const struct unwind_rule *rule,
+			       struct callee callee)
+{
+	const struct frame *leaf = frame_at(part, 0);
+	const struct counter *counter = part->sample->counter;
+
+	if (leaf->ip - callee.ip <= LANDING_PAD_SIZE &&
+	    (counter->is_tracepoint || counter->fixed_period == 1))
+		return true;
+	return !is_surely_frameless(part->resolver->arch, rule) &&
+	       is_in_same_function(part->resolver, leaf->site, callee.site);
+}
+
+/* The first return address is then the caller's own, and the call before it names the caller. */
+static void infer_caller(struct chain_part *part, const struct unwind_rule *rule)
+{
+	struct callee callee = length_of(part) > 1
+				       ? resolver_callee(part->resolver, frame_at(part, 1))
+				       : (struct callee){ 0 };
+
+	if (!callee.site)
+		part->repairs |= is_surely_frameless(part->resolver->arch, rule)
+					 ? BIT(REPAIR_NOT_INFERRED)
+					 : 0;
+	else if (!has_caller_already(part, rule, callee))
+		insert_caller(part,
+			      (struct frame){ .ip = callee.ip,
+					      .site = callee.site,
+					      .site_id = callee.site->id,
+					      .via = VIA_INFERRED },
+			      REPAIR_INFERRED);
+}
+
+static void restore_caller(struct chain_part *part)
+{
+	const struct unwind_rule *rule = leaf_rule(part);
+
+	if (rule && (rule->flags & RULE_NO_FRAME) &&
+	    !(arch_has_link(part->resolver->arch) && restore_caller_from_link(part)))
+		infer_caller(part, rule);
+}
+
+/* No call precedes these, and the trampoline of a return probe starts its mapping. */
+static bool is_planted(struct chain_part *part, struct frame *frame)
+{
+	const struct unwind_rule *rule = resolver_rule(part->resolver, frame->ip - 1);
+
+	if (rule)
+		return rule->flags & (RULE_SIGNAL_FRAME | RULE_OUTERMOST);
+	if (!is_uretprobe_trampoline(resolver_rule(part->resolver, frame->ip)))
+		return false;
+
+	const struct code_info *code = resolver_find(part->resolver, frame->ip);
+	*frame = (struct frame){
+		.ip = frame->ip, .site = code->site, .site_id = code->site_id, .via = frame->via
+	};
+	return true;
+}
+
+static bool is_garbage(struct chain_part *part, struct frame *frame)
+{
+	return frame->is_return_address &&
+	       (!is_mapped(part, frame) ||
+		resolver_call(part->resolver, frame).kind == CALL_NONE) &&
+	       !is_planted(part, frame);
+}
+
+/* Its frame pointer may be anything. */
+static bool keeps_no_chain(struct chain_part *part, const struct frame *frame)
+{
+	const struct unwind_rule *rule =
+		resolver_rule(part->resolver, frame->ip - frame->is_return_address);
+
+	return rule && rule_is_from_table(rule) && (rule->flags & RULE_NO_FRAME);
+}
+
+/* Where its file is missing, addresses without a mapping may as well mean lost records. */
+static bool has_file(struct chain_part *part, const struct frame *frame)
+{
+	return resolver_call(part->resolver, frame).kind != CALL_UNKNOWN;
+}
+
+/* Garbage can lead back onto the stack, and so to return addresses that are long stale. */
+static void cut_garbage(struct chain_part *part)
+{
+	size_t end = 1;
+
+	while (end < length_of(part) && (likely(is_mapped(part, frame_at(part, end))) ||
+					 !is_garbage(part, frame_at(part, end)) ||
+					 !keeps_no_chain(part, frame_at(part, end - 1))))
+		end++;
+	while (end > 1 && is_garbage(part, frame_at(part, end - 1)))
+		end--;
+	if (end == length_of(part) || !has_file(part, frame_at(part, end - 1)))
+		return;
+	part->frames->len = part->first + end;
+	part->stop = STOP_CHAIN_GARBAGE;
+	part->repairs |= BIT(REPAIR_GARBAGE);
 }
 
 /*
@@ -105,13 +219,18 @@ static void drop_zeros(struct chain_part *part)
 void repair_chain(struct chain_part *part)
 {
 	const struct arch *arch = part->resolver->arch;
+	size_t length = length_of(part);
 
-	if (arch->chains_have_link && length_of(part) > 1) {
+	if (arch->chains_have_link && length > 1) {
 		drop_stale_link(part);
-		part->is_complete = !vec_last(part->frames)->ip;
-	} else if (arch_has_link(arch) && part->sample->user_word_size) {
-		restore_caller_from_link(part);
+		part->repairs |= length_of(part) < length ? BIT(REPAIR_STALE_LINK) : 0;
+		if (!vec_last(part->frames)->ip && !frame_at(part, 0)->in_kernel)
+			part->stop = STOP_COMPLETE;
 	}
 	if (arch_has_link(arch))
 		drop_zeros(part);
+	if (arch->chains_have_link || frame_at(part, 0)->in_kernel)
+		return;
+	cut_garbage(part);
+	restore_caller(part);
 }

@@ -4,13 +4,26 @@
 #include "capture/event.h"
 #include "machine/resolver.h"
 
+/* What was done to a stack. */
+enum repair {
+	REPAIR_FROM_STACK,
+	REPAIR_FROM_LINK,
+	REPAIR_INFERRED,
+	REPAIR_NOT_INFERRED, /* the caller is missing, and stays so */
+	REPAIR_STALE_LINK,
+	REPAIR_GARBAGE,
+	REPAIR_STITCHED,
+	REPAIR_COUNT,
+};
+
 /* The frames of a recorded chain in one mode. They are the last of their list. */
 struct chain_part {
 	struct resolver *resolver; /* which has entered their address space */
 	const struct sample *sample;
 	frame_list *frames; /* with room for one more */
 	size_t first;
-	bool is_complete; /* set if the chain itself shows that */
+	enum stop_reason stop; /* set if the chain itself shows why it ends */
+	uint8_t repairs;       /* a bit for each that was made */
 };
 
 /* The resolver's architecture must be known. */

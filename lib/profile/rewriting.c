@@ -13,9 +13,9 @@ static struct error *rewrite_sample(struct rewriter *rewriter, const struct unwo
 		entries->data[i] = (struct chain_entry){ frame->ip, frame->in_kernel,
 							 frame->is_return_address };
 	}
-	return rewriter_add_sample(rewriter, &sample->event,
-				   (struct new_chain){ entries->data, sample->depth,
-						       (uint8_t)sample->stop, STOP_CHAIN_LIMIT });
+	return rewriter_add_sample(
+		rewriter, &sample->event,
+		(struct new_chain){ entries->data, sample->depth, sample->stop, STOP_CHAIN_LIMIT });
 }
 
 struct error *rewrite_samples(struct pipeline *pipeline, struct rewriter *rewriter)

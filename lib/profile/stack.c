@@ -1,7 +1,6 @@
 #include "profile/stack.h"
 
 #include "capture/sample.h"
-#include "profile/repair.h"
 
 struct assembly {
 	const struct stack_builder *builder;
@@ -10,8 +9,9 @@ struct assembly {
 	size_t first;	    /* the index of the leaf */
 	enum cpu_mode mode; /* of the last frame */
 	size_t chain_length;
-	size_t part_start; /* the index of the first frame in `mode` */
-	bool chain_is_complete;
+	size_t part_start;	     /* the index of the first frame in `mode` */
+	enum stop_reason chain_stop; /* as far as the repair can tell */
+	uint8_t repairs;
 };
 
 static size_t depth_of(const struct assembly *assembly)
@@ -56,14 +56,15 @@ static ALWAYS_INLINE void add_frame(struct assembly *assembly, uint64_t ip, enum
 static void finish_part(struct assembly *assembly)
 {
 	const struct stack_builder *builder = assembly->builder;
-	struct chain_part part = { builder->resolver, assembly->sample, builder->frames,
-				   assembly->part_start, false };
+	struct chain_part part = { builder->resolver,	 assembly->sample, builder->frames,
+				   assembly->part_start, STOP_CHAIN_END,   0 };
 
 	if (!builder->repairs || !assembly->setting->arch || assembly->mode == MODE_OTHER ||
 	    assembly->sample->was_unwound)
 		return;
 	repair_chain(&part);
-	assembly->chain_is_complete = part.is_complete && assembly->mode == MODE_USER;
+	assembly->chain_stop = part.stop;
+	assembly->repairs |= part.repairs;
 }
 
 /* Where the chain changes mode, the address is where the code was interrupted. */
@@ -127,9 +128,10 @@ static enum stop_reason explain_chain_end(const struct assembly *assembly)
 {
 	const struct stack_builder *builder = assembly->builder;
 
-	if (assembly->chain_is_complete)
+	if (assembly->chain_stop == STOP_COMPLETE)
 		return STOP_COMPLETE;
-	if (assembly->chain_length >= assembly->sample->counter->max_chain)
+	if (assembly->chain_length >= assembly->sample->counter->max_chain &&
+	    assembly->chain_stop == STOP_CHAIN_END)
 		return STOP_CHAIN_LIMIT;
 	if (assembly->mode == MODE_KERNEL) /* A kernel thread has no more than that. */
 		return assembly->setting->user_space || !assembly->chain_length ? STOP_CHAIN_END
@@ -140,7 +142,9 @@ static enum stop_reason explain_chain_end(const struct assembly *assembly)
 	const struct frame *last = vec_last(builder->frames);
 	const struct unwind_rule *rule =
 		resolver_rule(builder->resolver, last->ip - last->is_return_address);
-	return rule && (rule->flags & RULE_OUTERMOST) ? STOP_COMPLETE : STOP_CHAIN_END;
+	if (is_uretprobe_trampoline(rule))
+		return STOP_URETPROBE;
+	return rule && (rule->flags & RULE_OUTERMOST) ? STOP_COMPLETE : assembly->chain_stop;
 }
 
 static bool add_unwound(struct assembly *assembly, struct unwind_state *state,
@@ -169,6 +173,7 @@ static bool add_unwound(struct assembly *assembly, struct unwind_state *state,
 	if (!unwind_stack(state, &builder->resolver->unwind_space,
 			  builder->max_frames - depth_of(assembly), frames, stop_ret))
 		return false;
+	assembly->repairs |= state->was_repaired ? BIT(REPAIR_FROM_STACK) : 0;
 	/* The registers of a precise sample may be from a few instructions later. */
 	if (replaces_leaf && leaf.ip && leaf.ip != frames->data[assembly->first].ip)
 		frames->data[assembly->first] = leaf;
@@ -206,22 +211,46 @@ static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
 	return true;
 }
 
-bool build_stack(const struct stack_builder *builder, const struct sample *sample,
-		 const struct sample_setting *setting, enum stop_reason *stop_ret)
+static bool add_stitched(struct assembly *assembly, int32_t tid, enum stop_reason *stop_ret)
 {
+	frame_list *frames = assembly->builder->frames;
+	const struct seam *seam = stitcher_find(assembly->builder->stitcher, tid, vec_last(frames));
+
+	if (!seam)
+		return true;
+	if (!vec_reserve(frames, seam->callers))
+		return false;
+	while ((seam = seam->caller)) {
+		add_frame(assembly, seam->ip, VIA_STITCHED, seam->is_return_address);
+		vec_last(frames)->sp = seam->sp;
+	}
+	*stop_ret = STOP_COMPLETE;
+	assembly->repairs |= BIT(REPAIR_STITCHED);
+	return true;
+}
+
+bool build_stack(const struct stack_builder *builder, const struct event *event,
+		 const struct sample_setting *setting, struct stack_outcome *ret)
+{
+	const struct sample *sample = &event->sample;
 	struct assembly assembly = { .builder = builder,
 				     .sample = sample,
 				     .setting = setting,
-				     .first = builder->frames->len };
+				     .first = builder->frames->len,
+				     .chain_stop = STOP_CHAIN_END };
 	/* The sampled address, and a caller for each entry that the repair may put back. */
 	size_t recorded = 1 + 2 * ((sample->chain.size + sample->deferred_chain.bytes.size) /
 				   sizeof(uint64_t));
 
-	if (!vec_reserve(builder->frames, recorded) || !assemble(&assembly, stop_ret))
+	if (!vec_reserve(builder->frames, recorded) || !assemble(&assembly, &ret->stop))
+		return false;
+	if (unlikely(builder->stitcher) && ret->stop == STOP_DUMP_EXHAUSTED &&
+	    !add_stitched(&assembly, event->tid, &ret->stop))
 		return false;
 	if (depth_of(&assembly) > builder->max_frames) {
 		builder->frames->len = assembly.first + builder->max_frames;
-		*stop_ret = STOP_MAX_STACK;
+		ret->stop = STOP_MAX_STACK;
 	}
+	ret->repairs = assembly.repairs;
 	return true;
 }

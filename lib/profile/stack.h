@@ -2,15 +2,22 @@
 #pragma once
 
 #include "machine/machine.h"
-#include "machine/resolver.h"
+#include "profile/repair.h"
+#include "profile/stitch.h"
 
 struct stack_builder {
 	struct resolver *resolver;
 	size_t max_frames;
 	bool big_endian, repairs;
+	const struct stitcher *stitcher; /* may be NULL */
 	frame_list *frames;
 };
 
+struct stack_outcome {
+	enum stop_reason stop;
+	uint8_t repairs; /* a bit for each enum repair */
+};
+
 /* Appends at least one frame, the leaf first. False if memory ran out. */
-MUST_CHECK bool build_stack(const struct stack_builder *builder, const struct sample *sample,
-			    const struct sample_setting *setting, enum stop_reason *stop_ret);
+MUST_CHECK bool build_stack(const struct stack_builder *builder, const struct event *event,
+			    const struct sample_setting *setting, struct stack_outcome *ret);

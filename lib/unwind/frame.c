@@ -1,9 +1,10 @@
 #include "unwind/frame.h"
 
 static const char *const origin_names[] = {
-	[VIA_SAMPLE] = "sample",    [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
-	[VIA_PDATA] = "pdata",	    [VIA_EXIDX] = "exidx",	   [VIA_CODE] = "code",
-	[VIA_FRAME_POINTER] = "fp", [VIA_LINK_REGISTER] = "lr",
+	[VIA_SAMPLE] = "sample",     [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
+	[VIA_PDATA] = "pdata",	     [VIA_EXIDX] = "exidx",	    [VIA_CODE] = "code",
+	[VIA_FRAME_POINTER] = "fp",  [VIA_LINK_REGISTER] = "lr",    [VIA_SFRAME] = "sframe",
+	[VIA_INFERRED] = "inferred", [VIA_STITCHED] = "stitched",
 };
 
 static const struct {
@@ -24,6 +25,8 @@ static const struct {
 	[STOP_CHAIN_LIMIT] = { "chain-limit", "were cut at the kernel's depth limit" },
 	[STOP_MAX_STACK] = { "max-stack", "were cut by --max-stack" },
 	[STOP_NOT_RECORDED] = { "not-recorded", "were not recorded" },
+	[STOP_CHAIN_GARBAGE] = { "chain-garbage", "end where their chain turned to garbage" },
+	[STOP_URETPROBE] = { "uretprobe", "end at the trampoline of a return probe" },
 };
 
 const char *frame_origin_name(enum frame_origin origin)
@@ -43,5 +46,6 @@ const char *stop_reason_text(enum stop_reason reason)
 
 bool stop_reason_is_cut(enum stop_reason reason)
 {
-	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END && reason != STOP_NOT_RECORDED;
+	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END &&
+	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED;
 }

@@ -7,11 +7,14 @@ enum frame_origin {
 	VIA_SAMPLE,
 	VIA_CALLCHAIN,
 	VIA_CFI,
+	VIA_SFRAME,
 	VIA_PDATA,
 	VIA_EXIDX,
 	VIA_CODE, /* by what the instructions there are known to do */
 	VIA_FRAME_POINTER,
 	VIA_LINK_REGISTER, /* which was recorded beside a chain */
+	VIA_INFERRED,	   /* from the call that led to it; its address is that of its function */
+	VIA_STITCHED,
 };
 
 /* docs/stacks.md explains each. Rewritten captures store these numbers, so add only at the end. */
@@ -30,6 +33,8 @@ enum stop_reason {
 	STOP_CHAIN_LIMIT,
 	STOP_MAX_STACK,
 	STOP_NOT_RECORDED,
+	STOP_CHAIN_GARBAGE,
+	STOP_URETPROBE,
 	STOP_REASON_COUNT,
 };
 

@@ -124,8 +124,11 @@ bool compile_trampoline(const struct rule_query *query, struct unwind_rule *rule
 bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
-	struct frame_state state = look_ahead(query->image, query->address);
 
+	if (!query->repairs && !arch_has_link(arch))
+		return false;
+
+	struct frame_state state = look_ahead(query->image, query->address);
 	if (!is_frameless(state))
 		return false;
 	if (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_INSIDE) {
@@ -134,8 +137,12 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 		rule->flags |= RULE_LOSES_SP;
 		return true;
 	}
+	/* The frame starts with the saved frame pointer, which by then is on the stack. */
+	if (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_ON_TOP)
+		state.stack_change += arch->word_size;
 	if (state.stack_change < 0)
 		return false;
 	describe_frameless(arch, state.stack_change, rule);
+	rule->flags |= arch_has_link(arch) ? 0 : RULE_IS_REPAIR;
 	return true;
 }

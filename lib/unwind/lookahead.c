@@ -1,6 +1,9 @@
 #include "unwind/lookahead.h"
 
-#define MAX_INSTRUCTIONS 256
+#include "image/disassembler.h"
+#include "image/libbfd.h"
+
+#define MAX_INSTRUCTIONS 512
 
 struct path {
 	uint64_t offset;
@@ -13,6 +16,8 @@ struct lookahead {
 	struct path open[MAX_INSTRUCTIONS + 1]; /* each instruction opens one more at most */
 	uint64_t seen[MAX_INSTRUCTIONS];
 	size_t open_count, seen_count;
+	struct disassembler *disassembler; /* where instructions differ in size */
+	struct frame_state result;
 };
 
 static bool is_new(struct lookahead *ahead, uint64_t offset)
@@ -50,12 +55,36 @@ static struct frame_state follow(struct lookahead *ahead, struct path path)
 		case INSTRUCTION_JUMP:
 			break;
 		}
+		if (!next.size && next.kind != INSTRUCTION_JUMP && ahead->disassembler)
+			next.size = (uint8_t)disassemble(ahead->disassembler, path.offset);
 		path.offset = next.kind == INSTRUCTION_JUMP ? next.target : path.offset + next.size;
 		if (__builtin_add_overflow(path.stack_change, next.stack_change,
 					   &path.stack_change))
 			break;
 	}
 	return (struct frame_state){ FRAME_UNKNOWN, 0 };
+}
+
+static void follow_all(struct lookahead *ahead)
+{
+	while (ahead->result.kind == FRAME_UNKNOWN && ahead->open_count)
+		ahead->result = follow(ahead, ahead->open[--ahead->open_count]);
+}
+
+static struct error *follow_with_disassembler(void *context)
+{
+	struct lookahead *ahead = context;
+	struct disassembler disassembler;
+
+	if (!disassembler_init(&disassembler, ahead->arch,
+			       (struct span){ ahead->code.position, ahead->code.left }, 0,
+			       (struct disassembly_options){ 0 }))
+		return NULL;
+	ahead->disassembler = &disassembler;
+	follow_all(ahead);
+	ahead->disassembler = NULL;
+	disassembler_deinit(&disassembler);
+	return NULL;
 }
 
 struct frame_state look_ahead(const struct image *image, uint64_t address)
@@ -71,7 +100,11 @@ struct frame_state look_ahead(const struct image *image, uint64_t address)
 	ahead.open[0] = (struct path){ address - code.address, 0 };
 	ahead.open_count = 1;
 	ahead.seen_count = 0;
-	while (state.kind == FRAME_UNKNOWN && ahead.open_count)
-		state = follow(&ahead, ahead.open[--ahead.open_count]);
-	return state;
+	ahead.disassembler = NULL;
+	ahead.result = state;
+	if (arch_has_link(image->arch))
+		follow_all(&ahead);
+	else
+		error_free(with_libbfd(follow_with_disassembler, &ahead));
+	return ahead.result;
 }

@@ -48,6 +48,10 @@ enum rule_flag {
 	RULE_IN_DISPATCHER = 1 << 7, /* Wine switches between the Windows and the Unix stack here */
 	RULE_LOSES_SP = 1 << 8, /* the CFA is only a lower bound of the caller's stack pointer */
 	RULE_NO_FRAME = 1 << 9, /* a chain that starts here lacks the caller */
+	RULE_IS_REPAIR =
+		1 << 10, /* it stands where following the frame pointer would skip the caller */
+	RULE_FORGETS =
+		1 << 11, /* of the registers that it does not list, only the frame pointer stays */
 };
 
 struct unwind_rule {
@@ -75,6 +79,16 @@ static inline size_t rule_size(const struct unwind_rule *rule)
 static inline bool rule_is_guess(const struct unwind_rule *rule)
 {
 	return rule->via == VIA_FRAME_POINTER;
+}
+
+static inline bool rule_is_from_table(const struct unwind_rule *rule)
+{
+	return rule->via == VIA_CFI || rule->via == VIA_SFRAME || rule->via == VIA_PDATA;
+}
+
+static inline bool is_uretprobe_trampoline(const struct unwind_rule *rule)
+{
+	return rule && (rule->flags & RULE_DEAD_END) && rule->stop_if_wrong == STOP_URETPROBE;
 }
 
 static inline struct value_rule value_at_cfa(int32_t offset, uint32_t target)

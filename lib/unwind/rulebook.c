@@ -79,17 +79,24 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 	}
 }
 
-/* CFI does not tell a link register that was saved from one that was overwritten since. */
 static bool lacks_frame(const struct rule_query *query, const struct unwind_rule *rule)
 {
+	const struct value_rule *cfa = &rule->cfa;
+
 	if (rule->flags & (RULE_OUTERMOST | RULE_SIGNAL_FRAME | RULE_DEAD_END))
 		return false;
-	return rule->return_address.kind == VALUE_REGISTER_PLUS ||
-	       is_frameless(look_ahead(query->image, query->address));
+	/* CFI does not tell a link register that was saved from one that was overwritten since. */
+	if (arch_has_link(query->arch))
+		return query->is_exact && (rule->return_address.kind == VALUE_REGISTER_PLUS ||
+					   is_frameless(look_ahead(query->image, query->address)));
+	if (cfa->kind == VALUE_EXPRESSION)
+		return query->image->ops->find_plt &&
+		       query->image->ops->find_plt(query->image, query->address);
+	return cfa->base == query->arch->sp;
 }
 
-static struct error *try_dwarf(struct rulebook *book, const struct rule_query *query,
-			       struct unwind_rule *rule, bool *found_ret)
+static struct error *try_tables(struct rulebook *book, const struct rule_query *query,
+				struct unwind_rule *rule, bool *found_ret)
 {
 	struct error *err = try_cfi(book, query, query->image, CFI_EH_FRAME, rule, found_ret);
 
@@ -97,7 +104,8 @@ static struct error *try_dwarf(struct rulebook *book, const struct rule_query *q
 		err = try_cfi(book, query, query->image, CFI_DEBUG_FRAME, rule, found_ret);
 	if (!err && !*found_ret && query->debug_image)
 		err = try_cfi(book, query, query->debug_image, CFI_DEBUG_FRAME, rule, found_ret);
-	if (*found_ret && query->is_exact && lacks_frame(query, rule))
+	*found_ret = *found_ret || compile_sframe(query, rule);
+	if (*found_ret && lacks_frame(query, rule))
 		rule->flags |= RULE_NO_FRAME;
 	/* In that library, only the dispatcher's frames take more than the usual rules. */
 	if (*found_ret && query->is_wine && !(rule->flags & (RULE_ONLY_SLOTS | RULE_OUTERMOST)))
@@ -111,7 +119,7 @@ static struct error *try_sources(struct rulebook *book, const struct rule_query 
 	*found_ret = compile_pdata(query, rule) || compile_wine_dispatch(query, rule) ||
 		     compile_trampoline(query, rule);
 
-	struct error *err = *found_ret ? NULL : try_dwarf(book, query, rule, found_ret);
+	struct error *err = *found_ret ? NULL : try_tables(book, query, rule, found_ret);
 	*found_ret = *found_ret || compile_plt(query, rule) || compile_clone(query, rule) ||
 		     (query->is_exact && compile_frameless(query, rule)) ||
 		     compile_exidx(query, rule);
@@ -128,7 +136,9 @@ static struct error *compile(struct rulebook *book, const struct rule_query *que
 
 	if (err)
 		return err;
-	if (!found)
+	if (query->is_uretprobe)
+		rule_set_dead_end(rule, STOP_URETPROBE);
+	else if (!found)
 		guess_frame_pointer(query, rule);
 	if (for_caller && (rule_size(for_caller) != rule_size(rule) ||
 			   memcmp(for_caller, rule, rule_size(rule)) != 0))
@@ -145,7 +155,7 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 
 	/* Only the instructions may tell where in a function its frame is whole. */
 	exact.is_exact = true;
-	if (err || !query->image || ((*ret)->via == VIA_CFI && !arch_has_link(query->arch)))
+	if (err || !query->image || (rule_is_from_table(*ret) && !arch_has_link(query->arch)))
 		return err;
 	return compile(book, &exact, *ret, ret);
 }

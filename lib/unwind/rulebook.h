@@ -21,6 +21,8 @@ struct rule_query {
 	bool is_exact;	   /* an instruction starts there; rulebook_compile() sets this itself */
 	bool is_wine;	   /* the Unix side of Wine's ntdll */
 	bool is_generated; /* the code never had a file, so none is missing */
+	bool is_uretprobe; /* where the kernel makes a probed function return to */
+	bool repairs;
 };
 
 void rulebook_deinit(struct rulebook *book);
@@ -43,6 +45,7 @@ struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
 
 /* The same from other tables; false if they say nothing. */
 bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);
+bool compile_sframe(const struct rule_query *query, struct unwind_rule *rule);
 bool compile_exidx(const struct rule_query *query, struct unwind_rule *rule);
 
 /* The same from the code itself. The last is for an exact address outside the function's frame. */

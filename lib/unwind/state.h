@@ -15,6 +15,7 @@ struct unwind_state {
 	struct stack_dump stack;
 	struct registers registers;
 	uint64_t cfa;
+	bool was_repaired;	  /* the first frame was not set up, and had no table */
 	enum stop_reason failure; /* why the last function that returned false did */
 };
 

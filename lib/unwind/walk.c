@@ -238,6 +238,18 @@ uint64_t strip_signature(const struct arch *arch, struct unwind_space *space, ui
 	return address;
 }
 
+/* For a return address that leads nowhere as it is. */
+static void look_up_again(struct walk *walk)
+{
+	struct frame *frame = walk->frame;
+
+	if (is_uretprobe_trampoline(walk->space->find(walk->space, frame->ip)->rule))
+		frame->is_return_address = false; /* It is the first byte of its mapping. */
+	else
+		frame->ip = strip_signature(walk->state->arch, walk->space, frame->ip);
+	look_up_frame(walk);
+}
+
 static bool ends_here(const struct unwind_state *state, const struct unwind_rule *rule)
 {
 	uint8_t result = state->arch->result;
@@ -261,6 +273,8 @@ static inline bool step(struct walk *walk)
 								       : restore_by_any_rule(walk)))
 		return false;
 	walk->last_flags = rule->flags;
+	if (unlikely(rule->flags & RULE_FORGETS))
+		state->registers.known &= BIT(state->arch->sp) | BIT(state->arch->fp);
 	if (unlikely(!state->registers.pc) && !rule_is_guess(rule))
 		return state_fail(state, STOP_COMPLETE);
 	*++walk->frame = (struct frame){
@@ -270,10 +284,8 @@ static inline bool step(struct walk *walk)
 		.is_return_address = !(rule->flags & RULE_SIGNAL_FRAME),
 	};
 	look_up_frame(walk);
-	if (unlikely(!walk->rule)) {
-		walk->frame->ip = strip_signature(state->arch, walk->space, walk->frame->ip);
-		look_up_frame(walk);
-	}
+	if (unlikely(!walk->rule))
+		look_up_again(walk);
 	return likely(walk->rule) ||
 	       state_fail(state, rule_is_guess(rule) ? rule->stop_if_wrong : STOP_UNMAPPED_ADDRESS);
 }
@@ -330,6 +342,7 @@ bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t
 		return false;
 	walk.frame = &frames->data[frames->len];
 	start(&walk);
+	state->was_repaired = walk.rule && (walk.rule->flags & RULE_IS_REPAIR);
 	for (size_t count = 1;; count++) {
 		frames->len++;
 		if (unlikely(!walk.rule || !walk.frame->sp))

@@ -187,7 +187,7 @@ static void advise_on_dump_size(struct text *cure, const struct capture_info *in
 }
 
 bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
-		    const struct capture_info *info)
+		    const struct doctor *doctor)
 {
 	static const char *const cures[STOP_REASON_COUNT] = {
 		[STOP_STACK_UNREADABLE] =
@@ -205,6 +205,10 @@ bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
 			"None: Wine runs a system call on another stack, and no dump can hold both.",
 		[STOP_CHAIN_END] =
 			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
+		[STOP_CHAIN_GARBAGE] =
+			"Code without frame pointers keeps other values in that register. Record with --call-graph dwarf.",
+		[STOP_URETPROBE] =
+			"None: the kernel has taken the return address off the stack. Remove the return probe, or record with -g.",
 		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
 		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
 		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",
@@ -212,10 +216,98 @@ bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
 
 	reset(advice);
 	if (finding->reason == STOP_DUMP_EXHAUSTED)
-		advise_on_dump_size(&advice->cure, info);
+		advise_on_dump_size(&advice->cure, doctor->info);
 	else if (cures[finding->reason])
 		text_puts(&advice->cure, cures[finding->reason]);
+	if (finding->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
+	    !doctor->stitches)
+		text_puts(&advice->cure,
+			  " For this capture, --stitch may complete many from other samples.");
 	return is_whole(advice);
+}
+
+static bool is_sampled(const struct arch *arch, uint64_t mask, uint8_t number)
+{
+	for (uint32_t bit = 0; bit < arch->sampled_registers.count; bit++) {
+		if (arch->sampled_registers.numbers[bit] == number)
+			return mask & BIT(bit);
+	}
+	return true; /* It cannot be. */
+}
+
+/* Nearly all code needs these four. Few functions need any other, and then their stacks say so. */
+static void name_missing_registers(struct text *names, const struct doctor *doctor, uint64_t mask)
+{
+	const struct arch *arch = doctor->arch;
+	const struct {
+		uint8_t number;
+		const char *name;
+	} essentials[] = {
+		{ REGISTER_PC, "the program counter" },
+		{ arch->sp, "the stack pointer" },
+		{ arch->fp, "the frame pointer" },
+		{ arch->link, "the link register" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(essentials); i++) {
+		if (essentials[i].number != REGISTER_UNUSED &&
+		    !is_sampled(arch, mask, essentials[i].number))
+			text_printf(names, "%s%s", names->len ? ", " : "", essentials[i].name);
+	}
+	if (!names->len && (arch_unwinding_mask(arch) & ~mask) &&
+	    doctor->diagnosis.quality.stops[STOP_MISSING_REGISTER])
+		text_puts(names, "some general registers");
+}
+
+bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
+{
+	struct text names = { 0 };
+
+	reset(advice);
+	vec_for_each(counter, &doctor->info->counters) {
+		if (!doctor->arch || !(*counter)->dump_size || names.len)
+			continue;
+		name_missing_registers(&names, doctor, (*counter)->register_mask);
+		if (!names.len || !text_string(&names))
+			continue;
+		text_printf(&advice->problem,
+			    "The register mask of %s, %#" PRIx64
+			    ", lacks what unwinding needs: %s.",
+			    (*counter)->name, (*counter)->register_mask, names.data);
+		text_printf(&advice->cure,
+			    "Record without --user-regs, or set sample_regs_user to %#" PRIx64 ".",
+			    arch_unwinding_mask(doctor->arch));
+	}
+	advice->problem.failed |= names.failed;
+	text_deinit(&names);
+	return is_whole(advice);
+}
+
+static const struct {
+	const char *name, *text;
+} repairs[REPAIR_COUNT] = {
+	[REPAIR_FROM_STACK] = { "from-stack",
+				"the sampled function had no frame and no unwind table, so its caller was taken from the stack" },
+	[REPAIR_FROM_LINK] = { "from-link-register",
+			       "the chain lacked the caller, which the link register gave" },
+	[REPAIR_INFERRED] = { "inferred",
+			      "the chain lacked the caller, which the call before it named" },
+	[REPAIR_NOT_INFERRED] = { "not-inferred",
+				  "the chain still lacks the caller, as no direct call names it; --call-graph dwarf records it" },
+	[REPAIR_STALE_LINK] = { "stale-link", "a stale or doubled entry was dropped" },
+	[REPAIR_GARBAGE] = { "garbage-cut",
+			     "entries that are no return addresses were cut off the chain" },
+	[REPAIR_STITCHED] = { "stitched", "the outer frames are from other samples" },
+};
+
+const char *repair_name(enum repair repair)
+{
+	return repairs[repair].name;
+}
+
+const char *repair_text(enum repair repair)
+{
+	return repairs[repair].text;
 }
 
 void advice_deinit(struct advice *advice)

@@ -10,7 +10,8 @@ struct doctor {
 	missing_files missing;
 	const struct capture_info *info;
 	const struct warnings *warnings;
-	bool is_verbose;
+	const struct arch *arch; /* may be NULL */
+	bool is_verbose, stitches;
 };
 
 /* A zeroed one is empty. Both texts stay so if there is nothing to say. */
@@ -21,8 +22,13 @@ struct advice {
 /* Each replaces what `advice` held. False if memory ran out. */
 MUST_CHECK bool advise_on_image(struct advice *advice, const struct image_finding *finding);
 MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
-			       const struct capture_info *info);
+			       const struct doctor *doctor);
+MUST_CHECK bool advise_on_registers(struct advice *advice, const struct doctor *doctor);
 void advice_deinit(struct advice *advice);
+
+/* Its name in JSON, and the end of a sentence that starts "In these…". */
+const char *repair_name(enum repair repair);
+const char *repair_text(enum repair repair);
 
 /* The recorded build id of the dso, or else that of its file. */
 const struct build_id *build_id_of_dso(const struct dso *dso);

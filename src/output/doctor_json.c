@@ -64,6 +64,26 @@ static void write_stop(struct json *json, const struct stop_finding *stop,
 	json_close(json, '}');
 }
 
+static void write_repairs(struct json *json, const struct diagnosis *diagnosis)
+{
+	json_break(json);
+	json_open(json, "repairs", '{');
+	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++)
+		json_number(json, repair_name(repair), diagnosis->repairs[repair]);
+	json_close(json, '}');
+}
+
+static bool write_registers(struct json *json, const struct doctor *doctor, struct advice *advice)
+{
+	if (!advise_on_registers(advice, doctor))
+		return false;
+	json_open(json, "registers", '{');
+	write_text(json, "problem", &advice->problem);
+	write_text(json, "cure", &advice->cure);
+	json_close(json, '}');
+	return true;
+}
+
 struct error *write_doctor_json(struct writer *out, const struct doctor *doctor)
 {
 	const struct diagnosis *diagnosis = &doctor->diagnosis;
@@ -84,11 +104,13 @@ struct error *write_doctor_json(struct writer *out, const struct doctor *doctor)
 	json_close(&json, ']');
 	json_open(&json, "stops", '[');
 	for (size_t i = 0; allocated && i < diagnosis->stop_count; i++) {
-		allocated = advise_on_stop(&advice, &diagnosis->stops[i], doctor->info);
+		allocated = advise_on_stop(&advice, &diagnosis->stops[i], doctor);
 		if (allocated)
 			write_stop(&json, &diagnosis->stops[i], &advice);
 	}
 	json_close(&json, ']');
+	write_repairs(&json, diagnosis);
+	allocated = allocated && write_registers(&json, doctor, &advice);
 	json_missing_files(&json, &doctor->missing);
 	json_break(&json);
 	json_strings(&json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);

@@ -163,7 +163,7 @@ static bool put_stops(struct sheet *sheet)
 	put_title(sheet->out, sheet->style, "Stacks, by why they end");
 	for (const struct stop_finding *stop = diagnosis->stops;
 	     stop < diagnosis->stops + diagnosis->stop_count; stop++) {
-		if (!advise_on_stop(&sheet->advice, stop, sheet->doctor->info))
+		if (!advise_on_stop(&sheet->advice, stop, sheet->doctor))
 			return false;
 		put_headline(sheet, stop->samples, stop_reason_name(stop->reason));
 		put_char(sheet->out, '\n');
@@ -177,6 +177,34 @@ static bool put_stops(struct sheet *sheet)
 		put_indented(sheet, "", &sheet->line);
 		put_indented(sheet, "Cure: ", &sheet->advice.cure);
 	}
+	return true;
+}
+
+static void put_repairs(struct sheet *sheet)
+{
+	const uint64_t *samples = sheet->doctor->diagnosis.repairs;
+	size_t count = 0;
+
+	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++) {
+		if (!samples[repair])
+			continue;
+		if (!count++)
+			put_title(sheet->out, sheet->style, "\nStacks, by how they were repaired");
+		put_headline(sheet, samples[repair], repair_name(repair));
+		put_char(sheet->out, '\n');
+		text_printf(&sheet->line, "In these %s.", repair_text(repair));
+		put_indented(sheet, "", &sheet->line);
+	}
+}
+
+static bool put_registers(struct sheet *sheet)
+{
+	if (!advise_on_registers(&sheet->advice, sheet->doctor))
+		return false;
+	if (sheet->advice.problem.len)
+		put_title(sheet->out, sheet->style, "\nRegisters");
+	put_indented(sheet, "", &sheet->advice.problem);
+	put_indented(sheet, "Cure: ", &sheet->advice.cure);
 	return true;
 }
 
@@ -205,7 +233,8 @@ struct error *write_doctor_text(struct writer *out, const struct style *style,
 	bool allocated = is_sound && put_problems(&sheet, is_sound);
 	if (allocated)
 		put_sound_images(&sheet, is_sound);
-	allocated = allocated && put_stops(&sheet);
+	allocated = allocated && put_stops(&sheet) && put_registers(&sheet);
+	put_repairs(&sheet);
 	put_missing_files(out, style, &doctor->missing);
 	free(is_sound);
 	advice_deinit(&sheet.advice);

@@ -67,6 +67,10 @@ names() {
 	echo junk >perf.data.tar.bz2
 	run -1 perfsym report --archive perf.data.tar.bz2
 	same "$output" "perfsym: perf.data.tar.bz2: not a tarball"
+	cache_entry opt/demo 2222222222222222 elf "$demo_file"
+	tar -C cache -cf - . | head -c 9000 >cut.tar
+	run -1 perfsym report --archive cut.tar
+	has "$output" "cut.tar: it is damaged"
 	run -0 perfsym report
 	has "$output" "warning: perf.data.tar.bz2 was not used: not a tarball"
 }
@@ -96,7 +100,7 @@ names() {
 @test "captures that are compressed whole open directly" {
 	for mode in "" pipe=True; do
 		capture "$mode" <<<'for i in range(20000): c.sample(7, i * i)'
-		for tool in gzip xz zstd; do
+		for tool in gzip xz zstd pzstd; do
 			{ head -c 1000 perf.data | $tool && tail -c +1001 perf.data | $tool; } >packed
 			cmp <(perfsym script perf.data) <(perfsym script packed)
 			cmp <(perfsym script perf.data) <(perfsym script - < <(cat packed))
@@ -185,6 +189,11 @@ outputs() {
 
 	zstdcat bundle.tar.zst | head -c 20000 >cut.tar
 	run -3 perfsym report cut.tar
+
+	sed -i s/perfsym-demo/perfsym-dome/ parts/MANIFEST
+	tar -C parts -caf harmed.tar.zst MANIFEST perf.data files
+	run -3 perfsym report harmed.tar.zst
+	has "$output" "the first being MANIFEST"
 
 	sed -i '1s/1/2/' parts/MANIFEST
 	tar -C parts -caf newer.tar.zst MANIFEST perf.data files

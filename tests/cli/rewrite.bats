@@ -59,7 +59,7 @@ perf_stacks() {
 	done
 }
 
-@test "a group read is written once, and a filter leaves samples out" {
+@test "a group read is written once, and cannot be filtered" {
 	capture <<-EOF
 		layout = dict(fields="IP TID TIME ID READ REGS_USER STACK_USER", read_format=READ_ID | READ_GROUP,
 		              regs_mask=0x100, dump_size=8)
@@ -69,8 +69,8 @@ perf_stacks() {
 	EOF
 	perfsym export -o small.data
 	same "$(samples .period small.data)" "1 2 4 7"
-	perfsym export -o small.data --pid 7
-	same "$(samples .pid small.data)" "7 7"
+	run -1 perfsym export -o small.data --pid 8
+	has "$output" "running totals"
 }
 
 @test "deep stacks are compressed to keep the promise, unless that is refused" {
@@ -103,4 +103,13 @@ perf_stacks() {
 		perfsym export -q -o small.data "$file" || [ $? = 3 ]
 		cmp <(perfsym script -q --no-repair "$file") <(perfsym script -q --no-repair small.data) || same "$file" ""
 	done
+}
+
+@test "a filter leaves samples out, and the input is never overwritten" {
+	capture <<<'c.sample(7, 1), c.sample(8, 1)'
+	perfsym export -o small.data --pid 8
+	same "$(samples .pid small.data)" 8
+	run -2 perfsym export -o ./perf.data --pid 8
+	run -2 perfsym archive -o perf.data
+	same "$(samples .pid)" "7 8"
 }

@@ -1,9 +1,10 @@
 """Judges `perfsym script --json`, on standard input, against the tree that calltree.py made.
 
-usage: check_stacks.py [--inline] [--windows] TREE
+usage: check_stacks.py [--inline] [--windows] [--chains] TREE
 
 Every sample counts. A stack is exact if it is complete and has the program's functions in their one
-possible order, with frames of the C library just where it calls back, starts or is called.
+possible order, with frames of the C library just where it calls back, starts or is called. A
+recorded chain cannot be complete, since it ends in the C library; it must reach main's caller.
 """
 import argparse
 import collections
@@ -21,6 +22,7 @@ GAPS = {"qsort": r"(\* ){1,6}", "raise": r"(\* ){2,5}", "timer": r"\* (\* ){0,3}
 THREAD_START = r"\* \* "
 PROCESS_START = r"\* \* _start "
 WINDOWS_START = r"(\* ){4}"
+CHAIN_START = r"\* "
 
 
 def expected_pattern(tree, name, options):
@@ -31,6 +33,8 @@ def expected_pattern(tree, name, options):
             pattern += name + ("/inlined " if function["call"] == "inline" else " ")
         if function["call"] == "thread" or not function["parent"]:
             start = WINDOWS_START if options.windows else PROCESS_START
+            if options.chains:
+                return pattern + CHAIN_START
             return pattern + (THREAD_START if function["parent"] else start)
         pattern += GAPS.get(function["call"], "")
         name = function["parent"]
@@ -60,7 +64,7 @@ def lines_are_right(tree, frames):
 
 def is_exact(tree, sample, frames, options):
     own = [frame["symbol"] for frame in frames if frame["symbol"] in tree]
-    if sample["stop"] != "complete":
+    if sample["stop"] != "complete" and not options.chains:
         return False
     if not own:  # The process is starting or ending.
         return True
@@ -74,6 +78,7 @@ def main():
     parser.add_argument("tree", type=argparse.FileType())
     parser.add_argument("--inline", action="store_true", help="expect inline frames and lines")
     parser.add_argument("--windows", action="store_true", help="leave out Wine's start and end")
+    parser.add_argument("--chains", action="store_true", help="expect recorded chains")
     options = parser.parse_args()
     tree = json.load(options.tree)
 

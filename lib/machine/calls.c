@@ -1,0 +1,168 @@
+#include "machine/calls.h"
+
+/* For a name that a dso does not export. */
+#define NO_EXPORT UINT64_MAX
+
+static struct call_site decode_call(const struct site *site, uint64_t *target_ret)
+{
+	const struct binary *binary = site->dso->binary;
+	const struct image *image = binary->code.image;
+	uint64_t address;
+
+	if (!binary_address_of(binary, site->offset, &address) || image->is_debug_only ||
+	    binary->is_kernel || !image->arch || !image->arch->call_before)
+		return (struct call_site){ .is_resolved = true };
+
+	struct image_section code = image_code(image, address);
+	struct call call =
+		code.bytes.size ? image->arch->call_before(code.bytes, address + 1 - code.address)
+				: (struct call){ 0 };
+	*target_ret = address + 1 + (uint64_t)(int64_t)call.distance;
+	return (struct call_site){ call, NULL,
+				   call.kind != CALL_DIRECT || !image->ops->find_plt ||
+					   !image->ops->find_plt(image, *target_ret) };
+}
+
+/* Naming a PLT entry takes all the symbols, so that waits until it is needed. */
+static struct error *examine(struct site *site, bool resolves)
+{
+	struct dso *dso = site->dso;
+	uint64_t target = 0;
+	struct call_site found = decode_call(site, &target);
+
+	if (resolves && !found.is_resolved) {
+		struct error *err = binary_prepare_names(dso->binary, &dso->context->naming);
+		const struct symbol *stub = err ? NULL : symtab_find(&dso->binary->symtab, target);
+
+		if (err)
+			return err;
+		found.is_resolved = true;
+		if (stub && stub->is_plt) {
+			found.import = intern(dso->context->naming.strings, stub->name);
+			if (!found.import)
+				return error_no_memory();
+		}
+	}
+
+	const struct call_site *kept =
+		arena_copy(&dso->binary->descriptions, &found, sizeof(found));
+	atomic_store_explicit(&site->call, kept, memory_order_release);
+	return error_unless_allocated(kept);
+}
+
+static struct error *find_call(struct site *site, bool resolves, const struct call_site **ret)
+{
+	static const struct call_site unknown = { .is_resolved = true };
+	enum code_kind kind = site->dso->wanted.kind;
+
+	*ret = atomic_load_explicit(&site->call, memory_order_acquire);
+	if (likely(*ret) && (!resolves || (*ret)->is_resolved))
+		return NULL;
+	*ret = &unknown;
+	if (kind != CODE_FILE && kind != CODE_VDSO)
+		return NULL;
+
+	struct error *err = dso_lock_files(site->dso);
+	const struct call_site *meanwhile = atomic_load(&site->call);
+	if (!err && !(meanwhile && meanwhile->is_resolved))
+		err = examine(site, resolves);
+	if (!err)
+		*ret = atomic_load(&site->call);
+	return dso_unlock_files(site->dso, err);
+}
+
+struct error *site_find_call(struct site *site, const struct call_site **ret)
+{
+	return find_call(site, false, ret);
+}
+
+/* No stack may have touched the dso, and then it is not worth a download. */
+static struct error *check_at_hand(struct dso *dso, bool *ret)
+{
+	struct error *err = NULL;
+
+	pthread_mutex_lock(&dso->files_lock);
+	if (dso->at_hand == HAND_UNKNOWN) {
+		err = locate_is_at_hand(dso->context->locator, &dso->wanted, ret);
+		dso->at_hand = *ret ? HAND_HAS_IT : HAND_LACKS_IT;
+	}
+	*ret = dso->at_hand == HAND_HAS_IT;
+	return dso_unlock_files(dso, err);
+}
+
+static struct error *look_up_export(struct dso *dso, const char *name, uint64_t *offset_ret)
+{
+	struct image *image = dso->binary->code.image;
+	uint64_t *known = table_get(&dso->exports, (uintptr_t)name), address = 0;
+
+	if (!known && image && image->ops->find_export) {
+		struct error *err = image->ops->find_export(image, name, &address);
+
+		known = err ? NULL : arena_new(&dso->binary->descriptions, uint64_t);
+		if (!known || !table_put(&dso->exports, (uintptr_t)name, known))
+			return err ? err : error_no_memory();
+		if (!address || !image->ops->offset_of(image, address, known))
+			*known = NO_EXPORT;
+	}
+	*offset_ret = known ? *known : NO_EXPORT;
+	return NULL;
+}
+
+static struct error *find_export(struct dso *dso, const char *name, uint64_t *offset_ret)
+{
+	bool is_at_hand = false;
+	struct error *err = check_at_hand(dso, &is_at_hand);
+
+	*offset_ret = NO_EXPORT;
+	if (err || !is_at_hand)
+		return err;
+	err = dso_lock_files(dso);
+	return dso_unlock_files(dso, err ? err : look_up_export(dso, name, offset_ret));
+}
+
+/* Like the dynamic linker, it takes the first file that was loaded and has the name. */
+static struct error *find_definition(const struct space *space, const char *name,
+				     const struct mapping **mapping_ret, uint64_t *offset_ret)
+{
+	*mapping_ret = NULL;
+	for (const struct mapping *mapping = space->mappings;
+	     mapping < space->mappings + space->count; mapping++) {
+		uint64_t offset;
+
+		if (mapping->dso->wanted.kind != CODE_FILE ||
+		    (*mapping_ret && (*mapping_ret)->dso->index < mapping->dso->index))
+			continue;
+
+		struct error *err = find_export(mapping->dso, name, &offset);
+		if (err)
+			return err;
+		if (offset - mapping->offset < mapping->end - mapping->start) {
+			*mapping_ret = mapping;
+			*offset_ret = offset;
+		}
+	}
+	return NULL;
+}
+
+struct error *site_find_callee(struct site *site, const struct space *space, uint64_t ip,
+			       struct callee *ret)
+{
+	const struct call_site *call;
+	const struct mapping *mapping = NULL;
+	uint64_t offset = 0;
+	struct error *err = find_call(site, true, &call);
+
+	*ret = (struct callee){ NULL, ip + (uint64_t)(int64_t)call->call.distance };
+	if (!err && call->import)
+		err = find_definition(space, call->import, &mapping, &offset);
+	if (err || call->call.kind != CALL_DIRECT)
+		return err;
+	if (mapping)
+		ret->ip = mapping->start + (offset - mapping->offset);
+	else /* Where an import is not found, its PLT entry stands for it. */
+		mapping = space_find(space, ret->ip);
+	if (!mapping)
+		return NULL;
+	ret->site = dso_inferred_site(mapping->dso, ret->ip - mapping->start + mapping->offset);
+	return error_unless_allocated(ret->site);
+}

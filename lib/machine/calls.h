@@ -1,0 +1,25 @@
+/* What the call before a return address says. Any thread may call these. */
+#pragma once
+
+#include "machine/dso.h"
+#include "machine/space.h"
+
+struct call_site {
+	struct call call;
+	const char *import; /* for a direct call into the PLT: the function that it leads to,
+			       interned */
+	bool is_resolved;   /* `import` was looked for */
+};
+
+/* `site` is that of a return address less one. */
+struct error *site_find_call(struct site *site, const struct call_site **ret);
+
+/* A function that a call has entered. */
+struct callee {
+	struct site *site; /* an inferred one; NULL if the call is not direct */
+	uint64_t ip;
+};
+
+/* The target of the call at `site`, which returns to `ip` in `space`; also through the PLT. */
+struct error *site_find_callee(struct site *site, const struct space *space, uint64_t ip,
+			       struct callee *ret);
