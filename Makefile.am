@@ -1,9 +1,12 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/lib
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(DEPENDENCY_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fno-semantic-interposition $(WARNING_CFLAGS) $(DEPENDENCY_CFLAGS)
 
 bin_PROGRAMS = perfsym
+lib_LTLIBRARIES = libperfsym.la
+pkginclude_HEADERS = lib/include/perfsym/perf.h lib/include/perfsym/perfsym.h
+pkgconfig_DATA = lib/api/perfsym.pc
 noinst_LTLIBRARIES = libperfsym-core.la libcommand.la
 
 # lib cannot see the headers of src.
@@ -12,6 +15,19 @@ command_cppflags = $(AM_CPPFLAGS) -iquote $(srcdir)/src
 perfsym_SOURCES = src/main.c
 perfsym_CPPFLAGS = $(command_cppflags)
 perfsym_LDADD = libcommand.la libperfsym-core.la
+
+libperfsym_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib/include
+libperfsym_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/api/libperfsym.map
+libperfsym_la_LIBADD = libperfsym-core.la
+EXTRA_libperfsym_la_DEPENDENCIES = lib/api/libperfsym.map
+libperfsym_la_SOURCES = \
+	lib/api/api.h \
+	lib/api/captures.c \
+	lib/api/common.c \
+	lib/api/context.c \
+	lib/api/context.h \
+	lib/api/perf_registers.c \
+	lib/api/unwinder.c
 
 libperfsym_core_la_LIBADD = $(DEPENDENCY_LIBS)
 libperfsym_core_la_SOURCES = \
@@ -218,6 +234,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/places.h \
 	lib/profile/repair.c \
 	lib/profile/repair.h \
+	lib/profile/repeats.c \
+	lib/profile/repeats.h \
 	lib/profile/rewriting.c \
 	lib/profile/rewriting.h \
 	lib/profile/rows.c \
@@ -307,7 +325,7 @@ libcommand_la_SOURCES = \
 	src/progress.c \
 	src/progress.h
 
-EXTRA_DIST = README.md bootstrap docs testdata tests/bench tests/cli tests/programs
+EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map testdata tests/bench tests/cli tests/programs
 
 # Tests
 
@@ -316,7 +334,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 AM_BATS_LOG_DRIVER_FLAGS = --ignore-exit
 BATS_LOG_COMPILER = bats --tap
-AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH"; export PATH;
+AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH" TEST_CFLAGS='$(CFLAGS)'; export PATH TEST_CFLAGS;
 
 TESTS = tests/unit-tests $(cli_tests)
 check_PROGRAMS = tests/unit-tests
@@ -326,6 +344,8 @@ cli_tests = \
 	tests/cli/wine.bats \
 	tests/cli/dwarf.bats \
 	tests/cli/unwind.bats \
+	tests/cli/repair.bats \
+	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/locate.bats \
 	tests/cli/machines.bats \

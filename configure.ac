@@ -16,6 +16,7 @@ LT_INIT([disable-static])
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing (Debian and Ubuntu: pkg-config)])])
 PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
 AS_IF([test -z "$PKG_CONFIG"], [PERFSYM_MISSING([pkg-config (Debian and Ubuntu: pkg-config)])])
 PERFSYM_NEED_MODULE([LIBELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
 PERFSYM_NEED_MODULE([LIBDW], [libdw], [libdw-dev], [elfutils-devel])
@@ -66,5 +67,5 @@ AS_IF([test "$enable_werror" = yes], [AS_VAR_APPEND([WARNING_CFLAGS], [" -Werror
 AC_SUBST([WARNING_CFLAGS])
 
 AC_CONFIG_HEADERS([config.h])
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile lib/api/perfsym.pc])
 AC_OUTPUT

@@ -59,6 +59,7 @@ struct arch {
 	struct register_list sampled_registers;
 
 	uint8_t sp, fp, result;
+	uint8_t realigning;	    /* see INSTRUCTION_REALIGNS */
 	uint8_t pc;		    /* REGISTER_UNUSED if DWARF has no number for it */
 	uint8_t link;		    /* REGISTER_UNUSED if a call pushes the return address */
 	uint8_t link_column;	    /* its DWARF number */
@@ -130,6 +131,30 @@ static inline uint8_t arch_register(const struct arch *arch, uint64_t column)
 	if (column < REGISTER_HIGH_LINK)
 		return (uint8_t)column;
 	return column == arch->link_column ? arch->link : REGISTER_UNUSED;
+}
+
+/* Reads the 64-bit values of the registers in perf's `mask`. False without a program counter. */
+static inline bool arch_read_sampled(const struct arch *arch, uint64_t mask, struct cursor values,
+				     struct registers *ret)
+{
+	const struct register_list *list = &arch->sampled_registers;
+	uint64_t word_mask = arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+	bool has_pc = false;
+
+	ret->known = 0;
+	for (; mask && values.left; mask &= mask - 1) {
+		uint32_t index = (uint32_t)__builtin_ctzll(mask);
+		uint8_t number = index < list->count ? list->numbers[index] : REGISTER_UNUSED;
+		uint64_t value = cursor_u64(&values) & word_mask;
+
+		if (number == REGISTER_PC) {
+			ret->pc = value;
+			has_pc = true;
+		} else if (number != REGISTER_UNUSED) {
+			registers_set(ret, number, value);
+		}
+	}
+	return has_pc;
 }
 
 /* Those of perf's registers that unwinding can use. */

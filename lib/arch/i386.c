@@ -57,6 +57,7 @@ const struct arch arch_i386 = {
 	.sp = ESP,
 	.fp = EBP,
 	.result = EAX,
+	.realigning = ECX,
 	.pc = EIP,
 	.link = REGISTER_UNUSED,
 	.general_registers = BIT(EDI + 1) - 1,

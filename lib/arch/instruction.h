@@ -12,6 +12,7 @@ enum instruction_kind {
 	INSTRUCTION_RETURN,	  /* or it hands the return address on to another function */
 	INSTRUCTION_ENTERS_FRAME, /* it makes the function's frame part of the chain */
 	INSTRUCTION_NEEDS_FRAME,  /* compilers emit it only where that has happened */
+	INSTRUCTION_REALIGNS, /* there is no frame, and the CFA is in the `realigning` register */
 };
 
 struct instruction {
@@ -21,14 +22,16 @@ struct instruction {
 	uint64_t target;
 };
 
+enum call_kind {
+	CALL_UNKNOWN,
+	CALL_NONE,
+	CALL_INDIRECT,
+	CALL_DIRECT,
+};
+
 /* What comes before a return address. */
 struct call {
-	enum {
-		CALL_UNKNOWN,
-		CALL_NONE,
-		CALL_INDIRECT,
-		CALL_DIRECT,
-	} kind;
+	enum call_kind kind;
 	int32_t distance; /* from the return address to the target */
 };
 

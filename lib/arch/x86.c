@@ -167,16 +167,41 @@ static struct instruction decode_opcode(struct opcode *opcode)
 	}
 }
 
+/* How gcc realigns the stack. Until it starts to, the stack is as at a return. */
+static const struct realignment {
+	const char *start, *align, *copy, *end;
+} realignment64 = {
+	"\x4c\x8d\x54\x24\x08\x48\x83\xe4", /* lea 8(%rsp),%r10; and $N,%rsp */
+	"\x48\x83\xe4",
+	"\x41\xff\x72\xf8", /* push -8(%r10) */
+	"\x49\x8d\x62\xf8", /* lea -8(%r10),%rsp */
+}, realignment32 = { "\x8d\x4c\x24\x04\x83\xe4", "\x83\xe4", "\xff\x71\xfc", "\x8d\x61\xfc" };
+
+static bool comes_next(struct cursor code, const char *bytes)
+{
+	return accept_opcode(&code, bytes);
+}
+
+/* The compiler may put other work between the two. */
+static bool is_alignment_before_copy(struct cursor code, const struct realignment *realignment)
+{
+	return accept_opcode(&code, realignment->align) &&
+	       memmem(code.position, (size_t)min_u64(code.left, 16), realignment->copy,
+		      strlen(realignment->copy));
+}
+
 struct instruction x86_decode(struct cursor code, uint64_t offset, uint8_t word_size)
 {
+	const struct realignment *realignment = word_size == 8 ? &realignment64 : &realignment32;
 	size_t size = code.left;
 
 	code.big_endian = false;
 	cursor_skip(&code, offset);
-	/* gcc starts so to realign the stack, which until then is as at a return. */
-	if (accept_opcode(&code, word_size == 8 ? "\x4c\x8d\x54\x24\x08\x48\x83\xe4"
-						: "\x8d\x4c\x24\x04\x83\xe4"))
+	if (comes_next(code, realignment->start))
 		return of_kind(INSTRUCTION_RETURN);
+	if (comes_next(code, realignment->copy) || comes_next(code, realignment->end) ||
+	    is_alignment_before_copy(code, realignment))
+		return of_kind(INSTRUCTION_REALIGNS);
 
 	struct opcode opcode = read_opcode(code, word_size);
 	struct instruction instruction = decode_opcode(&opcode);

@@ -130,6 +130,7 @@ const struct arch arch_x86_64 = {
 	.fp = RBP,
 	.pc = RIP,
 	.result = RAX,
+	.realigning = R10,
 	.link = REGISTER_UNUSED,
 	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.general_registers = BIT(R15 + 1) - 1,

@@ -1,7 +1,6 @@
 #include "capture/decode.h"
 
 #define BRANCH_ENTRY_SIZE 24
-#define REGISTER_ABI_32 1
 
 struct reading {
 	uint64_t id;

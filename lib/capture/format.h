@@ -123,6 +123,9 @@ enum feature {
 	FEATURE_LIMIT = 256,
 };
 
+/* The word before a sample's registers. It is 0 without any. */
+#define REGISTER_ABI_32 1
+
 /* In the protection of a mapping: Android's runtime generated the code. */
 #define PROTECTION_SIMPLEPERF_JIT 0x4000
 

@@ -32,26 +32,9 @@ bool sample_registers(const struct sample *sample, const struct arch *arch, stru
 	const struct attr *attr = attr_of(sample->counter);
 	struct span stored = { sample->registers,
 			       sample->user_word_size ? attr->registers_size : 0 };
-	struct cursor values = cursor_over(stored, attr->big_endian);
-	const struct register_list *list = &arch->sampled_registers;
-	uint64_t word_mask = arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
-	bool has_pc = false;
 
-	ret->known = 0;
-	for (uint64_t mask = sample->counter->register_mask; mask && values.left;
-	     mask &= mask - 1) {
-		uint32_t index = (uint32_t)__builtin_ctzll(mask);
-		uint8_t number = index < list->count ? list->numbers[index] : REGISTER_UNUSED;
-		uint64_t value = cursor_u64(&values) & word_mask;
-
-		if (number == REGISTER_PC) {
-			ret->pc = value;
-			has_pc = true;
-		} else if (number != REGISTER_UNUSED) {
-			registers_set(ret, number, value);
-		}
-	}
-	return has_pc;
+	return arch_read_sampled(arch, sample->counter->register_mask,
+				 cursor_over(stored, attr->big_endian), ret);
 }
 
 static uint64_t read_if(struct cursor *cursor, uint64_t present)

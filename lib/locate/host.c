@@ -43,6 +43,8 @@ enum kinship host_kinship(const struct recording *recording)
 	struct build_id id = host_build_id();
 	struct utsname host;
 
+	if (recording->is_live)
+		return KERNEL_IS_SAME;
 	if (id.size && recording->kernel_id.size)
 		return build_id_matches(&id, &recording->kernel_id) ? KERNEL_IS_SAME
 								    : KERNEL_IS_OTHER;

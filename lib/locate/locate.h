@@ -45,6 +45,7 @@ void locate_options_deinit(struct locate_options *options);
 /* Where and when the capture was made. Members are zero where it is silent; strings are borrowed.
  */
 struct recording {
+	bool is_live; /* it is going on here and now, so this machine's files are the right ones */
 	const char *hostname;
 	const char *arch_name;
 	const char *path, *directory; /* of the capture; the latter is NULL for standard input */

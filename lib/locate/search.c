@@ -192,7 +192,7 @@ void search_recorded(struct search *search, const char *format, ...)
 	if (!search_is_over(search) && options->symfs)
 		try_under(search, options->symfs, &recorded);
 	else if (!search_is_over(search))
-		try_path(search, &recorded, true);
+		try_path(search, &recorded, !search->binary->locator->recording.is_live);
 	text_deinit(&recorded);
 	text_deinit(&mapped);
 }

@@ -152,7 +152,7 @@ struct error *site_find_callee(struct site *site, const struct space *space, uin
 	uint64_t offset = 0;
 	struct error *err = find_call(site, true, &call);
 
-	*ret = (struct callee){ NULL, ip + (uint64_t)(int64_t)call->call.distance };
+	*ret = (struct callee){ .ip = ip + (uint64_t)(int64_t)call->call.distance };
 	if (!err && call->import)
 		err = find_definition(space, call->import, &mapping, &offset);
 	if (err || call->call.kind != CALL_DIRECT)
@@ -164,5 +164,6 @@ struct error *site_find_callee(struct site *site, const struct space *space, uin
 	if (!mapping)
 		return NULL;
 	ret->site = dso_inferred_site(mapping->dso, ret->ip - mapping->start + mapping->offset);
+	ret->site_id = ret->site ? ret->site->id : 0;
 	return error_unless_allocated(ret->site);
 }

@@ -17,6 +17,7 @@ struct error *site_find_call(struct site *site, const struct call_site **ret);
 /* A function that a call has entered. */
 struct callee {
 	struct site *site; /* an inferred one; NULL if the call is not direct */
+	uint32_t site_id;
 	uint64_t ip;
 };
 

@@ -10,6 +10,8 @@
 #include "locate/locate.h"
 #include "unwind/rulebook.h"
 
+#define MAX_DSOS (UINT32_C(1) << 24)
+
 /* What all dsos of a machine share. */
 struct dso_context {
 	struct locator *locator;

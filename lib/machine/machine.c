@@ -253,6 +253,12 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 	return NULL;
 }
 
+static void give_serial(struct machine *machine, struct space *space)
+{
+	if (space && unlikely(!space->serial))
+		space->serial = ++machine->last_serial;
+}
+
 struct error *machine_place_sample(struct machine *machine, const struct event *event,
 				   struct sample_setting *ret)
 {
@@ -276,6 +282,10 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 		space_put(process->before_exec);
 		process->before_exec = NULL;
 	}
+	give_serial(machine, process->space);
+	give_serial(machine, machine->kernel_space);
+	if (unlikely(process->before_exec))
+		give_serial(machine, process->before_exec);
 	*ret = (struct sample_setting){ thread->comm, process->space, machine->kernel_space,
 					process->before_exec, machine->arch };
 	if (unlikely(event->sample.user_word_size == 4) && ret->arch && ret->arch->narrow)

@@ -11,6 +11,7 @@ struct machine {
 	struct thread_table threads;
 	struct space *kernel_space;
 	windows_images given_images; /* by --pe-image */
+	uint64_t last_serial;	     /* of a space */
 	uint64_t copied_bytes;	     /* by all changes to shared address spaces so far */
 
 	const char *hostname;	 /* interned; NULL while unknown */

@@ -18,9 +18,10 @@ static const char *keep(struct registry *registry, const char *string)
 /* NULL if memory ran out, now or when the path was interned. */
 static struct dso *add_dso(struct registry *registry, struct wanted wanted)
 {
-	struct dso *dso = wanted.path && vec_reserve(&registry->dsos, 1)
-				  ? dso_create(&registry->context, &wanted)
-				  : NULL;
+	struct dso *dso =
+		wanted.path && registry->dsos.len + 1 < MAX_DSOS && vec_reserve(&registry->dsos, 1)
+			? dso_create(&registry->context, &wanted)
+			: NULL;
 
 	if (dso) {
 		dso->index = (uint32_t)registry->dsos.len;

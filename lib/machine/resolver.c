@@ -26,7 +26,9 @@ struct code_info *resolver_fill(struct resolver *resolver, struct cached_site *s
 		remember_error(resolver, error_no_memory());
 		return &resolver->unknown;
 	}
-	*slot = (struct cached_site){ offset, { site, site->id, dso->index + 1, site_rule(site) } };
+	*slot = (struct cached_site){
+		offset, { site, site->id, (dso->index + 1) & (MAX_DSOS - 1), 0, site_rule(site) }
+	};
 	return &slot->code;
 }
 
@@ -76,19 +78,43 @@ const struct description *resolver_describe(struct resolver *resolver, struct si
 	return site_description(site);
 }
 
-struct call resolver_call(struct resolver *resolver, const struct frame *frame)
+static void add_traits(struct resolver *resolver, struct frame *frame, uint32_t traits)
+{
+	frame->traits |= (uint8_t)traits;
+	resolver_find(resolver, frame->ip - frame->is_return_address)->traits |= (uint8_t)traits;
+}
+
+void resolver_learn_rule(struct resolver *resolver, struct frame *frame)
+{
+	const struct unwind_rule *rule =
+		resolver_rule(resolver, frame->ip - frame->is_return_address);
+	uint32_t flags = rule ? rule->flags : 0;
+
+	add_traits(resolver, frame,
+		   TRAIT_HAS_RULE | (flags & RULE_NO_FRAME ? TRAIT_NO_FRAME : 0) |
+			   (flags & RULE_OUTERMOST ? TRAIT_OUTERMOST : 0));
+}
+
+void resolver_learn_call(struct resolver *resolver, struct frame *frame)
 {
 	const struct call_site *call;
 
 	remember_error(resolver, site_find_call(frame->site, &call));
-	return call->call;
+	add_traits(resolver, frame, (call->call.kind + 1U) << TRAIT_CALL_SHIFT);
 }
 
-struct callee resolver_callee(struct resolver *resolver, const struct frame *frame)
+struct callee resolver_callee(struct resolver *resolver, struct frame *frame)
 {
-	struct callee callee;
+	struct cached_callee *cached = &resolver->callees[frame->site_id % CALLEE_CACHE_SIZE];
 
-	remember_error(resolver,
-		       site_find_callee(frame->site, resolver->space, frame->ip, &callee));
-	return callee;
+	if (resolver_call(resolver, frame) != CALL_DIRECT)
+		return (struct callee){ 0 };
+	if (cached->return_address != frame->ip ||
+	    cached->space_serial != resolver->space->serial) {
+		*cached = (struct cached_callee){ .space_serial = resolver->space->serial,
+						  .return_address = frame->ip };
+		remember_error(resolver, site_find_callee(frame->site, resolver->space, frame->ip,
+							  &cached->callee));
+	}
+	return cached->callee;
 }

@@ -6,6 +6,16 @@
 
 #define SITE_CACHE_BITS 15
 
+#define CALLEE_CACHE_SIZE 512
+
+/* What was found out about a site, so that the next chain through it need not look again. */
+enum site_trait {
+	TRAIT_HAS_RULE = 1 << 0, /* which the next two are about */
+	TRAIT_NO_FRAME = 1 << 1,
+	TRAIT_OUTERMOST = 1 << 2,
+	TRAIT_CALL_SHIFT = 3, /* the rest is the kind of the call before it, plus one */
+};
+
 /* All that a frame needs, so that it touches neither the site nor a lock. */
 struct cached_site {
 	uint64_t offset;
@@ -13,8 +23,14 @@ struct cached_site {
 		code; /* its rule is filled in on demand; its owner is the dso's index + 1 */
 };
 
+struct cached_callee {
+	uint64_t space_serial, return_address;
+	struct callee callee;
+};
+
 struct resolver {
 	struct cached_site cache[1 << SITE_CACHE_BITS];
+	struct cached_callee callees[CALLEE_CACHE_SIZE];
 	struct unwind_space unwind_space;
 	const struct space *space;
 	const struct arch *arch;
@@ -99,6 +115,26 @@ const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t addr
 /* Never NULL unless there is an error. */
 const struct description *resolver_describe(struct resolver *resolver, struct site *site);
 
-/* For the frame of a return address. See calls.h. */
-struct call resolver_call(struct resolver *resolver, const struct frame *frame);
-struct callee resolver_callee(struct resolver *resolver, const struct frame *frame);
+/* For the two below only. Each finds out more, and adds it to the frame's traits. */
+void resolver_learn_rule(struct resolver *resolver, struct frame *frame);
+void resolver_learn_call(struct resolver *resolver, struct frame *frame);
+
+/* Whether the rule at a frame of a recorded chain has this trait. */
+static inline bool resolver_has_trait(struct resolver *resolver, struct frame *frame,
+				      enum site_trait trait)
+{
+	if (unlikely(!(frame->traits & TRAIT_HAS_RULE)))
+		resolver_learn_rule(resolver, frame);
+	return frame->traits & trait;
+}
+
+/* What comes before its return address. */
+static inline enum call_kind resolver_call(struct resolver *resolver, struct frame *frame)
+{
+	if (unlikely(!(frame->traits >> TRAIT_CALL_SHIFT)))
+		resolver_learn_call(resolver, frame);
+	return (enum call_kind)((frame->traits >> TRAIT_CALL_SHIFT) - 1);
+}
+
+/* See site_find_callee(). */
+struct callee resolver_callee(struct resolver *resolver, struct frame *frame);

@@ -72,5 +72,6 @@ bool space_map(struct space **space, struct mapping mapping, uint64_t *copied)
 		after * sizeof(mapping));
 	memcpy(&(*space)->mappings[first], pieces, count * sizeof(mapping));
 	(*space)->count = first + count + after;
+	(*space)->serial = 0;
 	return true;
 }

@@ -17,6 +17,7 @@ struct mapping {
 
 struct space {
 	size_t references;
+	uint64_t serial; /* of these contents, from their first sample on; 0 before */
 	size_t count, capacity;
 	struct mapping mappings[]; /* sorted and disjoint */
 };

@@ -15,8 +15,9 @@ struct unwound {
 	const uint32_t *site_ids;   /* of the frames, side by side for quick comparison */
 	uint64_t stack_hash;	    /* of `site_ids` */
 	uint32_t depth;
-	uint8_t stop;	 /* enum stop_reason */
-	uint8_t repairs; /* a bit for each enum repair */
+	uint32_t repeat_number; /* if repeats are folded: see struct repeat; 0 if it has none */
+	uint8_t stop;		/* enum stop_reason */
+	uint8_t repairs;	/* a bit for each enum repair */
 };
 
 /* What all batches share. */

@@ -8,6 +8,14 @@ struct stack_key {
 	uint64_t hash;
 };
 
+/* Where the first of some repeats went; nowhere if a filter has refused it. */
+struct first_sample {
+	struct stack *stack;
+	uint8_t repairs;
+};
+
+typedef VEC(struct first_sample) first_samples;
+
 void counts_deinit(struct counts *counts)
 {
 	vec_free(&counts->stacks);
@@ -102,9 +110,16 @@ bool counts_add(struct counts *counts, struct origin origin, const struct unwoun
 	return stack;
 }
 
+static void add_cost(struct counts *counts, struct first_sample like, struct cost cost)
+{
+	cost_add(&like.stack->cost, cost);
+	for (uint32_t repairs = like.repairs; repairs; repairs &= repairs - 1)
+		counts->repairs[__builtin_ctz(repairs)] += cost.samples;
+}
+
 /* The table outgrows the caches, so a few samples at a time wait for memory together. */
 static bool count_group(struct counts *counts, const char *host, const struct unwound *samples,
-			size_t count)
+			size_t count, first_samples *firsts)
 {
 	struct stack_key keys[GROUP_SIZE];
 	const struct origin *origin = NULL;
@@ -122,13 +137,54 @@ static bool count_group(struct counts *counts, const char *host, const struct un
 	for (size_t i = 0; i < count; i++) {
 		struct stack *stack = stack_of(counts, &keys[i]);
 
-		if (!stack)
+		uint32_t number = samples[i].repeat_number;
+
+		if (!stack || !vec_extend_zeroed(firsts, (size_t)number + 1))
 			return false;
-		cost_add(&stack->cost, (struct cost){ 1, samples[i].event.sample.period });
-		for (uint32_t repairs = samples[i].repairs; repairs; repairs &= repairs - 1)
-			counts->repairs[__builtin_ctz(repairs)]++;
+		firsts->data[number] = (struct first_sample){ stack, samples[i].repairs };
+		add_cost(counts, firsts->data[number],
+			 (struct cost){ 1, samples[i].event.sample.period });
 	}
 	return true;
+}
+
+static void add_repeats(struct counts *counts, const struct repeats *repeats,
+			const first_samples *firsts)
+{
+	for (size_t i = 0; i < repeats->capacity; i++) {
+		const struct repeat *repeat = &repeats->slots[i];
+
+		if (repeat->samples && repeat->number < firsts->len &&
+		    firsts->data[repeat->number].stack)
+			add_cost(counts, firsts->data[repeat->number],
+				 (struct cost){ repeat->samples, repeat->period });
+	}
+}
+
+static struct error *count_samples(struct counts *counts, struct pipeline *pipeline)
+{
+	struct repeats repeats = { .tells_pids = counts->keys & BIT(KEY_PID),
+				   .tells_tids = counts->keys & BIT(KEY_TID),
+				   .tells_cpus = counts->keys & BIT(KEY_CPU) };
+	first_samples firsts = { 0 };
+	struct unwound_list samples;
+	struct error *err = NULL;
+
+	pipeline_fold_repeats(pipeline, &repeats);
+	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
+		const char *host =
+			counts->keys & BIT(KEY_HOST) ? pipeline_machine(pipeline)->hostname : NULL;
+
+		for (size_t i = 0; !err && i < samples.len; i += GROUP_SIZE)
+			err = error_unless_allocated(
+				count_group(counts, host, &samples.data[i],
+					    (size_t)min_u64(GROUP_SIZE, samples.len - i), &firsts));
+	}
+	pipeline_fold_repeats(pipeline, NULL);
+	add_repeats(counts, &repeats, &firsts);
+	repeats_deinit(&repeats);
+	vec_free(&firsts);
+	return err;
 }
 
 static bool index_sites(struct counts *counts, const struct registry *registry)
@@ -156,20 +212,9 @@ static bool list_counters(struct counts *counts, const struct capture_info *info
 
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys)
 {
-	struct unwound_list samples;
-	struct error *err;
-
 	*counts = (struct counts){ .keys = keys, .max_frames = pipeline_max_frames(pipeline) };
-	while (!(err = pipeline_next(pipeline, &samples)) && samples.len) {
-		const char *host =
-			keys & BIT(KEY_HOST) ? pipeline_machine(pipeline)->hostname : NULL;
 
-		for (size_t i = 0; i < samples.len; i += GROUP_SIZE) {
-			if (!count_group(counts, host, &samples.data[i],
-					 (size_t)min_u64(GROUP_SIZE, samples.len - i)))
-				return error_no_memory();
-		}
-	}
+	struct error *err = count_samples(counts, pipeline);
 	if (err)
 		return err;
 	counts->lost = capture_info_lost(pipeline_info(pipeline));

@@ -6,6 +6,9 @@
 
 #define LARGE_CAPTURE (8 * MIB)
 
+/* So many samples wait for memory together while their repeats are sought. */
+#define FOLDING_STEP 32
+
 struct dso_task {
 	struct task task;
 	struct dso *dso;
@@ -22,6 +25,7 @@ struct pipeline {
 	struct batch_context context;
 	struct dso_task kernel_task;
 	struct stitcher *stitcher;
+	struct repeats *repeats; /* may be NULL */
 
 	/* A ring. Batches from `consumed` up to `submitted` are with the pool, or done. */
 	struct batch *batches[MAX_BATCHES];
@@ -231,6 +235,11 @@ const struct capture_info *pipeline_info(const struct pipeline *pipeline)
 	return capture_info(pipeline->capture);
 }
 
+void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats)
+{
+	pipeline->repeats = repeats;
+}
+
 size_t pipeline_max_frames(const struct pipeline *pipeline)
 {
 	return pipeline->context.max_frames;
@@ -334,18 +343,33 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 	return err;
 }
 
+static struct error *fill_batch(struct pipeline *pipeline, struct batch *batch)
+{
+	struct error *err = NULL;
+
+	while (!err && can_read(pipeline) && !batch_is_full(batch)) {
+		size_t first = batch->count;
+
+		while (!err && can_read(pipeline) && !batch_is_full(batch) &&
+		       batch->count - first < FOLDING_STEP)
+			err = read_event(pipeline, batch);
+		if (!err && pipeline->repeats && !repeats_fold(pipeline->repeats, batch, first))
+			err = error_no_memory();
+	}
+	return err;
+}
+
 static struct error *submit_batch(struct pipeline *pipeline)
 {
 	const struct pipeline_options *options = pipeline->options;
 	struct batch **batch = &pipeline->batches[pipeline->submitted % pipeline->ring_size];
-	struct error *err = NULL;
 
 	if (!*batch)
 		*batch = batch_create(&pipeline->context);
 	if (!*batch)
 		return error_no_memory();
-	while (!err && can_read(pipeline) && !batch_is_full(*batch))
-		err = read_event(pipeline, *batch);
+
+	struct error *err = fill_batch(pipeline, *batch);
 	if (err)
 		return err;
 	pool_submit(pipeline->pool, &(*batch)->task);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "profile/batch.h"
+#include "profile/repeats.h"
 
 /* All that it points to is borrowed. */
 struct pipeline_options {
@@ -41,6 +41,9 @@ struct unwound_list {
 	const struct unwound *data;
 	size_t len;
 };
+
+/* From now on repeats go there, and are not handed out. It is borrowed until the last sample. */
+void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats);
 
 /* The next chosen samples, valid until the next call; none at the end. Stop after an error. */
 struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret);

@@ -2,6 +2,8 @@
 
 #include "capture/sample.h"
 
+#define SMALLEST_PAGE 4096
+#define LARGE_FUNCTION MIB
 #define LANDING_PAD_SIZE 4 /* endbr64, which a probe on a function may come after */
 
 static size_t length_of(const struct chain_part *part)
@@ -78,7 +80,7 @@ static bool is_in_same_function(struct resolver *resolver, struct site *a, struc
 /* Go sets up frames that its CFI does not mention. With so little on the stack, there is none. */
 static bool is_surely_frameless(const struct arch *arch, const struct unwind_rule *rule)
 {
-	return !rule_is_from_table(rule) || arch_has_link(arch) ||
+	return !rule || !rule_is_from_table(rule) || arch_has_link(arch) ||
 	       rule->cfa.offset <= arch->word_size || rule->saved_count;
 }
 
@@ -86,8 +88,7 @@ static bool is_surely_frameless(const struct arch *arch, const struct unwind_rul
  * A call that leads to the leaf's own function means recursion, or else that the chain lacks
  * nothing. At a uprobe it usually means the latter, since kernels may insert the caller there.
  */
-static bool has_caller_already(struct chain_part *part, const struct unwind_rule *rule,
-			       struct callee callee)
+static bool has_caller_already(struct chain_part *part, struct callee callee)
 {
 	const struct frame *leaf = frame_at(part, 0);
 	const struct counter *counter = part->sample->counter;
@@ -95,47 +96,46 @@ static bool has_caller_already(struct chain_part *part, const struct unwind_rule
 	if (leaf->ip - callee.ip <= LANDING_PAD_SIZE &&
 	    (counter->is_tracepoint || counter->fixed_period == 1))
 		return true;
-	return !is_surely_frameless(part->resolver->arch, rule) &&
+	return leaf->ip - callee.ip < LARGE_FUNCTION &&
+	       !is_surely_frameless(part->resolver->arch, leaf_rule(part)) &&
 	       is_in_same_function(part->resolver, leaf->site, callee.site);
 }
 
 /* The first return address is then the caller's own, and the call before it names the caller. */
-static void infer_caller(struct chain_part *part, const struct unwind_rule *rule)
+static void infer_caller(struct chain_part *part)
 {
 	struct callee callee = length_of(part) > 1
 				       ? resolver_callee(part->resolver, frame_at(part, 1))
 				       : (struct callee){ 0 };
 
 	if (!callee.site)
-		part->repairs |= is_surely_frameless(part->resolver->arch, rule)
-					 ? BIT(REPAIR_NOT_INFERRED)
-					 : 0;
-	else if (!has_caller_already(part, rule, callee))
+		part->repairs |= BIT(REPAIR_NOT_INFERRED);
+	else if (!has_caller_already(part, callee))
 		insert_caller(part,
 			      (struct frame){ .ip = callee.ip,
 					      .site = callee.site,
-					      .site_id = callee.site->id,
+					      .site_id = callee.site_id,
 					      .via = VIA_INFERRED },
 			      REPAIR_INFERRED);
 }
 
 static void restore_caller(struct chain_part *part)
 {
-	const struct unwind_rule *rule = leaf_rule(part);
-
-	if (rule && (rule->flags & RULE_NO_FRAME) &&
+	if (resolver_has_trait(part->resolver, frame_at(part, 0), TRAIT_NO_FRAME) &&
 	    !(arch_has_link(part->resolver->arch) && restore_caller_from_link(part)))
-		infer_caller(part, rule);
+		infer_caller(part);
 }
 
 /* No call precedes these, and the trampoline of a return probe starts its mapping. */
 static bool is_planted(struct chain_part *part, struct frame *frame)
 {
-	const struct unwind_rule *rule = resolver_rule(part->resolver, frame->ip - 1);
+	if (is_mapped(part, frame)) {
+		const struct unwind_rule *rule = resolver_rule(part->resolver, frame->ip - 1);
 
-	if (rule)
-		return rule->flags & (RULE_SIGNAL_FRAME | RULE_OUTERMOST);
-	if (!is_uretprobe_trampoline(resolver_rule(part->resolver, frame->ip)))
+		return rule && (rule->flags & (RULE_SIGNAL_FRAME | RULE_OUTERMOST));
+	}
+	if (frame->ip % SMALLEST_PAGE ||
+	    !is_uretprobe_trampoline(resolver_rule(part->resolver, frame->ip)))
 		return false;
 
 	const struct code_info *code = resolver_find(part->resolver, frame->ip);
@@ -148,24 +148,8 @@ static bool is_planted(struct chain_part *part, struct frame *frame)
 static bool is_garbage(struct chain_part *part, struct frame *frame)
 {
 	return frame->is_return_address &&
-	       (!is_mapped(part, frame) ||
-		resolver_call(part->resolver, frame).kind == CALL_NONE) &&
+	       (!is_mapped(part, frame) || resolver_call(part->resolver, frame) == CALL_NONE) &&
 	       !is_planted(part, frame);
-}
-
-/* Its frame pointer may be anything. */
-static bool keeps_no_chain(struct chain_part *part, const struct frame *frame)
-{
-	const struct unwind_rule *rule =
-		resolver_rule(part->resolver, frame->ip - frame->is_return_address);
-
-	return rule && rule_is_from_table(rule) && (rule->flags & RULE_NO_FRAME);
-}
-
-/* Where its file is missing, addresses without a mapping may as well mean lost records. */
-static bool has_file(struct chain_part *part, const struct frame *frame)
-{
-	return resolver_call(part->resolver, frame).kind != CALL_UNKNOWN;
 }
 
 /* Garbage can lead back onto the stack, and so to return addresses that are long stale. */
@@ -173,13 +157,16 @@ static void cut_garbage(struct chain_part *part)
 {
 	size_t end = 1;
 
-	while (end < length_of(part) && (likely(is_mapped(part, frame_at(part, end))) ||
-					 !is_garbage(part, frame_at(part, end)) ||
-					 !keeps_no_chain(part, frame_at(part, end - 1))))
+	while (end < length_of(part) &&
+	       (likely(is_mapped(part, frame_at(part, end))) ||
+		!is_garbage(part, frame_at(part, end)) ||
+		!resolver_has_trait(part->resolver, frame_at(part, end - 1), TRAIT_NO_FRAME)))
 		end++;
 	while (end > 1 && is_garbage(part, frame_at(part, end - 1)))
 		end--;
-	if (end == length_of(part) || !has_file(part, frame_at(part, end - 1)))
+	/* After code without a file, addresses without a mapping may as well mean lost records. */
+	if (end == length_of(part) ||
+	    resolver_call(part->resolver, frame_at(part, end - 1)) == CALL_UNKNOWN)
 		return;
 	part->frames->len = part->first + end;
 	part->stop = STOP_CHAIN_GARBAGE;

@@ -50,6 +50,7 @@ static ALWAYS_INLINE void add_frame(struct assembly *assembly, uint64_t ip, enum
 		.via = (uint8_t)via,
 		.is_return_address = is_return_address,
 		.in_kernel = assembly->mode == MODE_KERNEL,
+		.traits = (uint8_t)code->traits,
 	};
 }
 
@@ -139,12 +140,12 @@ static enum stop_reason explain_chain_end(const struct assembly *assembly)
 	if (!assembly->setting->arch)
 		return STOP_CHAIN_END;
 
-	const struct frame *last = vec_last(builder->frames);
-	const struct unwind_rule *rule =
-		resolver_rule(builder->resolver, last->ip - last->is_return_address);
-	if (is_uretprobe_trampoline(rule))
+	struct frame *last = vec_last(builder->frames);
+	if (unlikely(!last->is_return_address) &&
+	    is_uretprobe_trampoline(resolver_rule(builder->resolver, last->ip)))
 		return STOP_URETPROBE;
-	return rule && (rule->flags & RULE_OUTERMOST) ? STOP_COMPLETE : assembly->chain_stop;
+	return resolver_has_trait(builder->resolver, last, TRAIT_OUTERMOST) ? STOP_COMPLETE
+									    : assembly->chain_stop;
 }
 
 static bool add_unwound(struct assembly *assembly, struct unwind_state *state,

@@ -46,6 +46,7 @@ struct frame {
 	uint8_t via;		/* enum frame_origin */
 	bool is_return_address; /* then the lookup address is `ip - 1`, which is inside the call */
 	bool in_kernel;
+	uint8_t traits; /* in a recorded chain: those of its code_info, at the time */
 };
 
 typedef VEC(struct frame) frame_list;

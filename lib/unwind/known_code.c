@@ -143,6 +143,8 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 	if (state.stack_change < 0)
 		return false;
 	describe_frameless(arch, state.stack_change, rule);
+	if (state.kind == FRAME_REALIGNING)
+		rule->cfa = value_of_register(arch->realigning, 0);
 	rule->flags |= arch_has_link(arch) ? 0 : RULE_IS_REPAIR;
 	return true;
 }

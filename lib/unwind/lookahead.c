@@ -47,6 +47,8 @@ static struct frame_state follow(struct lookahead *ahead, struct path path)
 			return (struct frame_state){ FRAME_PENDING, path.stack_change };
 		case INSTRUCTION_RETURN:
 			return (struct frame_state){ FRAME_GONE, path.stack_change };
+		case INSTRUCTION_REALIGNS:
+			return (struct frame_state){ FRAME_REALIGNING, 0 };
 		case INSTRUCTION_BRANCH:
 			ahead->open[ahead->open_count++] =
 				(struct path){ next.target, path.stack_change };

@@ -12,8 +12,9 @@ struct frame_state {
 	enum {
 		FRAME_UNKNOWN,
 		FRAME_LINKED,
-		FRAME_PENDING, /* it is yet to be linked */
-		FRAME_GONE,    /* the function returns without linking one */
+		FRAME_PENDING,	  /* it is yet to be linked */
+		FRAME_GONE,	  /* the function returns without linking one */
+		FRAME_REALIGNING, /* see INSTRUCTION_REALIGNS */
 	} kind;
 	int32_t stack_change; /* until the instruction that tells */
 };
@@ -22,5 +23,5 @@ struct frame_state look_ahead(const struct image *image, uint64_t address);
 
 static inline bool is_frameless(struct frame_state state)
 {
-	return state.kind == FRAME_PENDING || state.kind == FRAME_GONE;
+	return state.kind != FRAME_UNKNOWN && state.kind != FRAME_LINKED;
 }

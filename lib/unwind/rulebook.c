@@ -92,7 +92,10 @@ static bool lacks_frame(const struct rule_query *query, const struct unwind_rule
 	if (cfa->kind == VALUE_EXPRESSION)
 		return query->image->ops->find_plt &&
 		       query->image->ops->find_plt(query->image, query->address);
-	return cfa->base == query->arch->sp;
+	if (cfa->base == query->arch->sp || cfa->base == query->arch->fp)
+		return cfa->base == query->arch->sp;
+	return cfa->base == query->arch->realigning &&
+	       is_frameless(look_ahead(query->image, query->address));
 }
 
 static struct error *try_tables(struct rulebook *book, const struct rule_query *query,

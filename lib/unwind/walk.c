@@ -3,6 +3,9 @@
 /* A frame pointer further away than this points to something else than the stack. */
 #define MAX_FRAME_SIZE MIB
 
+#define MAX_SAVED_REGISTERS 6
+#define MAX_STACK_ALIGNMENT 4096
+
 /* Each frame's place depends on the last, so without help every one would wait for memory. */
 #define PREFETCH_AHEAD KIB
 
@@ -14,6 +17,7 @@ struct walk {
 	bool met_dispatcher;	    /* Wine's, as the current frame or the one before */
 	bool crossed_missing_image; /* by a guess that may well have skipped frames */
 	uint16_t last_flags;
+	uint64_t first_realigning; /* that register of the first frame; 0 if unknown */
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
 };
 
@@ -258,6 +262,29 @@ static bool ends_here(const struct unwind_state *state, const struct unwind_rule
 	       (registers_has(&state->registers, result) && !state->registers.value[result]);
 }
 
+/*
+ * To realign a stack, gcc moves the stack pointer and then copies the return address, so that frame
+ * pointers still work. But the caller's stack pointer is then in a register, or among the saved
+ * ones, where it is known by the original return address below it.
+ */
+static void undo_realignment(struct walk *walk)
+{
+	struct unwind_state *state = walk->state;
+	uint8_t word_size = state->arch->word_size;
+	uint64_t sp = walk->first_realigning, original;
+
+	for (uint64_t slot = 3; slot <= 3 + MAX_SAVED_REGISTERS; slot++) {
+		if (sp - state->cfa - 1 < MAX_STACK_ALIGNMENT &&
+		    state_read(state, sp - word_size, word_size, &original) &&
+		    original == walk->frame->ip) {
+			walk->frame->sp = sp;
+			registers_set(&state->registers, state->arch->sp, sp);
+			return;
+		}
+		state_read(state, state->cfa - slot * word_size, word_size, &sp);
+	}
+}
+
 /* Moves on to the caller, or says in the state why not. */
 static inline bool step(struct walk *walk)
 {
@@ -286,6 +313,9 @@ static inline bool step(struct walk *walk)
 	look_up_frame(walk);
 	if (unlikely(!walk->rule))
 		look_up_again(walk);
+	else if (unlikely(rule_is_guess(rule) || (rule->flags & RULE_IS_REPAIR)) &&
+		 !rule_is_guess(walk->rule) && !arch_has_link(state->arch))
+		undo_realignment(walk);
 	return likely(walk->rule) ||
 	       state_fail(state, rule_is_guess(rule) ? rule->stop_if_wrong : STOP_UNMAPPED_ADDRESS);
 }
@@ -295,6 +325,8 @@ static void start(struct walk *walk)
 	const struct registers *registers = &walk->state->registers;
 	uint8_t sp = walk->state->arch->sp;
 
+	if (registers_has(registers, walk->state->arch->realigning))
+		walk->first_realigning = registers->value[walk->state->arch->realigning];
 	*walk->frame =
 		(struct frame){ .ip = registers->pc,
 				.sp = registers_has(registers, sp) ? registers->value[sp] : 0 };

@@ -6,8 +6,8 @@
 struct code_info {
 	struct site *site;
 	uint32_t site_id;
-	uint32_t owner;			/* for the address space's own use */
-	const struct unwind_rule *rule; /* NULL if no code is mapped there */
+	uint32_t owner : 24, traits : 8; /* for the address space's own use */
+	const struct unwind_rule *rule;	 /* NULL if no code is mapped there */
 };
 
 /* The code of a process at one moment. */

@@ -78,14 +78,14 @@ def may_call(parent, call):
     return True
 
 
-def grow_tree(rng, count, calls):
+def grow_tree(rng, count, calls, frames, has_trunk):
     main = Function("main", None, "direct", "plain", "main")
     functions = [main]
     for index in range(count):
         # Every kind of call comes up, and most are plain ones.
         call = calls[index] if index < len(calls) else rng.choice(calls[:2] * 5 + calls[:4])
-        parent = rng.choice([f for f in functions if may_call(f, call)])
-        frame = "plain" if call == "inline" else FRAMES[index % len(FRAMES)]
+        parent = rng.choice([f for f in functions[has_trunk and index > 0:] if may_call(f, call)])
+        frame = "plain" if call == "inline" else frames[index % len(frames)]
         crosses = call == "direct" and index > len(calls) and rng.random() < 0.3
         function = Function(f"f{index}", parent, call, frame, "part" if crosses else parent.unit)
         parent.children.append(function)
@@ -128,10 +128,14 @@ def main():
     parser.add_argument("--functions", type=int, default=60)
     parser.add_argument("--work", type=int, default=20000, help="least iterations per call")
     parser.add_argument("--calls", default=",".join(CALLS))
+    parser.add_argument("--frames", default=",".join(FRAMES))
+    parser.add_argument("--trunk", action="store_true",
+                        help="main calls one function only: no direct call names main itself")
     options = parser.parse_args()
 
     rng = random.Random(options.seed)
-    functions = grow_tree(rng, options.functions, options.calls.split(","))
+    functions = grow_tree(rng, options.functions, options.calls.split(","),
+                          options.frames.split(","), options.trunk)
     for unit in ("main", "part"):
         write_unit(unit, functions, rng, options)
     tree = {f.name: {"parent": f.parent and f.parent.name, "call": f.call, "frame": f.frame,

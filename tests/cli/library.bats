@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# libperfsym, as it is installed.
+load helpers
+
+setup_file() {
+	MAKEFLAGS='' make -s -C "$(dirname "$(command -v perfsym)")" install DESTDIR="$BATS_FILE_TMPDIR" >/dev/null 2>&1
+	PKG_CONFIG_PATH=$(dirname "$(find "$BATS_FILE_TMPDIR" -name perfsym.pc)")
+	export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$BATS_FILE_TMPDIR LD_LIBRARY_PATH=$PKG_CONFIG_PATH/..
+}
+
+# With the flags that the library was built with, since those may name a sanitizer.
+build() {
+	# shellcheck disable=SC2046,SC2086 # lists of flags
+	gcc -D_GNU_SOURCE -O2 -Wall -Wextra -Werror ${TEST_CFLAGS-} -o program "$1" $(pkg-config --cflags --libs perfsym)
+}
+
+@test "the SIGPROF example prints its stack" {
+	needs_x86_64
+	build "$root/docs/examples/sigprof.c"
+	./program | grep -Ex 'inner < outer < main < .* < _start < complete'
+}
+
+@test "the perf_event_open example prints its stack" {
+	needs_recording
+	build "$root/docs/examples/perf-event.c"
+	./program | grep -Ex 'inner < outer < main < .* < _start < complete'
+}
+
+@test "it keeps its contracts, and reads a capture as the command does" {
+	build "$programs/use-library.c"
+	./program "$testdata/demo.data" "$testdata/sysroot" >found
+	demo script --json | jq -r '[.comm, (.frames[] | "\(.symbol):\(.line // 0)")] | join(" ")' | cmp - found
+}
+
+@test "it exports just what its headers declare, and they suit C++" {
+	same "$(nm -D --defined-only "$LD_LIBRARY_PATH/libperfsym.so" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' | sort)" \
+		"$(grep -ohE 'perfsym_[a-z_]+\(' "$root"/lib/include/perfsym/*.h | tr -d '(' | sort)"
+	# shellcheck disable=SC2046 # a list of flags
+	g++ -fsyntax-only -pedantic -Werror -x c++ $(pkg-config --cflags perfsym) - <<<'#include <perfsym/perf.h>'
+}
