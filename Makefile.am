@@ -68,6 +68,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/hash.h \
 	lib/base/intern.c \
 	lib/base/intern.h \
+	lib/base/numbering.c \
+	lib/base/numbering.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
 	lib/base/sink.c \
@@ -194,6 +196,8 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/search.h \
 	lib/locate/shelf.c \
 	lib/locate/source_file.c \
+	lib/locate/sources.c \
+	lib/locate/sources.h \
 	lib/locate/trust.c \
 	lib/locate/vdso.c \
 	lib/machine/calls.c \
@@ -216,14 +220,22 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/threads.h \
 	lib/machine/wine.c \
 	lib/machine/wine.h \
+	lib/profile/annotation.c \
+	lib/profile/annotation.h \
+	lib/profile/assembly.c \
+	lib/profile/assembly.h \
 	lib/profile/batch.c \
 	lib/profile/batch.h \
 	lib/profile/counts.c \
 	lib/profile/counts.h \
 	lib/profile/diagnosis.c \
 	lib/profile/diagnosis.h \
+	lib/profile/difference.c \
+	lib/profile/difference.h \
 	lib/profile/filter.c \
 	lib/profile/filter.h \
+	lib/profile/functions.c \
+	lib/profile/functions.h \
 	lib/profile/merger.c \
 	lib/profile/merger.h \
 	lib/profile/packing.c \
@@ -267,9 +279,21 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/walk.c \
 	lib/unwind/walk.h
 
+# The HTML report and the flame graph are ordinary files, which become strings here.
+web_files = src/web/flame.css src/web/flame.js src/web/report.css src/web/report.html src/web/report.js
+CLEANFILES = web_files.c
+
+web_files.c: $(web_files) src/web/embed
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) src/web/embed $(web_files)) >$@.tmp && mv $@.tmp $@
+
+nodist_libcommand_la_SOURCES = web_files.c
 libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
+	src/choice.c \
+	src/choice.h \
+	src/cmd_annotate.c \
 	src/cmd_archive.c \
+	src/cmd_diff.c \
 	src/cmd_doctor.c \
 	src/cmd_export.c \
 	src/cmd_info.c \
@@ -287,19 +311,33 @@ libcommand_la_SOURCES = \
 	src/options.c \
 	src/options.h \
 	src/output/advice.c \
+	src/output/annotate.h \
+	src/output/annotate_json.c \
+	src/output/annotate_text.c \
+	src/output/diff.c \
+	src/output/diff.h \
+	src/output/doctor.c \
 	src/output/doctor.h \
 	src/output/doctor_json.c \
 	src/output/doctor_text.c \
 	src/output/export.h \
 	src/output/fetch.c \
 	src/output/fetch.h \
+	src/output/firefox.c \
+	src/output/flame.c \
+	src/output/flame.h \
 	src/output/folded.c \
+	src/output/html.c \
 	src/output/info.h \
 	src/output/info_json.c \
 	src/output/info_text.c \
 	src/output/json.c \
 	src/output/json.h \
+	src/output/label.c \
 	src/output/label.h \
+	src/output/markup.c \
+	src/output/markup.h \
+	src/output/pprof.c \
 	src/output/quantity.c \
 	src/output/quantity.h \
 	src/output/report.c \
@@ -314,10 +352,13 @@ libcommand_la_SOURCES = \
 	src/output/script_text.c \
 	src/output/shorten.c \
 	src/output/shorten.h \
+	src/output/speedscope.c \
 	src/output/style.c \
 	src/output/style.h \
 	src/output/symbolize.c \
 	src/output/symbolize.h \
+	src/output/threads.c \
+	src/output/threads.h \
 	src/output/utf8.c \
 	src/output/utf8.h \
 	src/output/writer.c \
@@ -325,7 +366,7 @@ libcommand_la_SOURCES = \
 	src/progress.c \
 	src/progress.h
 
-EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map testdata tests/bench tests/cli tests/programs
+EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map src/web testdata tests/bench tests/cli tests/programs
 
 # Tests
 
@@ -345,6 +386,7 @@ cli_tests = \
 	tests/cli/dwarf.bats \
 	tests/cli/unwind.bats \
 	tests/cli/repair.bats \
+	tests/cli/views.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/locate.bats \

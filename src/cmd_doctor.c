@@ -1,10 +1,23 @@
 #include "job.h"
 #include "output/doctor.h"
 
+static struct error *write_findings(struct job *job, const struct doctor *doctor)
+{
+	struct writer *out = &job->destination.writer;
+
+	if (!job->options.json)
+		return write_doctor_text(out, &job->destination.style, doctor);
+
+	struct error *err = json_doctor(&(struct json){ .out = out }, NULL, doctor);
+	put_char(out, '\n');
+	return err;
+}
+
 struct error *run_doctor(struct job *job)
 {
-	struct destination *destination = &job->destination;
-	struct doctor doctor = { .warnings = &job->warnings, .is_verbose = job->options.verbose };
+	struct doctor doctor = { .warnings = &job->warnings,
+				 .is_verbose = job->options.verbose,
+				 .stitches = job->options.pipeline.stitches };
 	struct counts counts = { 0 };
 
 	job->options.verbose = false; /* The output itself has what that would add. */
@@ -15,22 +28,13 @@ struct error *run_doctor(struct job *job)
 		err = counts_collect(&counts, job->pipeline, 0);
 	if (!err)
 		err = job_review_pipeline(job);
-	if (!err) {
-		doctor.info = pipeline_info(job->pipeline);
-		doctor.arch = pipeline_machine(job->pipeline)->arch;
-		doctor.stitches = job->options.pipeline.stitches;
-		err = diagnose(&doctor.diagnosis, &counts, pipeline_machine(job->pipeline));
-	}
 	if (!err)
-		err = list_missing_files(job->pipeline, &doctor.missing);
+		err = doctor_examine(&doctor, job->pipeline, &counts);
 	if (!err)
 		err = job_open_output(job);
-	if (!err && job->options.json)
-		err = write_doctor_json(&destination->writer, &doctor);
-	else if (!err)
-		err = write_doctor_text(&destination->writer, &destination->style, &doctor);
-	vec_free(&doctor.missing);
-	diagnosis_deinit(&doctor.diagnosis);
+	if (!err)
+		err = write_findings(job, &doctor);
+	doctor_deinit(&doctor);
 	counts_deinit(&counts);
 	return err;
 }

@@ -1,3 +1,4 @@
+#include "choice.h"
 #include "job.h"
 #include "output/export.h"
 #include "profile/rewriting.h"
@@ -10,41 +11,39 @@ struct format {
 	/* For export_counts(). */
 	uint64_t keys;
 	struct error *(*write)(struct writer *out, const struct export_input *input);
+	bool needs_lines, has_all_events, is_binary;
 };
 
-/* The first that has samples. Events are never added together, so say if others are left out. */
-static struct error *choose_counter(struct job *job, const struct counts *counts,
-				    const struct counter **ret)
+static const char *title_of(struct options *options)
 {
-	size_t candidates = 0;
+	size_t count = options->operands.len;
+	const char *first = count ? path_base(options->operands.data[0]) : DEFAULT_INPUT;
+	const char *title =
+		count > 1 ? arena_printf(&options->arena, "%s and %zu more", first, count - 1)
+			  : first;
 
-	*ret = counts->counters.data[0];
-	vec_for_each(counter, &counts->counters) {
-		if (counts->totals.data[(*counter)->index].samples && !candidates++)
-			*ret = *counter;
-	}
-	if (candidates == 1)
-		return NULL;
-	if (!candidates)
-		return warnings_add(&job->warnings, "%s: there are no samples to export",
-				    pipeline_info(job->pipeline)->path);
-	return warnings_add(
-		&job->warnings,
-		"exporting %s, the first of %zu events with samples; --event chooses another",
-		(*ret)->name, candidates);
+	return title && *title && !equals(title, "-") ? title : "perfsym";
 }
 
 static struct error *export_counts(struct job *job, const struct format *format)
 {
 	struct counts counts = { 0 };
 	struct places places = { 0 };
+	struct options *options = &job->options;
 	struct export_input input = { .counts = &counts,
 				      .places = &places,
-				      .weight = job->options.weight };
-	struct error *err = job_count(job, format->keys, &counts);
+				      .weight = options->weight,
+				      .title = title_of(options),
+				      .warnings = &job->warnings,
+				      .stitches = options->pipeline.stitches };
 
-	if (!err)
-		err = choose_counter(job, &counts, &input.counter);
+	options->pipeline.lines = format->needs_lines;
+	options->pipeline.notes_hidden_callers = format->has_all_events;
+
+	struct error *err = job_count(job, format->keys, &counts);
+	input.pipeline = options->operands.len > 1 ? NULL : job->pipeline;
+	if (!err && !format->has_all_events)
+		err = choose_counter(&counts, "exporting", &job->warnings, &input.counter);
 	if (!err)
 		err = places_init(&places, &counts);
 	if (!err)
@@ -60,12 +59,11 @@ static struct error *export_capture(struct job *job, const struct format *format
 {
 	struct pipeline_options *options = &job->options.pipeline;
 	struct rewriter *rewriter = NULL;
-	struct error *err = job_refuse_terminal(job);
 
 	(void)format;
 	options->wants_frames = options->wants_no_names = options->notes_hidden_callers = true;
-	if (!err)
-		err = job_open_pipeline(job);
+
+	struct error *err = job_open_pipeline(job);
 	if (!err)
 		err = rewriter_create(pipeline_capture(job->pipeline),
 				      !filter_is_empty(&options->filter), &rewriter);
@@ -87,10 +85,21 @@ static struct error *export_capture(struct job *job, const struct format *format
 	return err;
 }
 
+/* clang-format off */
 static const struct format formats[] = {
-	{ "folded", { ".folded", ".collapsed" }, export_counts, FOLDED_KEYS, write_folded },
-	{ "perf", { ".data" }, export_capture, 0, NULL },
+	{ "folded", { ".folded", ".collapsed" }, export_counts, FOLDED_KEYS, .write = write_folded },
+	{ "svg", { ".svg" }, export_counts, FOLDED_KEYS, .write = write_svg },
+	{ "html", { ".html", ".htm" }, export_counts, THREAD_KEYS | FUNCTION_KEYS, write_html,
+	  .needs_lines = true, .has_all_events = true },
+	{ "pprof", { ".pprof", ".pb.gz" }, export_counts, THREAD_KEYS, write_pprof,
+	  .needs_lines = true, .is_binary = true },
+	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_counts,
+	  THREAD_KEYS | FUNCTION_KEYS | WITH_TIMELINE, .write = write_speedscope },
+	{ "firefox", { ".json" }, export_counts, THREAD_KEYS | FUNCTION_KEYS | WITH_TIMELINE,
+	  .write = write_firefox },
+	{ "perf", { ".data" }, export_capture, .is_binary = true },
 };
+/* clang-format on */
 
 static bool fits_format(const struct options *options, const struct format *format)
 {
@@ -116,9 +125,10 @@ static const struct format *find_format(const struct options *options)
 struct error *run_export(struct job *job)
 {
 	const struct format *format = find_format(&job->options);
+	struct error *err = format && format->is_binary ? job_refuse_terminal(job) : NULL;
 
 	if (format)
-		return format->run(job, format);
+		return err ? err : format->run(job, format);
 	if (job->options.format)
 		return error_new(ERROR_ARGUMENT, "--format: there is no format '%s'",
 				 job->options.format);

@@ -155,7 +155,7 @@ struct error *run_symbolize(struct job *job)
 		err = warn_about_locator(&job->warnings, locator);
 	if (job->options.verbose)
 		print_attempts(&symbolizer.binary);
-	source_cache_deinit(&symbolizer.sources);
+	sources_deinit(&symbolizer.sources.sources);
 	binary_deinit(&symbolizer.binary);
 	locator_destroy(locator);
 	string_pool_deinit(&symbolizer.strings);

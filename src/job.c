@@ -157,24 +157,36 @@ static struct error *count_capture(struct job *job, uint64_t keys, struct counts
 	return err ? err : job_review_pipeline(job);
 }
 
+struct error *job_add_capture(struct job *job, const char *path, uint64_t keys,
+			      struct merger *merger, struct counts *sum)
+{
+	struct counts part = { 0 };
+
+	job->options.pipeline.locate.has_several_captures = true;
+	print_all_attempts(job);
+
+	struct error *err = open_capture(job, path);
+	if (!err)
+		err = count_capture(job, keys, &part);
+	if (!err)
+		err = merger_add(merger, sum, &part);
+	counts_deinit(&part);
+	return err;
+}
+
+struct error *job_check_events(const struct job *job, const counter_list *counters)
+{
+	return check_events(&job->options.pipeline.filter, NULL, counters);
+}
+
 /* One after the other, so that only the sum grows. */
 static struct error *count_captures(struct job *job, uint64_t keys, struct counts *sum)
 {
 	struct error *err = NULL;
 
-	job->options.pipeline.locate.has_several_captures = true;
-	for (size_t i = 0; !err && i < job->options.operands.len; i++) {
-		struct counts part = { 0 };
-
-		print_all_attempts(job);
-		err = open_capture(job, job->options.operands.data[i]);
-		if (!err)
-			err = count_capture(job, keys, &part);
-		if (!err)
-			err = merger_add(&job->merger, sum, &part);
-		counts_deinit(&part);
-	}
-	return err ? err : check_events(&job->options.pipeline.filter, NULL, &sum->counters);
+	vec_for_each(path, &job->options.operands)
+		err = err ? err : job_add_capture(job, *path, keys, &job->merger, sum);
+	return err ? err : job_check_events(job, &sum->counters);
 }
 
 struct error *job_count(struct job *job, uint64_t keys, struct counts *counts)
@@ -264,6 +276,10 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	for (size_t i = 0; i < (job->options.quiet ? job->damage_count : job->warnings.list.len);
 	     i++)
 		print_message("warning: ", job->warnings.list.data[i]);
+	if (job->regression && !err) {
+		print_message("regression: ", job->regression);
+		status = STATUS_REGRESSION;
+	}
 	if (err || output_error)
 		status = report_error(command, err ? err : output_error);
 	error_free(err);

@@ -13,6 +13,7 @@ enum exit_status {
 	STATUS_NO_RESULT = 1,
 	STATUS_USAGE = 2,
 	STATUS_DAMAGED = 3,
+	STATUS_REGRESSION = 4,
 };
 
 /* Starts zeroed. */
@@ -23,7 +24,8 @@ struct job {
 	struct pipeline *pipeline;
 	struct merger merger;
 	struct warnings warnings;
-	size_t damage_count; /* the first of the warnings */
+	size_t damage_count;	/* the first of the warnings */
+	const char *regression; /* what --fail-over has found */
 };
 
 void job_start_progress(struct job *job);
@@ -39,6 +41,11 @@ struct error *job_review_pipeline(struct job *job);
 
 /* All of that for any number of captures. `pipeline` is left at the last. */
 struct error *job_count(struct job *job, uint64_t keys, struct counts *counts);
+
+/* The parts of that for several: each capture, and then the check of --event. */
+struct error *job_add_capture(struct job *job, const char *path, uint64_t keys,
+			      struct merger *merger, struct counts *sum);
+struct error *job_check_events(const struct job *job, const counter_list *counters);
 
 /* For output that cannot be mended later. The pipeline `notes_hidden_callers`. */
 struct error *job_warn_about_missing_files(struct job *job, const char *consequence);
@@ -62,6 +69,8 @@ void print_attempts(const struct binary *binary);
 struct error *run_report(struct job *job);
 struct error *run_script(struct job *job);
 struct error *run_export(struct job *job);
+struct error *run_annotate(struct job *job);
+struct error *run_diff(struct job *job);
 struct error *run_info(struct job *job);
 struct error *run_doctor(struct job *job);
 struct error *run_archive(struct job *job);

@@ -3,12 +3,15 @@
 #define REPORT BIT(COMMAND_REPORT)
 #define SCRIPT BIT(COMMAND_SCRIPT)
 #define EXPORT BIT(COMMAND_EXPORT)
+#define ANNOTATE BIT(COMMAND_ANNOTATE)
+#define DIFF BIT(COMMAND_DIFF)
 #define INFO BIT(COMMAND_INFO)
 #define DOCTOR BIT(COMMAND_DOCTOR)
 #define ARCHIVE BIT(COMMAND_ARCHIVE)
 #define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
-#define CHOOSERS (REPORT | SCRIPT | EXPORT | INFO | DOCTOR) /* a bundle has all samples */
+#define CHOOSERS (REPORT | SCRIPT | EXPORT | ANNOTATE | DIFF | INFO | DOCTOR)
 #define READERS (CHOOSERS | ARCHIVE)
+#define SOURCE_READERS (EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
 #define ALL (READERS | SYMBOLIZE)
 
 #define HELP_COLUMN 28
@@ -37,9 +40,23 @@ const struct option_spec option_specs[] = {
 	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
 	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
 	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT",
-	  "folded, or perf for a capture with chains in place of dumps (default: by OUT's extension)" },
+	  "folded, svg, html, pprof, firefox, speedscope or perf (default: by OUT's extension)" },
 	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
 	{ OPTION_NO_COMPRESS, EXPORT, 0, "no-compress", NULL, "write no compressed records" },
+	{ OPTION_SYMBOL, ANNOTATE, 's', "symbol", "NAME",
+	  "this function, or the one with NAME in its name (default: the hottest few)" },
+	{ OPTION_ASSEMBLY, ANNOTATE, 0, "asm", NULL, "show the instructions too" },
+	{ OPTION_SYNTAX, ANNOTATE, 'M', "disassembler-style", "STYLE", "for x86: att or intel" },
+	{ OPTION_SYNTAX, ANNOTATE, 0, "syntax", "STYLE", NULL },
+	{ OPTION_FOLD_NOTHING, ANNOTATE, 0, "all", NULL, "do not fold stretches without samples" },
+	{ OPTION_IGNORED, ANNOTATE, 0, "stdio", NULL, NULL },
+	{ OPTION_NORMALIZE, DIFF, 0, "normalize", NULL, "scale OLD to the total of NEW" },
+	{ OPTION_FAIL_OVER, DIFF, 0, "fail-over", "PERCENT",
+	  "exit with status 4 if a function, or the total, grew by more than this much of the old "
+	  "total" },
+	{ OPTION_PERCENT_LIMIT, DIFF, 0, "percent-limit", "PERCENT",
+	  "leave out smaller changes (default: 0.1 in text)" },
+	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT; a flame graph if it ends in .svg" },
 	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
 	{ OPTION_PACK_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
 	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
@@ -55,8 +72,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_ARCHIVE, ALL, 0, "archive", "TARBALL", "what perf archive wrote (repeatable)" },
 	{ OPTION_PATH_MAP, ALL, 0, "path-map", "OLD=NEW",
 	  "what was under OLD is under NEW here (repeatable)" },
-	{ OPTION_SOURCE_DIR, SYMBOLIZE | ARCHIVE, 0, "source-dir", "DIR", "look for sources under DIR" },
-	{ OPTION_SOURCE_DIR, CHOOSERS, 0, "source-dir", "DIR", NULL },
+	{ OPTION_SOURCE_DIR, SOURCE_READERS, 0, "source-dir", "DIR", "look for sources under DIR" },
+	{ OPTION_SOURCE_DIR, ALL & ~SOURCE_READERS, 0, "source-dir", "DIR", NULL },
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
 	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
 	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },

@@ -76,15 +76,25 @@ static bool take_share(const char **text, uint64_t *ret)
 	return take_decimal(text, TIME_SHARE_WHOLE / 100, ret) && *ret <= TIME_SHARE_WHOLE;
 }
 
-struct error *parse_percent(const char *text, double *ret)
+struct error *parse_growth(const char *text, double *ret)
 {
 	const char *next = text;
 	uint64_t share;
 
-	if (!take_share(&next, &share) || (*next && !equals(next, "%")))
-		return expected("a percentage from 0 to 100", text);
+	if (!take_decimal(&next, TIME_SHARE_WHOLE / 100, &share) || (*next && !equals(next, "%")))
+		return expected("a percentage", text);
 	*ret = (double)share * 100 / TIME_SHARE_WHOLE;
 	return NULL;
+}
+
+struct error *parse_percent(const char *text, double *ret)
+{
+	struct error *err = parse_growth(text, ret);
+
+	if (!err && *ret <= 100)
+		return NULL;
+	error_free(err);
+	return expected("a percentage from 0 to 100", text);
 }
 
 static size_t length_of_name(const char *text, bool is_event)

@@ -6,6 +6,9 @@
 struct error *parse_count(const char *text, uint32_t smallest, uint32_t *ret);
 struct error *parse_percent(const char *text, double *ret);
 
+/* A percentage that may be over 100. */
+struct error *parse_growth(const char *text, double *ret);
+
 /* a,b,c. Commas inside <>, () or an event's /terms/ part nothing. */
 struct error *parse_names(const char *text, bool are_events, struct arena *arena, name_list *names);
 

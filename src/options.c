@@ -20,6 +20,15 @@ static struct error *parse_weight(const char *value, enum weight *ret)
 	return error_new(ERROR_ARGUMENT, "expected period or samples, not '%s'", value);
 }
 
+static struct error *parse_syntax(const char *value, struct annotate_options *annotate)
+{
+	annotate->is_intel = equals(value, "intel");
+	annotate->shows_assembly = true;
+	if (annotate->is_intel || equals(value, "att"))
+		return NULL;
+	return error_new(ERROR_ARGUMENT, "expected att or intel, not '%s'", value);
+}
+
 /* The options that only set something. False for any other. */
 static bool apply_setting(struct options *options, enum option_id id, const char *value)
 {
@@ -44,6 +53,10 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
 	case OPTION_PACK_SOURCES:	options->packs_sources = true; break;
 	case OPTION_NO_COMPRESS:	options->no_compress = true; break;
+	case OPTION_SYMBOL:		options->annotate.symbol = value; break;
+	case OPTION_ASSEMBLY:		options->annotate.shows_assembly = true; break;
+	case OPTION_FOLD_NOTHING:	options->annotate.folds_nothing = true; break;
+	case OPTION_NORMALIZE:		options->diff.normalizes = true; break;
 	case OPTION_INLINE:		pipeline->inlines = true; break;
 	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
 	case OPTION_NO_REPAIR:		pipeline->repairs = false; break;
@@ -93,6 +106,8 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_TIME:		return parse_times(value, filter);
 	case OPTION_MAX_STACK:		return parse_count(value, 1, &options->pipeline.max_frames);
 	case OPTION_JOBS:		return parse_count(value, 1, &options->pipeline.threads);
+	case OPTION_SYNTAX:		return parse_syntax(value, &options->annotate);
+	case OPTION_FAIL_OVER:		return parse_growth(value, &options->diff.fail_over);
 	case OPTION_WEIGHT:		return parse_weight(value, &options->weight);
 	default:			return NULL;
 	}
@@ -190,6 +205,7 @@ struct error *options_parse(struct options *options, enum command_id command, in
 			    .percent_limit = -1,
 			    .graph_limit = -1 },
 		.script.fields = DEFAULT_FIELDS,
+		.diff.fail_over = -1,
 	};
 	fill_tables(&tables, command);
 	for (int code; !err && (code = getopt_long(argc, argv, tables.letters, tables.long_options,

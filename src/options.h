@@ -1,6 +1,8 @@
 /* The command line. */
 #pragma once
 
+#include "output/annotate.h"
+#include "output/diff.h"
 #include "output/report.h"
 #include "output/script.h"
 
@@ -8,6 +10,8 @@ enum command_id {
 	COMMAND_REPORT,
 	COMMAND_SCRIPT,
 	COMMAND_EXPORT,
+	COMMAND_ANNOTATE,
+	COMMAND_DIFF,
 	COMMAND_INFO,
 	COMMAND_DOCTOR,
 	COMMAND_ARCHIVE,
@@ -21,6 +25,8 @@ struct options {
 	bool json, quiet, verbose, wants_help, no_pager, shows_source, packs_sources, no_compress;
 	struct report_options report;
 	struct script_options script;
+	struct annotate_options annotate;
+	struct diff_options diff;
 	const char *format, *output;
 	struct arena arena; /* holds the items of lists */
 };

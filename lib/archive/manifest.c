@@ -61,7 +61,10 @@ static const char *unescape(char *string)
 		bool is_escape =
 			from[0] == '%' && isxdigit((uint8_t)from[1]) && isxdigit((uint8_t)from[2]);
 
-		*to = is_escape ? (char)strtoul((char[]){ from[1], from[2], 0 }, NULL, 16) : *from;
+		if (is_escape)
+			*to = (char)strtoul((char[]){ from[1], from[2], 0 }, NULL, 16);
+		else
+			*to = *from;
 		from += is_escape ? 3 : 1;
 	}
 	*to = '\0';

@@ -18,6 +18,7 @@ struct counter {
 	bool counts_time;      /* its periods are nanoseconds */
 	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
 	bool is_tracepoint, excludes_kernel;
+	bool is_synthetic; /* perfsym makes its samples, from other records */
 	bool is_monotonic; /* its times are those of CLOCK_MONOTONIC */
 	bool has_time, has_cpu, has_callchain;
 	uint64_t register_mask;

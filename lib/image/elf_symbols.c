@@ -157,6 +157,7 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 		.name = stub ? stub + strlen(CALL_STUB_MARK) : name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
 		.is_unsized = !stored->st_size,
+		.is_thumb = start != elf_symbol_address(reader->image, stored),
 		.is_plt = stub,
 	};
 	if (GELF_ST_TYPE(stored->st_info) == STT_GNU_IFUNC &&

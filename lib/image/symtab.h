@@ -21,7 +21,8 @@ struct symbol {
 	uint8_t binding;
 	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
 	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
-	bool is_plt;	  /* a stub that jumps to the function of this name */
+	bool is_thumb;
+	bool is_plt; /* a stub that jumps to the function of this name */
 };
 
 struct symtab {

@@ -37,6 +37,7 @@ struct found_file {
 	struct image *image; /* NULL if there is none */
 	const char *path;
 	const struct member *member; /* if it came from a tarball, which then starts its path */
+	uint64_t modified_at;	     /* 0 unless it is a file of this machine */
 	uint64_t hash;		     /* of a file without a build id, if binaries are shelved */
 };
 
@@ -74,6 +75,17 @@ struct description {
 	uint64_t symbol_offset;	      /* from the start of the symbol that holds it */
 	struct source_frame frames[]; /* innermost first */
 };
+
+/* The outermost frame of this interned name, or NULL. */
+static inline const struct source_frame *description_frame_of(const struct description *description,
+							      const char *function)
+{
+	for (uint32_t i = description->count; i--;) {
+		if (description->frames[i].function == function)
+			return &description->frames[i];
+	}
+	return NULL;
+}
 
 void binary_deinit(struct binary *binary);
 

@@ -183,13 +183,13 @@ struct error *binary_pack(const struct binary *binary, bool is_needed, struct pa
 
 struct error *binary_pack_source(struct binary *binary, const char *path, struct packer *packer)
 {
-	struct text contents = { 0 };
-	struct error *err = locate_source(binary, path, &contents);
+	struct source_text source = { 0 };
+	struct error *err = locate_source(binary, path, &source);
 
-	if (!err && contents.len)
+	if (!err && source.contents.len)
 		return pack_text(packer,
 				 (struct bundled_file){ .role = BUNDLED_SOURCE, .path = path },
-				 source_base_name(path), &contents);
-	text_deinit(&contents);
+				 source_base_name(path), &source.contents);
+	text_deinit(&source.contents);
 	return err;
 }

@@ -132,7 +132,8 @@ static void try_stored_kallsyms(struct search *search, struct stored_kallsyms st
 	pthread_mutex_lock(&locator->kallsyms_lock);
 	/* In a bundle, a name tells the contents. */
 	const struct known_kallsyms *entry =
-		path ? read_once(locator, stored.is_bundled ? stored.member->name : path,
+		path ? read_once(locator,
+				 stored.is_bundled && stored.member ? stored.member->name : path,
 				 stored.member)
 		     : NULL;
 	struct known_kallsyms known =

@@ -129,8 +129,13 @@ void binary_release(struct binary *binary);
 /* Fills the zeroed `binary` from a file that the user has named, which must be readable. */
 struct error *locate_given(struct locator *locator, const char *path, struct binary *binary);
 
-/* The contents of a source file of `binary`. Left empty if it is not found. */
-struct error *locate_source(struct binary *binary, const char *path, struct text *contents);
+struct source_text {
+	struct text contents;
+	uint64_t modified_at; /* 0 unless it is a file of this machine */
+};
+
+/* A source file of `binary`, under a Unix or Windows path. Left empty if it is not found. */
+struct error *locate_source(struct binary *binary, const char *path, struct source_text *ret);
 
 /* Why the debuginfod servers did not answer, if they did not; else NULL. Once no search runs. */
 const char *locator_server_trouble(const struct locator *locator);

@@ -1,5 +1,6 @@
 #include "locate/paths.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -59,15 +60,27 @@ void append_path_under(struct text *out, const char *root, const char *path)
 	text_deinit(&pending);
 }
 
+/* Windows ignores letter case, and takes either slash. */
+static bool has_prefix(const char *path, const char *prefix, size_t length)
+{
+	if (!is_windows_path(prefix))
+		return strncmp(path, prefix, length) == 0;
+	for (size_t i = 0; i < length; i++) {
+		if (tolower((uint8_t)path[i]) !=
+		    (prefix[i] == '\\' ? '/' : tolower((uint8_t)prefix[i])))
+			return false;
+	}
+	return true;
+}
+
 bool append_mapped_path(struct text *out, const struct locate_options *options, const char *path)
 {
 	vec_for_each(map, &options->path_maps) {
 		size_t length = strlen(map->from);
 
-		while (length && map->from[length - 1] == '/')
+		while (length && strchr("/\\", map->from[length - 1]))
 			length--;
-		if (strncmp(path, map->from, length) == 0 &&
-		    (path[length] == '/' || !path[length])) {
+		if (has_prefix(path, map->from, length) && (path[length] == '/' || !path[length])) {
 			text_printf(out, "%s%s", map->to,
 				    path + length + (ends_with(map->to, "/") && path[length]));
 			return true;

@@ -14,3 +14,8 @@ static inline int directory_length(const char *path)
 {
 	return (int)(path_base(path) - path);
 }
+
+static inline bool is_windows_path(const char *path)
+{
+	return (path[0] && path[1] == ':') || (path[0] != '/' && strchr(path, '\\'));
+}

@@ -135,7 +135,7 @@ static struct error *add_archive_beside(struct locator *locator)
 {
 	const char *capture = locator->recording.path;
 	size_t length = strlen(capture);
-	struct stat status;
+	struct stat status = { 0 };
 	int fd = -1;
 
 	while (length > 1 && capture[length - 1] == '/')

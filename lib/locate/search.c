@@ -60,9 +60,10 @@ void search_take(struct search *search, const struct candidate *candidate)
 {
 	const struct image *image = candidate->image;
 
-	search->found = (struct found_file){ candidate->image,
-					     arena_strdup(&search->binary->arena, candidate->path),
-					     candidate->member, 0 };
+	search->found =
+		(struct found_file){ candidate->image,
+				     arena_strdup(&search->binary->arena, candidate->path),
+				     candidate->member, file_modified_at(&candidate->status), 0 };
 	search_fail(search, error_unless_allocated(search->found.path));
 	search_fail(search,
 		    binary_note(search->binary, (struct attempt){ candidate->path, search->role,

@@ -66,6 +66,14 @@ static inline const char *dso_name_of(const char *path)
 	return path[0] == '[' ? path : path_base(path);
 }
 
+/* The recorded one, or else that of its file. No other thread may run. */
+static inline const struct build_id *dso_build_id(const struct dso *dso)
+{
+	const struct image *image = dso->binary->code.image;
+
+	return dso->wanted.build_id.size || !image ? &dso->wanted.build_id : &image->build_id;
+}
+
 /* NULL if memory ran out. */
 struct dso *dso_create(struct dso_context *context, const struct wanted *wanted);
 void dso_destroy(struct dso *dso);

@@ -22,6 +22,7 @@ void counts_deinit(struct counts *counts)
 	vec_free(&counts->sites);
 	vec_free(&counts->totals);
 	vec_free(&counts->counters);
+	vec_free(&counts->timeline);
 	table_deinit(&counts->stack_table);
 	table_deinit(&counts->origin_table);
 	arena_deinit(&counts->arena);
@@ -99,8 +100,8 @@ static struct stack *stack_of(struct counts *counts, const struct stack_key *key
 	return stack;
 }
 
-bool counts_add(struct counts *counts, struct origin origin, const struct unwound *sample,
-		struct cost cost)
+const struct stack *counts_add(struct counts *counts, struct origin origin,
+			       const struct unwound *sample, struct cost cost)
 {
 	struct stack_key key = key_of(sample, intern_origin(counts, &origin));
 	struct stack *stack = key.origin ? stack_of(counts, &key) : NULL;
@@ -115,6 +116,15 @@ static void add_cost(struct counts *counts, struct first_sample like, struct cos
 	cost_add(&like.stack->cost, cost);
 	for (uint32_t repairs = like.repairs; repairs; repairs &= repairs - 1)
 		counts->repairs[__builtin_ctz(repairs)] += cost.samples;
+}
+
+static bool add_moment(struct counts *counts, const struct event *event, const struct stack *stack)
+{
+	if (!counts->timeline.len)
+		counts->first_time = event->time;
+	return vec_push(&counts->timeline,
+			(struct moment){ event->time - min_u64(event->time, counts->first_time),
+					 event->sample.period, stack });
 }
 
 /* The table outgrows the caches, so a few samples at a time wait for memory together. */
@@ -137,9 +147,11 @@ static bool count_group(struct counts *counts, const char *host, const struct un
 	for (size_t i = 0; i < count; i++) {
 		struct stack *stack = stack_of(counts, &keys[i]);
 
-		uint32_t number = samples[i].repeat_number;
+		uint32_t number = counts->keys & WITH_TIMELINE ? 0 : samples[i].repeat_number;
 
-		if (!stack || !vec_extend_zeroed(firsts, (size_t)number + 1))
+		if (!stack || !vec_extend_zeroed(firsts, (size_t)number + 1) ||
+		    (unlikely(counts->keys & WITH_TIMELINE) &&
+		     !add_moment(counts, &samples[i].event, stack)))
 			return false;
 		firsts->data[number] = (struct first_sample){ stack, samples[i].repairs };
 		add_cost(counts, firsts->data[number],
@@ -170,7 +182,7 @@ static struct error *count_samples(struct counts *counts, struct pipeline *pipel
 	struct unwound_list samples;
 	struct error *err = NULL;
 
-	pipeline_fold_repeats(pipeline, &repeats);
+	pipeline_fold_repeats(pipeline, counts->keys & WITH_TIMELINE ? NULL : &repeats);
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
 		const char *host =
 			counts->keys & BIT(KEY_HOST) ? pipeline_machine(pipeline)->hostname : NULL;

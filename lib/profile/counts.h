@@ -43,6 +43,10 @@ enum key {
 
 #define SAMPLE_KEYS (BIT(KEY_DSO) - 1)
 #define SOURCE_KEYS (BIT(KEY_SRCLINE) | BIT(KEY_SRCFILE))
+#define THREAD_KEYS (BIT(KEY_HOST) | BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))
+
+/* Among the keys: each sample is also kept by itself, so memory follows their number. */
+#define WITH_TIMELINE BIT(KEY_COUNT)
 
 /* Strings are interned. The members of keys that are not in use are zero. */
 struct origin {
@@ -60,6 +64,12 @@ struct stack {
 	uint32_t site_ids[]; /* the leaf first */
 };
 
+struct moment {
+	uint64_t time; /* since the first sample of its capture */
+	uint64_t period;
+	const struct stack *stack;
+};
+
 struct counts {
 	uint64_t keys;			/* a bit for each enum key */
 	size_t max_frames;		/* which inline frames count towards */
@@ -67,6 +77,8 @@ struct counts {
 	VEC(const struct site *) sites; /* by id */
 	VEC(struct cost) totals;	/* by counter */
 	counter_list counters;
+	VEC(struct moment) timeline; /* by capture, then by time */
+	uint64_t first_time;
 	uint64_t lost, repairs[REPAIR_COUNT]; /* samples */
 
 	struct table stack_table, origin_table;
@@ -78,9 +90,10 @@ struct counts {
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys);
 void counts_deinit(struct counts *counts);
 
-/* Adds to a stack's cost, but not to the totals. Of `sample`, it needs the sites and the stop. */
-MUST_CHECK bool counts_add(struct counts *counts, struct origin origin,
-			   const struct unwound *sample, struct cost cost);
+/* Adds to a stack's cost, but not to the totals. Of `sample`, it needs the sites and the stop. NULL
+ * if memory ran out. */
+const struct stack *counts_add(struct counts *counts, struct origin origin,
+			       const struct unwound *sample, struct cost cost);
 
 /* How good the stacks are, in samples. */
 struct quality {

@@ -26,6 +26,7 @@ static struct dso *stand_in_for_dso(struct merger *merger, const struct dso *dso
 				  .only_symbol = dso->only_symbol,
 				  .is_windows = dso->is_windows,
 				  .binary = arena_new(&merger->arena, struct binary) };
+	stand_in->wanted.build_id = *dso_build_id(dso);
 	return stand_in->binary && table_insert(&merger->dsos, hash, stand_in) ? stand_in : NULL;
 }
 
@@ -135,7 +136,8 @@ static bool add_stacks(struct counts *sum, const struct counts *part, const inde
 		       const index_list *counters)
 {
 	index_list ids = { 0 };
-	bool allocated = true;
+	struct table merged = { 0 }; /* for the timeline: by the stack of the part */
+	bool allocated = site_ids->len && counters->len; /* Every capture has some of both. */
 
 	for (size_t i = 0; allocated && i < part->stacks.len; i++) {
 		const struct stack *stack = part->stacks.data[i];
@@ -151,8 +153,19 @@ static bool add_stacks(struct counts *sum, const struct counts *part, const inde
 					  .stack_hash = hash_bytes(ids.data,
 								   ids.len * sizeof(uint32_t), 0) };
 		origin.counter = counters->data[origin.counter];
-		allocated = allocated && counts_add(sum, origin, &sample, stack->cost);
+
+		const struct stack *added =
+			allocated ? counts_add(sum, origin, &sample, stack->cost) : NULL;
+		allocated = added && (!part->timeline.len || table_put(&merged, (uintptr_t)stack,
+								       (void *)(uintptr_t)added));
 	}
+	vec_for_each(moment, &part->timeline)
+		allocated =
+			allocated &&
+			vec_push(&sum->timeline,
+				 (struct moment){ moment->time, moment->period,
+						  table_get(&merged, (uintptr_t)moment->stack) });
+	table_deinit(&merged);
 	vec_free(&ids);
 	return allocated;
 }

@@ -17,6 +17,8 @@ static struct place *intern_place(struct places *places, struct place wanted)
 	if (place) {
 		place->is_inlined &= wanted.is_inlined;
 		place->in_kernel &= wanted.in_kernel;
+		place->is_generated &= wanted.is_generated;
+		place->is_windows &= wanted.is_windows;
 		return place;
 	}
 	wanted.index = places->count++;
@@ -26,7 +28,9 @@ static struct place *intern_place(struct places *places, struct place wanted)
 
 static struct place place_of(const struct dso *dso, const struct source_frame *frame, uint64_t keys)
 {
-	struct place place = { .in_kernel = is_kernel_code(dso->wanted.kind) || dso->only_symbol };
+	struct place place = { .in_kernel = is_kernel_code(dso->wanted.kind) || dso->only_symbol,
+			       .is_generated = is_anonymous_code(dso->wanted.kind),
+			       .is_windows = dso->is_windows };
 
 	if (keys & BIT(KEY_DSO))
 		place.dso = dso->wanted.path;

@@ -9,7 +9,7 @@ struct place {
 	uint32_t line;
 	uint32_t index;	 /* dense, but it differs from run to run */
 	bool is_inlined; /* wherever it was seen */
-	bool in_kernel;
+	bool in_kernel, is_generated, is_windows;
 };
 
 /* The places at one site, innermost first. */

@@ -152,6 +152,20 @@ static bool is_garbage(struct chain_part *part, struct frame *frame)
 	       !is_planted(part, frame);
 }
 
+/* Whether its function has saved the frame pointer to use it for something else. */
+static bool spoils_chain(struct chain_part *part, const struct frame *frame)
+{
+	const struct arch *arch = part->resolver->arch;
+	const struct unwind_rule *rule =
+		resolver_rule(part->resolver, frame->ip - frame->is_return_address);
+
+	for (size_t i = 0; rule && (rule->flags & RULE_NO_FRAME) && i < rule->saved_count; i++) {
+		if (rule->saved[i].target == arch->fp)
+			return rule->cfa.offset > 2 * arch->word_size;
+	}
+	return false;
+}
+
 /* Garbage can lead back onto the stack, and so to return addresses that are long stale. */
 static void cut_garbage(struct chain_part *part)
 {
@@ -164,6 +178,11 @@ static void cut_garbage(struct chain_part *part)
 		end++;
 	while (end > 1 && is_garbage(part, frame_at(part, end - 1)))
 		end--;
+	/* Coroutines and the like make up return addresses, so one in code gets the benefit of the
+	 * doubt. */
+	while (end < length_of(part) && is_mapped(part, frame_at(part, end)) &&
+	       !spoils_chain(part, frame_at(part, end - 1)))
+		end++;
 	/* After code without a file, addresses without a mapping may as well mean lost records. */
 	if (end == length_of(part) ||
 	    resolver_call(part->resolver, frame_at(part, end - 1)) == CALL_UNKNOWN)

@@ -83,7 +83,7 @@ static inline bool rule_is_guess(const struct unwind_rule *rule)
 
 static inline bool rule_is_from_table(const struct unwind_rule *rule)
 {
-	return rule->via == VIA_CFI || rule->via == VIA_SFRAME || rule->via == VIA_PDATA;
+	return rule->via == VIA_CFI || rule->via == VIA_SFRAME;
 }
 
 static inline bool is_uretprobe_trampoline(const struct unwind_rule *rule)

@@ -313,8 +313,8 @@ static inline bool step(struct walk *walk)
 	look_up_frame(walk);
 	if (unlikely(!walk->rule))
 		look_up_again(walk);
-	else if (unlikely(rule_is_guess(rule) || (rule->flags & RULE_IS_REPAIR)) &&
-		 !rule_is_guess(walk->rule) && !arch_has_link(state->arch))
+	if (unlikely(rule_is_guess(rule) || (rule->flags & RULE_IS_REPAIR)) && walk->rule &&
+	    !rule_is_guess(walk->rule) && !arch_has_link(state->arch))
 		undo_realignment(walk);
 	return likely(walk->rule) ||
 	       state_fail(state, rule_is_guess(rule) ? rule->stop_if_wrong : STOP_UNMAPPED_ADDRESS);

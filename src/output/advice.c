@@ -6,13 +6,6 @@
 
 #define LARGEST_DUMP 65528
 
-const struct build_id *build_id_of_dso(const struct dso *dso)
-{
-	return dso->wanted.build_id.size || !dso->binary->code.image
-		       ? &dso->wanted.build_id
-		       : &dso->binary->code.image->build_id;
-}
-
 static bool has_attempt(const struct binary *binary, enum verdict verdict)
 {
 	vec_for_each(attempt, &binary->attempts) {

@@ -14,6 +14,12 @@ struct doctor {
 	bool is_verbose, stitches;
 };
 
+/* The pipeline is finished, and `notes_hidden_callers`. Call doctor_deinit() even after an error.
+ */
+struct error *doctor_examine(struct doctor *doctor, const struct pipeline *pipeline,
+			     const struct counts *counts);
+void doctor_deinit(struct doctor *doctor);
+
 /* A zeroed one is empty. Both texts stay so if there is nothing to say. */
 struct advice {
 	struct text problem, cure;
@@ -30,9 +36,6 @@ void advice_deinit(struct advice *advice);
 const char *repair_name(enum repair repair);
 const char *repair_text(enum repair repair);
 
-/* The recorded build id of the dso, or else that of its file. */
-const struct build_id *build_id_of_dso(const struct dso *dso);
-
 struct error *write_doctor_text(struct writer *out, const struct style *style,
 				const struct doctor *doctor);
-struct error *write_doctor_json(struct writer *out, const struct doctor *doctor);
+struct error *json_doctor(struct json *json, const char *key, const struct doctor *doctor);

@@ -29,7 +29,7 @@ static void write_image(struct json *json, const struct image_finding *finding,
 			const struct advice *advice)
 {
 	const struct binary *binary = finding->dso->binary;
-	const struct build_id *id = build_id_of_dso(finding->dso);
+	const struct build_id *id = dso_build_id(finding->dso);
 	char hex[BUILD_ID_HEX_SIZE];
 
 	json_break(json);
@@ -58,6 +58,7 @@ static void write_stop(struct json *json, const struct stop_finding *stop,
 	json_break(json);
 	json_open(json, NULL, '{');
 	json_string(json, "stop", stop_reason_name(stop->reason));
+	json_string(json, "meaning", stop_reason_text(stop->reason));
 	json_number(json, "samples", stop->samples);
 	json_string(json, "dso", stop->commonest->dso->wanted.path);
 	write_text(json, "cure", &advice->cure);
@@ -84,37 +85,36 @@ static bool write_registers(struct json *json, const struct doctor *doctor, stru
 	return true;
 }
 
-struct error *write_doctor_json(struct writer *out, const struct doctor *doctor)
+struct error *json_doctor(struct json *json, const char *key, const struct doctor *doctor)
 {
 	const struct diagnosis *diagnosis = &doctor->diagnosis;
-	struct json json = { .out = out };
 	struct advice advice = { 0 };
 	bool allocated = true;
 
-	json_open(&json, NULL, '{');
-	json_number(&json, "schema", JSON_SCHEMA);
-	json_number(&json, "samples", diagnosis->quality.samples);
-	json_number(&json, "named_samples", diagnosis->quality.named);
-	json_open(&json, "images", '[');
+	json_open(json, key, '{');
+	json_number(json, "schema", JSON_SCHEMA);
+	json_number(json, "samples", diagnosis->quality.samples);
+	json_number(json, "named_samples", diagnosis->quality.named);
+	json_open(json, "images", '[');
 	for (size_t i = 0; allocated && i < diagnosis->images.len; i++) {
 		allocated = advise_on_image(&advice, &diagnosis->images.data[i]);
 		if (allocated)
-			write_image(&json, &diagnosis->images.data[i], &advice);
+			write_image(json, &diagnosis->images.data[i], &advice);
 	}
-	json_close(&json, ']');
-	json_open(&json, "stops", '[');
+	json_close(json, ']');
+	json_open(json, "stops", '[');
 	for (size_t i = 0; allocated && i < diagnosis->stop_count; i++) {
 		allocated = advise_on_stop(&advice, &diagnosis->stops[i], doctor);
 		if (allocated)
-			write_stop(&json, &diagnosis->stops[i], &advice);
+			write_stop(json, &diagnosis->stops[i], &advice);
 	}
-	json_close(&json, ']');
-	write_repairs(&json, diagnosis);
-	allocated = allocated && write_registers(&json, doctor, &advice);
-	json_missing_files(&json, &doctor->missing);
-	json_break(&json);
-	json_strings(&json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);
-	json_end(&json);
+	json_close(json, ']');
+	write_repairs(json, diagnosis);
+	allocated = allocated && write_registers(json, doctor, &advice);
+	json_missing_files(json, &doctor->missing);
+	json_break(json);
+	json_strings(json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);
+	json_close(json, '}');
 	advice_deinit(&advice);
 	return error_unless_allocated(allocated);
 }

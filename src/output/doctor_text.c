@@ -92,9 +92,9 @@ static void describe_damage(struct sheet *sheet, const struct image_finding *fin
 	if (finding->cut)
 		text_printf(line, " %s of the stacks end here.",
 			    share_of(sheet, finding->cut, share));
-	if (build_id_of_dso(finding->dso)->size)
+	if (dso_build_id(finding->dso)->size)
 		text_printf(line, " Its build id is %s.",
-			    build_id_hex(build_id_of_dso(finding->dso), hex));
+			    build_id_hex(dso_build_id(finding->dso), hex));
 }
 
 static void put_problem(struct sheet *sheet, const struct image_finding *finding, bool in_full)

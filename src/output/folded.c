@@ -12,18 +12,11 @@ static void put_line(struct writer *out, const node_path *path, struct text *scr
 {
 	for (size_t i = 0; i < path->len; i++) {
 		const struct node *node = path->data[i];
-		const char *name =
-			node->kind == NODE_ORIGIN ? node->origin->comm : node->place->symbol;
+		const char *name = node->kind == NODE_ORIGIN ? node->origin->comm
+							     : label_of(node->place->symbol,
+									node->place->dso, scratch);
 
-		if (!name) {
-			text_clear(scratch);
-			append_unnamed_label(scratch, node->place->dso);
-			name = text_string(scratch);
-		}
-		if (name)
-			put_safe_except(out, name, SEPARATOR, SEPARATOR_SUBSTITUTE);
-		else
-			writer_fail(out);
+		put_safe_except(out, name, SEPARATOR, SEPARATOR_SUBSTITUTE);
 		put_char(out, i + 1 < path->len ? SEPARATOR : ' ');
 	}
 	put_unsigned(out, weight, 0, ' ');
@@ -41,13 +34,14 @@ struct error *write_folded(struct writer *out, const struct export_input *input)
 	struct error *err = tree_build(&tree, input->counts, input->places, &options);
 
 	for (const struct node *node = &tree.root; !err && (node = tree_next(node, true));) {
-		while (path.len >= node->depth && path.len)
-			path.len--;
+		path.len = node->depth - 1;
 		if (!vec_push(&path, node))
 			err = error_no_memory();
 		else if (node->self.samples)
 			put_line(out, &path, &scratch, cost_weight(node->self, input->weight));
 	}
+	if (scratch.failed)
+		writer_fail(out);
 	tree_deinit(&tree);
 	vec_free(&path);
 	text_deinit(&scratch);

@@ -8,7 +8,7 @@ static void begin_value(struct json *json, const char *key)
 {
 	if (json->needs_comma)
 		put_char(json->out, ',');
-	if (json->needs_comma || json->wants_new_line)
+	if ((json->needs_comma && !json->is_in_html) || json->wants_new_line)
 		put_char(json->out, json->wants_new_line ? '\n' : ' ');
 	json->needs_comma = true;
 	json->wants_new_line = false;
@@ -48,7 +48,7 @@ static size_t put_escaped(struct writer *out, const char *string, size_t length)
 		put(out, REPLACEMENT_CHARACTER);
 	else if (code == '"' || code == '\\')
 		put_bytes(out, (const char[]){ '\\', *string }, 2);
-	else if (is_control_character(code))
+	else if (is_control_character(code) || code == '<')
 		put_format(out, "\\u%04" PRIx32, code);
 	else
 		put_bytes(out, string, size);
@@ -65,6 +65,8 @@ void json_string(struct json *json, const char *key, const char *value)
 	put_char(json->out, '"');
 	for (size_t left = strlen(value), size; left; value += size, left -= size) {
 		size = plain_prefix(value, left, '"', '\\');
+		if (unlikely(json->is_in_html))
+			size = (size_t)min_u64(size, strcspn(value, "<"));
 		if (likely(size))
 			put_bytes(json->out, value, size);
 		else
@@ -79,16 +81,20 @@ void json_number(struct json *json, const char *key, uint64_t value)
 	put_unsigned(json->out, value, 0, ' ');
 }
 
-void json_bool(struct json *json, const char *key, bool value)
+void json_literal(struct json *json, const char *key, const char *value)
 {
 	begin_value(json, key);
-	put(json->out, value ? "true" : "false");
+	put(json->out, value);
+}
+
+void json_bool(struct json *json, const char *key, bool value)
+{
+	json_literal(json, key, value ? "true" : "false");
 }
 
 void json_null(struct json *json, const char *key)
 {
-	begin_value(json, key);
-	put(json->out, "null");
+	json_literal(json, key, "null");
 }
 
 void json_address(struct json *json, const char *key, uint64_t value)

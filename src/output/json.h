@@ -10,6 +10,7 @@ struct json {
 	struct writer *out;
 	bool needs_comma;
 	bool wants_new_line;
+	bool is_in_html; /* then it has no spaces, and no "<" that could end its element */
 };
 
 /* `key` is NULL for an element of an array, or for the outermost value. */
@@ -22,6 +23,9 @@ void json_number(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 void json_address(struct json *json, const char *key, uint64_t value);
+
+/* Valid JSON of perfsym's own making. */
+void json_literal(struct json *json, const char *key, const char *value);
 
 /* Null for 0. */
 void json_known_number(struct json *json, const char *key, uint64_t value);

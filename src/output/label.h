@@ -1,13 +1,27 @@
-/* What to show for code that has no name. */
+/* How the formats name and colour a place. */
 #pragma once
 
 #include "base/text.h"
-#include "machine/dso.h"
+#include "profile/places.h"
+
+#define CUT_LABEL "[stack cut short]"
+
+enum code_class {
+	CLASS_USER,
+	CLASS_INLINED,
+	CLASS_KERNEL,
+	CLASS_JIT,
+	CLASS_WINDOWS,
+	CLASS_OTHER, /* no code: a thread, or the mark of a cut stack */
+	CLASS_COUNT,
+};
+
+enum code_class class_of(const struct place *place);
+const char *class_name(enum code_class code_class);
 
 /* "[libc.so.6]" for an image with this path; "[unknown]" for NULL. */
-static inline void append_unnamed_label(struct text *text, const char *path)
-{
-	const char *name = path ? dso_name_of(path) : "[unknown]";
+void append_unnamed_label(struct text *text, const char *path);
 
-	text_printf(text, name[0] == '[' ? "%s" : "[%s]", name);
-}
+/* The symbol, or else that label, in `scratch`. If memory ran out it is empty, and `scratch`
+ * failed. */
+const char *label_of(const char *symbol, const char *path, struct text *scratch);

@@ -70,3 +70,23 @@ const char *format_cost(const struct counter *counter, struct cost cost,
 				      : " events");
 	return buffer;
 }
+
+const char *format_weight(const struct counter *counter, enum weight weight, double amount,
+			  char buffer[static QUANTITY_SIZE])
+{
+	uint64_t rounded = amount < 0x1p63 ? (uint64_t)(amount + 0.5) : UINT64_MAX;
+
+	return (counter->counts_time && weight == WEIGHT_PERIOD && rounded
+			? format_duration
+			: format_count)(rounded, buffer);
+}
+
+const char *format_change(const struct counter *counter, enum weight weight, double amount,
+			  char buffer[static QUANTITY_SIZE])
+{
+	char size[QUANTITY_SIZE];
+
+	snprintf(buffer, QUANTITY_SIZE, "%c%.40s", amount < 0 ? '-' : '+',
+		 format_weight(counter, weight, amount < 0 ? -amount : amount, size));
+	return buffer;
+}

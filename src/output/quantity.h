@@ -21,6 +21,12 @@ const char *format_share(uint64_t part, uint64_t whole, char buffer[static QUANT
 const char *format_cost(const struct counter *counter, struct cost cost,
 			char buffer[static QUANTITY_SIZE]);
 
+/* A weight in its unit: 45.6 ms, or 1,234. The second always has a sign. */
+const char *format_weight(const struct counter *counter, enum weight weight, double amount,
+			  char buffer[static QUANTITY_SIZE]);
+const char *format_change(const struct counter *counter, enum weight weight, double amount,
+			  char buffer[static QUANTITY_SIZE]);
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0.0;

@@ -1,4 +1,5 @@
 /* The call tree of the text report. Only a fork indents, so that deep stacks stay on the screen. */
+#include "output/label.h"
 #include "output/report_page.h"
 #include "output/utf8.h"
 
@@ -57,13 +58,13 @@ static size_t put_branches(const struct tree_view *view, const struct node *node
 }
 
 /* The values of the keys that apply to the node. The symbol stands for the image too. */
-static const char *label_of(struct tree_view *view, const struct node *node)
+static const char *text_of(struct tree_view *view, const struct node *node)
 {
 	const struct report *report = view->page->report;
 	uint64_t keys = node->kind == NODE_ORIGIN ? SAMPLE_KEYS : ~SAMPLE_KEYS;
 
 	if (node->kind == NODE_CUT)
-		return "[stack cut short]";
+		return CUT_LABEL;
 	if (report->counts.keys & BIT(KEY_SYMBOL))
 		keys &= ~BIT(KEY_DSO);
 	text_clear(&view->label);
@@ -92,7 +93,7 @@ static bool put_node(struct tree_view *view, const struct node *node)
 	while (view->forks.len && (*vec_last(&view->forks))->depth >= node->depth)
 		view->forks.len--;
 
-	const char *label = label_of(view, node);
+	const char *label = text_of(view, node);
 	if (!label || (is_at_fork(view, node) && !vec_push(&view->forks, node)))
 		return false;
 	if (node->parent->kind == NODE_ROOT && node != node->parent->first_child)

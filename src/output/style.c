@@ -35,8 +35,9 @@ struct style style_of(int fd)
 void begin_color(struct writer *out, const struct style *style, enum color color)
 {
 	static const char *const codes[] = {
-		[COLOR_NONE] = "",	  [COLOR_BOLD] = "\033[1m",  [COLOR_DIM] = "\033[2m",
-		[COLOR_HOT] = "\033[31m", [COLOR_WARM] = "\033[33m", [COLOR_KERNEL] = "\033[36m",
+		[COLOR_NONE] = "",	   [COLOR_BOLD] = "\033[1m",  [COLOR_DIM] = "\033[2m",
+		[COLOR_HOT] = "\033[31m",  [COLOR_WARM] = "\033[33m", [COLOR_KERNEL] = "\033[36m",
+		[COLOR_GOOD] = "\033[32m",
 	};
 
 	if (style->has_color)

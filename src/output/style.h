@@ -14,6 +14,7 @@ enum color {
 	COLOR_DIM,
 	COLOR_HOT,
 	COLOR_WARM,
+	COLOR_GOOD,
 	COLOR_KERNEL
 };
 

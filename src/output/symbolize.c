@@ -4,56 +4,19 @@
 
 #include "output/json.h"
 
-struct source_file {
-	struct text contents;
-	VEC(const char *) lines; /* inside `contents` */
-};
-
-static bool split_lines(struct source_file *file)
-{
-	for (char *rest = file->contents.len ? file->contents.data : NULL, *line;
-	     (line = strsep(&rest, "\n"));) {
-		line[strcspn(line, "\r")] = '\0';
-		if (!vec_push(&file->lines, line))
-			return false;
-	}
-	return true;
-}
-
 /* NULL if it cannot be had. */
 static const char *text_of(struct writer *out, struct source_cache *cache,
 			   const struct source_frame *frame)
 {
-	struct source_file *file =
-		cache && frame->file ? table_get(&cache->files, (uintptr_t)frame->file) : NULL;
+	const struct source_file *file = NULL;
+	struct error *err = cache && frame->file ? sources_find(&cache->sources, cache->binary,
+								frame->file, &file)
+						 : NULL;
 
-	if (!file && cache && frame->file) {
-		file = calloc(1, sizeof(*file));
-		if (!file || !table_put(&cache->files, (uintptr_t)frame->file, file)) {
-			free(file);
-			writer_fail(out);
-			return NULL;
-		}
-
-		struct error *err = locate_source(cache->binary, frame->file, &file->contents);
-		if (err || !split_lines(file))
-			writer_fail(out);
-		error_free(err);
-	}
-	return file && frame->line - 1U < file->lines.len ? file->lines.data[frame->line - 1]
-							  : NULL;
-}
-
-void source_cache_deinit(struct source_cache *cache)
-{
-	table_for_each(slot, &cache->files) {
-		struct source_file *file = slot->item;
-
-		text_deinit(&file->contents);
-		vec_free(&file->lines);
-		free(file);
-	}
-	table_deinit(&cache->files);
+	if (err)
+		writer_fail(out);
+	error_free(err);
+	return source_line(file, frame->line);
 }
 
 void write_description_text(struct writer *out, const struct description *description,

@@ -83,3 +83,18 @@ const char *last_columns(const char *string, size_t width)
 		left -= take_character(&string);
 	return string;
 }
+
+void append_safe(struct text *out, const char *string)
+{
+	for (size_t left = strlen(string), size; left; string += size, left -= size) {
+		uint32_t code;
+
+		size = utf8_decode(string, left, &code);
+		/* XML allows neither U+FFFE nor U+FFFF. */
+		if (size && !is_control_character(code) && (code | 1) != 0xffff)
+			text_append(out, string, size);
+		else
+			text_putc(out, '?');
+		size += !size;
+	}
+}

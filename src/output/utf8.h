@@ -1,7 +1,7 @@
 /* Names come from other machines, and may hold any bytes. */
 #pragma once
 
-#include "base/util.h"
+#include "base/text.h"
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -19,3 +19,6 @@ size_t display_width(const char *string);
 
 /* The longest end of `string` that takes at most `width` columns. */
 const char *last_columns(const char *string, size_t width);
+
+/* Appends `string` with '?' for control characters, and for whatever is not text. */
+void append_safe(struct text *out, const char *string);

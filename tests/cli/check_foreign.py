@@ -1,4 +1,4 @@
-"""Judges `perfsym script --json --no-inline`, on standard input, against a corpus's expected stacks.
+"""Judges `perfsym script --json --no-inline`, on standard input, against expected stacks.
 
 usage: check_foreign.py EXPECTED
 

@@ -13,6 +13,7 @@ import sys
 from perfdata import Capture
 
 BASE, STACK, CALLERS = 0x100000, 0x9000, 0x200000
+INSTRUCTION = r"(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t(?!nop|xchg|cs nop|data16)"
 PT_GNU_EH_FRAME = struct.pack("<I", 0x6474e550)
 
 
@@ -26,7 +27,7 @@ def write_capture(library, arch):
     c.mmap(7, STACK, CALLERS, "//anon")
     c.mmap(7, BASE, 0x1000, "/library")
     stack = c.words(*(STACK + 512 + 8 * (i % 48) for i in range(128)))
-    for address in re.findall(r"(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t(?!nop|xchg|cs nop|data16)", listing):
+    for address in re.findall(INSTRUCTION, listing):
         ip = BASE + int(address, 16)
         regs = [STACK + 64, STACK, ip, STACK + 96] if is_x86 else [STACK + 64, CALLERS, STACK, ip]
         c.sample(7, ip, regs=regs, stack=stack)
@@ -36,8 +37,8 @@ def write_capture(library, arch):
 def callers_in(contents):
     with open("library", "wb") as out:
         out.write(contents)
-    lines = subprocess.check_output(["perfsym", "script", "--json", "-q", "--symfs", "."]).splitlines()
-    return [json.loads(line)["frames"][:3] for line in lines]
+    output = subprocess.check_output(["perfsym", "script", "--json", "-q", "--symfs", "."])
+    return [json.loads(line)["frames"][:3] for line in output.splitlines()]
 
 
 def main():

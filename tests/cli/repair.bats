@@ -92,6 +92,7 @@ chain_of() {
 
 @test "a garbage tail is cut, but not where nothing shows that it is one" {
 	same "$(chain_of 'in_framed, in_framed, 1, leaf, 0xdead')" "framed framed chain-garbage"
+	same "$(chain_of 'in_framed, leaf + 1')" "framed leaf chain-end"
 	same "$(chain_of 'in_framed, in_framed, 1' --no-repair)" "framed framed [unknown] chain-end"
 	same "$(chain_of 'leaf, 1, after_direct')" "leaf chain-garbage"
 	same "$(chain_of 'in_framed, 1, after_direct')" "framed [unknown] _start complete"

@@ -1,5 +1,10 @@
 /* For uprobes: _start calls outer, which calls middle, which calls each probed function twice. */
 #define APART __attribute__((noinline))
+#ifdef __CET__
+#define UNMARKED __attribute__((nocf_check))
+#else
+#define UNMARKED
+#endif
 
 static volatile int calls;
 
@@ -8,11 +13,11 @@ static APART void count(void)
 	calls++;
 }
 
-__attribute__((nocf_check)) APART void starts_with_push(void);
+UNMARKED APART void starts_with_push(void);
 APART void starts_with_endbr(void);
 void _start(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-__attribute__((nocf_check)) void starts_with_push(void)
+UNMARKED void starts_with_push(void)
 {
 	count();
 }

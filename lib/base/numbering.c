@@ -1,0 +1,40 @@
+#include "base/numbering.h"
+
+struct wanted_pair {
+	const struct numbering *numbering;
+	struct numbered pair;
+};
+
+/* The items of the table are numbers plus one. */
+static bool is_same_pair(const void *item, const void *key)
+{
+	const struct wanted_pair *wanted = key;
+	const struct numbered *pair = &wanted->numbering->pairs.data[(uintptr_t)item - 1];
+
+	return pair->first == wanted->pair.first && pair->second == wanted->pair.second;
+}
+
+uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second)
+{
+	struct wanted_pair wanted = { numbering, { first, second } };
+	uint64_t hash = hash_mix(first, second);
+	uintptr_t found = (uintptr_t)table_find(&numbering->table, hash, is_same_pair, &wanted);
+
+	if (found)
+		return (uint32_t)(found - 1);
+	if (vec_push(&numbering->pairs, wanted.pair) &&
+	    table_insert(&numbering->table, hash, (void *)(uintptr_t)numbering->pairs.len))
+		return (uint32_t)(numbering->pairs.len - 1);
+	numbering->failed = true;
+	return 0;
+}
+
+bool numbering_deinit(struct numbering *numbering)
+{
+	bool was_whole = !numbering->failed;
+
+	vec_free(&numbering->pairs);
+	table_deinit(&numbering->table);
+	*numbering = (struct numbering){ 0 };
+	return was_whole;
+}

@@ -1,0 +1,27 @@
+/* The lines of source files, each of which is read once. */
+#pragma once
+
+#include "base/table.h"
+#include "locate/locate.h"
+
+struct source_file {
+	struct source_text text;
+	VEC(const char *) lines; /* none if it was not found */
+};
+
+/* A zeroed one is empty. */
+struct sources {
+	struct table files;
+};
+
+/* `path` is interned. The result lasts as long as `sources`. */
+struct error *sources_find(struct sources *sources, struct binary *binary, const char *path,
+			   const struct source_file **ret);
+
+void sources_deinit(struct sources *sources);
+
+/* Lines count from 1. NULL if the file has no such line. */
+static inline const char *source_line(const struct source_file *file, uint32_t line)
+{
+	return file && line - 1U < file->lines.len ? file->lines.data[line - 1] : NULL;
+}

@@ -1,0 +1,98 @@
+#include "choice.h"
+#include "job.h"
+
+#define HOTTEST_FUNCTIONS 5
+
+static struct error *choose_functions(struct job *job, const struct counts *counts,
+				      const struct counter *counter, function_list *functions)
+{
+	const char *name = job->options.annotate.symbol;
+	struct error *err = list_functions(counts, counter->index, job->options.weight, functions);
+
+	if (err)
+		return err;
+	if (name) {
+		/* So that it may be given mangled. */
+		name = display_name(&pipeline_machine(job->pipeline)->registry.context.naming, name,
+				    "");
+		return name ? choose_by_name(functions, name) : error_no_memory();
+	}
+	choose_hottest(functions, HOTTEST_FUNCTIONS, counts->totals.data[counter->index],
+		       job->options.weight);
+	return functions->len
+		       ? NULL
+		       : error_new(
+				 ERROR_FORMAT,
+				 "no sample is in a function with a name; perfsym doctor says why");
+}
+
+static struct error *write_annotations(struct job *job, const struct counts *counts,
+				       const struct counter *counter,
+				       const function_list *functions)
+{
+	const struct options *options = &job->options;
+	struct annotator annotator = { .counts = counts,
+				       .counter = counter->index,
+				       .written_at = pipeline_info(job->pipeline)->written_at,
+				       .is_intel = options->annotate.is_intel,
+				       .warnings = &job->warnings };
+	struct annotate_view view = { &job->destination.writer,
+				      &job->destination.style,
+				      &options->annotate,
+				      counter,
+				      counts->totals.data[counter->index],
+				      options->weight };
+	struct json json = { .out = view.out };
+	struct error *err = NULL;
+
+	if (options->json) {
+		json_open(&json, NULL, '{');
+		json_number(&json, "schema", JSON_SCHEMA);
+		json_string(&json, "event", counter->name);
+		json_open(&json, "functions", '[');
+	}
+	for (size_t i = 0; !err && i < functions->len; i++) {
+		struct annotation annotation;
+
+		put(view.out, i && !options->json ? "\n" : "");
+		err = annotate(&annotator, &functions->data[i], &annotation);
+		if (!err && options->json)
+			write_annotation_json(&json, &annotation, true);
+		else if (!err)
+			write_annotation_text(&view, &annotation);
+		annotation_deinit(&annotation);
+	}
+	if (!err && options->json) {
+		json_close(&json, ']');
+		json_strings(&json, "warnings", job->warnings.list.data, job->warnings.list.len);
+		json_end(&json);
+	}
+	sources_deinit(&annotator.sources);
+	return err;
+}
+
+struct error *run_annotate(struct job *job)
+{
+	struct counts counts = { 0 };
+	function_list functions = { 0 };
+	const struct counter *counter = NULL;
+
+	job->options.pipeline.lines = true;
+
+	struct error *err = job_open_pipeline(job);
+	if (!err)
+		err = counts_collect(&counts, job->pipeline, 0);
+	if (!err)
+		err = job_review_pipeline(job);
+	if (!err)
+		err = choose_counter(&counts, "annotating", &job->warnings, &counter);
+	if (!err)
+		err = choose_functions(job, &counts, counter, &functions);
+	if (!err)
+		err = job_open_output(job);
+	if (!err)
+		err = write_annotations(job, &counts, counter, &functions);
+	vec_free(&functions);
+	counts_deinit(&counts);
+	return err;
+}
