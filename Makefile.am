@@ -387,6 +387,7 @@ cli_tests = \
 	tests/cli/unwind.bats \
 	tests/cli/repair.bats \
 	tests/cli/views.bats \
+	tests/cli/annotate.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/locate.bats \

@@ -277,6 +277,15 @@ static struct error *open_cfi(struct image *base, enum cfi_section which, Dwarf_
 	return err;
 }
 
+static struct image_section find_code(const struct image *base, uint64_t address)
+{
+	const struct pe_section *section = find_section(&pe_image_of(base)->layout, address);
+
+	return section && section->is_code
+		       ? (struct image_section){ section->address, section->bytes }
+		       : (struct image_section){ 0 };
+}
+
 static const struct image_ops pe_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
@@ -285,6 +294,7 @@ static const struct image_ops pe_ops = {
 	.read_section = read_section,
 	.open_source_index = dwarf_index_open,
 	.open_cfi = open_cfi,
+	.find_code = find_code,
 };
 
 const struct pe_layout *pe_layout_of(const struct image *image)

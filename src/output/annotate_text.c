@@ -103,8 +103,17 @@ static bool is_near_cost(const struct sheet *sheet, const struct tally *first, s
 	return sheet->view->options->folds_nothing || !sheet->annotation->tally.total.samples;
 }
 
+/* A fold of a single row would save nothing. */
+static bool is_unfolded(const struct sheet *sheet, const struct tally *first, size_t size,
+			size_t count, size_t index)
+{
+	return is_near_cost(sheet, first, size, count, index) ||
+	       ((index == 0 || is_near_cost(sheet, first, size, count, index - 1)) &&
+		(index + 1 == count || is_near_cost(sheet, first, size, count, index + 1)));
+}
+
 #define is_shown(sheet, vec, index)                                                                \
-	is_near_cost(sheet, &(vec)->data->tally, sizeof(*(vec)->data), (vec)->len, index)
+	is_unfolded(sheet, &(vec)->data->tally, sizeof(*(vec)->data), (vec)->len, index)
 
 /* Ends a fold, if there is one. */
 static void put_fold(const struct sheet *sheet, size_t *count, const char *what)
@@ -112,8 +121,8 @@ static void put_fold(const struct sheet *sheet, size_t *count, const char *what)
 	if (!*count)
 		return;
 	begin_color(sheet->out, sheet->view->style, COLOR_DIM);
-	put_format(sheet->out, "%*s  %zu %s%s without samples", MARGIN + NUMBER_WIDTH, "...",
-		   *count, what, *count == 1 ? "" : "s");
+	put_format(sheet->out, "%*s  %zu %ss without samples", MARGIN + NUMBER_WIDTH, "...", *count,
+		   what);
 	end_color(sheet->out, sheet->view->style, COLOR_DIM);
 	put_char(sheet->out, '\n');
 	*count = 0;

@@ -16,8 +16,11 @@
 #define ROW_HEIGHT 18
 #define HEADER_HEIGHT 58
 #define FOOTER_HEIGHT 30
-#define NARROWEST_BOX 0.1
+#define NARROWEST_BOX 0.5
 #define SHADES 4
+
+#define FEWEST_LETTERS 4
+#define FEW_LETTERS 24
 
 /* The current path through the tree. */
 struct level {
@@ -119,7 +122,9 @@ static void put_box(struct painter *painter, const struct node *node, uint64_t s
 		   "<rect x=\"%.2f\" y=\"%" PRIu32 "\" width=\"%.2f\" height=\"%d\"/>", x, y, width,
 		   ROW_HEIGHT - 1);
 	put_format(painter->out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", x + 3, y + ROW_HEIGHT - 5);
-	put_markup(painter->out, letters >= 4 ? shorten(name, letters, &painter->shortened) : "");
+	if (letters >= FEWEST_LETTERS)
+		put_markup(painter->out, (letters < FEW_LETTERS ? abbreviate : shorten)(
+						 name, letters, &painter->shortened));
 	put(painter->out, "</text></g>\n");
 }
 

@@ -78,3 +78,18 @@ const char *shorten(const char *name, size_t width, struct text *buffer)
 	size_t cut = (size_t)(last_columns(buffer->data, width - strlen(ELLIPSIS)) - buffer->data);
 	return memcpy(buffer->data + cut - strlen(ELLIPSIS), ELLIPSIS, strlen(ELLIPSIS));
 }
+
+const char *abbreviate(const char *name, size_t width, struct text *buffer)
+{
+	if (display_width(name) <= width)
+		return name;
+	drop_arguments(name, 0, SIZE_MAX, buffer);
+	if (!text_string(buffer))
+		return "";
+
+	char *own = buffer->data;
+	for (char *scope; (scope = strstr(own, "::")) && scope[2];)
+		own = scope + 2;
+	own[strnlen(own, width)] = '\0';
+	return own;
+}

@@ -8,3 +8,6 @@
  * go first, the innermost before the outer; then the start, since the end names the function.
  */
 const char *shorten(const char *name, size_t width, struct text *buffer);
+
+/* The same for room so tight that only the start of the name without its scopes is worth it. */
+const char *abbreviate(const char *name, size_t width, struct text *buffer);

@@ -34,6 +34,7 @@ for (const box of boxes) {
   box.group.onmouseover = () => { details.textContent = box.title; };
 }
 details.textContent = "Click to zoom in, Escape to zoom out, / to search.";
+scrollTo(0, document.documentElement.getBoundingClientRect().height);
 document.onkeydown = event => {
   if (event.key === "Escape") zoom(boxes[0]);
   if (event.key !== "/") return;

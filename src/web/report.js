@@ -95,9 +95,9 @@ function amount(weight) {
 // Without template arguments; and if that is too long, without its outer scopes.
 function shortName(fn, letters = Infinity) {
   if (fn.short === undefined) {
-    fn.short = fn.name;
-    for (let last; last !== fn.short;) [last, fn.short] = [fn.short, fn.short.replace(/(\w)<[^<>]*>/g, "$1\0")];
-    fn.short = fn.short.replaceAll("\0", "<…>");
+    fn.short = fn.name.replace(/operator(<<|>>|->|<=>|[<>])=? ?/g, name => name.replaceAll("<", "\x01").replaceAll(">", "\x02").trim());
+    for (let last; last !== fn.short;) [last, fn.short] = [fn.short, fn.short.replace(/([\w)\]=*\x01\x02])<[^<>]*>/g, "$1\0")];
+    fn.short = fn.short.replaceAll("\0", "<…>").replaceAll("\x01", "<").replaceAll("\x02", ">");
   }
   let name = fn.name.length <= Math.min(letters, 60) ? fn.name : fn.short;
   while (name.length > letters && name.includes("::")) name = name.slice(name.indexOf("::") + 2);

@@ -72,6 +72,17 @@ exact() {
 @test "a PDB, aligned to 0x200" { exact pdb 0x200; }
 @test "a PDB, aligned to 0x1000" { exact pdb 0x1000; }
 
+@test "annotate with a PDB whose sources were on a Windows drive" {
+	needs_wine
+	mkdir Src && cp "$windows/tiny.c" Src
+	image pdb 0x200 tiny.exe Src/tiny.c -nostdlib -Wl,-e,start '-fdebug-compilation-dir=C:\work'
+	record_wine -F 2000 -- wine tiny.exe
+	rm -r Src && mkdir -p copy/src && cp "$windows/tiny.c" copy/src
+	perfsym annotate -q --json -s stir --source-dir copy >out.json
+	jq -e '.functions[0] | .samples > 10 and (.instructions | map(.samples) | add) == .samples and
+		all(.lines[]; .text and (.file | startswith("C:"))) and all(.instructions[]; .text)' out.json
+}
+
 @test "a PDB of public symbols gives their names and no wrong ones" {
 	needs_wine
 	make_tree --calls direct,inline,pointer,qsort
