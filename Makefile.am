@@ -124,6 +124,10 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/source.h \
 	lib/capture/stream.c \
 	lib/capture/stream.h \
+	lib/capture/trace_data.c \
+	lib/capture/trace_data.h \
+	lib/capture/trace_setup.c \
+	lib/capture/tracing_data.c \
 	lib/image/demangle.c \
 	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \
@@ -226,6 +230,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/assembly.h \
 	lib/profile/batch.c \
 	lib/profile/batch.h \
+	lib/profile/branches.c \
+	lib/profile/branches.h \
 	lib/profile/counts.c \
 	lib/profile/counts.h \
 	lib/profile/diagnosis.c \
@@ -236,8 +242,12 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/filter.h \
 	lib/profile/functions.c \
 	lib/profile/functions.h \
+	lib/profile/intake.c \
+	lib/profile/intake.h \
 	lib/profile/merger.c \
 	lib/profile/merger.h \
+	lib/profile/off_cpu.c \
+	lib/profile/off_cpu.h \
 	lib/profile/packing.c \
 	lib/profile/packing.h \
 	lib/profile/pipeline.c \
@@ -262,6 +272,22 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/tree.h \
 	lib/profile/warnings.c \
 	lib/profile/warnings.h \
+	lib/trace/code.c \
+	lib/trace/code.h \
+	lib/trace/decoder.c \
+	lib/trace/decoder.h \
+	lib/trace/itrace.c \
+	lib/trace/itrace.h \
+	lib/trace/lane.c \
+	lib/trace/lane.h \
+	lib/trace/shadow.c \
+	lib/trace/shadow.h \
+	lib/trace/synthesis.c \
+	lib/trace/synthesis.h \
+	lib/trace/tracepoints.c \
+	lib/trace/tracepoints.h \
+	lib/trace/tracer.c \
+	lib/trace/tracer.h \
 	lib/unwind/cfi.c \
 	lib/unwind/exidx.c \
 	lib/unwind/expression.c \
@@ -300,6 +326,7 @@ libcommand_la_SOURCES = \
 	src/cmd_report.c \
 	src/cmd_script.c \
 	src/cmd_symbolize.c \
+	src/cmd_trace.c \
 	src/destination.c \
 	src/destination.h \
 	src/job.c \
@@ -314,6 +341,8 @@ libcommand_la_SOURCES = \
 	src/output/annotate.h \
 	src/output/annotate_json.c \
 	src/output/annotate_text.c \
+	src/output/branches.c \
+	src/output/branches.h \
 	src/output/diff.c \
 	src/output/diff.h \
 	src/output/doctor.c \
@@ -359,6 +388,8 @@ libcommand_la_SOURCES = \
 	src/output/symbolize.h \
 	src/output/threads.c \
 	src/output/threads.h \
+	src/output/trace.c \
+	src/output/trace.h \
 	src/output/utf8.c \
 	src/output/utf8.h \
 	src/output/writer.c \
@@ -388,6 +419,8 @@ cli_tests = \
 	tests/cli/repair.bats \
 	tests/cli/views.bats \
 	tests/cli/annotate.bats \
+	tests/cli/trace.bats \
+	tests/cli/events.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/locate.bats \

@@ -51,6 +51,9 @@ AS_IF([test "$with_debuginfod" != no],
   [AC_CHECK_HEADERS([elfutils/debuginfod.h], [AC_SEARCH_LIBS([dlopen], [dl])],
     [AS_IF([test "$with_debuginfod" = yes],
       [PERFSYM_MISSING([libdebuginfod (Debian and Ubuntu: libdebuginfod-dev; Fedora: elfutils-debuginfod-client-devel)])])])])
+PERFSYM_OPTIONAL_LIBRARY([libipt], [ipt], [intel-pt.h], [libipt-dev], [do not decode Intel PT])
+PERFSYM_OPTIONAL_LIBRARY([libtraceevent], [traceevent], [traceevent/event-parse.h],
+  [libtraceevent-dev], [do not show the fields of tracepoints])
 PERFSYM_REPORT_MISSING
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])

@@ -27,6 +27,7 @@ static struct error *use_all_files(struct job *job)
 	struct unwound_list samples = { .len = 1 };
 
 	options->lines = options->needs_stored_files = options->notes_hidden_callers = true;
+	options->itrace = (struct itrace){ .use = ITRACE_FOR_FILES };
 
 	struct error *err = job_open_pipeline(job);
 	while (!err && samples.len)

@@ -58,6 +58,13 @@ static struct error *export_counts(struct job *job, const struct format *format)
 static struct error *export_capture(struct job *job, const struct format *format)
 {
 	struct pipeline_options *options = &job->options.pipeline;
+
+	if (options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE)
+		return error_new(
+			ERROR_ARGUMENT,
+			"a rewritten capture holds only recorded samples: give --itrace, --off-cpu or --wall when you read it");
+	options->itrace.use = ITRACE_NEVER;
+
 	struct rewriter *rewriter = NULL;
 
 	(void)format;

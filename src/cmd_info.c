@@ -6,6 +6,7 @@ struct error *run_info(struct job *job)
 	struct destination *destination = &job->destination;
 	struct survey survey = { 0 };
 
+	job->options.pipeline.itrace.use = ITRACE_NEVER;
 	job->options.pipeline.wants_no_names = job->options.pipeline.notes_hidden_callers = true;
 
 	struct error *err = job_open_pipeline(job);

@@ -10,31 +10,38 @@ static size_t widest_event_name(const struct capture_info *info)
 	return width;
 }
 
-struct error *run_script(struct job *job)
+static struct error *write_sample(struct job *job, const struct unwound *sample)
 {
 	struct script_options *script = &job->options.script;
-	struct writer *out = &job->destination.writer;
-	struct unwound_list samples = { 0 };
 
-	job->options.pipeline.wants_frames = true;
-	job->options.pipeline.lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
-	if (script->hides_callchains && !job->options.json)
-		job->options.pipeline.max_frames = 1;
-
-	struct error *err = job_open_pipeline(job);
-	if (!err)
-		err = pipeline_next(job->pipeline, &samples);
-	if (!err)
-		err = job_open_output(job);
-	if (err)
-		return err;
-	script->max_frames = pipeline_max_frames(job->pipeline);
-	script->event_width = widest_event_name(pipeline_info(job->pipeline));
-	while (!err && samples.len && !out->error) {
-		vec_for_each(sample, &samples)
-			(job->options.json ? write_sample_json : write_sample_text)(out, script,
-										    sample);
-		err = pipeline_next(job->pipeline, &samples);
+	if (unlikely(!script->tracepoints)) {
+		script->max_frames = pipeline_max_frames(job->pipeline);
+		script->event_width = widest_event_name(pipeline_info(job->pipeline));
+		script->tracepoints = tracepoints_create(&pipeline_info(job->pipeline)->tracing);
+		if (!script->tracepoints)
+			return error_no_memory();
 	}
-	return err || samples.len ? err : job_review_pipeline(job);
+	(job->options.json ? write_sample_json : write_sample_text)(&job->destination.writer,
+								    script, sample);
+	return NULL;
+}
+
+struct error *run_script(struct job *job)
+{
+	struct pipeline_options *options = &job->options.pipeline;
+	struct script_options *script = &job->options.script;
+
+	options->lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
+	options->wants_branches = job->options.json || (script->fields & BRANCH_FIELDS) ||
+				  options->itrace.use > ITRACE_IF_ALONE;
+	if (script->hides_callchains && !job->options.json)
+		options->max_frames = 1;
+
+	struct error *err = job_list_samples(job, write_sample);
+	const char *trouble = script->tracepoints ? tracepoints_trouble(script->tracepoints) : NULL;
+	tracepoints_destroy(script->tracepoints);
+	return err || !trouble
+		       ? err
+		       : warnings_add(&job->warnings,
+				      "the fields of some tracepoints are not shown: %s", trouble);
 }

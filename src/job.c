@@ -92,6 +92,14 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static bool may_gain_counters(const struct job *job)
+{
+	const struct pipeline_options *options = &job->options.pipeline;
+
+	return pipeline_info(job->pipeline)->layout == LAYOUT_PIPE ||
+	       options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE;
+}
+
 static struct error *open_capture(struct job *job, const char *path)
 {
 	struct error *err;
@@ -104,7 +112,7 @@ static struct error *open_capture(struct job *job, const char *path)
 		job_start_progress(job);
 		err = pipeline_open(path, &job->options.pipeline, &job->pipeline);
 	}
-	return err || pipeline_info(job->pipeline)->layout == LAYOUT_PIPE ? err : check_filter(job);
+	return err || may_gain_counters(job) ? err : check_filter(job);
 }
 
 struct error *job_open_pipeline(struct job *job)
@@ -139,7 +147,31 @@ struct error *job_review_pipeline(struct job *job)
 {
 	struct error *err = job_review_capture(job);
 
+	if (!err)
+		err = pipeline_review(job->pipeline, &job->warnings);
 	return err ? err : warn_about_machine(&job->warnings, pipeline_machine(job->pipeline));
+}
+
+struct error *job_list_samples(struct job *job,
+			       struct error *(*write)(struct job *job,
+						      const struct unwound *sample))
+{
+	struct unwound_list samples = { 0 };
+
+	job->options.pipeline.wants_frames = true;
+
+	struct error *err = job_open_pipeline(job);
+	if (!err)
+		err = pipeline_next(job->pipeline, &samples);
+	if (!err)
+		err = job_open_output(job);
+	while (!err && samples.len && !job->destination.writer.error) {
+		vec_for_each(sample, &samples)
+			err = err ? err : write(job, sample);
+		if (!err)
+			err = pipeline_next(job->pipeline, &samples);
+	}
+	return err || samples.len ? err : job_review_pipeline(job);
 }
 
 static void print_all_attempts(const struct job *job)

@@ -39,6 +39,11 @@ struct error *job_review_capture(struct job *job);
 /* The same, with the files that it used. */
 struct error *job_review_pipeline(struct job *job);
 
+/* All of that for a command that writes as it reads. The samples have their frames. */
+struct error *job_list_samples(struct job *job,
+			       struct error *(*write)(struct job *job,
+						      const struct unwound *sample));
+
 /* All of that for any number of captures. `pipeline` is left at the last. */
 struct error *job_count(struct job *job, uint64_t keys, struct counts *counts);
 
@@ -75,3 +80,4 @@ struct error *run_info(struct job *job);
 struct error *run_doctor(struct job *job);
 struct error *run_archive(struct job *job);
 struct error *run_symbolize(struct job *job);
+struct error *run_trace(struct job *job);

@@ -27,6 +27,8 @@ static const struct command {
 			      run_archive },
 	[COMMAND_SYMBOLIZE] = { "symbolize", "IMAGE [ADDRESS...]",
 				"The functions and lines at hexadecimal addresses", run_symbolize },
+	[COMMAND_TRACE] = { "trace", "[FILE]",
+			    "The calls, branches or instructions of an Intel PT trace", run_trace },
 };
 
 static void write_overview(struct writer *out)

@@ -9,7 +9,9 @@
 #define DOCTOR BIT(COMMAND_DOCTOR)
 #define ARCHIVE BIT(COMMAND_ARCHIVE)
 #define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
-#define CHOOSERS (REPORT | SCRIPT | EXPORT | ANNOTATE | DIFF | INFO | DOCTOR)
+#define TRACE BIT(COMMAND_TRACE)
+#define PROFILERS (REPORT | SCRIPT | EXPORT | ANNOTATE | DIFF | DOCTOR)
+#define CHOOSERS (PROFILERS | INFO | TRACE)
 #define READERS (CHOOSERS | ARCHIVE)
 #define SOURCE_READERS (EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
 #define ALL (READERS | SYMBOLIZE)
@@ -32,11 +34,12 @@ const struct option_spec option_specs[] = {
 	  "leave out what costs less (default: 0.5 on a terminal and in trees, else 0)" },
 	{ OPTION_SHOW_COUNTS, REPORT, 'n', "show-nr-samples", NULL, "show sample counts" },
 	{ OPTION_FULL_NAMES, REPORT, 0, "full-names", NULL, "do not shorten names to fit" },
+	{ OPTION_RANK_BRANCHES, REPORT, 'b', "branch-stack", NULL, "rank the recorded branches instead" },
 	{ OPTION_IGNORED, REPORT, 0, "stdio", NULL, NULL },
 	{ OPTION_FIELDS, SCRIPT, 'F', "fields", "FIELDS",
 	  "a list, or +FIELD and -FIELD, of: comm, pid, tid, cpu, time, period, event, addr, "
 	  "data_src, weight, ip, sym, symoff, dso, srcline, phys_addr, data_page_size, "
-	  "code_page_size" },
+	  "code_page_size, trace, brstack, brstacksym" },
 	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
 	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
 	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT",
@@ -59,6 +62,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT; a flame graph if it ends in .svg" },
 	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
 	{ OPTION_PACK_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
+	{ OPTION_TRACE_BRANCHES, TRACE, 0, "branches", NULL, "show every branch that was taken" },
+	{ OPTION_TRACE_INSTRUCTIONS, TRACE, 0, "instructions", NULL, "show every instruction" },
 	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
 
 	{ OPTION_HEADING, ALL, 0, "Finding files", NULL, NULL },
@@ -97,11 +102,18 @@ const struct option_spec option_specs[] = {
 	{ OPTION_NO_REPAIR, CHOOSERS, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
 	{ OPTION_STITCH, CHOOSERS, 0, "stitch", NULL,
 	  "complete stacks that outgrew their dump, from other samples" },
-	{ OPTION_IGNORED, CHOOSERS, 0, "no-itrace", NULL, NULL },
+		{ OPTION_ITRACE, PROFILERS, 0, "itrace", "[=LETTERS]",
+	  "make samples of an Intel PT trace: i (instructions, with a period such as 100us or 1i), "
+	  "b (branches), c (calls), r (returns), e (gaps), g (stacks), q (quick, without code)" },
+	{ OPTION_IGNORED, INFO, 0, "itrace", "[=LETTERS]", NULL },
+	{ OPTION_NO_ITRACE, PROFILERS, 0, "no-itrace", NULL, "never decode a trace" },
+	{ OPTION_IGNORED, INFO, 0, "no-itrace", NULL, NULL },
 	{ OPTION_DEMANGLE, ALL & ~ARCHIVE, 0, "demangle", NULL, NULL },
 	{ OPTION_NO_DEMANGLE, ALL & ~ARCHIVE, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
 	{ OPTION_MAX_STACK, CHOOSERS, 0, "max-stack", "N", "keep the innermost N frames" },
 	{ OPTION_WEIGHT, CHOOSERS, 0, "weight", "WHAT", "period (the default) or samples" },
+	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
+	{ OPTION_WALL, PROFILERS, 0, "wall", NULL, "that and CPU time together" },
 
 	{ OPTION_HEADING, ALL, 0, "General", NULL, NULL },
 	{ OPTION_JSON, ALL & ~(EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },
@@ -120,15 +132,15 @@ _Static_assert(ARRAY_SIZE(option_specs) < MAX_OPTIONS, "raise MAX_OPTIONS");
 
 static void put_option(struct writer *out, const struct option_spec *spec)
 {
-	size_t column = strlen("  -x, --") + strlen(spec->name) +
-			(spec->value ? 1 + strlen(spec->value) : 0);
+	const char *value = spec->value ? spec->value : "";
+	const char *gap = *value && !starts_with(value, "[=") ? " " : "";
+	size_t column = strlen("  -x, --") + strlen(spec->name) + strlen(gap) + strlen(value);
 
 	if (spec->letter)
 		put_format(out, "  -%c, ", spec->letter);
 	else
 		put(out, "      ");
-	put_format(out, "--%s%s%s", spec->name, spec->value ? " " : "",
-		   spec->value ? spec->value : "");
+	put_format(out, "--%s%s%s", spec->name, gap, value);
 	if (column + 2 > HELP_COLUMN) {
 		put_char(out, '\n');
 		column = 0;

@@ -14,6 +14,9 @@ enum option_id {
 	OPTION_PERCENT_LIMIT,
 	OPTION_SHOW_COUNTS,
 	OPTION_FULL_NAMES,
+	OPTION_RANK_BRANCHES,
+	OPTION_TRACE_BRANCHES,
+	OPTION_TRACE_INSTRUCTIONS,
 	OPTION_FIELDS,
 	OPTION_HIDE_CALLCHAINS,
 	OPTION_NANOSECONDS,
@@ -54,6 +57,10 @@ enum option_id {
 	OPTION_NO_DEMANGLE,
 	OPTION_MAX_STACK,
 	OPTION_WEIGHT,
+	OPTION_ITRACE,
+	OPTION_NO_ITRACE,
+	OPTION_OFF_CPU,
+	OPTION_WALL,
 	OPTION_JSON,
 	OPTION_JOBS,
 	OPTION_NO_PAGER,
@@ -71,7 +78,7 @@ struct option_spec {
 	const char *help;  /* NULL for another spelling, which the help leaves out */
 };
 
-#define MAX_OPTIONS 96
+#define MAX_OPTIONS 112
 
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;

@@ -290,8 +290,9 @@ bool parse_graph(const char *text, struct report_options *report)
 	return has_word;
 }
 
-struct error *parse_fields(const char *text, uint64_t *fields)
+struct error *parse_fields(const char *text, struct script_options *script)
 {
+	uint64_t *fields = &script->fields;
 	char word[WORD_SIZE];
 
 	/* perf can have a list for each type of event. */
@@ -308,6 +309,7 @@ struct error *parse_fields(const char *text, uint64_t *fields)
 		if (field == FIELD_COUNT)
 			return error_new(ERROR_ARGUMENT, "there is no field '%s'", name);
 		*fields = word[0] == '-' ? *fields & ~BIT(field) : *fields | BIT(field);
+		script->names_cpu |= field == FIELD_CPU;
 	}
 	return *fields ? NULL : error_new(ERROR_ARGUMENT, "expected at least one field");
 }

@@ -30,4 +30,4 @@ struct error *parse_sort_keys(const char *text, struct report_options *report);
 bool parse_graph(const char *text, struct report_options *report);
 
 /* a,b replaces the fields; +a,-b changes them. */
-struct error *parse_fields(const char *text, uint64_t *fields);
+struct error *parse_fields(const char *text, struct script_options *script);

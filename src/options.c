@@ -41,6 +41,12 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_NO_CHILDREN:	options->report.children = CHILDREN_HIDDEN; break;
 	case OPTION_SHOW_COUNTS:	options->report.shows_counts = true; break;
 	case OPTION_FULL_NAMES:		options->report.keeps_names_whole = true; break;
+	case OPTION_RANK_BRANCHES:	options->report.ranks_branches = true; break;
+	case OPTION_TRACE_BRANCHES:	options->trace_detail = TRACE_BRANCHES; break;
+	case OPTION_TRACE_INSTRUCTIONS:	options->trace_detail = TRACE_INSTRUCTIONS; break;
+	case OPTION_NO_ITRACE:		pipeline->itrace.use = ITRACE_NEVER; break;
+	case OPTION_OFF_CPU:		pipeline->time_kind = TIME_OFF_CPU; break;
+	case OPTION_WALL:		pipeline->time_kind = TIME_WALL; break;
 	case OPTION_HIDE_CALLCHAINS:	options->script.hides_callchains = true; break;
 	case OPTION_NANOSECONDS:	options->script.shows_nanoseconds = true; break;
 	case OPTION_FORMAT:		options->format = value; break;
@@ -95,7 +101,7 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_PE_IMAGE:		return parse_pe_image(value, arena, locate);
 	case OPTION_SORT:		return parse_sort_keys(value, &options->report);
 	case OPTION_PERCENT_LIMIT:	return parse_percent(value, &options->report.percent_limit);
-	case OPTION_FIELDS:		return parse_fields(value, &options->script.fields);
+	case OPTION_FIELDS:		return parse_fields(value, &options->script);
 	case OPTION_EVENT:		return parse_names(value, true, arena, &filter->counters);
 	case OPTION_COMMS:		return parse_names(value, false, arena, &filter->comms);
 	case OPTION_DSOS:		return parse_names(value, false, arena, &filter->dsos);
@@ -108,6 +114,7 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_JOBS:		return parse_count(value, 1, &options->pipeline.threads);
 	case OPTION_SYNTAX:		return parse_syntax(value, &options->annotate);
 	case OPTION_FAIL_OVER:		return parse_growth(value, &options->diff.fail_over);
+	case OPTION_ITRACE:		return itrace_parse(value, &options->pipeline.itrace);
 	case OPTION_WEIGHT:		return parse_weight(value, &options->weight);
 	default:			return NULL;
 	}
@@ -199,7 +206,10 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	struct error *err = NULL;
 
 	*options = (struct options){
-		.pipeline = { .demangle = true, .inlines = true, .repairs = true },
+		.pipeline = { .demangle = true,
+			      .inlines = true,
+			      .repairs = true,
+			      .itrace = ITRACE_DEFAULT },
 		.report = { .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
 			    .key_count = 3,
 			    .percent_limit = -1,
@@ -220,6 +230,8 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	}
 	while (!err && optind < argc)
 		err = apply_value(options, OPTION_INPUT, argv[optind++]);
+	/* Only a list of samples is the worse for stacks. */
+	options->pipeline.itrace.stacks |= command != COMMAND_SCRIPT;
 	if (options->report.graph_limit < 0)
 		options->report.graph_limit = options->report.percent_limit;
 	return err;

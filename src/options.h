@@ -5,6 +5,7 @@
 #include "output/diff.h"
 #include "output/report.h"
 #include "output/script.h"
+#include "output/trace.h"
 
 enum command_id {
 	COMMAND_REPORT,
@@ -16,6 +17,7 @@ enum command_id {
 	COMMAND_DOCTOR,
 	COMMAND_ARCHIVE,
 	COMMAND_SYMBOLIZE,
+	COMMAND_TRACE,
 };
 
 struct options {
@@ -27,6 +29,7 @@ struct options {
 	struct script_options script;
 	struct annotate_options annotate;
 	struct diff_options diff;
+	enum trace_detail trace_detail;
 	const char *format, *output;
 	struct arena arena; /* holds the items of lists */
 };

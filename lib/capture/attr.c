@@ -4,6 +4,9 @@
 #define MAX_ATTRS 65536
 #define DEFAULT_MAX_CHAIN 127
 #define SOFTWARE_TASK_CLOCK 1
+#define SOFTWARE_CONTEXT_SWITCHES 3
+#define SOFTWARE_DUMMY 9
+#define SWITCH_TRACEPOINT "sched:sched_switch"
 #define CLOCK_ID_MONOTONIC 1
 
 #define TRAILER_FIELDS                                                                             \
@@ -60,6 +63,8 @@ static void parse_attr(struct cursor stored, struct attr *attr)
 	uint64_t branch_type = cursor_u64(&cursor);
 	attr->branches_have_index = branch_type & BRANCH_HW_INDEX;
 	attr->branches_have_counters = branch_type & BRANCH_COUNTERS;
+	counter->has_branches = attr->sample_type & SAMPLE_BRANCH_STACK;
+	counter->has_call_branches = counter->has_branches && (branch_type & BRANCH_CALL_STACK);
 	counter->register_mask = cursor_u64(&cursor);
 	counter->dump_size = cursor_u32(&cursor);
 	counter->is_monotonic = cursor_u32(&cursor) == CLOCK_ID_MONOTONIC &&
@@ -77,9 +82,13 @@ static void derive_layout(struct attr *attr)
 	counter->counts_time =
 		counter->type == TYPE_SOFTWARE && counter->config <= SOFTWARE_TASK_CLOCK;
 	counter->is_tracepoint = counter->type == TYPE_TRACEPOINT;
+	counter->is_dummy = counter->type == TYPE_SOFTWARE && counter->config == SOFTWARE_DUMMY;
 	counter->has_time = type & SAMPLE_TIME;
 	counter->has_cpu = type & SAMPLE_CPU;
-	counter->has_callchain = type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER);
+	counter->has_callchain =
+		(type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) || counter->has_call_branches;
+	counter->marks_switches =
+		counter->type == TYPE_SOFTWARE && counter->config == SOFTWARE_CONTEXT_SWITCHES;
 	if (!(type & SAMPLE_REGS_USER))
 		counter->register_mask = 0;
 	if (!(type & SAMPLE_STACK_USER))
@@ -121,7 +130,7 @@ struct error *attr_table_add(struct attr_table *table, struct cursor bytes, stru
 		return error_new(ERROR_FORMAT, "it has more than %d events", MAX_ATTRS);
 	parse_attr(bytes, attr);
 	derive_layout(attr);
-	attr->counter.index = (uint32_t)table->attrs.len;
+	attr->counter.index = (uint32_t)info->counters.len;
 	attr->counter.name = attr_derive_name(attr, &info->arena);
 	if (!attr->counter.name || !vec_push(&table->attrs, attr) ||
 	    !vec_push(&info->counters, &attr->counter))
@@ -197,6 +206,8 @@ struct error *attr_set_name(struct attr_table *table, struct attr *attr, struct 
 	if (!copy)
 		return error_no_memory();
 	attr->counter.name = copy;
+	attr->counter.marks_switches |=
+		attr->counter.is_tracepoint && starts_with(copy, SWITCH_TRACEPOINT);
 	attr->name_source = source;
 	return NULL;
 }

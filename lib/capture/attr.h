@@ -48,6 +48,11 @@ static inline const struct attr *attr_of(const struct counter *counter)
 	return container_of(counter, const struct attr, counter);
 }
 
+static inline void attr_keep_name(const struct counter *counter)
+{
+	((struct attr *)(uintptr_t)attr_of(counter))->name_source = NAME_IN_USE;
+}
+
 void attr_table_deinit(struct attr_table *table);
 
 /* Adds the attr that fills `bytes`, of any size, with the ids that fill `ids`. */

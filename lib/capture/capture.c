@@ -87,6 +87,42 @@ const struct input *capture_attach_keeper(struct capture *capture, struct record
 	return &capture->input;
 }
 
+const struct counter *capture_add_counter(struct capture *capture, struct counter counter)
+{
+	struct capture_info *info = &capture->metadata.info;
+	struct attr *attr = arena_new(&info->arena, struct attr);
+
+	if (!attr)
+		return NULL;
+	counter.index = (uint32_t)info->counters.len;
+	counter.is_synthetic = true;
+	counter.max_chain = UINT32_MAX;
+	*attr = (struct attr){ .counter = counter, .big_endian = HOST_IS_BIG_ENDIAN };
+	return vec_push(&info->counters, &attr->counter) ? &attr->counter : NULL;
+}
+
+const struct counter *capture_disguise_counter(struct capture *capture,
+					       const struct counter *stored,
+					       const struct counter *shown)
+{
+	struct attr *attr =
+		arena_copy(&capture->metadata.info.arena, attr_of(stored), sizeof(*attr));
+
+	if (!attr)
+		return NULL;
+	attr->counter.index = shown->index;
+	attr->counter.name = shown->name;
+	attr->counter.is_tracepoint = false;
+	return &attr->counter;
+}
+
+struct error *capture_gather_trace(const struct capture *capture, struct trace_data *trace)
+{
+	struct error *err = trace_data_gather(trace, &capture->input);
+
+	return err ? error_about(capture->metadata.info.path, err) : NULL;
+}
+
 uint64_t capture_position(const struct capture *capture)
 {
 	return input_position(&capture->input);
@@ -201,6 +237,8 @@ static struct error *step(struct capture *capture, struct event *ret)
 		err = show_to_keeper(capture, &stored, ret);
 	if (!err && stored.type < RECORD_FIRST_USER_TYPE)
 		decode_record(capture, &stored, ret);
+	else if (stored.type == RECORD_AUXTRACE_INFO && info->trace.name)
+		*ret = (struct event){ .kind = EVENT_TRACE_SETUP };
 	return err;
 }
 
@@ -218,8 +256,7 @@ struct error *capture_next(struct capture *capture, struct event *ret)
 
 		struct error *err = step(capture, ret);
 		if (!err && ret->kind == EVENT_SAMPLE)
-			capture->metadata.attrs.attrs.data[ret->sample.counter->index]
-				->name_source = NAME_IN_USE;
+			attr_keep_name(ret->sample.counter);
 		if (!err && ret->kind != EVENT_END)
 			err = deferred_queue_offer(&capture->deferred, ret, &is_held);
 		if (err)

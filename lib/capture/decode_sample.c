@@ -1,7 +1,5 @@
 #include "capture/decode.h"
 
-#define BRANCH_ENTRY_SIZE 24
-
 struct reading {
 	uint64_t id;
 	int32_t tid;
@@ -110,7 +108,7 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 	ret->kind = EVENT_SAMPLE;
 	ret->record = *record;
 	sample->counter = &attr->counter;
-	sample->mode = mode_of(header);
+	sample->mode = (uint8_t)mode_of(header);
 	sample->stored_stop = (uint8_t)(header.misc >> MISC_STOP_SHIFT & MISC_STOP_MASK);
 	sample->deferred_chain = (struct record){ 0 };
 	read_fixed_fields(&cursor, attr, ret);
@@ -119,6 +117,7 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 		*readings_ret = read_readings(&cursor, attr);
 	sample->chain =
 		cursor_array(&cursor, type & SAMPLE_CALLCHAIN ? cursor_u64(&cursor) : 0, WORD_SIZE);
+	sample->chain_end_offset = (uint16_t)(record->bytes.size - cursor.left);
 	if (type & SAMPLE_RAW)
 		cursor_skip(&cursor, cursor_u32(&cursor));
 	if (type & SAMPLE_BRANCH_STACK)

@@ -90,6 +90,19 @@ static enum event_kind read_kernel_symbol(struct cursor *body, struct kernel_sym
 	return EVENT_KERNEL_SYMBOL;
 }
 
+static enum event_kind read_switch(struct cursor *body, struct record_header header,
+				   struct event *event)
+{
+	struct switch_event *change = &event->context_switch;
+
+	*change = (struct switch_event){ header.misc & MISC_SWITCH_OUT, event->pid, event->tid };
+	if (change->is_out) {
+		change->next_pid = header.type == RECORD_SWITCH ? ID_UNKNOWN : cursor_s32(body);
+		change->next_tid = header.type == RECORD_SWITCH ? ID_UNKNOWN : cursor_s32(body);
+	}
+	return EVENT_SWITCH;
+}
+
 static enum event_kind read_body(struct cursor *body, struct record_header header,
 				 struct capture_info *info, struct event *event)
 {
@@ -104,6 +117,13 @@ static enum event_kind read_body(struct cursor *body, struct record_header heade
 		return read_task(body, header, event);
 	case RECORD_KSYMBOL:
 		return read_kernel_symbol(body, &event->kernel_symbol);
+	case RECORD_SWITCH:
+	case RECORD_SWITCH_CPU_WIDE:
+		return read_switch(body, header, event);
+	case RECORD_ITRACE_START:
+		event->pid = cursor_s32(body);
+		event->tid = cursor_s32(body);
+		return EVENT_TRACE_START;
 	case RECORD_LOST:
 		cursor_skip(body, WORD_SIZE); /* id */
 		info->lost_records = add_saturating(info->lost_records, cursor_u64(body));

@@ -18,8 +18,13 @@ struct counter {
 	bool counts_time;      /* its periods are nanoseconds */
 	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
 	bool is_tracepoint, excludes_kernel;
-	bool is_synthetic; /* perfsym makes its samples, from other records */
-	bool is_monotonic; /* its times are those of CLOCK_MONOTONIC */
+	bool is_dummy;	     /* it has no samples, and only brings other records */
+	bool is_synthetic;   /* perfsym makes its samples, from other records */
+	bool is_traced;	     /* from a hardware trace, that is */
+	bool marks_switches; /* it samples a thread as that leaves its CPU */
+	bool has_branches;
+	bool has_call_branches; /* its branches are the calls that have not returned */
+	bool is_monotonic;	/* its times are those of CLOCK_MONOTONIC */
 	bool has_time, has_cpu, has_callchain;
 	uint64_t register_mask;
 	uint32_t dump_size;
@@ -38,19 +43,52 @@ struct record {
 	struct chunk *chunk;
 };
 
+/* What a sample from a hardware trace stands for. */
+enum trace_step {
+	STEP_INSTRUCTION,
+	STEP_JUMP,
+	STEP_CONDITIONAL_JUMP,
+	STEP_CALL,
+	STEP_RETURN,
+	STEP_SYSTEM_CALL,
+	STEP_SYSTEM_RETURN,
+	STEP_INTERRUPT,
+	STEP_BEGIN, /* of a traced stretch */
+	STEP_END,
+	STEP_GAP,
+};
+
+enum trace_gap {
+	GAP_MISSING_CODE,
+	GAP_MISMATCH,
+	GAP_OVERFLOW,
+	GAP_LOST_DATA,
+	GAP_CORRUPT,
+	GAP_KIND_COUNT,
+};
+
+struct trace_note {
+	uint8_t step;	/* enum trace_step; a branch leads to the sample's `data_address` */
+	uint8_t gap;	/* enum trace_gap */
+	uint16_t depth; /* how many traced calls have not returned */
+};
+
 struct sample {
 	const struct counter *counter;
 	uint64_t ip, period, data_address;
-	struct span stack; /* the user stack, from its stack pointer up */
-	enum cpu_mode mode;
+	struct span stack;	/* the user stack, from its stack pointer up */
+	uint8_t mode;		/* enum cpu_mode */
 	bool stack_is_cut;	/* the stack goes on beyond the dump */
 	bool was_unwound;	/* its chain is not the kernel's, but was made from a dump */
 	uint8_t stored_stop;	/* if perfsym made that chain: why it ends, plus one; else 0 */
 	uint8_t user_word_size; /* of the user registers; 0 if there are none */
 
 	/* In stored form: read them through the functions of sample.h. */
-	uint16_t user_state_offset, extras_offset;
-	uint32_t serial;      /* for the rewriter: which record it is, */
+	uint16_t chain_end_offset, user_state_offset, extras_offset;
+	union {
+		struct trace_note trace; /* if its counter `is_traced` */
+		uint32_t serial;	 /* for the rewriter: which record it is, */
+	};
 	uint64_t kept_before; /* and how much of the other records came before */
 	struct span chain;
 	struct record deferred_chain;
@@ -75,6 +113,12 @@ struct fork_event {
 	bool inherits_maps; /* false where the maps of a running process follow instead */
 };
 
+/* The event's thread comes to its CPU, or leaves it. */
+struct switch_event {
+	bool is_out;
+	int32_t next_pid, next_tid; /* who runs from now on; may be unknown */
+};
+
 /* Code that the kernel made at run time, such as a BPF program. */
 struct kernel_symbol_event {
 	uint64_t start, size;
@@ -97,6 +141,9 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_KERNEL_SYMBOL,
 	EVENT_BUILD_ID,
+	EVENT_SWITCH,
+	EVENT_TRACE_START, /* a hardware trace of its thread starts on its CPU */
+	EVENT_TRACE_SETUP, /* the capture has said that it holds a hardware trace */
 };
 
 struct event {
@@ -109,6 +156,7 @@ struct event {
 		struct map_event map;
 		struct comm_event comm;
 		struct fork_event fork;
+		struct switch_event context_switch;
 		struct kernel_symbol_event kernel_symbol;
 		struct recorded_build_id build_id;
 	};

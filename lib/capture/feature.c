@@ -116,6 +116,7 @@ static struct error *read_or_keep_event_desc(struct metadata *metadata, struct c
 }
 
 static feature_reader_fn *const feature_readers[] = {
+	[FEATURE_TRACING_DATA] = metadata_read_tracing_data,
 	[FEATURE_BUILD_ID] = metadata_read_build_ids,
 	[FEATURE_HOSTNAME] = read_hostname,
 	[FEATURE_OSRELEASE] = read_os_release,
@@ -123,6 +124,7 @@ static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_ARCH] = read_arch,
 	[FEATURE_NRCPUS] = read_cpu_count,
 	[FEATURE_CPUDESC] = read_cpu_description,
+	[FEATURE_CPUID] = metadata_read_cpu_id,
 	[FEATURE_TOTAL_MEM] = read_memory_size,
 	[FEATURE_CMDLINE] = read_command_line,
 	[FEATURE_EVENT_DESC] = read_or_keep_event_desc,

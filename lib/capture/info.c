@@ -68,6 +68,7 @@ void capture_info_deinit(struct capture_info *info)
 {
 	vec_free(&info->command_line);
 	vec_free(&info->counters);
+	vec_free(&info->tracing.formats);
 	vec_free(&info->build_ids);
 	vec_for_each(list, &info->symbol_lists)
 		vec_free(&list->symbols);

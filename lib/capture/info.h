@@ -22,6 +22,32 @@ struct capture_file {
 
 typedef VEC(struct capture_file) capture_files;
 
+/* How a hardware trace was recorded. */
+struct trace_setup {
+	const char *name; /* such as "Intel PT"; NULL if there is none */
+	bool is_intel_pt, is_snapshot;
+	bool has_times;
+	bool is_ordered; /* the other records have times too */
+	uint64_t time_shift, time_multiplier, time_zero;
+	uint32_t counter_type;
+	uint32_t crystal_numerator, crystal_denominator; /* the ratio of the TSC to that clock */
+	uint8_t mtc_frequency, nominal_frequency;
+	uint16_t cpu_family;
+	uint8_t cpu_model, cpu_stepping;
+};
+
+/* The kernel's description of a tracepoint. */
+struct tracepoint_format {
+	uint64_t id; /* the config of its counter */
+	const char *system, *text;
+};
+
+struct tracing_data {
+	bool big_endian;
+	uint8_t long_size;
+	VEC(struct tracepoint_format) formats;
+};
+
 /* Strings are NULL and numbers 0 where the capture is silent. All of it lasts as long as the
  * capture. */
 struct capture_info {
@@ -45,6 +71,8 @@ struct capture_info {
 	counter_list counters;
 	VEC(struct recorded_build_id) build_ids;
 	symbol_lists symbol_lists; /* that simpleperf has embedded */
+	struct trace_setup trace;
+	struct tracing_data tracing;
 
 	VEC(struct record_count)
 	record_counts;	       /* by type; those of the last types seen may be left out */

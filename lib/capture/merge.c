@@ -48,6 +48,12 @@ static struct error *take_untimed(struct merge *merge, struct merge_input *input
 		find_laggard(merge);
 	} else if (record->type == RECORD_FINISHED_ROUND) {
 		end_round(merge, input);
+	} else if (record->type == RECORD_HEADER_TRACING_DATA && input->source.payload_size) {
+		struct cursor contents;
+		struct error *err = source_peek_payload(&input->source, &contents);
+
+		return err ? err
+			   : metadata_read_feature(merge->metadata, FEATURE_TRACING_DATA, contents);
 	} else if (record->type >= RECORD_FIRST_USER_TYPE) {
 		return metadata_read_record(merge->metadata, record->record.bytes);
 	}

@@ -137,6 +137,19 @@ struct error *metadata_read_record(struct metadata *metadata, struct span record
 		/* An empty one only marks the end of the features, whatever its number. */
 		return body.left ? metadata_read_feature(metadata, feature, body) : NULL;
 	}
+	case RECORD_HEADER_TRACING_DATA:
+	case RECORD_SIMPLEPERF_TRACING_DATA: {
+		struct cursor contents = cursor_slice(&body, cursor_u32(&body));
+
+		/* perf's follows its record, and is the merge's to fetch. */
+		return metadata_read_feature(metadata, FEATURE_TRACING_DATA, contents);
+	}
+	case RECORD_AUXTRACE_INFO:
+		metadata_read_trace_setup(metadata, body);
+		return NULL;
+	case RECORD_TIME_CONV:
+		metadata_read_time_conversion(metadata, body);
+		return NULL;
 	case RECORD_SIMPLEPERF_EVENT_ID:
 		return read_simpleperf_ids(metadata, body);
 	default:

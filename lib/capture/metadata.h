@@ -32,3 +32,9 @@ struct error *metadata_read_event_desc(struct metadata *metadata, struct cursor 
 struct error *simpleperf_read_meta(struct metadata *metadata, struct cursor *contents);
 struct error *simpleperf_read_files(struct metadata *metadata, struct cursor *contents);
 struct error *simpleperf_read_file_messages(struct metadata *metadata, struct cursor *contents);
+struct error *metadata_read_tracing_data(struct metadata *metadata, struct cursor *contents);
+struct error *metadata_read_cpu_id(struct metadata *metadata, struct cursor *contents);
+
+/* The bodies of AUXTRACE_INFO and TIME_CONV. */
+void metadata_read_trace_setup(struct metadata *metadata, struct cursor body);
+void metadata_read_time_conversion(struct metadata *metadata, struct cursor body);

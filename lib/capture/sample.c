@@ -13,6 +13,11 @@ struct chain_reader sample_chain(const struct sample *sample)
 	};
 }
 
+uint64_t chain_marker(enum cpu_mode mode)
+{
+	return mode == MODE_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
+}
+
 void chain_switch_mode(struct chain_reader *reader, uint64_t marker)
 {
 	if (marker == CONTEXT_USER_DEFERRED) {
@@ -62,4 +67,88 @@ struct sample_extras sample_extras(const struct event *event)
 	extras.data_page_size = read_if(&cursor, type & SAMPLE_DATA_PAGE_SIZE);
 	extras.code_page_size = read_if(&cursor, type & SAMPLE_CODE_PAGE_SIZE);
 	return cursor_ok(&cursor) ? extras : (struct sample_extras){ 0 };
+}
+
+/* The raw data and the branches lie between the chain and the user registers. */
+static struct cursor after_chain(const struct event *event, struct span *raw_ret)
+{
+	const struct sample *sample = &event->sample;
+	const struct attr *attr = attr_of(sample->counter);
+	struct cursor cursor =
+		cursor_at(event->record.bytes, sample->chain_end_offset, attr->big_endian);
+
+	*raw_ret = cursor_span(&cursor, attr->sample_type & SAMPLE_RAW ? cursor_u32(&cursor) : 0);
+	return cursor;
+}
+
+struct span sample_raw(const struct event *event)
+{
+	struct span raw;
+
+	after_chain(event, &raw);
+	return raw;
+}
+
+struct branch_reader sample_branches(const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct span raw;
+
+	if (!sample->counter->has_branches || sample->counter->is_traced)
+		return (struct branch_reader){ .traced = sample->counter->has_branches ? sample
+										       : NULL };
+
+	struct cursor cursor = after_chain(event, &raw);
+	uint64_t count = cursor_u64(&cursor);
+	read_if(&cursor, attr_of(sample->counter)->branches_have_index);
+	return (struct branch_reader){ .entries = cursor_over(
+					       cursor_array(&cursor, count, BRANCH_ENTRY_SIZE),
+					       cursor.big_endian) };
+}
+
+/* A big-endian compiler allocates bit-fields from the top. */
+static uint16_t bit_field(uint64_t word, uint32_t first, uint32_t width, bool big_endian)
+{
+	return (uint16_t)(word >> (big_endian ? 64 - first - width : first) & (BIT(width) - 1));
+}
+
+static const char *branch_type(uint64_t flags, bool big_endian)
+{
+	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",
+					     "IND_CALL", "RET",	 "SYSCALL", "SYSRET", "COND_CALL",
+					     "COND_RET", "ERET", "IRQ",	    "SERROR", "NO_TX" };
+	static const char *const newer[] = { "FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
+					     "ARCH_2",	   "ARCH_3",	 "ARCH_4",     "ARCH_5" };
+	uint16_t type = bit_field(flags, 20, 4, big_endian),
+		 newer_type = bit_field(flags, 26, 4, big_endian);
+
+	if (type < ARRAY_SIZE(types))
+		return types[type];
+	return newer_type < ARRAY_SIZE(newer) ? newer[newer_type] : "";
+}
+
+bool branch_next(struct branch_reader *reader, struct branch *ret)
+{
+	struct cursor *entries = &reader->entries;
+
+	if (reader->traced) {
+		*ret = (struct branch){ .from = reader->traced->ip,
+					.to = reader->traced->data_address,
+					.type = "" };
+		reader->traced = NULL;
+		return true;
+	}
+	if (!entries->left)
+		return false;
+	ret->from = cursor_u64(entries);
+	ret->to = cursor_u64(entries);
+
+	uint64_t flags = cursor_u64(entries);
+	ret->is_mispredicted = bit_field(flags, 0, 1, entries->big_endian);
+	ret->is_predicted = bit_field(flags, 1, 1, entries->big_endian);
+	ret->in_transaction = bit_field(flags, 2, 1, entries->big_endian);
+	ret->is_abort = bit_field(flags, 3, 1, entries->big_endian);
+	ret->cycles = bit_field(flags, 4, 16, entries->big_endian);
+	ret->type = branch_type(flags, entries->big_endian);
+	return true;
 }

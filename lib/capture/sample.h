@@ -16,6 +16,9 @@ struct chain_reader sample_chain(const struct sample *sample);
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
 void chain_switch_mode(struct chain_reader *reader, uint64_t marker);
 
+/* For whoever makes a chain: the entry before addresses of the kernel, or of the user. */
+uint64_t chain_marker(enum cpu_mode mode);
+
 static inline bool chain_next(struct chain_reader *reader, uint64_t *address_ret)
 {
 	while (reader->entries.left) {
@@ -47,3 +50,22 @@ struct sample_extras {
 };
 
 struct sample_extras sample_extras(const struct event *event);
+
+/* What a tracepoint has recorded; empty for other counters. */
+struct span sample_raw(const struct event *event);
+
+struct branch {
+	uint64_t from, to;
+	uint16_t cycles; /* since the one before; 0 if unknown */
+	bool is_predicted, is_mispredicted, in_transaction, is_abort;
+	const char *type; /* perf's word for it; "" if unknown */
+};
+
+/* Walks the last branches that the CPU took, the latest first. */
+struct branch_reader {
+	struct cursor entries;
+	const struct sample *traced; /* which is its own one branch, until that was read */
+};
+
+struct branch_reader sample_branches(const struct event *event);
+bool branch_next(struct branch_reader *reader, struct branch *ret);

@@ -5,7 +5,6 @@
 #define MAX_RECORD_SIZE (64 * MIB)
 #define PREFETCH_RECORDS 4
 #define AUXTRACE_RECORD_SIZE 48
-#define MAX_TRACING_DATA_RECORD_SIZE 16
 
 enum framing {
 	FRAMED,
@@ -126,6 +125,17 @@ static uint64_t size_of_payload(uint32_t type, size_t record_size, struct cursor
 	return 0;
 }
 
+struct error *source_peek_payload(struct source *source, struct cursor *ret)
+{
+	size_t size = (size_t)min_u64(source->payload_size, MAX_RECORD_SIZE);
+	struct error *err = stream_want(&source->plain, size);
+	struct span bytes = source->plain.unread;
+
+	bytes.size = (size_t)min_u64(bytes.size, size);
+	*ret = cursor_over(bytes, source->info->big_endian);
+	return err;
+}
+
 struct error *source_take_payload(struct source *source, struct sink *sink)
 {
 	uint64_t start = source->plain.offset, size = source->payload_size;
@@ -176,6 +186,12 @@ static struct error *next_plain(struct source *source, struct stored_record *ret
 	struct cursor body =
 		cursor_at(ret->record.bytes, RECORD_HEADER_SIZE, source->info->big_endian);
 	source->payload_size = size_of_payload(ret->type, ret->record.bytes.size, body);
+	if (ret->type == RECORD_HEADER_TRACING_DATA && source->payload_size) {
+		/* Bringing the payload to hand may end the life of the record's chunk. */
+		memcpy(source->kept_record, ret->record.bytes.data, ret->record.bytes.size);
+		ret->record =
+			(struct record){ { source->kept_record, ret->record.bytes.size }, NULL };
+	}
 	if (ret->type != RECORD_COMPRESSED && ret->type != RECORD_COMPRESSED2)
 		return NULL;
 	ret->record.bytes.size = 0;

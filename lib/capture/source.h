@@ -5,6 +5,8 @@
 #include "capture/info.h"
 #include "capture/stream.h"
 
+#define MAX_TRACING_DATA_RECORD_SIZE 16
+
 struct source {
 	struct stream plain;	/* set up by the owner */
 	struct stream unpacked; /* the contents of its compressed records */
@@ -13,6 +15,7 @@ struct source {
 	bool may_end_early; /* the damage was noted already */
 	bool is_unpacking, cannot_unpack;
 	uint64_t payload_size; /* to skip before the next record */
+	uint8_t kept_record[MAX_TRACING_DATA_RECORD_SIZE];
 	struct record_count
 		last_seen; /* a row of records of one type that `info` has yet to count */
 };
@@ -31,3 +34,6 @@ struct error *source_next(struct source *source, struct stored_record *ret);
 
 /* Passes on the bytes that follow the last record without counting towards its size. */
 struct error *source_take_payload(struct source *source, struct sink *sink);
+
+/* Lends them out instead, after a record of tracing data. They are still to be taken. */
+struct error *source_peek_payload(struct source *source, struct cursor *ret);

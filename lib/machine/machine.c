@@ -246,6 +246,9 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 		return apply_kernel_symbol(machine, event);
 	case EVENT_BUILD_ID:
 		return registry_identify(&machine->registry, &event->build_id);
+	case EVENT_SWITCH:
+	case EVENT_TRACE_START:
+	case EVENT_TRACE_SETUP:
 	case EVENT_SAMPLE:
 	case EVENT_END:
 		break;

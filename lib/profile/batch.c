@@ -39,15 +39,19 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 	for (uint32_t i = 0; i < sample->depth; i++)
 		batch->site_ids.data[batch->site_ids.len + i] = frames[i].site_id;
 	batch->site_ids.len += sample->depth;
-	for (uint32_t i = 0; context->describes_frames && i < sample->depth; i++)
-		resolver_describe(builder->resolver, frames[i].site);
+	sample->branch_count = 0;
+	if (unlikely(context->wants_branches) && sample->depth &&
+	    !add_branch_ends(builder, &sample->event, &sample->setting, &sample->branch_count))
+		return false;
+	for (size_t i = first; context->describes_frames && i < batch->frames.len; i++)
+		resolver_describe(builder->resolver, batch->frames.data[i].site);
 	return true;
 }
 
 /* Drops the refused samples. The vectors have stopped moving, so the rest can point into them. */
 static void attach_frames(struct batch *batch)
 {
-	size_t next = 0, kept = 0;
+	size_t next = 0, next_frame = 0, kept = 0;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		struct unwound *sample = &batch->samples[kept];
@@ -56,11 +60,13 @@ static void attach_frames(struct batch *batch)
 			continue;
 		if (kept++ != i)
 			*sample = batch->samples[i];
-		sample->frames = batch->context->wants_frames ? &batch->frames.data[next] : NULL;
+		sample->frames =
+			batch->context->wants_frames ? &batch->frames.data[next_frame] : NULL;
 		sample->site_ids = &batch->site_ids.data[next];
 		sample->stack_hash =
 			hash_bytes(sample->site_ids, sample->depth * sizeof(uint32_t), 0);
 		next += sample->depth;
+		next_frame += sample->depth + 2U * sample->branch_count;
 	}
 	batch->count = kept;
 }
@@ -176,6 +182,15 @@ bool batch_keep_next(struct batch *batch)
 	return true;
 }
 
+bool batch_adopt(struct batch *batch, struct span *bytes)
+{
+	if (!bytes->size)
+		return true;
+	batch->held_bytes += bytes->size;
+	bytes->data = arena_copy(&batch->adopted, bytes->data, bytes->size);
+	return bytes->data;
+}
+
 bool batch_is_full(const struct batch *batch)
 {
 	return batch->count == BATCH_CAPACITY ||
@@ -191,4 +206,5 @@ void batch_clear(struct batch *batch)
 	batch->count = batch->frames.len = batch->site_ids.len = batch->chunks.len =
 		batch->spaces.len = 0;
 	batch->held_bytes = 0;
+	arena_deinit(&batch->adopted);
 }

@@ -18,7 +18,14 @@ struct unwound {
 	uint32_t repeat_number; /* if repeats are folded: see struct repeat; 0 if it has none */
 	uint8_t stop;		/* enum stop_reason */
 	uint8_t repairs;	/* a bit for each enum repair */
+	uint16_t branch_count;	/* if they were asked for: see branch_ends() */
 };
+
+/* Where a branch of the sample came from, and then where it went. */
+static inline const struct frame *branch_ends(const struct unwound *sample, size_t index)
+{
+	return &sample->frames[sample->depth + 2 * index];
+}
 
 /* What all batches share. */
 struct batch_context {
@@ -29,7 +36,7 @@ struct batch_context {
 	const struct stitcher *stitcher; /* may be NULL */
 	size_t max_frames;
 	bool big_endian, repairs;
-	bool wants_frames, describes_frames;
+	bool wants_frames, describes_frames, wants_branches;
 };
 
 typedef VEC(void *) pointer_list;
@@ -41,8 +48,9 @@ struct batch {
 	frame_list frames;
 	VEC(uint32_t) site_ids;
 	pointer_list chunks, spaces; /* that it holds references to */
-	uint64_t held_bytes;	     /* the memory that its samples keep alive */
-	size_t count;		     /* the worker drops those that the filter refuses */
+	struct arena adopted;
+	uint64_t held_bytes; /* the memory that its samples keep alive */
+	size_t count;	     /* the worker drops those that the filter refuses */
 	struct unwound samples[BATCH_CAPACITY];
 };
 
@@ -55,6 +63,9 @@ void batch_destroy(struct batch *batch);
 /* Keeps `samples[count]`, whose event and setting the caller has filled. False if memory ran out.
  */
 MUST_CHECK bool batch_keep_next(struct batch *batch);
+
+/* Replaces `bytes` by a copy that lasts as long as the samples. False if memory ran out. */
+MUST_CHECK bool batch_adopt(struct batch *batch, struct span *bytes);
 
 bool batch_is_full(const struct batch *batch);
 

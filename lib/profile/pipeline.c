@@ -21,6 +21,7 @@ struct pipeline {
 	struct capture *capture;
 	struct locator *locator;
 	struct machine machine;
+	struct intake intake;
 	struct pool *pool;
 	struct batch_context context;
 	struct dso_task kernel_task;
@@ -47,6 +48,8 @@ static struct error *start_reading(struct pipeline *pipeline)
 
 	if (err)
 		return err;
+	intake_init(&pipeline->intake, pipeline->capture, &pipeline->machine, &options->itrace,
+		    options->time_kind);
 	pipeline->machine.registry.context.repairs = options->repairs;
 	pipeline->context = (struct batch_context){
 		.unknown_site = dso_site(pipeline->machine.registry.unknown, 0),
@@ -54,6 +57,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
 		.big_endian = pipeline_info(pipeline)->big_endian,
 		.wants_frames = options->wants_frames,
+		.wants_branches = options->wants_branches,
 		.describes_frames = options->wants_frames && !options->wants_no_names,
 		.repairs = options->repairs,
 		.stitcher = pipeline->stitcher,
@@ -110,6 +114,7 @@ static void stop_reading(struct pipeline *pipeline)
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		batch_destroy(pipeline->batches[i]);
 	drop_resolvers(pipeline);
+	intake_deinit(&pipeline->intake);
 	machine_deinit(&pipeline->machine);
 	capture_close(pipeline->capture);
 }
@@ -172,7 +177,9 @@ static struct error *open_capture(struct pipeline *pipeline, const char *path)
 {
 	const struct pipeline_options *options = pipeline->options;
 
-	return capture_open(path, !options->needs_stored_files && !options->stitches,
+	return capture_open(path,
+			    !options->needs_stored_files && !options->stitches &&
+				    options->itrace.use <= ITRACE_IF_ALONE,
 			    &pipeline->capture);
 }
 
@@ -223,6 +230,11 @@ void pipeline_close(struct pipeline *pipeline)
 	string_pool_deinit(pipeline->strings);
 	free(pipeline->strings);
 	free(pipeline);
+}
+
+struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings)
+{
+	return intake_review(&pipeline->intake, warnings);
 }
 
 struct capture *pipeline_capture(const struct pipeline *pipeline)
@@ -302,13 +314,12 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 				 struct unwound *sample)
 {
 	const struct capture_info *info = pipeline_info(pipeline);
-	struct error *err =
-		machine_place_sample(&pipeline->machine, &sample->event, &sample->setting);
+
 	struct id_range duration = { info->first_sample_time, info->last_sample_time };
 
-	if (err || !filter_accepts_event(&pipeline->options->filter, &sample->event,
-					 sample->setting.comm, duration))
-		return err;
+	if (!filter_accepts_event(&pipeline->options->filter, &sample->event, sample->setting.comm,
+				  duration))
+		return NULL;
 	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
 	return error_unless_allocated(batch_keep_next(batch));
@@ -323,9 +334,12 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 {
 	struct machine *machine = &pipeline->machine;
 	struct unwound *slot = &batch->samples[batch->count];
-	struct error *err = capture_next(pipeline->capture, &slot->event);
 	uint64_t copied_before = machine->copied_bytes;
 
+	if (unlikely(!batch->count && batch->held_bytes)) /* All were repeats, or refused. */
+		batch_clear(batch);
+
+	struct error *err = intake_next(&pipeline->intake, batch);
 	if (err)
 		return err;
 	if (likely(slot->event.kind == EVENT_SAMPLE))
@@ -340,6 +354,7 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 	    pipeline->held_back.kind == EVENT_END)
 		start_on_kernel_names(pipeline);
 	batch->held_bytes += machine->copied_bytes - copied_before;
+
 	return err;
 }
 

@@ -4,13 +4,15 @@
  */
 #pragma once
 
-#include "capture/capture.h"
+#include "profile/intake.h"
 #include "profile/repeats.h"
 
 /* All that it points to is borrowed. */
 struct pipeline_options {
 	struct locate_options locate;
 	struct filter filter;
+	struct itrace itrace;
+	enum time_kind time_kind;
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
@@ -18,6 +20,7 @@ struct pipeline_options {
 	bool stitches;	     /* which takes a first pass over the capture */
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
 	bool wants_no_names; /* then they are not described */
+	bool wants_branches; /* their ends, beside the frames */
 	bool needs_stored_files;   /* of the capture, which then does not stream */
 	bool notes_hidden_callers; /* see `may_hold_callers` in struct dso */
 
@@ -50,6 +53,9 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);
+
+/* After the last sample: see intake_review(). */
+struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings);
 
 struct capture *pipeline_capture(const struct pipeline *pipeline);
 const struct capture_info *pipeline_info(const struct pipeline *pipeline);

@@ -22,8 +22,9 @@ static bool depends_on_more(const struct unwound *unwound)
 {
 	const struct sample *sample = &unwound->event.sample;
 
-	return sample->user_word_size || sample->deferred_chain.bytes.size ||
-	       unwound->setting.space_before_exec || !unwound->setting.arch;
+	return sample->user_word_size || sample->counter->has_call_branches ||
+	       sample->deferred_chain.bytes.size || unwound->setting.space_before_exec ||
+	       !unwound->setting.arch;
 }
 
 static XXH128_hash_t fingerprint_of(const struct repeats *repeats, const struct unwound *unwound)

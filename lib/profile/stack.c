@@ -4,6 +4,7 @@
 
 struct assembly {
 	const struct stack_builder *builder;
+	const struct event *event;
 	const struct sample *sample;
 	const struct sample_setting *setting;
 	size_t first;	    /* the index of the leaf */
@@ -181,6 +182,47 @@ static bool add_unwound(struct assembly *assembly, struct unwind_state *state,
 	return true;
 }
 
+/* The CPU has kept the user's calls. Of the chain, only the kernel's part and the next entry count.
+ */
+static bool add_call_branches(struct assembly *assembly, enum stop_reason *stop_ret)
+{
+	frame_list *frames = assembly->builder->frames;
+	struct chain_reader chain = sample_chain(assembly->sample);
+	struct branch_reader calls = sample_branches(assembly->event);
+	struct branch call;
+
+	add_chain(assembly, false);
+	for (uint64_t address; assembly->mode != MODE_USER && chain_next(&chain, &address);) {
+		if (chain.mode == MODE_USER) {
+			enter_mode(assembly, MODE_USER, address);
+			add_frame(assembly, address, VIA_CALLCHAIN, false);
+		}
+	}
+	while (branch_next(&calls, &call) && call.from) {
+		if (!vec_reserve(frames, 2))
+			return false;
+		if (space_find(assembly->setting->kernel_space, call.from))
+			continue;
+		if (assembly->mode != MODE_USER) {
+			enter_mode(assembly, MODE_USER, call.to);
+			add_frame(assembly, call.to, VIA_LBR, false);
+		}
+		add_frame(assembly, call.from, VIA_LBR, false);
+	}
+	*stop_ret = explain_chain_end(assembly) == STOP_COMPLETE ? STOP_COMPLETE : STOP_LBR_END;
+	return true;
+}
+
+static void add_traced(struct assembly *assembly, enum stop_reason *stop_ret)
+{
+	frame_list *frames = assembly->builder->frames;
+
+	add_chain(assembly, true);
+	for (size_t i = assembly->first + 1; i < frames->len; i++)
+		frames->data[i].via = VIA_TRACE;
+	*stop_ret = explain_chain_end(assembly) == STOP_COMPLETE ? STOP_COMPLETE : STOP_TRACE_START;
+}
+
 static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
 {
 	const struct sample *sample = assembly->sample;
@@ -198,6 +240,12 @@ static bool assemble(struct assembly *assembly, enum stop_reason *stop_ret)
 		return true;
 	}
 	add_frame(assembly, sample->ip, VIA_SAMPLE, false);
+	if (unlikely(sample->counter->has_call_branches) && !can_unwind)
+		return add_call_branches(assembly, stop_ret);
+	if (unlikely(sample->counter->is_traced) && sample->counter->has_callchain) {
+		add_traced(assembly, stop_ret);
+		return true;
+	}
 	add_chain(assembly, !can_unwind || !sample->stack.size);
 
 	bool chain_has_user_part = assembly->mode == MODE_USER && assembly->chain_length;
@@ -235,6 +283,7 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 {
 	const struct sample *sample = &event->sample;
 	struct assembly assembly = { .builder = builder,
+				     .event = event,
 				     .sample = sample,
 				     .setting = setting,
 				     .first = builder->frames->len,
@@ -253,5 +302,28 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 		ret->stop = STOP_MAX_STACK;
 	}
 	ret->repairs = assembly.repairs;
+	return true;
+}
+
+static void add_branch_end(struct assembly *assembly, uint64_t address)
+{
+	enter_mode(assembly,
+		   space_find(assembly->setting->kernel_space, address) ? MODE_KERNEL : MODE_USER,
+		   address);
+	add_frame(assembly, address, VIA_LBR, false);
+}
+
+bool add_branch_ends(const struct stack_builder *builder, const struct event *event,
+		     const struct sample_setting *setting, uint16_t *count_ret)
+{
+	struct assembly assembly = { .builder = builder, .setting = setting };
+	struct branch_reader branches = sample_branches(event);
+
+	for (struct branch branch; branch_next(&branches, &branch); ++*count_ret) {
+		if (!vec_reserve(builder->frames, 2))
+			return false;
+		add_branch_end(&assembly, branch.from);
+		add_branch_end(&assembly, branch.to);
+	}
 	return true;
 }

@@ -21,3 +21,7 @@ struct stack_outcome {
 /* Appends at least one frame, the leaf first. False if memory ran out. */
 MUST_CHECK bool build_stack(const struct stack_builder *builder, const struct event *event,
 			    const struct sample_setting *setting, struct stack_outcome *ret);
+
+/* Appends two frames for each of the sample's branches. False if memory ran out. */
+MUST_CHECK bool add_branch_ends(const struct stack_builder *builder, const struct event *event,
+				const struct sample_setting *setting, uint16_t *count_ret);

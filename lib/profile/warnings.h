@@ -1,7 +1,7 @@
 /* What the user should know before trusting a result, a sentence each. */
 #pragma once
 
-#include "profile/pipeline.h"
+#include "machine/machine.h"
 
 /* A zeroed one is empty. */
 struct warnings {

@@ -4,7 +4,8 @@ static const char *const origin_names[] = {
 	[VIA_SAMPLE] = "sample",     [VIA_CALLCHAIN] = "callchain", [VIA_CFI] = "cfi",
 	[VIA_PDATA] = "pdata",	     [VIA_EXIDX] = "exidx",	    [VIA_CODE] = "code",
 	[VIA_FRAME_POINTER] = "fp",  [VIA_LINK_REGISTER] = "lr",    [VIA_SFRAME] = "sframe",
-	[VIA_INFERRED] = "inferred", [VIA_STITCHED] = "stitched",
+	[VIA_INFERRED] = "inferred", [VIA_STITCHED] = "stitched",   [VIA_LBR] = "lbr",
+	[VIA_TRACE] = "trace",
 };
 
 static const struct {
@@ -27,6 +28,9 @@ static const struct {
 	[STOP_NOT_RECORDED] = { "not-recorded", "were not recorded" },
 	[STOP_CHAIN_GARBAGE] = { "chain-garbage", "end where their chain turned to garbage" },
 	[STOP_URETPROBE] = { "uretprobe", "end at the trampoline of a return probe" },
+	[STOP_LBR_END] = { "lbr-end", "end with the calls that the CPU remembered" },
+	[STOP_TRACE_START] = { "trace-start",
+			       "lack the calls from before the trace, or a gap in it" },
 };
 
 const char *frame_origin_name(enum frame_origin origin)
@@ -47,5 +51,6 @@ const char *stop_reason_text(enum stop_reason reason)
 bool stop_reason_is_cut(enum stop_reason reason)
 {
 	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END &&
-	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED;
+	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED &&
+	       reason != STOP_LBR_END && reason != STOP_TRACE_START;
 }

@@ -15,6 +15,8 @@ enum frame_origin {
 	VIA_LINK_REGISTER, /* which was recorded beside a chain */
 	VIA_INFERRED,	   /* from the call that led to it; its address is that of its function */
 	VIA_STITCHED,
+	VIA_LBR, /* its address is that of the call itself */
+	VIA_TRACE,
 };
 
 /* docs/stacks.md explains each. Rewritten captures store these numbers, so add only at the end. */
@@ -35,6 +37,8 @@ enum stop_reason {
 	STOP_NOT_RECORDED,
 	STOP_CHAIN_GARBAGE,
 	STOP_URETPROBE,
+	STOP_LBR_END,
+	STOP_TRACE_START,
 	STOP_REASON_COUNT,
 };
 

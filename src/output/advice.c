@@ -202,6 +202,10 @@ bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
 			"Code without frame pointers keeps other values in that register. Record with --call-graph dwarf.",
 		[STOP_URETPROBE] =
 			"None: the kernel has taken the return address off the stack. Remove the return probe, or record with -g.",
+		[STOP_LBR_END] =
+			"The CPU remembers 8 to 32 calls. For deeper stacks, record with --call-graph dwarf.",
+		[STOP_TRACE_START] =
+			"Trace the program from its start, and see to the gaps that the warnings list.",
 		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
 		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
 		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",

@@ -11,6 +11,7 @@ static void write_description(struct json *json, const struct survey *survey)
 	json_string(json, "mode", layout_name(info));
 	json_string(json, "endian", info->big_endian ? "big" : "little");
 	json_bool(json, "compressed", info->compressed);
+	json_string(json, "trace", info->trace.name);
 	json_known_number(json, "size", info->size);
 	json_string(json, "perf_version", info->perf_version);
 	json_strings(json, "command_line", info->command_line.data, info->command_line.len);

@@ -55,6 +55,7 @@ static void put_capture(struct writer *out, const struct survey *survey)
 		 survey->last_time ? format_duration(survey->last_time - survey->first_time, number)
 				   : NULL);
 	put_fact(out, "Lost samples", format_count(capture_info_lost(info), number));
+	put_fact(out, "Trace", info->trace.name);
 }
 
 static void put_machine(struct writer *out, const struct survey *survey)

@@ -27,6 +27,7 @@ struct report_options {
 	double percent_limit; /* negative if the user gave none */
 	double graph_limit;   /* likewise */
 	bool shows_counts;
+	bool ranks_branches;
 	bool keeps_names_whole;
 };
 

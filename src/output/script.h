@@ -1,8 +1,9 @@
 /* What `perfsym script` shows of each sample. Their sites must be described. */
 #pragma once
 
-#include "output/writer.h"
+#include "output/json.h"
 #include "profile/batch.h"
+#include "trace/tracepoints.h"
 
 enum field {
 	FIELD_COMM,
@@ -24,6 +25,8 @@ enum field {
 	FIELD_PHYS_ADDR,
 	FIELD_DATA_PAGE_SIZE,
 	FIELD_CODE_PAGE_SIZE,
+	FIELD_BRSTACK,
+	FIELD_BRSTACKSYM,
 	FIELD_COUNT,
 };
 
@@ -32,10 +35,14 @@ enum field {
 	 BIT(FIELD_EVENT) | BIT(FIELD_TRACE) | BIT(FIELD_IP) | BIT(FIELD_SYM) |                    \
 	 BIT(FIELD_SYMOFF) | BIT(FIELD_DSO))
 
+#define BRANCH_FIELDS (BIT(FIELD_BRSTACK) | BIT(FIELD_BRSTACKSYM))
+
 struct script_options {
 	uint64_t fields; /* a bit for each enum field */
 	bool shows_nanoseconds, hides_callchains;
+	bool names_cpu; /* -F does, so that an unknown one is shown too */
 	size_t event_width, max_frames;
+	struct tracepoints *tracepoints;
 };
 
 /* The name of a field in `-F`. */
@@ -48,3 +55,18 @@ void write_sample_text(struct writer *out, const struct script_options *options,
 /* One line. */
 void write_sample_json(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample);
+
+/* The parts of those that `perfsym trace` shares. */
+
+/* The command, thread, CPU and time. */
+void put_sample_origin(struct writer *out, const struct script_options *options,
+		       const struct unwound *sample, size_t comm_width);
+
+/* "name+0x1f", or "[unknown]". */
+void put_symbol_with_offset(struct writer *out, const struct frame *frame);
+
+/* The members from "comm" to "time". */
+void json_sample_origin(struct json *json, const struct unwound *sample);
+
+/* The members of a frame of the stack, but for how it was found. */
+void json_frame(struct json *json, const struct frame *frame, const struct source_frame *source);

@@ -1,0 +1,274 @@
+#include "trace/tracepoints.h"
+
+#include "base/table.h"
+#include "base/text.h"
+
+#ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
+#include <traceevent/event-parse.h>
+#endif
+
+/* libtraceevent trusts the offsets in a sample, which have 16 bits, as do the sizes. */
+#define SAFE_SIZE (256 * KIB)
+
+struct tracepoints {
+	const struct tracing_data *tracing;
+	const char *trouble;
+	struct tracepoint_data data;
+#ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
+	struct tep_handle *handle;
+	struct trace_seq printed;
+	struct table kinds;   /* by id */
+	struct arena arena;   /* for those */
+	struct arena strings; /* of one sample */
+	uint8_t copy[SAFE_SIZE];
+#endif
+};
+
+const char *tracepoints_trouble(const struct tracepoints *self)
+{
+	return self->trouble;
+}
+
+#ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+struct kind {
+	struct tep_event *event; /* NULL if its format is missing or unreadable */
+	bool is_printable;
+};
+
+static void start(struct tracepoints *self)
+{
+	tep_set_loglevel(TEP_LOG_NONE);
+	self->handle = tep_alloc();
+	trace_seq_init(&self->printed);
+}
+
+static void stop(struct tracepoints *self)
+{
+	trace_seq_destroy(&self->printed);
+	tep_free(self->handle);
+	table_deinit(&self->kinds);
+	arena_deinit(&self->arena);
+	arena_deinit(&self->strings);
+}
+
+/* libtraceevent would divide by zero, if the format or the sample said so. */
+static bool may_divide_by_zero(const char *text)
+{
+	bool is_quoted = false;
+
+	for (; *text; text++) {
+		if (*text == '\\' && text[1])
+			text++;
+		else if (*text == '"')
+			is_quoted = !is_quoted;
+		else if (!is_quoted && (*text == '/' || *text == '%') &&
+			 !strchr("123456789", text[1 + strspn(text + 1, " ")]))
+			return true;
+	}
+	return false;
+}
+
+static void parse(struct tracepoints *self, const struct tracepoint_format *format,
+		  struct kind *kind)
+{
+	const char *print = strstr(format->text, "\nprint fmt:");
+	bool is_safe = print && !may_divide_by_zero(print);
+	struct text text = { 0 };
+
+	text_append(&text, format->text,
+		    is_safe || !print ? strlen(format->text) : (size_t)(print - format->text));
+	text_puts(&text, is_safe ? "" : "\nprint fmt: \"\"\n");
+	tep_set_file_bigendian(self->handle,
+			       self->tracing->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(self->handle,
+				HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(self->handle, self->tracing->long_size == 4 ? 4 : 8);
+	if (!text.failed)
+		tep_parse_event(self->handle, text.data, text.len, format->system);
+	text_deinit(&text);
+	kind->event = tep_find_event(self->handle, (int)format->id);
+	kind->is_printable =
+		is_safe && kind->event && !((uint32_t)kind->event->flags & TEP_EVENT_FL_FAILED);
+}
+
+static const struct kind *kind_of(struct tracepoints *self, uint64_t id)
+{
+	struct kind *kind = table_get(&self->kinds, id);
+
+	if (kind)
+		return kind;
+	kind = arena_new(&self->arena, struct kind);
+	if (!kind || !self->handle || !table_put(&self->kinds, id, kind))
+		return NULL;
+	vec_for_each(format, &self->tracing->formats) {
+		if (format->id == id && !kind->event)
+			parse(self, format, kind);
+	}
+	return kind;
+}
+
+/* Failed if the field lies outside the sample. */
+static struct cursor bytes_of(const struct tep_format_field *field, struct span raw,
+			      bool big_endian)
+{
+	struct cursor rest = cursor_at(raw, (uint32_t)field->offset, big_endian);
+	uint64_t size = field->size ? (uint32_t)field->size : rest.left;
+
+	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
+		uint32_t place = cursor_u32(&rest);
+		uint64_t base = starts_with(field->type, "__rel_loc") ? raw.size - rest.left : 0;
+
+		if (cursor_ok(&rest))
+			rest = cursor_at(raw, base + (place & UINT16_MAX), big_endian);
+		size = place >> 16;
+	}
+
+	struct cursor bytes = cursor_slice(&rest, size);
+	return cursor_ok(&rest) ? bytes : rest;
+}
+
+static const char *digits_of(struct arena *arena, struct cursor bytes)
+{
+	char *digits = arena_alloc(arena, 2 * bytes.left + 1);
+
+	for (char *next = digits; next && bytes.left;) {
+		uint8_t byte = cursor_u8(&bytes);
+
+		*next++ = "0123456789abcdef"[byte >> 4];
+		*next++ = "0123456789abcdef"[byte & 15];
+	}
+	return digits;
+}
+
+static bool add_field(struct tracepoints *self, const struct tep_format_field *format,
+		      struct cursor bytes)
+{
+	struct tracepoint_field field = { .name = format->name, .string = "" };
+	size_t size = bytes.left;
+
+	if (format->flags & TEP_FIELD_IS_STRING) {
+		field.kind = VALUE_STRING;
+		field.string =
+			size ? arena_strndup(&self->strings, (const char *)bytes.position, size)
+			     : "";
+	} else if ((format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || size > 8 ||
+		   __builtin_popcountll(size) != 1) {
+		field.kind = VALUE_BYTES;
+		field.string = digits_of(&self->strings, bytes);
+	} else {
+		field.number = cursor_uint(&bytes, size);
+		if ((format->flags & TEP_FIELD_IS_POINTER) ||
+		    starts_with(format->name, "__probe_")) {
+			field.kind = VALUE_ADDRESS;
+		} else if (format->flags & TEP_FIELD_IS_SIGNED) {
+			field.kind = VALUE_SIGNED;
+			field.number = (field.number ^ BIT(8 * size - 1)) - BIT(8 * size - 1);
+		}
+	}
+	return field.string && vec_push(&self->data.fields, field);
+}
+
+static bool print(struct tracepoints *self, const struct kind *kind, struct span raw)
+{
+	struct tep_record record = { .data = self->copy, .size = (int)raw.size };
+
+	memcpy(self->copy, raw.data, raw.size);
+	trace_seq_reset(&self->printed);
+	if (kind->is_printable)
+		tep_print_event(self->handle, &self->printed, &record, "%s", TEP_PRINT_INFO);
+	else
+		tep_print_fields(&self->printed, self->copy, record.size, kind->event);
+	trace_seq_terminate(&self->printed);
+	memset(self->copy, 0, raw.size);
+	if (self->printed.state != TRACE_SEQ__GOOD)
+		return false;
+	self->data.text = self->printed.buffer + (!kind->is_printable && self->printed.len);
+	return true;
+}
+
+/* libtraceevent goes by the type that the sample itself names. */
+static bool is_of_kind(const struct tracepoints *self, struct span raw,
+		       const struct tep_event *event)
+{
+	const struct tep_format_field *type = event->format.common_fields;
+	struct cursor cursor = cursor_over(raw, self->tracing->big_endian);
+
+	return type && equals(type->name, "common_type") && !type->offset && type->size == 2 &&
+	       cursor_u16(&cursor) == event->id && cursor_ok(&cursor);
+}
+
+static bool decode(struct tracepoints *self, const struct counter *counter, struct span raw)
+{
+	const struct kind *kind = kind_of(self, counter->config);
+
+	if (!kind || !kind->event) {
+		self->trouble = "the capture does not describe them";
+		return kind;
+	}
+	arena_deinit(&self->strings);
+
+	bool fits = is_of_kind(self, raw, kind->event);
+	for (const struct tep_format_field *field = kind->event->format.fields; fits && field;
+	     field = field->next) {
+		struct cursor bytes = bytes_of(field, raw, self->tracing->big_endian);
+
+		fits = cursor_ok(&bytes) && !field->name[strspn(field->name, NAME_LETTERS)];
+		if (fits && !add_field(self, field, bytes))
+			return false;
+	}
+	if (!fits)
+		self->trouble = "they do not fit their description";
+	return !fits || print(self, kind, raw);
+}
+
+#else
+
+static void start(struct tracepoints *self)
+{
+	(void)self;
+}
+
+static void stop(struct tracepoints *self)
+{
+	(void)self;
+}
+
+static bool decode(struct tracepoints *self, const struct counter *counter, struct span raw)
+{
+	(void)counter, (void)raw;
+	self->trouble = "this perfsym was built without libtraceevent";
+	return true;
+}
+
+#endif
+
+struct tracepoints *tracepoints_create(const struct tracing_data *tracing)
+{
+	struct tracepoints *self = calloc(1, sizeof(*self));
+
+	if (self) {
+		self->tracing = tracing;
+		start(self);
+	}
+	return self;
+}
+
+void tracepoints_destroy(struct tracepoints *self)
+{
+	if (!self)
+		return;
+	stop(self);
+	vec_free(&self->data.fields);
+	free(self);
+}
+
+const struct tracepoint_data *tracepoints_read(struct tracepoints *self,
+					       const struct counter *counter, struct span raw)
+{
+	self->data.text = NULL;
+	self->data.fields.len = 0;
+	return !raw.size || decode(self, counter, raw) ? &self->data : NULL;
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# Branch stacks, tracepoints and off-CPU time.
+load helpers
+
+# with_functions [ARGUMENT...]: a capture in which `s` has the addresses of the demo's functions.
+with_functions() {
+	capture "$@" <<-EOF
+		s = symbols_of("$testdata/sysroot/tmp/perfsym-demo/demo")
+		$(cat)
+	EOF
+}
+
+map_demo='c.mmap(7, 0x400000, 0x10000, "/tmp/perfsym-demo/demo")'
+
+@test "an LBR call stack follows the kernel's chain" {
+	with_functions <<-EOF
+		c.event("e", "IP TID CALLCHAIN BRANCH_STACK", branch_type=BRANCH_CALL_STACK | BRANCH_HW_INDEX)
+		$map_demo
+		calls = [(s["render"] + 4, s["shade_row"], 0), (s["run"] + 4, s["render"], 0)]
+		c.sample(7, s["shade_row"], chain=[CONTEXT_USER, s["shade_row"]], branches=calls)
+		c.sample(7, s["shade_row"], chain=[CONTEXT_USER, s["shade_row"]], branches=calls[:1])
+		c.sample(7, 2**63, mode=KERNEL, chain=[CONTEXT_KERNEL, 2**63], branches=calls)
+	EOF
+	set -- --symfs "$testdata/sysroot" --no-inline
+	same "$(samples '.frames | map("\(.symbol):\(.via)") | join(",")' "$@")" \
+		"shade_row:sample,render:lbr,run:lbr shade_row:sample,render:lbr null:sample,shade_row:lbr,render:lbr,run:lbr"
+	same "$(perfsym export --format folded --weight samples "$@" | wc -l)" 3
+}
+
+@test "branches are ranked and printed, in either byte order" {
+	for big_endian in False True; do
+		with_functions "big_endian=$big_endian" <<-EOF
+			c.event("e", "IP TID RAW BRANCH_STACK")
+			$map_demo
+			def flags(missed, cycles):
+			    return 1 << 62 + missed | cycles << 44 if $big_endian else 2 - missed | cycles << 4
+			call, back = (s["render"] + 4, s["shade_row"]), (s["shade_row"] + 2, s["render"] + 9)
+			c.sample(7, s["run"], branches=[(*call, flags(1, 10)), (*back, flags(0, 3)), (*call, flags(0, 20)), (0, 0, 0)])
+		EOF
+		set -- --symfs "$testdata/sysroot" --no-inline
+		same "$(perfsym report -b --json "$@" | jq -c '.events[0].rows | map([.from.symbol, .to.symbol, .count, .mispredicted, .cycles])')" \
+			'[["render","shade_row",2,1,30],["shade_row","render",1,0,3]]'
+		has "$(perfsym report -b "$@" | tr -s ' ')" "66.67% 2 50.0% 15.0 :7 render (demo) shade_row (demo)"
+		has "$(perfsym script -F brstacksym "$@")" "render+0x4/shade_row+0x0/M/-/-/10/ shade_row+0x2/render+0x9/P/-/-/3/ "
+	done
+	run -1 demo report -b
+	has "$output" "perf record -b"
+}
+
+@test "the corpus's branches are those that perf prints" {
+	needs_corpus public
+	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+	for file in "$corpus"/*branch*.data; do
+		perf script -i "$file" -F brstack 2>/dev/null | tr ' ' '\n' | grep / | cut -d/ -f1-6 >expected
+		[ -s expected ]
+		perfsym script -q -F brstack "$file" | tr ' ' '\n' | grep / | cut -d/ -f1-6 | cmp - expected
+	done
+}
+
+# tracepoint PRINT-FORMAT [ARGUMENT...]: one sound sample, and one whose string lies outside it.
+tracepoint() {
+	capture "${@:2}" <<-EOF
+		fields = [("unsigned short common_type", 0, 2, 0), None, ("int count", 4, 4, 1), ("__data_loc char[] path", 8, 4, 0)]
+		text = ("name: open\nID: 5\nformat:\n" + "".join(
+		    "\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:%d;\n" % field if field else "\n" for field in fields)
+		    + '\nprint fmt: $1\n').encode()
+		data = padded(b"\x17\x08Dtracing0.6\0" + bytes([c.order == ">", 8]) + c.pack("I", 4096) + b"header_page\0" + c.words(0)
+		              + b"header_event\0" + c.words(0) + c.pack("II", 0, 1) + b"app\0" + c.pack("IQ", 1, len(text)) + text)
+		c.event("", "IP TID RAW", type=2, config=5)
+		if c.pipe:
+		    c.record(66, c.pack("II", len(data), 0))
+		    c.records.append(data)
+		else:
+		    c.extra_features = {1: data}
+		for place in 12, 0xfff0:
+		    c.sample(7, 0x1000, raw=c.pack("HHiI", 5, 0, -3, 8 << 16 | place) + b"/a\x1b\0\0\0\0\0")
+	EOF
+}
+
+@test "tracepoints have their names and fields" {
+	for form in "" pipe=True big_endian=True; do
+		tracepoint '"%s x%d", __get_str(path), REC->count' "$form"
+		run -0 perfsym script - <perf.data
+		has "$output" "app:open: /a? x-3"
+		has "$output" "do not fit their description"
+		same "$(samples '.fields | tojson')" '{"count":-3,"path":"/a\u001b"} null'
+	done
+	tracepoint '"%d", 1 / (REC->count + 3)'
+	has "$(perfsym script -q)" "app:open: count=-3"
+}
+
+@test "recorded tracepoints read as in perf" {
+	needs_recording
+	record -e sched:sched_switch -o - -- sleep 0.01 >perf.data 2>/dev/null || skip "tracepoints cannot be recorded here"
+	has "$(perfsym script -e sched:sched_switch - <perf.data)" "sched:sched_switch: prev_comm=sleep prev_pid="
+	perfsym script --json -e sched:sched_switch | jq -es 'any(.[]; .fields.prev_pid == .tid and .fields.prev_state == 1)'
+}
+
+@test "each wait counts for the stack that began it" {
+	with_functions <<-EOF
+		clock, leave = c.event("clock", "IP TID TIME ID PERIOD"), c.event("cs", "IP TID TIME ID PERIOD", config=3)
+		$map_demo
+		def wait(tid, function, start, end):
+		    if function:
+		        c.sample(7, s[function], tid, start - 1, leave)
+		    c.sideband(14, b"", 7, tid, start, misc=1 << 13)
+		    if end:
+		        c.sideband(14, b"", 7, tid, end, misc=0)
+		wait(7, "render", 10000, 10300), wait(7, None, 11000, 11050), wait(7, "render", 12000, 12100)
+		wait(8, "verify", 19000, None), wait(9, "run", 13000, None)
+		c.exit(7, 9, 14000)
+		c.sample(7, s["partition"], time=20000, event=clock, period=70)
+	EOF
+	set -- export --format folded --no-inline --symfs "$testdata/sysroot"
+	same "$(perfsym "$@" --off-cpu 2>warnings | xargs)" ":7;[unknown] 50 :7;render 400 :8;verify 1000"
+	has "$(cat warnings)" "1 of 4 waits have no stack"
+	same "$(perfsym "$@" --wall -q --tid 7 | xargs)" ":7;[unknown] 50 :7;partition 70 :7;render 400"
+	run -1 demo report --wall
+	has "$output" "perf record -e cpu-clock -e context-switches/period=1/ --switch-events"
+}
+
+@test "a program that spins and sleeps gets its own measure of each in --wall" {
+	needs_kernel_samples
+	gcc -O2 -g -o sleeper "$programs/sleeper.c"
+	for event in context-switches/period=1/ sched:sched_switch; do
+		record -e $event --switch-events -F 2000 --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
+			skip "$event cannot be recorded here"
+		perfsym report --wall --json -e wall | jq -e --slurpfile times times.json '.events[0] as $wall | ($times[0] | add) as $all |
+			[$wall.rows[] | select($times[0][.symbol // ""]) | .total_period / $wall.period - $times[0][.symbol] / $all | fabs] |
+			length == 3 and max < 0.05'
+	done
+}
