@@ -3,9 +3,13 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "output/quantity.h"
+#include "output/shorten.h"
 
 #define MOST_SUGGESTIONS 8
 #define LONGEST_COMPARED 64
+#define SUGGESTION_WIDTH 100
+#define DOTS "..."
 
 struct error *choose_counter(const struct counts *counts, const char *doing,
 			     struct warnings *warnings, const struct counter **ret)
@@ -45,14 +49,28 @@ enum fit {
 	FIT_WHOLE,
 };
 
-/* Names are shown without their parameters, but may be asked for with them. */
+/* Whether `wanted` is what is left of `name` where its dots stand for anything, as in a report. */
+static bool is_shortened_to(const char *name, const char *wanted)
+{
+	const char *dots = strstr(wanted, DOTS);
+
+	if (!dots || strncmp(name, wanted, (size_t)(dots - wanted)) != 0)
+		return false;
+	name += dots - wanted;
+	for (wanted = dots + strlen(DOTS); name && (dots = strstr(wanted, DOTS));
+	     wanted = dots + strlen(DOTS)) {
+		name = memmem(name, strlen(name), wanted, (size_t)(dots - wanted));
+		name = name ? name + (dots - wanted) : NULL;
+	}
+	return name && ends_with(name, wanted);
+}
+
 static enum fit fit_of(const char *name, const char *wanted)
 {
-	size_t length = strlen(name), wanted_length = strlen(wanted);
-
-	if (starts_with(wanted, name) && (!wanted[length] || wanted[length] == '('))
+	if (equals(name, wanted))
 		return FIT_WHOLE;
-	if (ends_with(name, wanted) && name[length - wanted_length - 1] == ':')
+	if (is_shortened_to(name, wanted) ||
+	    (ends_with(name, wanted) && name[strlen(name) - strlen(wanted) - 1] == ':'))
 		return FIT_UNQUALIFIED;
 	return strstr(name, wanted) ? FIT_PART : FIT_NONE;
 }
@@ -83,24 +101,29 @@ static void suggest(struct text *message, const function_list *functions, const 
 		    size_t most_edits)
 {
 	const char *shown[MOST_SUGGESTIONS];
+	struct text shortened = { 0 };
 	size_t count = 0;
 
 	for (size_t edits = 0; edits <= most_edits; edits++) {
 		vec_for_each(function, functions) {
-			bool is_new = count < MOST_SUGGESTIONS;
+			bool is_new = count <= MOST_SUGGESTIONS;
 
-			for (size_t i = 0; i < count; i++)
-				is_new &= shown[i] != function->name;
-			if (is_new && distance_to(function->name, wanted) == edits) {
-				text_printf(message, "%s%s",
-					    count	 ? ", "
-					    : most_edits ? "; near it are "
-							 : ": ",
-					    function->name);
-				shown[count++] = function->name;
-			}
+			for (size_t i = 0; is_new && i < count; i++)
+				is_new = shown[i] != function->name;
+			if (!is_new || (fit_of(function->name, wanted)
+						? 0
+						: distance_to(function->name, wanted)) != edits)
+				continue;
+			text_puts(message, count ? ", " : most_edits ? "; near it are " : ": ");
+			text_puts(message,
+				  count < MOST_SUGGESTIONS
+					  ? shorten(function->name, SUGGESTION_WIDTH, &shortened)
+					  : "and more");
+			if (count++ < MOST_SUGGESTIONS)
+				shown[count - 1] = function->name;
 		}
 	}
+	text_deinit(&shortened);
 }
 
 static struct error *complain(const function_list *functions, const char *wanted, bool is_ambiguous)
@@ -144,4 +167,24 @@ struct error *choose_by_name(function_list *functions, const char *name)
 	}
 	functions->len = kept;
 	return NULL;
+}
+
+double unnamed_percent(const struct counts *counts)
+{
+	struct quality quality = counts_quality(counts);
+
+	return percent_of(quality.samples - quality.named, quality.samples);
+}
+
+struct error *warn_about_unnamed(const struct counts *counts, const char *path,
+				 struct warnings *warnings)
+{
+	double percent = unnamed_percent(counts);
+
+	return percent > MUCH_UNNAMED
+		       ? warnings_add(
+				 warnings,
+				 "%s: %.0f%% of its samples have no name; perfsym doctor says why",
+				 path, percent)
+		       : NULL;
 }

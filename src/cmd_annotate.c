@@ -3,6 +3,27 @@
 
 #define HOTTEST_FUNCTIONS 5
 
+/* Names are shown without their parameters, but may be asked for with them, or mangled. */
+static struct error *choose_named(struct job *job, const char *given, function_list *functions)
+{
+	const struct naming *naming = &pipeline_machine(job->pipeline)->registry.context.naming;
+	const char *name = display_name(naming, given, ""), *parameters = strrchr(given, '(');
+	bool is_known = false;
+
+	vec_for_each(function, functions)
+		is_known |= function->name == name;
+	if (!is_known && parameters && parameters > given && ends_with(given, ")") &&
+	    !ends_with(given, "operator()"))
+		name = intern_bytes(naming->strings, given, (size_t)(parameters - given));
+
+	struct error *err = name ? choose_by_name(functions, name) : error_no_memory();
+	if (err || equals(name, given))
+		return err;
+	return warnings_add(
+		&job->warnings,
+		"any overloads of %s are shown together; --no-demangle tells them apart", name);
+}
+
 static struct error *choose_functions(struct job *job, const struct counts *counts,
 				      const struct counter *counter, function_list *functions)
 {
@@ -11,12 +32,10 @@ static struct error *choose_functions(struct job *job, const struct counts *coun
 
 	if (err)
 		return err;
-	if (name) {
-		/* So that it may be given mangled. */
-		name = display_name(&pipeline_machine(job->pipeline)->registry.context.naming, name,
-				    "");
-		return name ? choose_by_name(functions, name) : error_no_memory();
-	}
+	if (name)
+		return choose_named(job, name, functions);
+	if (!counts->totals.data[counter->index].samples)
+		return error_new(ERROR_FORMAT, "there is nothing to annotate");
 	choose_hottest(functions, HOTTEST_FUNCTIONS, counts->totals.data[counter->index],
 		       job->options.weight);
 	return functions->len
@@ -86,6 +105,9 @@ struct error *run_annotate(struct job *job)
 		err = job_review_pipeline(job);
 	if (!err)
 		err = choose_counter(&counts, "annotating", &job->warnings, &counter);
+	if (!err)
+		err = warn_about_unnamed(&counts, pipeline_info(job->pipeline)->path,
+					 &job->warnings);
 	if (!err)
 		err = choose_functions(job, &counts, counter, &functions);
 	if (!err)

@@ -15,7 +15,8 @@ struct side_of_diff {
 static bool counts_the_same(const struct counter *a, const struct counter *b)
 {
 	return equals(a->name, b->name) ||
-	       (!a->is_tracepoint && a->type == b->type && a->config == b->config);
+	       (!a->is_tracepoint && !a->is_synthetic && !b->is_synthetic && a->type == b->type &&
+		a->config == b->config);
 }
 
 static struct error *read_sides(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
@@ -41,7 +42,12 @@ static struct error *read_sides(struct job *job, struct side_of_diff sides[stati
 	if (!new->counter)
 		return error_new(ERROR_FORMAT, "%s: it has no event '%s' to compare",
 				 paths->data[SIDE_NEW], sides[SIDE_OLD].counter->name);
-	return job_check_events(job, &sides[SIDE_OLD].counts.counters);
+	if (!equals(new->counter->name, sides[SIDE_OLD].counter->name))
+		err = warnings_add(&job->warnings, "comparing the old %s with the new %s",
+				   sides[SIDE_OLD].counter->name, new->counter->name);
+	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
+		err = warn_about_unnamed(&sides[side].counts, paths->data[side], &job->warnings);
+	return err ? err : job_check_events(job, &sides[SIDE_OLD].counts.counters);
 }
 
 static struct error *write_graph(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
@@ -68,14 +74,30 @@ static struct error *write_graph(struct job *job, struct side_of_diff sides[stat
 							      &sides[SIDE_OLD].tree, old_scale });
 }
 
-static struct error *judge(struct job *job, const struct difference *difference)
+/* Functions that only one side has names for would seem to be new, or gone. */
+static bool are_named_alike(const struct side_of_diff sides[static SIDE_COUNT])
+{
+	return __builtin_fabs(unnamed_percent(&sides[SIDE_OLD].counts) -
+			      unnamed_percent(&sides[SIDE_NEW].counts)) <= MUCH_UNNAMED;
+}
+
+static struct error *judge(struct job *job, const struct side_of_diff sides[static SIDE_COUNT],
+			   const struct difference *difference)
 {
 	const struct difference_row *row;
-	double percent = difference_worst_regression(difference, &row),
+	double percent = difference_worst_regression(difference, are_named_alike(sides), &row),
 	       limit = job->options.diff.fail_over;
 
-	if (limit < 0 || percent <= limit)
+	if (limit < 0)
 		return NULL;
+	if (!difference->totals[SIDE_OLD].samples || !difference->totals[SIDE_NEW].samples)
+		return error_new(ERROR_FORMAT, "--fail-over needs samples in both captures");
+	if (percent <= limit)
+		return are_named_alike(sides)
+			       ? NULL
+			       : warnings_add(
+					 &job->warnings,
+					 "--fail-over went by the total alone, as one capture lacks names that the other has");
 	job->regression = arena_printf(&job->options.arena,
 				       "%s grew by %.1f%% of the old total, which is over %g%%",
 				       !row	     ? "the total"
@@ -97,7 +119,7 @@ static struct error *compare(struct job *job, struct side_of_diff sides[static S
 		difference_init(&difference, compared, options->weight, options->diff.normalizes);
 
 	if (!err)
-		err = judge(job, &difference);
+		err = judge(job, sides, &difference);
 	if (!err)
 		err = job_open_output(job);
 	if (!err && options->output && ends_with(options->output, ".svg"))

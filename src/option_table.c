@@ -51,7 +51,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_ASSEMBLY, ANNOTATE, 0, "asm", NULL, "show the instructions too" },
 	{ OPTION_SYNTAX, ANNOTATE, 'M', "disassembler-style", "STYLE", "for x86: att or intel" },
 	{ OPTION_SYNTAX, ANNOTATE, 0, "syntax", "STYLE", NULL },
-	{ OPTION_FOLD_NOTHING, ANNOTATE, 0, "all", NULL, "do not fold stretches without samples" },
+	{ OPTION_FOLD_NOTHING, ANNOTATE, 0, "all", NULL, "do not fold cold stretches" },
 	{ OPTION_IGNORED, ANNOTATE, 0, "stdio", NULL, NULL },
 	{ OPTION_NORMALIZE, DIFF, 0, "normalize", NULL, "scale OLD to the total of NEW" },
 	{ OPTION_FAIL_OVER, DIFF, 0, "fail-over", "PERCENT",

@@ -1,5 +1,7 @@
 #include "profile/difference.h"
 
+#include <ctype.h>
+
 #include "base/numbering.h"
 
 /* In standard deviations. Of a thousand unchanged functions, three would pass it by chance. */
@@ -40,19 +42,40 @@ static const char *bare_image(struct matcher *matcher, const char *path)
 			    suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name));
 }
 
-/* Without what compilers add to the copies of a function that they make. */
+/* The length of the first `length` bytes without a last mark such as ".cold" or ".isra.0". */
+static size_t without_last_mark(const char *symbol, size_t length)
+{
+	static const char *const marks[] = { ".constprop", ".isra", ".part",
+					     ".lto_priv",  ".llvm", ".cold" };
+	size_t end = length;
+
+	while (end && isdigit((uint8_t)symbol[end - 1]))
+		end--;
+	end = end < length && end && symbol[end - 1] == '.' ? end - 1 : length;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		size_t size = strlen(marks[i]);
+		bool needs_number = !equals(marks[i], ".cold");
+
+		if (end > size && (end < length || !needs_number) &&
+		    starts_with(symbol + end - size, marks[i]))
+			return end - size;
+	}
+	return length;
+}
+
+size_t bare_symbol_length(const char *symbol)
+{
+	const char *clone = strstr(symbol, " [clone ");
+	size_t length = clone ? (size_t)(clone - symbol) : strlen(symbol);
+
+	for (size_t shorter; (shorter = without_last_mark(symbol, length)) < length;)
+		length = shorter;
+	return length;
+}
+
 static const char *bare_symbol(struct matcher *matcher, const char *symbol)
 {
-	static const char *const marks[] = { ".constprop.", ".isra.", ".part.",	 ".lto_priv.",
-					     ".llvm.",	    ".cold",  " [clone " };
-	size_t length = strlen(symbol);
-
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		const char *mark = strstr(symbol, marks[i]);
-
-		length = mark ? (size_t)min_u64(length, (size_t)(mark - symbol)) : length;
-	}
-	return intern_bytes(&matcher->names, symbol, length);
+	return intern_bytes(&matcher->names, symbol, bare_symbol_length(symbol));
 }
 
 static bool note_images(struct matcher *matcher, enum side side, const struct counts *counts)
@@ -155,9 +178,12 @@ static void measure(struct difference *difference, enum weight weight, bool norm
 	difference->change =
 		change_between(difference->totals[SIDE_OLD], difference->totals[SIDE_NEW],
 			       difference->old_scale, weight);
-	vec_for_each(row, &difference->rows)
+	vec_for_each(row, &difference->rows) {
 		row->change = change_between(row->self[SIDE_OLD], row->self[SIDE_NEW],
 					     difference->old_scale, weight);
+		row->total_change = change_between(row->total[SIDE_OLD], row->total[SIDE_NEW],
+						   difference->old_scale, weight);
+	}
 	vec_sort(&difference->rows, by_change);
 }
 
@@ -187,17 +213,27 @@ void difference_deinit(struct difference *difference)
 	vec_free(&difference->rows);
 }
 
-double difference_worst_regression(const struct difference *difference,
+static double growth_of(struct change change)
+{
+	return change.is_noise || change.amount < 0 ? 0 : change.amount;
+}
+
+double difference_worst_regression(const struct difference *difference, bool by_function,
 				   const struct difference_row **row_ret)
 {
-	double worst = difference->change.is_noise || difference->change.amount < 0
-			       ? 0
-			       : difference->change.amount;
+	double worst = growth_of(difference->change);
 
 	*row_ret = NULL;
 	vec_for_each(row, &difference->rows) {
-		if (!row->change.is_noise && row->change.amount >= worst) {
-			worst = row->change.amount;
+		/* A new function may only have taken over the callees of an old one. */
+		double total = row->total[SIDE_OLD].samples ? growth_of(row->total_change) : 0;
+
+		if (by_function && growth_of(row->change) > 0 && growth_of(row->change) >= worst) {
+			worst = growth_of(row->change);
+			*row_ret = row;
+		}
+		if (by_function && total > worst) {
+			worst = total;
 			*row_ret = row;
 		}
 	}

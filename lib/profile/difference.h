@@ -26,7 +26,7 @@ struct compared {
 struct difference_row {
 	const char *dso, *symbol; /* as the new side has them, if it does */
 	struct cost self[SIDE_COUNT], total[SIDE_COUNT];
-	struct change change; /* of the self cost */
+	struct change change, total_change; /* the first of the self cost */
 	const struct stack *last_stack;
 };
 
@@ -45,5 +45,8 @@ void difference_deinit(struct difference *difference);
 
 /* The largest growth beyond noise, in percent of the old total. The row is NULL if it is the
  * total's. */
-double difference_worst_regression(const struct difference *difference,
+double difference_worst_regression(const struct difference *difference, bool by_function,
 				   const struct difference_row **row_ret);
+
+/* Its length without what compilers add to the copies of a function that they make. */
+size_t bare_symbol_length(const char *symbol);

@@ -163,6 +163,7 @@ static void read_event(struct decoder *self, struct trace_item *item)
 	    !event.ip_suppressed && event.variant.exec_mode.ip != self->last_ip)
 		*item = (struct trace_item){ .kind = ITEM_ADDRESS,
 					     .ip = event.variant.exec_mode.ip };
+	item->tsc = event.has_tsc ? event.tsc : 0; /* libipt is already at the next event. */
 }
 
 static enum trace_step step_of(enum pt_insn_class kind)
@@ -234,8 +235,10 @@ void decoder_next(struct decoder *self, struct trace_item *ret)
 	} else {
 		(self->instructions ? read_instruction : read_branch)(self, ret);
 	}
-	if (ret->kind == ITEM_ADDRESS)
+	if (ret->kind == ITEM_ADDRESS) {
 		self->last_ip = ret->ip;
+		ret->tsc = decoder_tsc(self);
+	}
 }
 
 #else

@@ -24,6 +24,7 @@ struct trace_item {
 	enum trace_gap gap;
 	uint8_t size;
 	uint64_t ip, target;
+	uint64_t tsc; /* as for decoder_tsc(); 0 if it is of the time before the call */
 };
 
 /* Copies up to `size` bytes of the code at `ip`, and returns how many. */

@@ -21,9 +21,11 @@ static uint64_t whole_tsc(uint64_t low, uint64_t reference)
 	return reference >= TSC_PACKET_RANGE ? nearest : low;
 }
 
-static uint64_t time_of(const struct trace_setup *setup, uint64_t tsc)
+static uint64_t time_of(const struct lane *lane, uint64_t packet_tsc)
 {
-	uint64_t shift = setup->time_shift;
+	const struct trace_setup *setup = &lane->trace->setup;
+	uint64_t tsc = whole_tsc(packet_tsc, stretch_of(lane)->reference),
+		 shift = setup->time_shift;
 
 	return setup->time_zero + (tsc >> shift) * setup->time_multiplier +
 	       ((tsc & (BIT(shift) - 1)) * setup->time_multiplier >> shift);
@@ -35,9 +37,9 @@ static void follow_time(struct lane *lane)
 	uint64_t tsc = decoder_tsc(lane->decoder);
 
 	if (tsc != lane->tsc && tsc)
-		lane->time =
-			max_u64(lane->time, time_of(&lane->trace->setup,
-						    whole_tsc(tsc, stretch_of(lane)->reference)));
+		lane->time = max_u64(lane->time, time_of(lane, tsc));
+	if (lane->item.tsc)
+		lane->item_time = max_u64(lane->item_time, time_of(lane, lane->item.tsc));
 	lane->tsc = tsc;
 	if (tsc < lane->repeats_until && lane->item.kind != ITEM_NONE)
 		lane->item.kind = ITEM_NOTHING;
@@ -93,8 +95,7 @@ struct error *lane_read(struct lane *lane)
 	decoder_next(lane->decoder, &lane->item);
 	if (lane->trace->setup.has_times)
 		follow_time(lane);
-	if (lane->item.kind != ITEM_INSTRUCTION)
-		lane->item_time = lane->time;
+
 	if (unlikely(lane->item.kind == ITEM_NONE))
 		end_stretch(lane);
 	else if (unlikely(++lane->reads % READS_PER_RELEASE == 0 || lane->item.kind == ITEM_GAP))

@@ -8,7 +8,8 @@
 struct player {
 	struct tracer *tracer;
 	struct lane lane;
-	struct trace_owner owner; /* without a stack until it is looked up */
+	struct trace_owner owner;   /* without a stack until it is looked up */
+	int32_t next_pid, next_tid; /* who takes over its CPU; unknown if nobody is about to */
 	struct progress_in_buffer progress;
 	struct code_window window;
 	uint64_t epoch; /* of the window and the stack */
@@ -115,6 +116,7 @@ static bool add_player(struct tracer *tracer, const struct trace_data *trace,
 				       tracer->synthesis.options.is_quick ? NULL : read_code,
 				       player } },
 		.owner = { ID_UNKNOWN, buffer->tid, buffer->cpu, NULL, &player->progress },
+		.next_tid = ID_UNKNOWN,
 	};
 	return buffer->cpu == ID_UNKNOWN ||
 	       table_put(&tracer->by_cpu, (uint32_t)buffer->cpu, player);
@@ -187,23 +189,35 @@ static void forget_stack(struct tracer *tracer, int32_t tid)
 	free_stack(stack);
 }
 
-static void put_on_cpu(struct tracer *tracer, int32_t cpu, int32_t pid, int32_t tid)
+static void hand_over(struct player *player)
+{
+	player->owner.pid = player->next_pid;
+	player->owner.tid = player->next_tid;
+	player->next_tid = ID_UNKNOWN;
+	player->epoch = 0;
+}
+
+/* A thread runs on in the kernel after its record of leaving, until tracing stops or another comes.
+ */
+static void put_on_cpu(struct tracer *tracer, int32_t cpu, struct switch_event change)
 {
 	struct player *player = table_get(&tracer->by_cpu, (uint32_t)cpu);
 
-	if (player && tid != ID_UNKNOWN) {
-		player->owner.pid = pid;
-		player->owner.tid = tid;
-	}
+	if (!player || change.next_tid == ID_UNKNOWN)
+		return;
+	player->next_pid = change.next_pid;
+	player->next_tid = change.next_tid;
+	if (!change.is_out)
+		hand_over(player);
 }
 
 static void note_event(struct tracer *tracer, const struct event *event)
 {
 	if (event->kind == EVENT_SWITCH)
-		put_on_cpu(tracer, event->cpu, event->context_switch.next_pid,
-			   event->context_switch.next_tid);
+		put_on_cpu(tracer, event->cpu, event->context_switch);
 	else if (event->kind == EVENT_TRACE_START)
-		put_on_cpu(tracer, event->cpu, event->pid, event->tid);
+		put_on_cpu(tracer, event->cpu,
+			   (struct switch_event){ false, event->pid, event->tid });
 	else if (event->kind == EVENT_FORK || event->kind == EVENT_EXIT ||
 		 (event->kind == EVENT_COMM && event->comm.exec))
 		forget_stack(tracer, event->tid);
@@ -271,6 +285,8 @@ static struct error *play(struct tracer *tracer, struct player *player)
 {
 	struct lane *lane = &player->lane;
 
+	if (unlikely(lane->item.kind == ITEM_BEGIN) && player->next_tid != ID_UNKNOWN)
+		hand_over(player);
 	if (unlikely(player->epoch != tracer->epoch) && !look_up_owner(tracer, player))
 		return error_no_memory();
 	if (!lane_has_item(lane)) {

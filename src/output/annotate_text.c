@@ -11,8 +11,9 @@
 #define TAB_WIDTH 4
 #define HOT_PERCENT 10.0
 #define WARM_PERCENT 2.0
+#define COLD_PERCENT 0.1
 
-/* Cold rows stay if they are this near to one with samples. */
+/* Cold rows stay if they are this near to one that is not. */
 #define CONTEXT 3
 
 struct sheet {
@@ -97,7 +98,10 @@ static bool is_near_cost(const struct sheet *sheet, const struct tally *first, s
 {
 	for (size_t i = index - min_u64(index, CONTEXT); i < min_u64(index + CONTEXT + 1, count);
 	     i++) {
-		if (((const struct tally *)((uintptr_t)first + i * size))->total.samples)
+		const struct tally *tally = (const struct tally *)((uintptr_t)first + i * size);
+
+		if (share_of(sheet, tally->self, sheet->annotation->tally.self) >= COLD_PERCENT ||
+		    share_of(sheet, tally->total, sheet->annotation->tally.total) >= COLD_PERCENT)
 			return true;
 	}
 	return sheet->view->options->folds_nothing || !sheet->annotation->tally.total.samples;
@@ -121,8 +125,7 @@ static void put_fold(const struct sheet *sheet, size_t *count, const char *what)
 	if (!*count)
 		return;
 	begin_color(sheet->out, sheet->view->style, COLOR_DIM);
-	put_format(sheet->out, "%*s  %zu %ss without samples", MARGIN + NUMBER_WIDTH, "...", *count,
-		   what);
+	put_format(sheet->out, "%*s  %zu cold %ss", MARGIN + NUMBER_WIDTH, "...", *count, what);
 	end_color(sheet->out, sheet->view->style, COLOR_DIM);
 	put_char(sheet->out, '\n');
 	*count = 0;
@@ -186,6 +189,12 @@ static void put_chain(struct sheet *sheet, const struct annotated_instruction *i
 	put_char(sheet->out, '\n');
 }
 
+static const char *lack_of_code(const struct sheet *sheet)
+{
+	return sheet->annotation->function.dso->binary->is_kernel ? "(no code; see --vmlinux)"
+								  : "(no code)";
+}
+
 static void put_instruction(struct sheet *sheet, const struct annotated_instruction *instruction)
 {
 	static const char *const arrows[][2] = { { "v", "^" }, { "↓", "↑" } };
@@ -198,7 +207,7 @@ static void put_instruction(struct sheet *sheet, const struct annotated_instruct
 		    instruction->target ? arrows[sheet->view->style->has_unicode]
 						[instruction->target <= instruction->address]
 					: " ",
-		    instruction->text ? instruction->text : "(no code)");
+		    instruction->text ? instruction->text : lack_of_code(sheet));
 	put_colored(sheet, color, text_string(row));
 	put_char(sheet->out, '\n');
 }

@@ -30,7 +30,7 @@ static bool is_shown(const struct diff_view *view, const struct difference_row *
 static const char *format_ratio(struct change change, char buffer[static QUANTITY_SIZE])
 {
 	if (change.old <= 0 || change.new <= 0)
-		return change.new > 0 ? "new" : "gone";
+		return change.new > 0 ? "new" : change.old > 0 ? "gone" : "none";
 	snprintf(buffer, QUANTITY_SIZE, "%+.*f%%", change.amount < 10 * change.old,
 		 100 * change.amount / change.old);
 	return buffer;
@@ -95,7 +95,7 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 		if (is_shown(view, row, limit))
 			put_row(out, style, view, row, scratch);
 		else
-			hidden++;
+			hidden += __builtin_fabs(row->change.amount) > 0;
 	}
 	put(out, "\nCosts are self costs. ~ marks a change that is within sampling noise.\n");
 	if (hidden)

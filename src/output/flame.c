@@ -128,12 +128,21 @@ static void put_box(struct painter *painter, const struct node *node, uint64_t s
 	put(painter->out, "</text></g>\n");
 }
 
+static bool is_same_function(const struct place *a, const struct place *b)
+{
+	size_t length = a->symbol && b->symbol ? bare_symbol_length(a->symbol) : 0;
+
+	return length ? length == bare_symbol_length(b->symbol) &&
+				!strncmp(a->symbol, b->symbol, length)
+		      : !compare_places(a, b);
+}
+
 static const struct node *find_twin(const struct node *old_parent, const struct node *node)
 {
 	const struct node *twin = old_parent ? old_parent->first_child : NULL;
 
 	while (twin && (twin->kind != node->kind ||
-			(twin->kind == NODE_PLACE && compare_places(twin->place, node->place))))
+			(twin->kind == NODE_PLACE && !is_same_function(twin->place, node->place))))
 		twin = twin->next_sibling;
 	return twin;
 }

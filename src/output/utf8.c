@@ -29,7 +29,9 @@ size_t utf8_decode(const char *string, size_t length, uint32_t *code_ret)
 
 bool is_control_character(uint32_t code)
 {
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
+	/* The last two ranges break lines, or turn around the direction of what follows. */
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
 }
 
 /* The top bit of each byte that is below `limit`, and perhaps of later ones. */

@@ -9,6 +9,9 @@ load helpers
 	has "$output" "near it are noise"
 	run -1 demo annotate -s i
 	has "$output" "several functions match"
+	same "$(demo annotate --json -s 'sha..._row' | jq -r '.functions[].symbol')" shade_row
+	has "$(demo annotate -s 'noise(int)' 2>&1)" "overloads of noise are shown together"
+	has "$(perfsym annotate -s noise "$testdata/demo.data" 2>&1)" "100% of its samples have no name"
 }
 
 @test "source is shown if it is found, and instructions either way" {
@@ -100,4 +103,27 @@ version() {
 	perfsym diff --fail-over 10 new old
 	perfsym diff --fail-over 1 old noisy
 	run -2 perfsym diff old
+	run -1 perfsym diff --fail-over 1 --comms nobody old new
+	rm old.d/app.so
+	run -0 perfsym diff --fail-over 10 old noisy
+	has "$output" "went by the total alone"
+}
+
+@test "diff joins a compiler's copies and nothing else, and sees a total grow" {
+	mkdir tmp
+	for pid in 1 2; do
+		copy=$([ $pid = 1 ] && echo constprop.0 || echo isra.3.cold)
+		printf '%s\n' "1000 1 f.$copy" "1001 1 A.coldStart" "1002 1 A.coldPath" "1003 2 caller" >tmp/perf-$pid.map
+		capture <<-EOF
+			c.event("e", "IP TID PERIOD CALLCHAIN")
+			c.mmap($pid, 0x1000, 0x1000, "//anon")
+			for ip in [0x1000] * 1000 + [0x1001, 0x1002] * 500:
+			    c.sample($pid, ip, chain=[CONTEXT_USER, ip] + [0x1004] * ($pid == 2 or ip == 0x1000))
+		EOF
+		mv perf.data $pid.data
+	done
+	same "$(perfsym diff --json --symfs . 1.data 2.data | jq -c '[.rows[] | [.symbol, .change]]')" \
+		'[["A.coldPath",0],["A.coldStart",0],["caller",0],["f.isra.3.cold",0]]'
+	run -4 perfsym diff --symfs . 1.data 2.data --fail-over 40
+	has "$output" "caller grew by 50.0%"
 }

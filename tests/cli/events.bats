@@ -112,9 +112,9 @@ tracepoint() {
 		c.sample(7, s["partition"], time=20000, event=clock, period=70)
 	EOF
 	set -- export --format folded --no-inline --symfs "$testdata/sysroot"
-	same "$(perfsym "$@" --off-cpu 2>warnings | xargs)" ":7;[unknown] 50 :7;render 400 :8;verify 1000"
+	same "$(perfsym "$@" --off-cpu 2>warnings | xargs)" ":7;render 400 :7;[unknown] 50 :8;verify 1000"
 	has "$(cat warnings)" "1 of 4 waits have no stack"
-	same "$(perfsym "$@" --wall -q --tid 7 | xargs)" ":7;[unknown] 50 :7;partition 70 :7;render 400"
+	same "$(perfsym "$@" --wall -q --tid 7 | xargs)" ":7;partition 70 :7;render 400 :7;[unknown] 50"
 	run -1 demo report --wall
 	has "$output" "perf record -e cpu-clock -e context-switches/period=1/ --switch-events"
 }

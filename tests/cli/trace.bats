@@ -43,8 +43,8 @@ decoded() {
 
 @test "perf reads the same from them" {
 	perf --version >/dev/null 2>&1 || skip "perf is not installed"
-	for form in --piece=1000 --per-cpu --no-times; do
-		made $form
+	for form in --repeat=1 --per-cpu --no-times; do
+		made $form --piece 100000 # perf 6.1 stumbles where a piece ends inside a packet
 		perf script --symfs . --itrace=i1ie -F tid,ip | awk '{ print $1, $2 }' | by_thread | cmp - <(cut -d' ' -f1,3 expected)
 	done
 }
@@ -107,25 +107,25 @@ decoded() {
 
 @test "memory does not grow with the trace" {
 	[[ ${TEST_CFLAGS-} != *sanitize* ]] || skip "sanitizers keep memory"
-	for repeat in 100 2500; do
+	for repeat in 1500 6000; do
 		made --no-times --repeat $repeat --piece 1000000
 		/usr/bin/time -f %M -o kib.$repeat perfsym report --itrace=qi1000i >/dev/null
 	done
-	[ "$(stat -c %s perf.data)" -gt 15000000 ]
-	[ $(($(cat kib.2500) - $(cat kib.100))) -lt 8000 ]
+	[ "$(stat -c %s perf.data)" -gt 40000000 ]
+	[ $(($(cat kib.6000) - $(cat kib.1500))) -lt 8000 ]
 }
 
 @test "real traces agree with perf" {
 	needs_corpus public
 	perf --version >/dev/null 2>&1 || skip "perf is not installed"
 	for file in "$corpus"/*intel_pt*; do
-		input=$file
-		[[ $file != *piped* ]] || input=-
-		# shellcheck disable=SC2002 # perf reads that one only from a pipe
-		cat "$file" | perf script -i "$input" --itrace=qi1i -F tid,cpu,ip 2>/dev/null | plainly >expected
-		perfsym script --itrace=qi1i -F tid,cpu,ip -q "$file" | plainly | diff - expected | grep -c '^[<>]' >differing || true
+		input=$file fields=tid,cpu,ip
+		[[ $file != *piped* ]] || input=- fields=tid,ip # perf refuses to print the CPUs of a pipe
+		# shellcheck disable=SC2002 # and it reads that one only from a real pipe
+		cat "$file" | perf script -i "$input" --itrace=qi1i -F $fields 2>/dev/null | tr -s ' ' >expected
+		perfsym script --itrace=qi1i -F $fields -q "$file" | tr -s ' ' | diff - expected | grep -c '^[<>]' | tee differing
 		[ "$(wc -l <expected)" -gt 12000 ]
-		[ "$(cat differing)" -lt 120 ]
+		[ "$(cat differing)" -lt 12 ]
 	done
 }
 
