@@ -113,6 +113,8 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/metadata.h \
 	lib/capture/order.c \
 	lib/capture/order.h \
+	lib/capture/resync.c \
+	lib/capture/resync.h \
 	lib/capture/rewrite.c \
 	lib/capture/rewrite.h \
 	lib/capture/rewrite_header.c \
@@ -395,9 +397,29 @@ libcommand_la_SOURCES = \
 	src/output/writer.c \
 	src/output/writer.h \
 	src/progress.c \
-	src/progress.h
+	src/progress.h \
+	src/signals.c \
+	src/signals.h
 
-EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map src/web testdata tests/bench tests/cli tests/programs
+EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
+	tests/bench tests/cli tests/fuzz tests/programs
+
+# The manual and the completions
+
+man1_MANS = perfsym.1
+MOSTLYCLEANFILES = perfsym.1 perfsym-completion/perfsym
+doc_DATA = $(srcdir)/docs/*.md
+bashcompletiondir = $(datadir)/bash-completion/completions
+bashcompletion_DATA = perfsym-completion/perfsym
+zshcompletiondir = $(datadir)/zsh/site-functions
+zshcompletion_DATA = src/shell/_perfsym
+
+perfsym.1: perfsym$(EXEEXT) src/shell/make-manual src/shell/perfsym.1.in
+	$(AM_V_GEN)$(SHELL) $(srcdir)/src/shell/make-manual ./perfsym$(EXEEXT) $(srcdir)/src/shell/perfsym.1.in >$@.new && mv $@.new $@
+
+# bash finds it by the name of the command.
+perfsym-completion/perfsym: src/shell/perfsym.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $(srcdir)/src/shell/perfsym.bash $@
 
 # Tests
 
@@ -421,6 +443,7 @@ cli_tests = \
 	tests/cli/annotate.bats \
 	tests/cli/trace.bats \
 	tests/cli/events.bats \
+	tests/cli/damage.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/locate.bats \
@@ -445,6 +468,13 @@ tests_unit_tests_SOURCES = \
 	tests/unit/space.c \
 	tests/unit/symtab.c \
 	tests/unit/unit.h
+
+# Needs clang: see tests/fuzz/run.
+EXTRA_PROGRAMS = tests/fuzzer
+tests_fuzzer_SOURCES = tests/fuzz/captures.c tests/fuzz/fuzz.h tests/fuzz/images.c tests/fuzz/main.c
+tests_fuzzer_CFLAGS = -std=gnu11 $(DEPENDENCY_CFLAGS)
+tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
+tests_fuzzer_LDADD = libperfsym-core.la
 
 # BENCH_FLAGS: see tests/bench/bench.py.
 BENCH_DIRECTORY = bench

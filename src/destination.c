@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "signals.h"
 
 /* LESS: quit if it all fits, pass colours, leave the text on the screen. */
 #define PAGER_SCRIPT                                                                               \
@@ -64,8 +65,10 @@ static int open_file(struct destination *destination, const char *path)
 	}
 
 	int fd = mkostemp(destination->temporary_path, O_CLOEXEC);
-	if (fd >= 0)
+	if (fd >= 0) {
+		signals_set_leftover(destination->temporary_path);
 		fchmod(fd, exists ? status.st_mode & 0777 : default_file_mode());
+	}
 	return fd;
 }
 
@@ -145,6 +148,7 @@ struct error *destination_close(struct destination *destination, bool is_whole)
 		err = close_file(destination, err, is_whole);
 	else if (destination->is_open && destination->writer.fd != STDOUT_FILENO)
 		err = close_pager(destination, err);
+	signals_set_leftover(NULL);
 	free(destination->final_path);
 	free(destination->temporary_path);
 	return err ? error_about(name_of(destination), err) : NULL;

@@ -1,9 +1,9 @@
 #include <locale.h>
 #include <malloc.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "job.h"
+#include "signals.h"
 
 static const struct command {
 	const char *name, *operands, *summary;
@@ -116,7 +116,7 @@ int main(int argc, char **argv)
 	keep_freed_memory();
 	limit_waiting_for_servers();
 	setlocale(LC_CTYPE, "");
-	signal(SIGPIPE, SIG_IGN);
+	signals_init();
 	if (argc == 3 && equals(argv[1], "help")) {
 		argv[1] = argv[2];
 		argv[2] = help_option;

@@ -1,10 +1,10 @@
 #include "capture/source.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define MAX_RECORD_SIZE (64 * MIB)
 #define PREFETCH_RECORDS 4
-#define AUXTRACE_RECORD_SIZE 48
 
 enum framing {
 	FRAMED,
@@ -115,14 +115,13 @@ static struct error *start_unpacking(struct source *source, uint32_t type, struc
 	return NULL;
 }
 
-/* Two types are followed by bytes that their size leaves out. Vendors have reused both numbers. */
-static uint64_t size_of_payload(uint32_t type, size_t record_size, struct cursor body)
+static uint64_t size_of_payload(struct record_header header, struct cursor body)
 {
-	if (type == RECORD_AUXTRACE && record_size == AUXTRACE_RECORD_SIZE)
+	if (!has_payload(header))
+		return 0;
+	if (header.type == RECORD_AUXTRACE)
 		return cursor_u64(&body);
-	if (type == RECORD_HEADER_TRACING_DATA && record_size <= MAX_TRACING_DATA_RECORD_SIZE)
-		return ((uint64_t)cursor_u32(&body) + WORD_SIZE - 1) & ~(uint64_t)(WORD_SIZE - 1);
-	return 0;
+	return ((uint64_t)cursor_u32(&body) + WORD_SIZE - 1) & ~(uint64_t)(WORD_SIZE - 1);
 }
 
 struct error *source_peek_payload(struct source *source, struct cursor *ret)
@@ -166,6 +165,62 @@ static struct error *finish(struct source *source, enum framing outcome)
 	return NULL;
 }
 
+static inline bool is_beyond_doubt(struct span unread, bool big_endian)
+{
+	struct cursor cursor = cursor_over(unread, big_endian);
+	struct record_header header = read_record_header(&cursor);
+
+	cursor_skip(&cursor, header.size - RECORD_HEADER_SIZE);
+	return is_familiar_header(header) && is_familiar_header(read_record_header(&cursor)) &&
+	       cursor_ok(&cursor);
+}
+
+static struct error *note_skipped(struct source *source, uint64_t start)
+{
+	uint64_t size = source->plain.offset - start;
+	bool breaks_stream =
+		source->info->compressed && !source->cannot_unpack && size > RECORD_HEADER_SIZE;
+	char loss[128];
+
+	source->cannot_unpack |= breaks_stream;
+	snprintf(loss, sizeof(loss), "%" PRIu64 " bytes are lost%s", size,
+		 breaks_stream ? ", and all that was compressed after them" : "");
+	return note_damage(source, "corrupt record", start, loss);
+}
+
+/* Moves on to the next record that can be believed. Garbage that lasts to the end is left. */
+static struct error *skip_garbage(struct source *source)
+{
+	struct stream *stream = &source->plain;
+	bool big_endian = source->info->big_endian;
+	uint64_t start = stream->offset;
+	struct cursor cursor;
+	struct error *err = stream_want(stream, RECORD_HEADER_SIZE);
+
+	cursor = cursor_over(stream->unread, big_endian);
+	if (!err) /* Usually the next header was only not at hand. */
+		err = stream_want(stream, min_u64(read_record_header(&cursor).size, RESYNC_WINDOW) +
+						  RECORD_HEADER_SIZE);
+	if (err || is_beyond_doubt(stream->unread, big_endian))
+		return err;
+	while (!(err = stream_want(stream, RESYNC_WINDOW))) {
+		struct span window = { stream->unread.data,
+				       (size_t)min_u64(stream->unread.size, RESYNC_WINDOW) };
+		size_t offset;
+
+		if (stream->offset == start && resync_believes(window, big_endian))
+			return NULL;
+		offset = resync_find(window, big_endian);
+		if (!offset && window.size <= RESYNC_WINDOW / 2 && stream->offset == start)
+			return NULL;
+		stream_take(stream,
+			    offset ? offset : (size_t)min_u64(window.size, RESYNC_WINDOW / 2 - 1));
+		if (offset || !stream->unread.size)
+			return note_skipped(source, start);
+	}
+	return err;
+}
+
 /* Leaves `ret` empty, and sets `is_unpacking`, at a compressed record. */
 static struct error *next_plain(struct source *source, struct stored_record *ret, bool *at_end_ret)
 {
@@ -173,6 +228,8 @@ static struct error *next_plain(struct source *source, struct stored_record *ret
 	struct error *err =
 		unlikely(source->payload_size) ? source_take_payload(source, NULL) : NULL;
 
+	if (!err && unlikely(!is_beyond_doubt(source->plain.unread, source->info->big_endian)))
+		err = skip_garbage(source);
 	if (!err)
 		err = frame_record(&source->plain, source->info->big_endian, ret, &outcome);
 	*at_end_ret = outcome != FRAMED;
@@ -183,9 +240,9 @@ static struct error *next_plain(struct source *source, struct stored_record *ret
 	if (likely(ret->type < RECORD_FIRST_USER_TYPE))
 		return NULL;
 
-	struct cursor body =
-		cursor_at(ret->record.bytes, RECORD_HEADER_SIZE, source->info->big_endian);
-	source->payload_size = size_of_payload(ret->type, ret->record.bytes.size, body);
+	struct cursor body = cursor_over(ret->record.bytes, source->info->big_endian);
+	struct record_header header = read_record_header(&body);
+	source->payload_size = size_of_payload(header, body);
 	if (ret->type == RECORD_HEADER_TRACING_DATA && source->payload_size) {
 		/* Bringing the payload to hand may end the life of the record's chunk. */
 		memcpy(source->kept_record, ret->record.bytes.data, ret->record.bytes.size);

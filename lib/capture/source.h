@@ -1,11 +1,9 @@
 /* One sequence of records, in stored order: framed, decompressed and counted. */
 #pragma once
 
-#include "capture/format.h"
 #include "capture/info.h"
+#include "capture/resync.h"
 #include "capture/stream.h"
-
-#define MAX_TRACING_DATA_RECORD_SIZE 16
 
 struct source {
 	struct stream plain;	/* set up by the owner */

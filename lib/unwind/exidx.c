@@ -134,7 +134,7 @@ static uint32_t relative_address(uint32_t word, uint64_t place)
 /* A program that does not fit into its entry. Every personality in use has the same form. */
 static struct program long_program(const struct image *image, uint32_t address)
 {
-	struct image_section segment = image->ops->find_code(image, address);
+	struct image_section segment = image_code(image, address);
 	struct cursor words =
 		cursor_at(segment.bytes, address - segment.address, image->big_endian);
 	struct program program = { .word = cursor_u32(&words), .bytes_in_word = 3 };

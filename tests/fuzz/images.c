@@ -1,0 +1,238 @@
+/* Binaries, their unwind tables, and lists of symbols. The input serves as the stack too. */
+#include <unistd.h>
+
+#include "fuzz.h"
+#include "image/demangle.h"
+#include "image/dwarf_file.h"
+#include "image/jit.h"
+#include "image/kallsyms.h"
+#include "image/source.h"
+#include "unwind/rulebook.h"
+#include "unwind/walk.h"
+
+#define PROBES 48
+#define MOST_FRAMES 16
+#define STACK_ADDRESS 0x8000
+#define TABLE_ADDRESS 0x2000
+
+struct walked_image {
+	struct unwind_space space;
+	struct image *image;
+	struct rulebook book;
+	struct code_info code;
+};
+
+/* An image that has only one table. */
+struct table_image {
+	struct image image;
+	struct span bytes;
+	enum unwind_table table; /* UNWIND_TABLE_COUNT for CFI */
+	struct dwarf_file file;
+};
+
+static const struct code_info *find_code(struct unwind_space *space, uint64_t address)
+{
+	struct walked_image *self = container_of(space, struct walked_image, space);
+	struct rule_query query = { self->image->arch, self->image, .address = address,
+				    .repairs = true };
+
+	self->code.rule = NULL;
+	error_free(rulebook_compile(&self->book, &query, &self->code.rule));
+	return &self->code;
+}
+
+/* Spread over where the seeds have their code. */
+static uint64_t probe_address(size_t index)
+{
+	static const uint64_t starts[] = { 0, 0x1000, TABLE_ADDRESS, 0x12000 };
+
+	return starts[index % ARRAY_SIZE(starts)] + index * 13;
+}
+
+static void walk(struct image *image, struct span stack)
+{
+	struct walked_image walked = { { find_code }, image };
+	frame_list frames = { 0 };
+	enum stop_reason stop;
+
+	for (size_t i = 0; image->arch && i < PROBES; i++, frames.len = 0) {
+		struct unwind_state state = { image->arch, { stack, STACK_ADDRESS } };
+
+		for (uint32_t number = 0; number < ARCH_MAX_REGISTERS; number++)
+			registers_set(&state.registers, number, STACK_ADDRESS + 8 * number);
+		state.registers.pc = probe_address(i);
+		if (!unwind_stack(&state, &walked.space, MOST_FRAMES, &frames, &stop) ||
+		    frames.len > MOST_FRAMES)
+			abort();
+	}
+	vec_free(&frames);
+	rulebook_deinit(&walked.book);
+}
+
+static struct image_section find_table(const struct image *image, enum unwind_table table)
+{
+	const struct table_image *self = container_of(image, const struct table_image, image);
+
+	return table == self->table ? (struct image_section){ TABLE_ADDRESS, self->bytes }
+				    : (struct image_section){ 0 };
+}
+
+/* The table is its code too, so that references into that lead somewhere. */
+static struct image_section find_bytes(const struct image *image, uint64_t address)
+{
+	const struct table_image *self = container_of(image, const struct table_image, image);
+
+	return address - TABLE_ADDRESS < self->bytes.size ? find_table(image, self->table)
+							  : (struct image_section){ 0 };
+}
+
+static struct error *open_cfi(struct image *image, enum cfi_section section, Dwarf_CFI **ret)
+{
+	*ret = section == CFI_EH_FRAME ? container_of(image, struct table_image, image)->file.cfi
+				       : NULL;
+	return NULL;
+}
+
+static void walk_table(struct span input, enum unwind_table table, const char *arch_name)
+{
+	static const struct image_ops ops = { .find_table = find_table,
+					      .find_code = find_bytes,
+					      .open_cfi = open_cfi };
+	const struct arch *arch = arch_from_uname(arch_name);
+	struct table_image self = { { &ops, arch, .word_size = arch->word_size }, input, table };
+
+	if (table == UNWIND_TABLE_COUNT)
+		error_free(dwarf_file_open_cfi(&self.file, &self.image, CFI_EH_FRAME,
+					       (struct image_section){ TABLE_ADDRESS, input }));
+	walk(&self.image, input);
+	dwarf_file_close(&self.file);
+}
+
+void fuzz_cfi(struct span input)
+{
+	walk_table(input, UNWIND_TABLE_COUNT, input.size % 2 ? "aarch64" : "x86_64");
+}
+
+void fuzz_sframe(struct span input)
+{
+	walk_table(input, TABLE_SFRAME, "x86_64");
+	walk_table(input, TABLE_SFRAME, "aarch64");
+}
+
+void fuzz_exidx(struct span input)
+{
+	walk_table(input, TABLE_EXIDX, "armv7l");
+}
+
+static struct error *find_nothing(struct companions *companions, const struct companion *wanted,
+				  struct image **ret)
+{
+	(void)companions, (void)wanted;
+	*ret = NULL;
+	return NULL;
+}
+
+static struct error *miss_quietly(struct companions *companions, const char *what)
+{
+	(void)companions, (void)what;
+	return NULL;
+}
+
+static void look_up_sources(struct image *image)
+{
+	struct string_pool strings;
+	struct naming naming = { &strings, true, true, true };
+	struct companions companions = { find_nothing, miss_quietly };
+	struct source_index *index = NULL;
+	source_stack frames = { 0 };
+
+	string_pool_init(&strings);
+	error_free(image->ops->open_source_index(image, &naming, &companions, &index));
+	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0)
+		error_free(index->look_up(index, 0x1000 + 3 * i, true, &frames));
+	if (index)
+		index->destroy(index);
+	vec_free(&frames);
+	string_pool_deinit(&strings);
+}
+
+/* Consumes the outcome of opening it, and the image. */
+static void exercise(struct error *err, struct image *image, struct span input)
+{
+	struct symtab table = { 0 };
+
+	error_free(err);
+	if (err)
+		return;
+	error_free(image->ops->read_symbols(image, &table));
+	if (image->ops->size_symbols)
+		error_free(image->ops->size_symbols(image, &table));
+	if (symtab_finish(&table))
+		symtab_find(&table, probe_address(1));
+	if (image->has_source_info)
+		look_up_sources(image);
+	walk(image, input);
+	symtab_deinit(&table);
+	image_destroy(image);
+}
+
+void fuzz_binary(struct span input)
+{
+	struct image *image = NULL;
+	int fd = file_of(input);
+	struct error *err = image_open(fd, &image);
+
+	close(fd);
+	exercise(err, image, input);
+}
+
+static struct text text_of(struct span input)
+{
+	struct text text = { 0 };
+
+	text_append(&text, (const char *)input.data, input.size);
+	if (!text_string(&text))
+		abort();
+	return text;
+}
+
+void fuzz_msvc_name(struct span input)
+{
+	struct text name = text_of(input), demangled = { 0 };
+
+	if (name.len && name.data[0] == '?')
+		demangle_msvc(name.data, &demangled);
+	text_deinit(&name);
+	text_deinit(&demangled);
+}
+
+void fuzz_jit(struct span input)
+{
+	struct text text = text_of(input);
+	struct image *image = NULL;
+	struct error *err =
+		(span_starts_with(input, "DTiJ") ? jitdump_image : perf_map_image)(&text, &image);
+
+	exercise(err, image, input);
+}
+
+void fuzz_kallsyms(struct span input)
+{
+	static const char *const modules[] = { NULL, "module" };
+	struct text text = text_of(input), formatted = { 0 };
+	struct kallsyms *list = NULL;
+
+	error_free(kallsyms_parse(&text, &list));
+	for (size_t i = 0; list && i < ARRAY_SIZE(modules); i++) {
+		struct image *image = NULL;
+		struct kallsyms_view view = { modules[i], kallsyms_address_of(list, "_text"),
+					      UINT64_MAX, 0 };
+		struct error *err = kallsyms_image(list, view, &image);
+
+		exercise(err, image, input);
+	}
+	if (list)
+		kallsyms_format(list, &formatted);
+	text_deinit(&formatted);
+	kallsyms_destroy(list);
+}
