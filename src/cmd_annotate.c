@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "choice.h"
 #include "job.h"
 
@@ -99,6 +101,9 @@ struct error *run_annotate(struct job *job)
 	job->options.pipeline.lines = true;
 
 	struct error *err = job_open_pipeline(job);
+	if (err && err->errnum == ENOENT && job->options.operands.len &&
+	    !job->options.annotate.symbol)
+		error_free(warnings_add(&job->warnings, "a function is chosen with -s NAME"));
 	if (!err)
 		err = counts_collect(&counts, job->pipeline, 0);
 	if (!err)

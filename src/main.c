@@ -81,7 +81,8 @@ static enum exit_status run_without_command(const char *word)
 	} else {
 		put(&out, "perfsym: there is no command '");
 		put_safe(&out, word);
-		put(&out, "'\nTry 'perfsym --help'.\n");
+		put(&out, equals(word, "record") ? "'; perf record makes the captures\n" : "'\n");
+		put(&out, "Try 'perfsym --help'.\n");
 	}
 
 	struct error *err = writer_finish(&out);

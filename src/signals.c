@@ -1,5 +1,6 @@
 #include "signals.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,8 +9,11 @@
 #include "job.h"
 
 #define LONGEST_LINE 4352 /* of /proc/self/maps */
+#define SPARE_STACK_SIZE (64 * KIB)
+#define USUAL_STACK_USE MIB
 
 static const char *_Atomic leftover;
+static uintptr_t stack_start;
 
 void signals_set_leftover(const char *path)
 {
@@ -25,8 +29,9 @@ static void remove_leftover(void)
 }
 
 /* The handler was reset, so the signal then takes its usual course. */
-static void on_interrupt(int number)
+static void on_interrupt(int number, siginfo_t *info, void *context)
 {
+	(void)info, (void)context;
 	remove_leftover();
 	raise(number);
 }
@@ -87,23 +92,53 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	_exit(STATUS_NO_RESULT);
 }
 
+/*
+ * libdw crashes on some failed allocations, and under ulimit -v the stack may be unable to grow.
+ * Any other crash takes its usual course.
+ */
+static void on_crash(int number, siginfo_t *info, void *context)
+{
+	bool is_stack_refused =
+		number == SIGSEGV && stack_start - (uintptr_t)info->si_addr < USUAL_STACK_USE;
+	bool ran_out = errno == ENOMEM || is_stack_refused;
+
+	(void)context;
+	remove_leftover();
+	if (!ran_out) {
+		raise(number);
+		return;
+	}
+	say("perfsym: out of memory\n");
+	_exit(STATUS_NO_RESULT);
+}
+
+/* Unless the shell has it ignored, or a sanitizer wants it. */
+static void handle(int number, void (*handler)(int, siginfo_t *, void *), uint32_t flags)
+{
+	struct sigaction old,
+		new = { .sa_sigaction = handler, .sa_flags = (int)(SA_SIGINFO | flags) };
+
+	if (sigaction(number, NULL, &old) == 0 && (old.sa_handler == SIG_DFL || number == SIGBUS))
+		sigaction(number, &new, NULL);
+}
+
 void signals_init(void)
 {
-	static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP };
-	struct sigaction old;
+	static uint8_t spare_stack[SPARE_STACK_SIZE];
+	stack_t old;
 
+	stack_start = (uintptr_t)__builtin_frame_address(0);
+	if (sigaltstack(NULL, &old) == 0 && (old.ss_flags & SS_DISABLE))
+		sigaltstack(&(stack_t){ .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) },
+			    NULL);
 	/* Then they are errors of write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigaction(SIGBUS,
-		  &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
-		  NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++) {
-		if (sigaction(interrupts[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-			sigaction(interrupts[i],
-				  &(struct sigaction){ .sa_handler = on_interrupt,
-						       .sa_flags = (int)SA_RESETHAND },
-				  NULL);
-	}
+	handle(SIGINT, on_interrupt, SA_RESETHAND);
+	handle(SIGTERM, on_interrupt, SA_RESETHAND);
+	handle(SIGHUP, on_interrupt, SA_RESETHAND);
+	handle(SIGBUS, on_bus_error, 0);
+	handle(SIGSEGV, on_crash, SA_RESETHAND | SA_ONSTACK);
+	handle(SIGABRT, on_crash, SA_RESETHAND);
 	atexit(remove_leftover); /* libdw and libiberty exit when memory runs out. */
 }

@@ -81,7 +81,7 @@ static struct error *check_at_hand(struct dso *dso, bool *ret)
 {
 	struct error *err = NULL;
 
-	pthread_mutex_lock(&dso->files_lock);
+	dso_lock_unsought(dso);
 	if (dso->at_hand == HAND_UNKNOWN) {
 		err = locate_is_at_hand(dso->context->locator, &dso->wanted, ret);
 		dso->at_hand = *ret ? HAND_HAS_IT : HAND_LACKS_IT;

@@ -1,5 +1,7 @@
 #include "machine/dso.h"
 
+#include <errno.h>
+
 #include "image/pe.h"
 
 /* These are held for less time than it takes to put a thread to sleep, so spin first. */
@@ -42,9 +44,15 @@ void dso_destroy(struct dso *dso)
 	free(dso);
 }
 
-struct error *dso_lock_files(struct dso *dso)
+void dso_lock_unsought(struct dso *dso)
 {
 	pthread_mutex_lock(&dso->files_lock);
+	errno = 0;
+}
+
+struct error *dso_lock_files(struct dso *dso)
+{
+	dso_lock_unsought(dso);
 	if (dso->was_sought)
 		return NULL;
 	dso->was_sought = true;
@@ -53,8 +61,11 @@ struct error *dso_lock_files(struct dso *dso)
 
 struct error *dso_unlock_files(struct dso *dso, struct error *result)
 {
+	/* libdw answers a failed allocation as it does a gap in the file. */
+	bool ran_out = errno == ENOMEM;
+
 	pthread_mutex_unlock(&dso->files_lock);
-	return result;
+	return result || !ran_out ? result : error_no_memory();
 }
 
 void dso_forget_files(struct dso *dso)
@@ -181,7 +192,7 @@ struct error *site_compile_rule(struct site *site, const struct arch *arch)
 
 	/* A perf map has no rules, and may still be growing: it is read as late as possible. */
 	if (site->dso->wanted.kind == CODE_ANONYMOUS)
-		pthread_mutex_lock(&site->dso->files_lock);
+		dso_lock_unsought(site->dso);
 	else
 		err = dso_lock_files(site->dso);
 	return dso_unlock_files(site->dso, err || site_rule(site) ? err : compile_rule(site, arch));

@@ -104,6 +104,7 @@ struct site *dso_inferred_site(struct dso *dso, uint64_t offset);
 
 /* For this layer. The first seeks the files if need be, and holds the lock after an error too. */
 struct error *dso_lock_files(struct dso *dso);
+void dso_lock_unsought(struct dso *dso);
 struct error *dso_unlock_files(struct dso *dso, struct error *result);
 
 /* Sets the site's rule, for a process of this architecture. */

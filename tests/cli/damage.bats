@@ -100,7 +100,7 @@ big_capture() {
 	done
 	for limit in $(seq $floor 100 $((floor + 12000))); do
 		if (ulimit -v "$limit" && demo report -j1) >out 2>errors; then
-			cmp out expected || grep -qi memory errors
+			cmp out expected
 			echo whole
 		else
 			same "$limit $?" "$limit 1"

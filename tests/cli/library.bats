@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# libperfsym, as it is installed.
+# What is installed: libperfsym, the man page and the completions.
 load helpers
 
 setup_file() {
@@ -37,4 +37,25 @@ build() {
 		"$(grep -ohE 'perfsym_[a-z_]+\(' "$root"/lib/include/perfsym/*.h | tr -d '(' | sort)"
 	# shellcheck disable=SC2046 # a list of flags
 	g++ -fsyntax-only -pedantic -Werror -x c++ $(pkg-config --cflags perfsym) - <<<'#include <perfsym/perf.h>'
+}
+
+@test "the man page has every option" {
+	page=$(sed 's/\\-/-/g' "$(find "$BATS_FILE_TMPDIR" -name perfsym.1)")
+	for command in $(perfsym --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+		has "$page" ".SS \"perfsym $command "
+		for option in $(perfsym "$command" --help | grep -o -- '--[a-z-]*'); do
+			has "$page" "$option"
+		done
+	done
+}
+
+@test "bash completes commands and options" {
+	# shellcheck source=/dev/null
+	source "$(find "$BATS_FILE_TMPDIR" -path '*/completions/perfsym')"
+	COMP_WORDS=(perfsym d) COMP_CWORD=1
+	_perfsym perfsym
+	same "${COMPREPLY[*]}" "diff doctor"
+	COMP_WORDS=(perfsym diff --f) COMP_CWORD=2
+	_perfsym perfsym
+	same "${COMPREPLY[*]}" "--fail-over"
 }
