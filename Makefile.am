@@ -70,6 +70,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/intern.h \
 	lib/base/numbering.c \
 	lib/base/numbering.h \
+	lib/base/pages.c \
+	lib/base/pages.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
 	lib/base/sink.c \

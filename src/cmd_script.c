@@ -30,7 +30,9 @@ struct error *run_script(struct job *job)
 {
 	struct pipeline_options *options = &job->options.pipeline;
 	struct script_options *script = &job->options.script;
+	struct plain_strings plain = { 0 };
 
+	script->plain = &plain;
 	options->lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
 	options->wants_branches = job->options.json || (script->fields & BRANCH_FIELDS) ||
 				  options->itrace.use > ITRACE_IF_ALONE;
@@ -40,6 +42,7 @@ struct error *run_script(struct job *job)
 	struct error *err = job_list_samples(job, write_sample);
 	const char *trouble = script->tracepoints ? tracepoints_trouble(script->tracepoints) : NULL;
 	tracepoints_destroy(script->tracepoints);
+	script->plain = NULL;
 	return err || !trouble
 		       ? err
 		       : warnings_add(&job->warnings,

@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+#include "base/pages.h"
+
 #define FIRST_CAPACITY 16
 
 static void place(struct table_slot *slots, size_t capacity, struct table_slot slot)
@@ -14,12 +16,10 @@ static void place(struct table_slot *slots, size_t capacity, struct table_slot s
 static bool grow(struct table *table)
 {
 	size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-	struct table_slot *slots = reallocarray(NULL, capacity, sizeof(*slots));
+	struct table_slot *slots = allocate_slots(capacity, sizeof(*slots));
 
 	if (!slots)
 		return false;
-	/* calloc()'s pages would fault twice: when a slot is read, and again when it is written. */
-	explicit_bzero(slots, capacity * sizeof(*slots));
 	for (size_t i = 0; i < table->capacity; i++) {
 		if (table->slots[i].item)
 			place(slots, capacity, table->slots[i]);

@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include "base/pages.h"
+
 #define FIRST_CAPACITY 8
 
 bool vec_grow(void *data_pointer, size_t *cap, size_t len, size_t extra, size_t item_size)
@@ -13,6 +15,7 @@ bool vec_grow(void *data_pointer, size_t *cap, size_t len, size_t extra, size_t 
 	data = reallocarray(data, wanted, item_size);
 	if (!data)
 		return false;
+	prefer_huge_pages(data, wanted * item_size);
 	memcpy(data_pointer, &data, sizeof(data));
 	*cap = wanted;
 	return true;

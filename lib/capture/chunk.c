@@ -8,7 +8,7 @@
 #include "capture/event.h"
 
 #define BUFFER_SIZE (512 * KIB)
-#define RESIDENT_BUDGET (56 * MIB)
+#define RESIDENT_BUDGET (44 * MIB)
 
 void chunk_store_init(struct chunk_store *store)
 {

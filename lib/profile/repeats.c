@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/pages.h"
+
 #define FIRST_CAPACITY 4096
 #define MAX_CAPACITY ((size_t)1 << 18) /* past that, new samples are simply not remembered */
 
@@ -68,7 +70,7 @@ static bool grow(struct repeats *repeats)
 {
 	struct repeats old = *repeats;
 	size_t capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
-	struct repeat *slots = calloc(capacity, sizeof(*slots));
+	struct repeat *slots = allocate_slots(capacity, sizeof(*slots));
 
 	if (!slots)
 		return false;

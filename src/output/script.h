@@ -43,6 +43,7 @@ struct script_options {
 	bool names_cpu; /* -F does, so that an unknown one is shown too */
 	size_t event_width, max_frames;
 	struct tracepoints *tracepoints;
+	struct plain_strings *plain;
 };
 
 /* The name of a field in `-F`. */

@@ -133,7 +133,8 @@ static void put_location(struct writer *out, const struct script_options *option
 	put_hex(out, is_in_stack ? address_in_stack(frame) : frame->ip, ADDRESS_WIDTH);
 	if (shows(options, FIELD_SYM)) {
 		put_char(out, ' ');
-		put_safe(out, source->function ? source->function : "[unknown]");
+		put_interned(out, options->plain,
+			     source->function ? source->function : "[unknown]");
 	}
 	if (shows(options, FIELD_SYM) && shows(options, FIELD_SYMOFF) && source->function) {
 		put(out, "+0x");
@@ -145,7 +146,7 @@ static void put_location(struct writer *out, const struct script_options *option
 		put(out, " (inlined)");
 	} else if (shows(options, FIELD_DSO)) {
 		put(out, " (");
-		put_safe(out, frame->site->dso->wanted.path);
+		put_interned(out, options->plain, frame->site->dso->wanted.path);
 		put_char(out, ')');
 	}
 	if (shows(options, FIELD_SRCLINE) && source->file) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "output/utf8.h"
 
 #define MAX_DIGITS 24
@@ -128,6 +129,23 @@ void put_safe_except(struct writer *out, const char *string, char reserved, char
 void put_safe(struct writer *out, const char *string)
 {
 	put_safe_except(out, string, '\0', '\0');
+}
+
+void put_interned(struct writer *out, struct plain_strings *known, const char *string)
+{
+	struct plain_string *slot =
+		&known->slots[hash_u64((uintptr_t)string) % ARRAY_SIZE(known->slots)];
+
+	if (unlikely(slot->string != string)) {
+		size_t length = strlen(string);
+
+		if (plain_prefix(string, length, '\0', '\0') < length) {
+			put_safe(out, string);
+			return;
+		}
+		*slot = (struct plain_string){ string, length };
+	}
+	put_bytes(out, string, slot->length);
 }
 
 static void put_padding(struct writer *out, const char *string, size_t width)

@@ -69,3 +69,14 @@ void put_safe_except(struct writer *out, const char *string, char reserved, char
 /* put_safe(), padded with spaces. */
 void put_left_aligned(struct writer *out, const char *string, size_t width);
 void put_right_aligned(struct writer *out, const char *string, size_t width);
+
+/* Strings that were found to need no change, by their address. A zeroed one is empty. */
+struct plain_strings {
+	struct plain_string {
+		const char *string;
+		size_t length;
+	} slots[2048];
+};
+
+/* put_safe() for a string that is written again and again, and that outlasts `known`. */
+void put_interned(struct writer *out, struct plain_strings *known, const char *string);
