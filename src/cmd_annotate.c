@@ -18,7 +18,10 @@ static struct error *choose_named(struct job *job, const char *given, function_l
 	    !ends_with(given, "operator()"))
 		name = intern_bytes(naming->strings, given, (size_t)(parameters - given));
 
-	struct error *err = name ? choose_by_name(functions, name) : error_no_memory();
+	if (!name)
+		return error_no_memory();
+
+	struct error *err = choose_by_name(functions, name);
 	if (err || equals(name, given))
 		return err;
 	return warnings_add(

@@ -3,6 +3,11 @@
 
 #include "base/util.h"
 
+#define HUGE_PAGE_SIZE ((size_t)(2 * MIB))
+
+/* Memory of that size and alignment, for munmap(). NULL if there is none. */
+void *map_huge_page(void);
+
 /* Asks for huge pages for as much of this memory as fills any. */
 void prefer_huge_pages(void *memory, size_t size);
 

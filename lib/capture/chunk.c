@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/pages.h"
 #include "capture/event.h"
 
 #define BUFFER_SIZE (512 * KIB)
@@ -59,8 +60,31 @@ struct error *chunk_map(struct chunk_store *store, int fd, uint64_t offset, size
 	return create(store, fd, offset, size, ret);
 }
 
+/* Buffers are cut from one huge page, which is far quicker to get than its many small ones. */
+static void add_spares(struct chunk_store *store)
+{
+	uint8_t *page = map_huge_page();
+
+	for (size_t offset = 0; page && offset < HUGE_PAGE_SIZE; offset += BUFFER_SIZE) {
+		struct chunk *chunk = malloc(sizeof(*chunk));
+
+		if (!chunk) {
+			munmap(page + offset, BUFFER_SIZE);
+			continue;
+		}
+		*chunk = (struct chunk){ .is_buffer = true,
+					 .data = page + offset,
+					 .size = BUFFER_SIZE,
+					 .store = store,
+					 .next_spare = store->spares };
+		store->spares = chunk;
+	}
+}
+
 struct error *chunk_allocate(struct chunk_store *store, size_t min_size, struct chunk **ret)
 {
+	if (min_size <= BUFFER_SIZE && !store->spares)
+		add_spares(store);
 	if (min_size > BUFFER_SIZE || !store->spares)
 		return create(store, -1, 0,
 			      (min_size + BUFFER_SIZE - 1) / BUFFER_SIZE * BUFFER_SIZE, ret);

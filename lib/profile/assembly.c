@@ -21,7 +21,7 @@ static void append_plain(struct text *line, const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
 		do {
-			text_putc(line, text[i] == '\t' ? ' ' : text[i]);
+			text_putc(line, (char)(text[i] == '\t' ? ' ' : text[i]));
 		} while (text[i] == '\t' && line->len < MNEMONIC_WIDTH && !line->failed);
 	}
 }

@@ -253,26 +253,26 @@ struct error *decoder_create(struct span bytes, struct decoder_options options,
 
 /* As no decoder can be made, the rest is never called on one. */
 
-void decoder_destroy(struct decoder *decoder)
+void decoder_destroy(struct decoder *self)
 {
-	(void)decoder;
+	(void)self;
 }
 
-void decoder_next(struct decoder *decoder, struct trace_item *ret)
+void decoder_next(struct decoder *self, struct trace_item *ret)
 {
-	(void)decoder, (void)ret;
+	(void)self, (void)ret;
 	__builtin_unreachable();
 }
 
-uint64_t decoder_tsc(const struct decoder *decoder)
+uint64_t decoder_tsc(const struct decoder *self)
 {
-	(void)decoder;
+	(void)self;
 	__builtin_unreachable();
 }
 
-uint64_t decoder_position(const struct decoder *decoder)
+uint64_t decoder_position(const struct decoder *self)
 {
-	(void)decoder;
+	(void)self;
 	__builtin_unreachable();
 }
 

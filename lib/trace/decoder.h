@@ -44,13 +44,13 @@ struct error *decoder_create(struct span bytes, struct decoder_options options,
 			     struct decoder **ret);
 
 /* Accepts NULL. */
-void decoder_destroy(struct decoder *decoder);
+void decoder_destroy(struct decoder *self);
 
 /* Reads code only for an instruction of the time that decoder_tsc() gave before the call. */
-void decoder_next(struct decoder *decoder, struct trace_item *ret);
+void decoder_next(struct decoder *self, struct trace_item *ret);
 
 /* The low 56 bits of the TSC, as far as the trace was read; 0 while unknown. */
-uint64_t decoder_tsc(const struct decoder *decoder);
+uint64_t decoder_tsc(const struct decoder *self);
 
 /* How many of its bytes it has passed. */
-uint64_t decoder_position(const struct decoder *decoder);
+uint64_t decoder_position(const struct decoder *self);

@@ -37,7 +37,7 @@ struct synthesis {
 };
 
 /* Replaces the samples by those of the lane's item. False if memory ran out. */
-MUST_CHECK bool synthesize(struct synthesis *synthesis, const struct trace_owner *owner,
+MUST_CHECK bool synthesize(struct synthesis *self, const struct trace_owner *owner,
 			   const struct lane *lane);
 
-void synthesis_deinit(struct synthesis *synthesis);
+void synthesis_deinit(struct synthesis *self);

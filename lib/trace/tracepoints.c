@@ -154,8 +154,8 @@ static bool add_field(struct tracepoints *self, const struct tep_format_field *f
 		field.string =
 			size ? arena_strndup(&self->strings, (const char *)bytes.position, size)
 			     : "";
-	} else if ((format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || size > 8 ||
-		   __builtin_popcountll(size) != 1) {
+	} else if ((format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) ||
+		   !(size == 1 || size == 2 || size == 4 || size == 8)) {
 		field.kind = VALUE_BYTES;
 		field.string = digits_of(&self->strings, bytes);
 	} else {

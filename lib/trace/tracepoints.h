@@ -28,11 +28,11 @@ struct tracepoints;
 struct tracepoints *tracepoints_create(const struct tracing_data *tracing);
 
 /* Accepts NULL. */
-void tracepoints_destroy(struct tracepoints *tracepoints);
+void tracepoints_destroy(struct tracepoints *self);
 
 /* NULL if memory ran out. */
-const struct tracepoint_data *tracepoints_read(struct tracepoints *tracepoints,
+const struct tracepoint_data *tracepoints_read(struct tracepoints *self,
 					       const struct counter *counter, struct span raw);
 
 /* Why some sample had no text, as the end of a sentence; NULL if all had. */
-const char *tracepoints_trouble(const struct tracepoints *tracepoints);
+const char *tracepoints_trouble(const struct tracepoints *self);

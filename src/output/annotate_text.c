@@ -6,7 +6,7 @@
 #include "output/utf8.h"
 
 #define SHARE_WIDTH 7
-#define MARGIN (2 * (SHARE_WIDTH + 2))
+#define MARGIN (SHARE_WIDTH + 2 + SHARE_WIDTH + 2)
 #define NUMBER_WIDTH 6
 #define TAB_WIDTH 4
 #define HOT_PERCENT 10.0
@@ -75,7 +75,7 @@ static void put_source(struct sheet *sheet, enum color color, const struct annot
 	text_printf(row, "%*" PRIu32 "  ", NUMBER_WIDTH, line->line);
 	for (const char *next = line->text; next && *next; next++) {
 		do {
-			text_putc(row, *next == '\t' ? ' ' : *next);
+			text_putc(row, (char)(*next == '\t' ? ' ' : *next));
 		} while (*next == '\t' && row->len % TAB_WIDTH && !row->failed);
 	}
 	while (!row->failed && row->data[row->len - 1] == ' ')

@@ -34,7 +34,7 @@ struct error *write_folded(struct writer *out, const struct export_input *input)
 	struct error *err = tree_build(&tree, input->counts, input->places, &options);
 
 	for (const struct node *node = &tree.root; !err && (node = tree_next(node, true));) {
-		path.len = node->depth - 1;
+		path.len = (size_t)min_u64(path.len, node->depth - 1);
 		if (!vec_push(&path, node))
 			err = error_no_memory();
 		else if (node->self.samples)

@@ -27,7 +27,7 @@ COMMANDS = {
     "perfsym report --no-inline": ("perfsym report --no-inline {}",
                                    ["perf report --no-inline", "samply import"]),
     "perfsym report": ("perfsym report {}", ["perf report", "perf report --no-inline",
-                                             "samply import", "perfsym report --no-inline"]),
+                                             "samply import"]),
     "perfsym script": ("perfsym script {}", ["perf script"]),
     "perfsym script --no-inline": ("perfsym script --no-inline {}", ["perf script --no-inline"]),
 }
