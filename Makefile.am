@@ -109,6 +109,7 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/info.h \
 	lib/capture/input.c \
 	lib/capture/input.h \
+	lib/capture/keeper.h \
 	lib/capture/merge.c \
 	lib/capture/merge.h \
 	lib/capture/metadata.c \
@@ -120,7 +121,7 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/rewrite.c \
 	lib/capture/rewrite.h \
 	lib/capture/rewrite_header.c \
-	lib/capture/rewrite_parts.h \
+	lib/capture/rewrite_header.h \
 	lib/capture/sample.c \
 	lib/capture/sample.h \
 	lib/capture/simpleperf.c \
@@ -137,6 +138,7 @@ libperfsym_core_la_SOURCES = \
 	lib/image/demangle_msvc.c \
 	lib/image/disassembler.c \
 	lib/image/disassembler.h \
+	lib/image/dwarf.h \
 	lib/image/dwarf_file.c \
 	lib/image/dwarf_file.h \
 	lib/image/dwarf_index.c \
@@ -195,7 +197,7 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/listing.c \
 	lib/locate/locate.c \
 	lib/locate/locate.h \
-	lib/locate/package.c \
+	lib/locate/pack.c \
 	lib/locate/paths.c \
 	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
@@ -242,6 +244,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/diagnosis.h \
 	lib/profile/difference.c \
 	lib/profile/difference.h \
+	lib/profile/dso_task.c \
+	lib/profile/dso_task.h \
 	lib/profile/filter.c \
 	lib/profile/filter.h \
 	lib/profile/functions.c \
@@ -284,6 +288,8 @@ libperfsym_core_la_SOURCES = \
 	lib/trace/itrace.h \
 	lib/trace/lane.c \
 	lib/trace/lane.h \
+	lib/trace/print_format.c \
+	lib/trace/print_format.h \
 	lib/trace/shadow.c \
 	lib/trace/shadow.h \
 	lib/trace/synthesis.c \
@@ -333,8 +339,12 @@ libcommand_la_SOURCES = \
 	src/cmd_trace.c \
 	src/destination.c \
 	src/destination.h \
+	src/filter_check.c \
+	src/filter_check.h \
 	src/job.c \
 	src/job.h \
+	src/messages.c \
+	src/messages.h \
 	src/option_table.c \
 	src/option_table.h \
 	src/option_values.c \
@@ -370,6 +380,8 @@ libcommand_la_SOURCES = \
 	src/output/label.h \
 	src/output/markup.c \
 	src/output/markup.h \
+	src/output/package.c \
+	src/output/package.h \
 	src/output/pprof.c \
 	src/output/quantity.c \
 	src/output/quantity.h \
@@ -405,6 +417,11 @@ libcommand_la_SOURCES = \
 
 EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
 	tests/bench tests/cli tests/fuzz tests/programs
+
+# Those folders are copied whole, and from the build directory too.
+dist-hook:
+	find $(distdir)/tests \( -name '*.log' -o -name '*.trs' -o -name '*.o' -o -name .dirstamp \
+		-o -name .deps -o -name __pycache__ \) -prune -exec rm -rf {} +
 
 # The manual and the completions
 

@@ -9,7 +9,6 @@
 #define MOST_SUGGESTIONS 8
 #define LONGEST_COMPARED 64
 #define SUGGESTION_WIDTH 100
-#define DOTS "..."
 
 struct error *choose_counter(const struct counts *counts, const char *doing,
 			     struct warnings *warnings, const struct counter **ret)
@@ -30,17 +29,6 @@ struct error *choose_counter(const struct counts *counts, const char *doing,
 			    doing, (*ret)->name, candidates);
 }
 
-void choose_hottest(function_list *functions, size_t most, struct cost total, enum weight weight)
-{
-	size_t count = 0;
-
-	while (count < min_u64(most, functions->len) && functions->data[count].self.samples &&
-	       (!count || cost_weight(functions->data[count].self, weight) >=
-				  cost_weight(total, weight) / 100))
-		count++;
-	functions->len = count;
-}
-
 /* How well a name fits; the higher the better. */
 enum fit {
 	FIT_NONE,
@@ -52,13 +40,13 @@ enum fit {
 /* Whether `wanted` is what is left of `name` where its dots stand for anything, as in a report. */
 static bool is_shortened_to(const char *name, const char *wanted)
 {
-	const char *dots = strstr(wanted, DOTS);
+	const char *dots = strstr(wanted, ELLIPSIS);
 
 	if (!dots || strncmp(name, wanted, (size_t)(dots - wanted)) != 0)
 		return false;
 	name += dots - wanted;
-	for (wanted = dots + strlen(DOTS); name && (dots = strstr(wanted, DOTS));
-	     wanted = dots + strlen(DOTS)) {
+	for (wanted = dots + strlen(ELLIPSIS); name && (dots = strstr(wanted, ELLIPSIS));
+	     wanted = dots + strlen(ELLIPSIS)) {
 		name = memmem(name, strlen(name), wanted, (size_t)(dots - wanted));
 		name = name ? name + (dots - wanted) : NULL;
 	}

@@ -9,9 +9,6 @@
 struct error *choose_counter(const struct counts *counts, const char *doing,
 			     struct warnings *warnings, const struct counter **ret);
 
-/* Keeps the first `most` that cost at least a hundredth of `total`, and always the hottest. */
-void choose_hottest(function_list *functions, size_t most, struct cost total, enum weight weight);
-
 /* Keeps those of this name, or of the one name that has it as a part. An error lists the near ones.
  */
 struct error *choose_by_name(function_list *functions, const char *name);

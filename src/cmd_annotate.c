@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "choice.h"
+#include "image/demangle.h"
 #include "job.h"
 
 #define HOTTEST_FUNCTIONS 5

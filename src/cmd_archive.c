@@ -28,6 +28,9 @@ static struct error *use_all_files(struct job *job)
 
 	options->lines = options->needs_stored_files = options->notes_hidden_callers = true;
 	options->itrace = (struct itrace){ .use = ITRACE_FOR_FILES };
+	options->inlines = options->repairs = true;
+	options->stitches = false;
+	options->max_frames = 0;
 
 	struct error *err = job_open_pipeline(job);
 	while (!err && samples.len)
@@ -55,6 +58,7 @@ struct error *run_archive(struct job *job)
 	struct error *err = choose_output(&job->options);
 
 	packer_init(&packer);
+	job->destination.is_private = true;
 	if (!err)
 		err = job_refuse_terminal(job);
 	if (!err)
@@ -62,13 +66,11 @@ struct error *run_archive(struct job *job)
 	if (!err)
 		err = pack_pipeline(job->pipeline, job->options.packs_sources, &packer);
 	if (!err)
-		err = job_warn_about_missing_files(job, "the bundle is incomplete");
+		err = job_warn_about_missing_files(job, NEED_ALL, "the bundle is incomplete");
 	if (!err)
 		err = job_open_output(job);
-	if (!err) {
-		destination_keep_private(&job->destination);
+	if (!err)
 		err = packer_write(&packer, &job->destination.sink);
-	}
 	if (!err)
 		print_summary(job, &packer);
 	packer_deinit(&packer);

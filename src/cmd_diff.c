@@ -19,6 +19,25 @@ static bool counts_the_same(const struct counter *a, const struct counter *b)
 		a->config == b->config);
 }
 
+/* One with samples goes before one without, and then one of the very same name. */
+static int rank_of(const struct counter *counter, const struct counts *counts,
+		   const struct counter *old)
+{
+	return 2 * !!counts->totals.data[counter->index].samples + equals(counter->name, old->name);
+}
+
+static const struct counter *find_match(const struct counts *counts, const struct counter *old)
+{
+	const struct counter *best = NULL;
+
+	vec_for_each(counter, &counts->counters) {
+		if (counts_the_same(*counter, old) &&
+		    (!best || rank_of(*counter, counts, old) > rank_of(best, counts, old)))
+			best = *counter;
+	}
+	return best;
+}
+
 static struct error *read_sides(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
 				uint64_t keys)
 {
@@ -34,11 +53,7 @@ static struct error *read_sides(struct job *job, struct side_of_diff sides[stati
 				     &sides[SIDE_OLD].counter);
 	if (err)
 		return err;
-	vec_for_each(counter, &new->counts.counters) {
-		if (counts_the_same(*counter, sides[SIDE_OLD].counter) &&
-		    (!new->counter || !new->counts.totals.data[new->counter->index].samples))
-			new->counter = *counter;
-	}
+	new->counter = find_match(&new->counts, sides[SIDE_OLD].counter);
 	if (!new->counter)
 		return error_new(ERROR_FORMAT, "%s: it has no event '%s' to compare",
 				 paths->data[SIDE_NEW], sides[SIDE_OLD].counter->name);

@@ -11,7 +11,7 @@ struct format {
 	/* For export_counts(). */
 	uint64_t keys;
 	struct error *(*write)(struct writer *out, const struct export_input *input);
-	bool needs_lines, has_all_events, is_binary;
+	bool needs_lines, has_all_events, shows_findings, is_binary;
 };
 
 static const char *title_of(struct options *options)
@@ -38,7 +38,7 @@ static struct error *export_counts(struct job *job, const struct format *format)
 				      .stitches = options->pipeline.stitches };
 
 	options->pipeline.lines = format->needs_lines;
-	options->pipeline.notes_hidden_callers = format->has_all_events;
+	options->pipeline.notes_hidden_callers = format->shows_findings;
 
 	struct error *err = job_count(job, format->keys, &counts);
 	input.pipeline = options->operands.len > 1 ? NULL : job->pipeline;
@@ -69,6 +69,7 @@ static struct error *export_capture(struct job *job, const struct format *format
 
 	(void)format;
 	options->wants_frames = options->wants_no_names = options->notes_hidden_callers = true;
+	job->destination.is_private = true;
 
 	struct error *err = job_open_pipeline(job);
 	if (!err)
@@ -79,7 +80,7 @@ static struct error *export_capture(struct job *job, const struct format *format
 	if (!err)
 		err = job_review_pipeline(job);
 	if (!err)
-		err = job_warn_about_missing_files(job,
+		err = job_warn_about_missing_files(job, NEED_CALLERS,
 						   "stacks end early in the rewritten capture");
 	if (!err)
 		err = job_open_output(job);
@@ -97,7 +98,7 @@ static const struct format formats[] = {
 	{ "folded", { ".folded", ".collapsed" }, export_counts, FOLDED_KEYS, .write = write_folded },
 	{ "svg", { ".svg" }, export_counts, FOLDED_KEYS, .write = write_svg },
 	{ "html", { ".html", ".htm" }, export_counts, THREAD_KEYS | FUNCTION_KEYS, write_html,
-	  .needs_lines = true, .has_all_events = true },
+	  .needs_lines = true, .has_all_events = true, .shows_findings = true },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_counts, THREAD_KEYS, write_pprof,
 	  .needs_lines = true, .is_binary = true },
 	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_counts,

@@ -1,5 +1,7 @@
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "image/lines.h"
@@ -8,6 +10,7 @@
 
 #define READ_STEP (64 * KIB)
 #define MAX_COMPLAINTS 10
+#define LONGEST_ADDRESS 64
 
 struct symbolizer {
 	struct job *job;
@@ -21,8 +24,7 @@ static struct error *show(struct symbolizer *symbolizer, uint64_t address)
 {
 	const struct options *options = &symbolizer->job->options;
 	const struct description *description;
-	struct error *err =
-		binary_describe(&symbolizer->binary, &symbolizer->naming, address, &description);
+	struct error *err = binary_describe(&symbolizer->binary, address, &description);
 
 	progress_stop(&symbolizer->job->progress);
 	if (!err)
@@ -53,7 +55,7 @@ static struct error *show_line(struct symbolizer *symbolizer, char *line)
 	return err;
 }
 
-/* Shows the first `size` bytes of `pending`, which are whole lines, and drops them. */
+/* Shows the first `size` bytes of `pending`, which end between two words, and drops them. */
 static struct error *show_lines(struct symbolizer *symbolizer, struct text *pending, size_t size)
 {
 	struct line_reader lines = lines_of(pending->data, size - 1);
@@ -64,6 +66,16 @@ static struct error *show_lines(struct symbolizer *symbolizer, struct text *pend
 	pending->len -= size;
 	memmove(pending->data, pending->data + size, pending->len);
 	return err;
+}
+
+/* No address is as long as a whole step, so such a word may as well be cut. */
+static size_t size_of_whole_words(const struct text *pending)
+{
+	size_t size = pending->len;
+
+	while (size && !isspace((uint8_t)pending->data[size - 1]))
+		size--;
+	return size || pending->len < READ_STEP ? size : pending->len;
 }
 
 /* Answers before it waits for more, so that another program can converse with it. */
@@ -88,19 +100,20 @@ static struct error *show_input(struct symbolizer *symbolizer)
 		if (!got)
 			pending.data[pending.len++] = '\n';
 
-		const char *end = memrchr(pending.data, '\n', pending.len);
-		if (end)
-			err = show_lines(symbolizer, &pending, (size_t)(end + 1 - pending.data));
+		size_t size = size_of_whole_words(&pending);
+		if (size)
+			err = show_lines(symbolizer, &pending, size);
 	}
 	text_deinit(&pending);
 	return err;
 }
 
-static bool parse_address(struct options *options, size_t index, uint64_t *ret)
+static bool parse_address(const char *text, uint64_t *ret)
 {
-	char *word = arena_strdup(&options->arena, options->operands.data[index]);
+	char copy[LONGEST_ADDRESS + 1], *word = copy;
 
-	return word && take_hex(&word, ret) && !*word;
+	return snprintf(copy, sizeof(copy), "%s", text) <= LONGEST_ADDRESS &&
+	       take_hex(&word, ret) && !*word;
 }
 
 static struct error *check_operands(struct options *options)
@@ -110,7 +123,7 @@ static struct error *check_operands(struct options *options)
 	if (!options->operands.len)
 		return error_new(ERROR_ARGUMENT, "expected an image");
 	for (size_t i = 1; i < options->operands.len; i++) {
-		if (!parse_address(options, i, &address))
+		if (!parse_address(options->operands.data[i], &address))
 			return error_new(ERROR_ARGUMENT, "'%s' is no hexadecimal address",
 					 options->operands.data[i]);
 	}
@@ -125,9 +138,10 @@ static struct error *show_all(struct symbolizer *symbolizer)
 
 	if (!err && options->operands.len == 1)
 		return show_input(symbolizer);
-	for (size_t i = 1; !err && i < options->operands.len; i++)
-		err = parse_address(options, i, &address) ? show(symbolizer, address)
-							  : error_no_memory();
+	for (size_t i = 1; !err && i < options->operands.len &&
+			   parse_address(options->operands.data[i], &address);
+	     i++)
+		err = show(symbolizer, address);
 	return err;
 }
 
@@ -147,6 +161,8 @@ struct error *run_symbolize(struct job *job)
 		err = locator_create(&options->locate, &locator);
 	if (!err)
 		err = locate_given(locator, job->options.operands.data[0], &symbolizer.binary);
+	if (!err)
+		err = binary_prepare_names(&symbolizer.binary, &symbolizer.naming);
 	if (!err)
 		err = show_all(&symbolizer);
 	if (!err)

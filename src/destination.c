@@ -48,12 +48,24 @@ static mode_t default_file_mode(void)
 	return 0666 & ~mask;
 }
 
+static bool is_open_as(int fd, const struct stat *file)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
+	       status.st_ino == file->st_ino;
+}
+
 static int open_file(struct destination *destination, const char *path)
 {
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
 
-	/* A device or a pipe must not be replaced. */
+	/* Neither a device, a pipe, nor the file behind /dev/stdout must be replaced. */
+	for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++) {
+		if (is_open_as(fd, &status))
+			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	}
 	if (exists && !S_ISREG(status.st_mode))
 		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	destination->final_path = exists ? realpath(path, NULL) : strdup(path);
@@ -67,7 +79,8 @@ static int open_file(struct destination *destination, const char *path)
 	int fd = mkostemp(destination->temporary_path, O_CLOEXEC);
 	if (fd >= 0) {
 		signals_set_leftover(destination->temporary_path);
-		fchmod(fd, exists ? status.st_mode & 0777 : default_file_mode());
+		if (!destination->is_private)
+			fchmod(fd, exists ? status.st_mode & 0777 : default_file_mode());
 	}
 	return fd;
 }
@@ -99,12 +112,6 @@ struct error *destination_open(struct destination *destination, const char *path
 	if (may_page && !destination->path && destination->style.is_terminal)
 		start_pager(destination);
 	return NULL;
-}
-
-void destination_keep_private(const struct destination *destination)
-{
-	if (destination->temporary_path)
-		fchmod(destination->writer.fd, 0600);
 }
 
 static struct error *close_file(struct destination *destination, struct error *err, bool is_whole)

@@ -11,6 +11,8 @@ struct destination {
 	struct sink sink;     /* in place of the writer, for what is not text */
 	uint64_t modified_at; /* to give the file, in nanoseconds since 1970; 0 for now */
 	struct style style;
+	bool is_private; /* set before it is opened: only the owner may read it, as with perf.data
+			  */
 	bool is_open;
 	const char *path;
 	char *final_path, *temporary_path;
@@ -19,9 +21,6 @@ struct destination {
 
 /* `path` is borrowed; NULL or "-" is standard output, paged if that is a terminal and allowed. */
 struct error *destination_open(struct destination *destination, const char *path, bool may_page);
-
-/* For a file that holds stack memory: only its owner may read it, as with perf.data. */
-void destination_keep_private(const struct destination *destination);
 
 /* Keeps what was written if it `is_whole`, and waits for the pager. Accepts a zeroed one. */
 struct error *destination_close(struct destination *destination, bool is_whole);

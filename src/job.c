@@ -5,19 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "filter_check.h"
 #include "profile/packing.h"
-
-void print_message(const char *kind, const char *message)
-{
-	struct writer out;
-
-	writer_init(&out, STDERR_FILENO);
-	put(&out, "perfsym: ");
-	put(&out, kind);
-	put_safe(&out, message);
-	put_char(&out, '\n');
-	error_free(writer_finish(&out));
-}
 
 void job_start_progress(struct job *job)
 {
@@ -29,59 +18,15 @@ void job_start_progress(struct job *job)
 	pipeline->progress_context = pipeline->locate.progress_context = &job->progress;
 }
 
-static struct error *no_such_event(const char *subject, const counter_list *counters,
-				   const char *name)
-{
-	struct text names = { 0 };
-
-	vec_for_each(counter, counters)
-		text_printf(&names, "%s%s", names.len ? ", " : "", (*counter)->name);
-
-	struct error *err =
-		text_string(&names)
-			? error_new(ERROR_FORMAT, "%s%s event '%s', only %s",
-				    subject ? subject : "",
-				    subject ? ": it has no" : "no capture has an", name, names.data)
-			: error_no_memory();
-	text_deinit(&names);
-	return err;
-}
-
-/* `path` is NULL for the counters of several captures. */
-static struct error *check_events(const struct filter *filter, const char *path,
-				  const counter_list *counters)
-{
-	vec_for_each(name, &filter->counters) {
-		bool is_known = false;
-
-		vec_for_each(counter, counters)
-			is_known |= counter_answers_to(*counter, *name);
-		if (!is_known)
-			return no_such_event(path, counters, *name);
-	}
-	return NULL;
-}
-
-/* A filter that the capture cannot answer would silently choose nothing. */
 static struct error *check_filter(const struct job *job)
 {
 	const struct filter *filter = &job->options.pipeline.filter;
 	const struct capture_info *info = pipeline_info(job->pipeline);
-	bool has_cpu = false;
+	struct error *err = check_fields(filter, info);
 
-	vec_for_each(counter, &info->counters)
-		has_cpu |= (*counter)->has_cpu;
-	if (filter->cpus.len && !has_cpu)
-		return error_new(
-			ERROR_FORMAT,
-			"%s: its samples do not say on which CPU they were; perf record --sample-cpu adds that",
-			info->path);
-	if (filter->time_shares.len && !info->last_sample_time)
-		return error_new(ERROR_FORMAT,
-				 "%s: it does not state its duration, so --time must be in seconds",
-				 info->path);
-	return job->options.operands.len > 1 ? NULL
-					     : check_events(filter, info->path, &info->counters);
+	return err || job->options.operands.len > 1
+		       ? err
+		       : check_events(filter, info->path, &info->counters);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -230,14 +175,14 @@ struct error *job_count(struct job *job, uint64_t keys, struct counts *counts)
 	return err ? err : count_capture(job, keys, counts);
 }
 
-struct error *job_warn_about_missing_files(struct job *job, const char *consequence)
+struct error *job_warn_about_missing_files(struct job *job, enum need need, const char *consequence)
 {
 	missing_files files = { 0 };
 	struct error *err = list_missing_files(job->pipeline, &files);
 	size_t count = 0;
 
 	vec_for_each(file, &files) {
-		bool matters = job->options.pipeline.wants_no_names
+		bool matters = need == NEED_CALLERS
 				       ? file->dso->may_hold_callers &&
 						 !is_anonymous_code(file->dso->wanted.kind)
 				       : file->dso->wanted.kind != CODE_ANONYMOUS;
@@ -269,20 +214,6 @@ struct error *job_open_output(struct job *job)
 	if (!options->output && isatty(STDOUT_FILENO))
 		progress_stop(&job->progress);
 	return destination_open(&job->destination, options->output, !options->no_pager);
-}
-
-void print_attempts(const struct binary *binary)
-{
-	struct text line = { 0 };
-
-	vec_for_each(attempt, &binary->attempts) {
-		text_clear(&line);
-		text_printf(&line, "%s: %s: %s", dso_name_of(binary->recorded_path), attempt->path,
-			    attempt_outcome(attempt));
-		if (text_string(&line))
-			print_message("", line.data);
-	}
-	text_deinit(&line);
 }
 
 static enum exit_status report_error(const char *command, const struct error *err)

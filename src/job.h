@@ -2,6 +2,7 @@
 #pragma once
 
 #include "destination.h"
+#include "messages.h"
 #include "options.h"
 #include "profile/merger.h"
 #include "progress.h"
@@ -52,8 +53,14 @@ struct error *job_add_capture(struct job *job, const char *path, uint64_t keys,
 			      struct merger *merger, struct counts *sum);
 struct error *job_check_events(const struct job *job, const counter_list *counters);
 
+enum need {
+	NEED_CALLERS, /* the files that stacks are unwound through */
+	NEED_ALL,
+};
+
 /* For output that cannot be mended later. The pipeline `notes_hidden_callers`. */
-struct error *job_warn_about_missing_files(struct job *job, const char *consequence);
+struct error *job_warn_about_missing_files(struct job *job, enum need need,
+					   const char *consequence);
 
 /* An error if output that is not text would go to a terminal. */
 struct error *job_refuse_terminal(const struct job *job);
@@ -63,12 +70,6 @@ struct error *job_open_output(struct job *job);
 
 /* Consumes the command's result: closes the output, tells the user, and frees the job's members. */
 enum exit_status job_finish(struct job *job, const char *command, struct error *err);
-
-/* Writes "perfsym: KIND MESSAGE" to standard error. */
-void print_message(const char *kind, const char *message);
-
-/* Writes each file that was tried to standard error. */
-void print_attempts(const struct binary *binary);
 
 /* The commands. */
 struct error *run_report(struct job *job);

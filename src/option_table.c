@@ -16,6 +16,12 @@
 #define SOURCE_READERS (EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
 #define ALL (READERS | SYMBOLIZE)
 
+/* These commands take the option, so that one set of options serves all, but have no use for it. */
+#define UNLISTED_SHIFT 16
+#define UNLISTED(commands) ((commands) | (commands) << UNLISTED_SHIFT)
+#define FOR_STACKS (PROFILERS | UNLISTED(INFO | TRACE | ARCHIVE))
+#define FOR_NAMES (PROFILERS | TRACE | SYMBOLIZE | UNLISTED(INFO | ARCHIVE))
+
 #define HELP_COLUMN 28
 #define HELP_WIDTH 80
 
@@ -77,8 +83,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_ARCHIVE, ALL, 0, "archive", "TARBALL", "what perf archive wrote (repeatable)" },
 	{ OPTION_PATH_MAP, ALL, 0, "path-map", "OLD=NEW",
 	  "what was under OLD is under NEW here (repeatable)" },
-	{ OPTION_SOURCE_DIR, SOURCE_READERS, 0, "source-dir", "DIR", "look for sources under DIR" },
-	{ OPTION_SOURCE_DIR, ALL & ~SOURCE_READERS, 0, "source-dir", "DIR", NULL },
+	{ OPTION_SOURCE_DIR, ALL | UNLISTED(ALL & ~SOURCE_READERS), 0, "source-dir", "DIR",
+	  "look for sources under DIR" },
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
 	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
 	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },
@@ -96,22 +102,20 @@ const struct option_spec option_specs[] = {
 	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
 	  "from START,STOP in seconds, or from a share such as 0%-10%" },
 
-	{ OPTION_HEADING, ALL & ~ARCHIVE, 0, "Frames and weight", NULL, NULL },
-	{ OPTION_INLINE, ALL & ~ARCHIVE, 0, "inline", NULL, NULL },
-	{ OPTION_NO_INLINE, ALL & ~ARCHIVE, 0, "no-inline", NULL, "no frames for inlined functions" },
-	{ OPTION_NO_REPAIR, CHOOSERS, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
-	{ OPTION_STITCH, CHOOSERS, 0, "stitch", NULL,
+	{ OPTION_HEADING, FOR_NAMES, 0, "Frames and weight", NULL, NULL },
+	{ OPTION_INLINE, FOR_NAMES, 0, "inline", NULL, NULL },
+	{ OPTION_NO_INLINE, FOR_NAMES, 0, "no-inline", NULL, "no frames for inlined functions" },
+	{ OPTION_NO_REPAIR, FOR_STACKS, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
+	{ OPTION_STITCH, FOR_STACKS, 0, "stitch", NULL,
 	  "complete stacks that outgrew their dump, from other samples" },
-		{ OPTION_ITRACE, PROFILERS, 0, "itrace", "[=LETTERS]",
+	{ OPTION_ITRACE, FOR_STACKS, 0, "itrace", "[=LETTERS]",
 	  "make samples of an Intel PT trace: i (instructions, with a period such as 100us or 1i), "
 	  "b (branches), c (calls), r (returns), e (gaps), g (stacks), q (quick, without code)" },
-	{ OPTION_IGNORED, INFO, 0, "itrace", "[=LETTERS]", NULL },
-	{ OPTION_NO_ITRACE, PROFILERS, 0, "no-itrace", NULL, "never decode a trace" },
-	{ OPTION_IGNORED, INFO, 0, "no-itrace", NULL, NULL },
-	{ OPTION_DEMANGLE, ALL & ~ARCHIVE, 0, "demangle", NULL, NULL },
-	{ OPTION_NO_DEMANGLE, ALL & ~ARCHIVE, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
-	{ OPTION_MAX_STACK, CHOOSERS, 0, "max-stack", "N", "keep the innermost N frames" },
-	{ OPTION_WEIGHT, CHOOSERS, 0, "weight", "WHAT", "period (the default) or samples" },
+	{ OPTION_NO_ITRACE, FOR_STACKS, 0, "no-itrace", NULL, "never decode a trace" },
+	{ OPTION_DEMANGLE, FOR_NAMES, 0, "demangle", NULL, NULL },
+	{ OPTION_NO_DEMANGLE, FOR_NAMES, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
+	{ OPTION_MAX_STACK, FOR_STACKS, 0, "max-stack", "N", "keep the innermost N frames" },
+	{ OPTION_WEIGHT, FOR_STACKS, 0, "weight", "WHAT", "period (the default) or samples" },
 	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
 	{ OPTION_WALL, PROFILERS, 0, "wall", NULL, "that and CPU time together" },
 
@@ -153,7 +157,7 @@ void write_option_help(struct writer *out, enum command_id command)
 {
 	for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
 	     spec++) {
-		if (!(spec->commands & BIT(command)))
+		if ((spec->commands & UNLISTED(BIT(command))) != BIT(command))
 			continue;
 		if (spec->id == OPTION_HEADING)
 			put_format(out, "\n%s:\n", spec->name);

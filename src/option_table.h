@@ -71,7 +71,7 @@ enum option_id {
 
 struct option_spec {
 	enum option_id id;
-	uint16_t commands; /* a bit for each enum command_id that takes it */
+	uint32_t commands; /* a bit for each enum command_id that takes it; more for --help */
 	char letter;	   /* 0 if it has none */
 	const char *name;
 	const char *value; /* what it takes: NULL for nothing, in brackets if optional */

@@ -230,7 +230,10 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	}
 	while (!err && optind < argc)
 		err = apply_value(options, OPTION_INPUT, argv[optind++]);
-	/* Only a list of samples is the worse for stacks. */
+	if (!err && options->pipeline.time_kind != TIME_AS_RECORDED &&
+	    options->pipeline.itrace.use > ITRACE_IF_ALONE)
+		err = error_new(ERROR_ARGUMENT, "--itrace goes with neither --off-cpu nor --wall");
+	/* Every command but script implies the g of --itrace. */
 	options->pipeline.itrace.stacks |= command != COMMAND_SCRIPT;
 	if (options->report.graph_limit < 0)
 		options->report.graph_limit = options->report.percent_limit;

@@ -64,7 +64,11 @@ void perfsym_context_destroy(struct perfsym_context *context)
 struct perfsym_error *perfsym_space_create(struct perfsym_context *context, int32_t pid,
 					   struct perfsym_space **ret)
 {
-	*ret = malloc(sizeof(**ret));
+	pthread_mutex_lock(&context->registry_lock);
+	bool allocated = registry_renew_anonymous(&context->registry, pid);
+	pthread_mutex_unlock(&context->registry_lock);
+
+	*ret = allocated ? malloc(sizeof(**ret)) : NULL;
 	if (*ret)
 		**ret = (struct perfsym_space){ context, pid, NULL };
 	return api_error(error_unless_allocated(*ret));
@@ -132,6 +136,28 @@ struct perfsym_error *perfsym_space_unmap(struct perfsym_space *space, uint64_t 
 		space, (struct mapping){ .start = start, .end = add_saturating(start, length) }));
 }
 
+static bool has_inode(const char *path, uint64_t inode)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 && status.st_ino == inode;
+}
+
+/* The path at which this process finds the file that the other has. NULL if memory ran out. */
+static const char *reachable_path(const struct perfsym_space *space, const char *path,
+				  uint64_t inode, struct text *buffer)
+{
+	if (!space->context->registry.recording.is_live || path[0] != '/' ||
+	    is_anonymous_map(&(struct map_event){ .path = path }) || has_inode(path, inode))
+		return path;
+	text_printf(buffer, "/proc/%" PRId32 "/root%s", space->pid, path);
+	if (!has_inode(text_string(buffer), inode)) {
+		text_clear(buffer);
+		text_printf(buffer, "[%s]", path);
+	}
+	return text_string(buffer);
+}
+
 /* START-END PERMISSIONS OFFSET DEVICE INODE [PATH] */
 static struct error *map_line(struct perfsym_space *space, char *line)
 {
@@ -142,9 +168,14 @@ static struct error *map_line(struct perfsym_space *space, char *line)
 	if (!strchr(take_word(&line), 'x') || !take_hex(&line, &mapping.file_offset))
 		return NULL;
 	take_word(&line);
-	take_word(&line);
-	mapping.path = line;
-	return map(space, &mapping);
+
+	uint64_t inode = strtoull(take_word(&line), NULL, 10);
+	struct text buffer = { 0 };
+	mapping.path = reachable_path(space, line, inode, &buffer);
+
+	struct error *err = mapping.path ? map(space, &mapping) : error_no_memory();
+	text_deinit(&buffer);
+	return err;
 }
 
 struct perfsym_error *perfsym_space_map_process(struct perfsym_space *space)

@@ -160,7 +160,7 @@ static inline bool arch_read_sampled(const struct arch *arch, uint64_t mask, str
 /* Those of perf's registers that unwinding can use. */
 uint64_t arch_unwinding_mask(const struct arch *arch);
 
-/* Each returns NULL unless exactly one architecture fits. */
+/* Each returns the first that fits, or NULL. A register mask must fit exactly one. */
 const struct arch *arch_from_uname(const char *machine);
 const struct arch *arch_from_elf(uint16_t machine, uint8_t word_size);
 const struct arch *arch_from_register_mask(uint64_t mask);

@@ -42,13 +42,17 @@ static const uint8_t sampled_registers[] = {
 #define JMP_RIP_RELATIVE "\xff\x25"
 #define PUSH_RIP_RELATIVE "\xff\x35"
 #define PUSH_IMMEDIATE "\x68"
+#define MOVE_TO_R11D "\x41\xbb"
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
 
-/* Consumes `[endbr64] [[bnd] jmp *slot(%rip)]`, and tells whether the jump was there. */
+/* Consumes `[endbr64] [mov $index, %r11d] [[bnd] jmp *slot(%rip)]`, and tells whether the jump was
+ * there. */
 static bool accept_got_jump(struct cursor *code, int32_t *displacement_ret)
 {
 	accept_opcode(code, ENDBR64);
+	if (accept_opcode(code, MOVE_TO_R11D)) /* as mold has it */
+		cursor_skip(code, 4);
 	accept_opcode(code, BND_PREFIX);
 	if (!accept_opcode(code, JMP_RIP_RELATIVE))
 		return false;

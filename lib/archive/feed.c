@@ -5,10 +5,6 @@
 #define BUFFER_SIZE (64 * KIB)
 #define LONGEST_MAGIC 6
 
-/* Even the stack dumps of an idle loop shrink by less. */
-#define MAX_GROWTH 10000
-#define HARMLESS_SIZE (256 * MIB)
-
 struct error *feed_init(struct feed *feed, int fd)
 {
 	*feed = (struct feed){ .fd = fd, .buffer = malloc(BUFFER_SIZE) };
@@ -29,14 +25,6 @@ void feed_deinit(struct feed *feed)
 	text_deinit(&feed->ahead);
 	free(feed->buffer);
 	*feed = (struct feed){ 0 };
-}
-
-struct error *feed_check_growth(const struct feed *feed, uint64_t size)
-{
-	if (size <= HARMLESS_SIZE || size / MAX_GROWTH <= feed->stored_size)
-		return NULL;
-	return error_new(ERROR_FORMAT, "it unpacks to more than the limit of %d times its size",
-			 MAX_GROWTH);
 }
 
 static struct error *read_stored(struct feed *feed, void *buffer, size_t room, size_t *got_ret)
@@ -72,7 +60,9 @@ static struct error *unpack_some(struct feed *feed, void *buffer, size_t room, s
 {
 	while (!*got_ret && !feed->damage) {
 		struct error *err = feed->decompressor ? refill(feed) : start_next_stream(feed);
-		struct decompression state = { feed->stored, buffer, room, false };
+		struct decompression state = { .input = feed->stored,
+					       .output = buffer,
+					       .room = room };
 
 		if (err || !feed->decompressor)
 			return err;
@@ -87,7 +77,7 @@ static struct error *unpack_some(struct feed *feed, void *buffer, size_t room, s
 			feed->decompressor = NULL;
 		}
 	}
-	return feed_check_growth(feed, feed->size + *got_ret);
+	return check_growth(feed->stored_size, feed->size + *got_ret);
 }
 
 static struct error *read_fresh(struct feed *feed, void *buffer, size_t room, size_t *got_ret)

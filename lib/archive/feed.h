@@ -32,6 +32,3 @@ struct error *feed_read(struct feed *feed, void *buffer, size_t room, size_t *go
 
 /* Reads all the rest. */
 struct error *feed_drain(struct feed *feed, struct sink *sink);
-
-/* An error if what was stored so far cannot honestly unpack to `size` bytes. */
-struct error *feed_check_growth(const struct feed *feed, uint64_t size);

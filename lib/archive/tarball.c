@@ -96,7 +96,7 @@ static struct error *unpack_contents(struct unpacking *unpacking, struct spool *
 					 "it has a sparse file, which perfsym does not read");
 		done += (la_int64_t)size;
 		unpacking->unpacked_size += size;
-		err = feed_check_growth(unpacking->feed, unpacking->unpacked_size);
+		err = check_growth(unpacking->feed->stored_size, unpacking->unpacked_size);
 		if (!err && spool)
 			err = sink_write(&spool->sink, bytes, size);
 	}

@@ -2,6 +2,7 @@
 
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -14,6 +15,10 @@
 #define XZ_MEMORY_LIMIT (256 * MIB)
 #define ZSTD_WINDOW_BITS 30
 #define LARGEST_STEP (1024 * MIB) /* zlib counts in 32 bits */
+
+/* Even the stack dumps of an idle loop shrink by less. */
+#define MAX_GROWTH 10000
+#define HARMLESS_SIZE (256 * MIB)
 
 enum progress {
 	MORE,
@@ -40,7 +45,6 @@ struct step {
 
 static enum progress step_zlib(z_stream *stream, struct step *step)
 {
-
 	stream->next_in = step->input.data;
 	stream->avail_in = (uInt)step->input.size;
 	stream->next_out = step->output;
@@ -63,13 +67,13 @@ static enum progress step_zstd(ZSTD_DStream *stream, struct step *step)
 	step->input.size -= input.pos;
 	step->room -= output.pos;
 	if (ZSTD_isError(result))
-		return CORRUPT;
-	return result || step->input.size ? MORE : DONE; /* lld writes several frames */
+		return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? NO_MEMORY
+										 : CORRUPT;
+	return result ? MORE : DONE;
 }
 
 static enum progress step_xz(lzma_stream *stream, struct step *step)
 {
-
 	stream->next_in = step->input.data;
 	stream->avail_in = step->input.size;
 	stream->next_out = step->output;
@@ -140,10 +144,12 @@ struct error *decompressor_step(struct decompressor *decompressor, struct decomp
 	struct cursor rest = cursor_at(state->input, before.input.size - after.input.size, false);
 	bool is_stuck = after.room == before.room && rest.left == state->input.size;
 
-	*state = (struct decompression){ { rest.position, rest.left },
-					 state->output + (before.room - after.room),
-					 state->room - (before.room - after.room),
-					 progress == DONE };
+	state->input = cursor_span(&rest, rest.left);
+	state->output += before.room - after.room;
+	state->room -= before.room - after.room;
+	state->is_done = progress == DONE;
+	if (progress == MORE && is_stuck && !before.input.size && state->expects_more)
+		return NULL;
 	if (progress == CORRUPT || (progress == MORE && is_stuck))
 		return error_new(ERROR_FORMAT, "its compressed data is %s",
 				 before.input.size ? "corrupt" : "cut off");
@@ -162,6 +168,8 @@ static struct error *run(struct decompressor *decompressor, struct span input, s
 		state.output = (uint8_t *)out->data + out->len;
 		state.room = (size_t)min_u64(out->cap, (uint64_t)limit + 1) - out->len;
 		err = decompressor_step(decompressor, &state);
+		if (decompressor->compression == COMPRESSION_ZSTD && state.input.size)
+			state.is_done = false; /* lld writes several frames */
 		out->len = (size_t)((char *)state.output - out->data);
 	}
 	if (err || out->len <= limit)
@@ -210,4 +218,12 @@ enum compression compression_of(struct span start)
 	    span_starts_with(start, "\x50\x2a\x4d\x18")) /* pzstd */
 		return COMPRESSION_ZSTD;
 	return span_starts_with(start, "\3757zXZ") ? COMPRESSION_XZ : COMPRESSION_NONE;
+}
+
+struct error *check_growth(uint64_t stored_size, uint64_t size)
+{
+	if (size <= HARMLESS_SIZE || size / MAX_GROWTH <= stored_size)
+		return NULL;
+	return error_new(ERROR_FORMAT, "it unpacks to more than the limit of %d times its size",
+			 MAX_GROWTH);
 }

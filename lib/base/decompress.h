@@ -15,6 +15,9 @@ enum compression {
 /* By the first bytes of a file. gzip counts as zlib. */
 enum compression compression_of(struct span start);
 
+/* An error if `stored_size` bytes cannot honestly unpack to `size`. */
+struct error *check_growth(uint64_t stored_size, uint64_t size);
+
 /* Appends to `out`. Reserving the size there first, if known, saves copying. More than `limit` is
  * an error. */
 struct error *decompress(enum compression compression, struct span input, size_t limit,
@@ -27,7 +30,8 @@ struct decompression {
 	struct span input;
 	uint8_t *output;
 	size_t room;
-	bool is_done; /* the compressed stream has ended, though more input may follow */
+	bool is_done;	   /* the compressed stream has ended, though more input may follow */
+	bool expects_more; /* so that it is no error to have used up the input */
 };
 
 /* NULL if memory ran out. */

@@ -9,12 +9,17 @@ struct encoder {
 	bool big_endian;
 };
 
+static inline void store_uint(void *place, uint64_t value, size_t size, bool big_endian)
+{
+	for (size_t i = 0; i < size; i++, value >>= 8)
+		((uint8_t *)place)[big_endian ? size - 1 - i : i] = (uint8_t)value;
+}
+
 /* Overwrites `size` bytes that are there already. */
 static inline void encode_at(struct encoder *encoder, size_t offset, uint64_t value, size_t size)
 {
-	for (size_t i = 0; i < size && offset + size <= encoder->bytes.len; i++, value >>= 8)
-		encoder->bytes.data[offset + (encoder->big_endian ? size - 1 - i : i)] =
-			(char)value;
+	if (offset <= encoder->bytes.len && size <= encoder->bytes.len - offset)
+		store_uint(encoder->bytes.data + offset, value, size, encoder->big_endian);
 }
 
 /* An unsigned integer of up to 8 bytes. */

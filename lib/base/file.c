@@ -69,20 +69,26 @@ struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset)
 	return NULL;
 }
 
+struct error *file_too_large(size_t limit)
+{
+	return error_new(ERROR_FORMAT, "it is larger than the limit of %zu bytes", limit);
+}
+
 struct error *file_read_text(int fd, size_t limit, struct text *contents)
 {
-	/* Files in /proc have no size, so ask for more until none comes. */
-	while (limit) {
-		size_t wanted = (size_t)min_u64(limit, READ_STEP), got;
+	size_t start = contents->len;
 
-		if (!vec_reserve(contents, wanted))
+	/* Files in /proc have no size, so ask for more until none comes. */
+	for (size_t got = READ_STEP; got == READ_STEP;) {
+		if (!vec_reserve(contents, READ_STEP))
 			return error_no_memory();
 
-		struct error *err = file_read(fd, contents->data + contents->len, wanted, &got);
-		if (err)
-			return err;
+		struct error *err = file_read(fd, contents->data + contents->len, READ_STEP, &got);
 		contents->len += got;
-		limit = got < wanted ? 0 : limit - got;
+		if (err || contents->len - start > limit) {
+			contents->len = start;
+			return err ? err : file_too_large(limit);
+		}
 	}
 	return error_unless_allocated(text_string(contents));
 }

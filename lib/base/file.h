@@ -3,8 +3,15 @@
 
 #include <sys/stat.h>
 
-#include "base/sink.h"
+#include "base/cursor.h"
+#include "base/error.h"
 #include "base/text.h"
+
+/* A part of an open file, which it borrows. */
+struct file_part {
+	int fd;
+	uint64_t offset, size;
+};
 
 /* Opens `path` for reading if it is a regular file. A FIFO or device is never opened. */
 struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat_ret);
@@ -32,7 +39,9 @@ struct error *file_read(int fd, void *buffer, size_t size, size_t *got_ret);
 /* Reads exactly `size` bytes at `offset`. */
 struct error *file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 
-/* Appends the rest of the file to `contents`, but no more than `limit` bytes. */
+struct error *file_too_large(size_t limit);
+
+/* Appends the rest of the file to `contents`. More than `limit` bytes are an error. */
 struct error *file_read_text(int fd, size_t limit, struct text *contents);
 
 /* The same for the regular file at `path`. */

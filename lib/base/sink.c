@@ -3,8 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/file.h"
-
 #define COPY_STEP (64 * KIB)
 
 struct error *sink_copy(struct sink *sink, struct file_part part)

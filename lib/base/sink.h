@@ -1,8 +1,7 @@
 /* Somewhere for bytes to go. Embed one in whatever takes them. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/error.h"
+#include "base/file.h"
 
 struct sink {
 	struct error *(*write)(struct sink *sink, struct span bytes);
@@ -12,12 +11,6 @@ static inline struct error *sink_write(struct sink *sink, const void *bytes, siz
 {
 	return size ? sink->write(sink, (struct span){ bytes, size }) : NULL;
 }
-
-/* A part of an open file, which it borrows. */
-struct file_part {
-	int fd;
-	uint64_t offset, size;
-};
 
 struct error *sink_copy(struct sink *sink, struct file_part part);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "capture/deferred.h"
-#include "capture/rewrite_parts.h"
+#include "capture/keeper.h"
 
 struct capture {
 	struct metadata metadata;
@@ -99,21 +99,6 @@ const struct counter *capture_add_counter(struct capture *capture, struct counte
 	counter.max_chain = UINT32_MAX;
 	*attr = (struct attr){ .counter = counter, .big_endian = HOST_IS_BIG_ENDIAN };
 	return vec_push(&info->counters, &attr->counter) ? &attr->counter : NULL;
-}
-
-const struct counter *capture_disguise_counter(struct capture *capture,
-					       const struct counter *stored,
-					       const struct counter *shown)
-{
-	struct attr *attr =
-		arena_copy(&capture->metadata.info.arena, attr_of(stored), sizeof(*attr));
-
-	if (!attr)
-		return NULL;
-	attr->counter.index = shown->index;
-	attr->counter.name = shown->name;
-	attr->counter.is_tracepoint = false;
-	return &attr->counter;
 }
 
 struct error *capture_gather_trace(const struct capture *capture, struct trace_data *trace)

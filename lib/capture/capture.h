@@ -33,13 +33,11 @@ struct error *capture_next(struct capture *capture, struct event *ret);
 /* How many stored bytes were read so far, out of the info's `size`. */
 uint64_t capture_position(const struct capture *capture);
 
-/* Lists a counter for samples that the caller makes. Their chains are in the host's byte order. */
+/*
+ * Lists a counter for samples that the caller makes, whose chains are in the host's byte order.
+ * NULL if memory ran out.
+ */
 const struct counter *capture_add_counter(struct capture *capture, struct counter counter);
-
-/* One for samples of `stored` that are to count for `shown`. Both are NULL if memory ran out. */
-const struct counter *capture_disguise_counter(struct capture *capture,
-					       const struct counter *stored,
-					       const struct counter *shown);
 
 /* A pass of its own over a capture that does not stream. Call trace_data_deinit() in any case. */
 struct error *capture_gather_trace(const struct capture *capture, struct trace_data *trace);

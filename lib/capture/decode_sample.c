@@ -107,7 +107,7 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 
 	ret->kind = EVENT_SAMPLE;
 	ret->record = *record;
-	sample->counter = &attr->counter;
+	sample->counter = sample->sampler = &attr->counter;
 	sample->mode = (uint8_t)mode_of(header);
 	sample->stored_stop = (uint8_t)(header.misc >> MISC_STOP_SHIFT & MISC_STOP_MASK);
 	sample->deferred_chain = (struct record){ 0 };
@@ -137,7 +137,7 @@ bool sample_awaits_chain(const struct sample *sample, uint64_t *cookie_ret)
 		return false;
 
 	struct cursor cursor = cursor_at(sample->chain, sample->chain.size - 2 * WORD_SIZE,
-					 attr_of(sample->counter)->big_endian);
+					 attr_of(sample->sampler)->big_endian);
 	if (cursor_u64(&cursor) != CONTEXT_USER_DEFERRED)
 		return false;
 	*cookie_ret = cursor_u64(&cursor);

@@ -74,7 +74,9 @@ struct trace_note {
 };
 
 struct sample {
-	const struct counter *counter;
+	const struct counter *counter; /* that it counts for */
+	const struct counter
+		*sampler; /* that took it, and so says what it holds: a group's leader */
 	uint64_t ip, period, data_address;
 	struct span stack;	/* the user stack, from its stack pointer up */
 	uint8_t mode;		/* enum cpu_mode */

@@ -142,6 +142,7 @@ bool metadata_wants_feature(uint64_t feature)
 struct error *metadata_read_feature(struct metadata *metadata, uint64_t feature,
 				    struct cursor contents)
 {
+	/* In a pipe, an empty one only marks the end of the features, whatever its number. */
 	if (!metadata_wants_feature(feature) || !contents.left)
 		return NULL;
 

@@ -121,7 +121,7 @@ static struct error *read_fixed_part(struct header *header, struct text *buffer)
 }
 
 static struct error *read_attr(const struct header *header, struct cursor entry,
-			       struct text *buffer)
+			       struct text *buffer, uint64_t *ids_size)
 {
 	struct cursor attr = cursor_slice(&entry, entry.left - SECTION_ENTRY_SIZE), ids = { 0 };
 	struct file_range id_range = read_file_range(&entry);
@@ -132,17 +132,22 @@ static struct error *read_attr(const struct header *header, struct cursor entry,
 	else
 		err = capture_info_add_damage(&header->metadata->info,
 					      "the ids of an event lie outside the file");
+	*ids_size += ids.left;
+	if (!err && *ids_size > header->file_size)
+		return error_new(ERROR_FORMAT, "the header is damaged: its events share their ids");
 	return err ? err : attr_table_add(&header->metadata->attrs, attr, ids);
 }
 
 static struct error *read_attrs(const struct header *header, struct text *buffer)
 {
 	struct text table = { 0 };
+	uint64_t ids_size = 0;
 	struct cursor cursor;
 	struct error *err = load(header, header->attrs, &table, &cursor);
 
 	while (!err && cursor.left >= header->attr_entry_size)
-		err = read_attr(header, cursor_slice(&cursor, header->attr_entry_size), buffer);
+		err = read_attr(header, cursor_slice(&cursor, header->attr_entry_size), buffer,
+				&ids_size);
 	text_deinit(&table);
 	if (err || !is_loadable(header, header->event_types))
 		return err;

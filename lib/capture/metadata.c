@@ -28,7 +28,8 @@ static struct error *read_attr_record(struct metadata *metadata, struct cursor b
 					       "the description of an event is damaged");
 
 	struct error *err = attr_table_add(&metadata->attrs, attr, body);
-	if (err || !metadata->early_names.left)
+	/* Each name comes with a copy of its attr, so there are no more names than would fit. */
+	if (err || metadata->attrs.attrs.len > metadata->early_names.left / ATTR_MIN_SIZE)
 		return err;
 
 	struct cursor names = metadata->early_names;
@@ -134,8 +135,7 @@ struct error *metadata_read_record(struct metadata *metadata, struct span record
 	case RECORD_HEADER_FEATURE: {
 		uint64_t feature = cursor_u64(&body);
 
-		/* An empty one only marks the end of the features, whatever its number. */
-		return body.left ? metadata_read_feature(metadata, feature, body) : NULL;
+		return metadata_read_feature(metadata, feature, body);
 	}
 	case RECORD_HEADER_TRACING_DATA:
 	case RECORD_SIMPLEPERF_TRACING_DATA: {

@@ -1,8 +1,11 @@
 #include "capture/rewrite.h"
 
-#include "capture/rewrite_parts.h"
+#include <zstd.h>
 
-#define MAX_RECORD_SIZE ((size_t)UINT16_MAX)
+#include "capture/keeper.h"
+#include "capture/rewrite_header.h"
+
+#define LARGEST_RECORD ((size_t)UINT16_MAX)
 #define MISC_OFFSET 4
 #define SIZE_OFFSET 6
 #define ATTR_SIZE_OFFSET 4
@@ -145,7 +148,7 @@ static void encode_sample(struct encoder *record, const struct attr *attr,
 		encode_uint(record, sample->chain.size / WORD_SIZE, WORD_SIZE);
 		encode_span(record, sample->chain);
 	} else {
-		size_t room = MAX_RECORD_SIZE - before.size - between.size - old.left;
+		size_t room = LARGEST_RECORD - before.size - between.size - old.left;
 		uint32_t stop = encode_chain(record, chain, room) < chain.count ? chain.stop_if_cut
 										: chain.stop;
 
@@ -160,9 +163,7 @@ struct error *rewriter_add_sample(struct rewriter *rewriter, const struct event 
 				  struct new_chain chain)
 {
 	const struct sample *sample = &event->sample;
-	/* In a group read, that is not the attr of the event's counter. */
-	const struct attr *attr = attr_of_record(&rewriter->input->metadata->attrs, RECORD_SAMPLE,
-						 event->record.bytes);
+	const struct attr *attr = attr_of(sample->sampler);
 
 	if (rewriter->leaves_samples_out && (attr->sample_type & SAMPLE_READ))
 		return error_new(
@@ -199,11 +200,11 @@ static struct error *compress(struct sink *sink, struct span bytes)
 		struct span piece = cursor_span(&rest, min_u64(rest.left, COMPRESSION_STEP));
 
 		start_record(&rewriter->record, RECORD_COMPRESSED);
-		if (!vec_reserve(record, MAX_RECORD_SIZE))
+		if (!vec_reserve(record, LARGEST_RECORD))
 			return error_no_memory();
 
 		ZSTD_inBuffer input = { piece.data, piece.size, 0 };
-		ZSTD_outBuffer output = { record->data, MAX_RECORD_SIZE, record->len };
+		ZSTD_outBuffer output = { record->data, LARGEST_RECORD, record->len };
 		if (ZSTD_compressStream2(rewriter->zstd, &output, &input, ZSTD_e_flush) != 0)
 			return error_no_memory();
 		record->len = output.pos;

@@ -1,6 +1,4 @@
-/* The description of a rewritten capture. */
-#include "base/file.h"
-#include "capture/rewrite_parts.h"
+#include "capture/rewrite_header.h"
 
 /* Of perf_event_attr. */
 #define SAMPLE_TYPE_OFFSET 24

@@ -4,7 +4,7 @@
 
 struct chain_reader sample_chain(const struct sample *sample)
 {
-	bool big_endian = attr_of(sample->counter)->big_endian;
+	bool big_endian = attr_of(sample->sampler)->big_endian;
 
 	return (struct chain_reader){
 		.entries = cursor_over(sample->chain, big_endian),
@@ -34,11 +34,11 @@ void chain_switch_mode(struct chain_reader *reader, uint64_t marker)
 
 bool sample_registers(const struct sample *sample, const struct arch *arch, struct registers *ret)
 {
-	const struct attr *attr = attr_of(sample->counter);
+	const struct attr *attr = attr_of(sample->sampler);
 	struct span stored = { sample->registers,
 			       sample->user_word_size ? attr->registers_size : 0 };
 
-	return arch_read_sampled(arch, sample->counter->register_mask,
+	return arch_read_sampled(arch, sample->sampler->register_mask,
 				 cursor_over(stored, attr->big_endian), ret);
 }
 
@@ -49,7 +49,7 @@ static uint64_t read_if(struct cursor *cursor, uint64_t present)
 
 struct sample_extras sample_extras(const struct event *event)
 {
-	const struct attr *attr = attr_of(event->sample.counter);
+	const struct attr *attr = attr_of(event->sample.sampler);
 	struct span record = event->record.bytes;
 	struct cursor cursor = cursor_at(record, event->sample.extras_offset, attr->big_endian);
 	uint64_t type = attr->sample_type;
@@ -73,7 +73,7 @@ struct sample_extras sample_extras(const struct event *event)
 static struct cursor after_chain(const struct event *event, struct span *raw_ret)
 {
 	const struct sample *sample = &event->sample;
-	const struct attr *attr = attr_of(sample->counter);
+	const struct attr *attr = attr_of(sample->sampler);
 	struct cursor cursor =
 		cursor_at(event->record.bytes, sample->chain_end_offset, attr->big_endian);
 
@@ -83,9 +83,10 @@ static struct cursor after_chain(const struct event *event, struct span *raw_ret
 
 struct span sample_raw(const struct event *event)
 {
-	struct span raw;
+	struct span raw = { 0 };
 
-	after_chain(event, &raw);
+	if (event->sample.counter == event->sample.sampler)
+		after_chain(event, &raw);
 	return raw;
 }
 
@@ -94,13 +95,13 @@ struct branch_reader sample_branches(const struct event *event)
 	const struct sample *sample = &event->sample;
 	struct span raw;
 
-	if (!sample->counter->has_branches || sample->counter->is_traced)
-		return (struct branch_reader){ .traced = sample->counter->has_branches ? sample
+	if (!sample->sampler->has_branches || sample->sampler->is_traced)
+		return (struct branch_reader){ .traced = sample->sampler->has_branches ? sample
 										       : NULL };
 
 	struct cursor cursor = after_chain(event, &raw);
 	uint64_t count = cursor_u64(&cursor);
-	read_if(&cursor, attr_of(sample->counter)->branches_have_index);
+	read_if(&cursor, attr_of(sample->sampler)->branches_have_index);
 	return (struct branch_reader){ .entries = cursor_over(
 					       cursor_array(&cursor, count, BRANCH_ENTRY_SIZE),
 					       cursor.big_endian) };

@@ -1,7 +1,6 @@
 #include "capture/stream.h"
 
 #include <unistd.h>
-#include <zstd_errors.h>
 
 void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, uint64_t start,
 		      uint64_t end, size_t window_size)
@@ -36,13 +35,13 @@ static void replace_chunk(struct stream *stream, struct chunk *chunk, struct spa
 void stream_deinit(struct stream *stream)
 {
 	replace_chunk(stream, NULL, (struct span){ 0 });
-	ZSTD_freeDStream(stream->zstd);
+	decompressor_destroy(stream->zstd);
 	stream->zstd = NULL;
 }
 
 void stream_feed(struct stream *stream, struct span compressed)
 {
-	stream->compressed = (ZSTD_inBuffer){ compressed.data, compressed.size, 0 };
+	stream->compressed = compressed;
 }
 
 static struct error *map_next_window(struct stream *stream, size_t size)
@@ -81,22 +80,21 @@ static struct error *make_room(struct stream *stream, size_t size)
 static struct error *decompress_some(struct stream *stream, void *buffer, size_t room,
 				     size_t *got_ret)
 {
-	ZSTD_outBuffer output = { buffer, room, 0 };
+	struct decompression state = {
+		.input = stream->compressed, .output = buffer, .room = room, .expects_more = true
+	};
+	struct error *err;
 
 	if (!stream->zstd)
-		stream->zstd = ZSTD_createDStream();
+		stream->zstd = decompressor_create(COMPRESSION_ZSTD);
 	if (!stream->zstd)
 		return error_no_memory();
 	do {
-		size_t result = ZSTD_decompressStream(stream->zstd, &output, &stream->compressed);
-
-		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-			return error_no_memory();
-		if (ZSTD_isError(result))
-			return error_new(ERROR_FORMAT, "%s", ZSTD_getErrorName(result));
-	} while (!output.pos && stream->compressed.pos < stream->compressed.size);
-	*got_ret = output.pos;
-	return NULL;
+		err = decompressor_step(stream->zstd, &state);
+	} while (!err && state.room == room && state.input.size);
+	stream->compressed = state.input;
+	*got_ret = err ? 0 : room - state.room;
+	return err;
 }
 
 static struct error *fill_buffer(struct stream *stream, size_t size)

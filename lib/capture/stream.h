@@ -1,8 +1,6 @@
 /* Bytes from a file, a pipe or a zstd stream, in chunks. */
 #pragma once
 
-#include <zstd.h>
-
 #include "archive/feed.h"
 #include "capture/chunk.h"
 
@@ -21,8 +19,8 @@ struct stream {
 	struct feed *feed; /* likewise */
 	uint64_t end;
 	size_t window_size;
-	ZSTD_DStream *zstd;
-	ZSTD_inBuffer compressed;
+	struct decompressor *zstd;
+	struct span compressed;
 };
 
 /* The bytes from `start` to `end`, mapped `window_size` bytes at a time. */

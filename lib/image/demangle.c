@@ -1,8 +1,11 @@
 #include "image/demangle.h"
 
+#include <setjmp.h>
+
 #include DEMANGLE_HEADER
 
-#include "image/source.h"
+/* With back references, every few bytes of a name may double its length. */
+#define MAX_DEMANGLED_SIZE MIB
 
 static void strip_symbol_version(const char *name, struct text *out)
 {
@@ -10,17 +13,37 @@ static void strip_symbol_version(const char *name, struct text *out)
 		    name[0] == '@' || name[0] == '?' ? strlen(name) : strcspn(name, "@"));
 }
 
-static void append_piece(const char *piece, size_t length, void *out)
+typedef int demangler_fn(const char *name, int options, demangle_callbackref callback,
+			 void *context);
+
+struct demangling {
+	struct text *out;
+	size_t limit;
+	jmp_buf escape; /* libiberty has no other way to stop */
+};
+
+static void append_piece(const char *piece, size_t length, void *context)
 {
-	text_append(out, piece, length);
+	struct demangling *demangling = context;
+
+	if (demangling->out->failed || demangling->out->len + length > demangling->limit)
+		longjmp(demangling->escape, 1);
+	text_append(demangling->out, piece, length);
 }
 
-static bool try_demangler(int (*demangler)(const char *, int, demangle_callbackref, void *),
-			  const char *name, struct text *out)
+static bool run_demangler(demangler_fn *demangler, const char *name, struct demangling *demangling)
+{
+	if (setjmp(demangling->escape))
+		return false;
+	return demangler(name, DMGL_ANSI, append_piece, demangling);
+}
+
+static bool try_demangler(demangler_fn *demangler, const char *name, struct text *out)
 {
 	size_t start = out->len;
+	struct demangling demangling = { .out = out, .limit = start + MAX_DEMANGLED_SIZE };
 
-	if (demangler(name, DMGL_ANSI, append_piece, out))
+	if (run_demangler(demangler, name, &demangling))
 		return true;
 	out->len = start;
 	return false;

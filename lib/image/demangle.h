@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "image/source.h"
 
 static inline bool is_mangled(const char *name)
 {
@@ -15,3 +16,6 @@ static inline bool is_mangled(const char *name)
 void demangle(const char *name, struct text *out);
 /* The same for a name of Microsoft's scheme, which starts with '?'. */
 void demangle_msvc(const char *name, struct text *out);
+
+/* The name of a symbol as `naming` wants it, with `suffix`; interned. NULL if memory ran out. */
+const char *display_name(const struct naming *naming, const char *symbol, const char *suffix);

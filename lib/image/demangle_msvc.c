@@ -22,7 +22,7 @@ struct parser {
 	struct memory names, types;
 	struct arena arena;
 	size_t depth;
-	bool failed;
+	bool failed, lacks_memory;
 };
 
 /* A declarator goes between the two parts, as in `int (*` and `)[4]`. */
@@ -77,6 +77,7 @@ PRINTF_LIKE(2, 3) static const char *compose(struct parser *parser, const char *
 	const char *text =
 		parser->arena.total < MAX_TEXT ? arena_vprintf(&parser->arena, format, args) : NULL;
 	va_end(args);
+	parser->lacks_memory |= !text && parser->arena.total < MAX_TEXT;
 	return text ? text : fail(parser);
 }
 
@@ -439,6 +440,7 @@ void demangle_msvc(const char *name, struct text *out)
 						   : parse_type_name(&parser));
 	else
 		result = parse_symbol(&parser, false);
+	out->failed |= parser.lacks_memory;
 	text_puts(out, parser.failed ? name : result);
 	arena_deinit(&parser.arena);
 }

@@ -3,6 +3,8 @@
 #include <gelf.h>
 #include <stdio.h>
 
+#include "base/encoder.h"
+
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
 	[DEBUG_INFO] = ".debug_info",
 	[DEBUG_ABBREV] = ".debug_abbrev",
@@ -43,9 +45,12 @@ struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint
 	struct error *err = NULL;
 	char name[32];
 
-	for (size_t i = 0; !err && image->ops->read_section && i < DEBUG_SECTION_COUNT; i++) {
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		if (!(sections & BIT(i)))
+			continue;
+		file->sections[i] = (struct span){ 0 };
 		snprintf(name, sizeof(name), "%s%s", section_names[i], suffix);
-		if (sections & BIT(i))
+		if (!err && image->ops->read_section)
 			err = image->ops->read_section(image, name, &file->sections[i]);
 	}
 	return err;
@@ -53,9 +58,8 @@ struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint
 
 static void emit(struct emitter *out, size_t size, uint64_t value)
 {
-	for (size_t i = 0; i < size; i++)
-		*out->next++ =
-			(uint8_t)(value >> (8 * (out->image->big_endian ? size - 1 - i : i)));
+	store_uint(out->next, value, size, out->image->big_endian);
+	out->next += size;
 }
 
 static void emit_file_header(struct emitter *out)

@@ -7,8 +7,8 @@
 
 #include <dwarf.h>
 
+#include "image/dwarf.h"
 #include "image/dwarf_file.h"
-#include "image/source.h"
 
 #define MAX_DIE_DEPTH 500
 #define NO_SCOPE UINT32_MAX

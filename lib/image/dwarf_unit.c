@@ -44,8 +44,10 @@ bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *d
 		next = unit && unit->split
 			       ? dwarf_split_ranges(unit->split, die, next, &base, &start, &end)
 			       : dwarf_ranges(die, next, &base, &start, &end);
-		if (next <= 0)
+		if (next <= 0) {
+			dwarf_checked(index, (int)next);
 			return true;
+		}
 		/* What the linker discarded is left at address 0 or 1, or past the end. */
 		if (start <= 1 && !index->image->is_relocatable) {
 			if (unit && ranges == &unit->function_ranges)

@@ -1,6 +1,6 @@
 #include "image/elf.h"
 
-#include "image/source.h"
+#include "image/dwarf.h"
 
 struct error *elf_image_error(const char *what)
 {

@@ -1,7 +1,6 @@
 /*
- * Names for PLT entries. Linkers order and size them in many ways, so nothing is assumed: each
- * entry is decoded to the GOT slot that it jumps through, and the slot's relocation names the
- * function.
+ * Names for PLT entries. Linkers order and size them in many ways, so each entry is decoded
+ * to the GOT slot that it jumps through, and the slot's relocation names the function.
  */
 #include <limits.h>
 

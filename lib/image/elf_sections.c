@@ -3,21 +3,28 @@
 #include <limits.h>
 
 #include "base/decompress.h"
+#include "base/encoder.h"
 #include "image/elf.h"
 
 #define COMPRESS_ZSTD 2 /* older <elf.h> lack it */
 #define GNU_MAGIC "ZLIB"
-#define MAX_SECTION_SIZE (SIZE_MAX > UINT32_MAX ? (uint64_t)16384 * MIB : 1024 * MIB)
+#define MAX_UNPACKED_SECTION (SIZE_MAX > UINT32_MAX ? (uint64_t)16384 * MIB : 1024 * MIB)
 #define MAX_TRUSTED_RATIO 64 /* up to this, the stated size is reserved at once */
 
 static struct error *unpack(enum compression compression, struct cursor stored, uint64_t size,
 			    struct text *out)
 {
-	if (!cursor_ok(&stored) || compression == COMPRESSION_NONE || size > MAX_SECTION_SIZE)
+	if (!cursor_ok(&stored) || compression == COMPRESSION_NONE || size > MAX_UNPACKED_SECTION)
 		return error_new(ERROR_FORMAT, "its compression header is not understood");
+
+	struct error *err = check_growth(stored.left, size);
+	if (err)
+		return err;
 	if (!vec_reserve(out, (size_t)min_u64(size, (uint64_t)stored.left * MAX_TRUSTED_RATIO) + 1))
 		return error_no_memory();
-	return decompress(compression, cursor_span(&stored, stored.left), (size_t)size, out);
+	err = decompress(compression, cursor_span(&stored, stored.left), (size_t)size, out);
+	return err || out->len == size ? err
+				       : error_new(ERROR_FORMAT, "it is shorter than it says");
 }
 
 /* libelf 0.188 knows zlib only. */
@@ -48,9 +55,8 @@ static struct error *unpack_gnu(struct span bytes, struct text *out)
 static void store(struct text *contents, uint64_t offset, size_t size, uint64_t value,
 		  bool big_endian)
 {
-	for (size_t i = 0; offset < contents->len && size <= contents->len - offset && i < size;
-	     i++)
-		contents->data[offset + (big_endian ? size - 1 - i : i)] = (char)(value >> (8 * i));
+	if (offset < contents->len && size <= contents->len - offset)
+		store_uint(contents->data + offset, value, size, big_endian);
 }
 
 /* Debug sections need only the relocations that store an absolute address. */

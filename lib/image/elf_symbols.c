@@ -69,10 +69,26 @@ uint64_t elf_find_symbol(struct image *base, const char *name)
 	return 0;
 }
 
+static Elf_Data *versions_of_exports(const struct elf_image *image)
+{
+	const struct elf_section *section = elf_image_section(image, ".gnu.version");
+
+	return section ? elf_getdata(section->handle, NULL) : NULL;
+}
+
+static bool is_old_version(Elf_Data *versions, size_t index)
+{
+	GElf_Versym version;
+
+	return versions && gelf_getversym(versions, (int)index, &version) &&
+	       (version & VERSION_IS_HIDDEN);
+}
+
 /* An IFUNC is left out: its symbol is that of the resolver, not of what runs. */
 static bool read_exports(struct elf_image *image)
 {
 	const struct elf_section *section = elf_image_section(image, ".dynsym");
+	Elf_Data *versions = versions_of_exports(image);
 	struct elf_symbol_table table;
 	const char *name;
 	GElf_Sym symbol;
@@ -83,6 +99,7 @@ static bool read_exports(struct elf_image *image)
 		return true;
 	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+		    !is_old_version(versions, i) &&
 		    !vec_push(&image->exports,
 			      (struct elf_export){ hash_bytes(name, strlen(name), 0),
 						   elf_symbol_address(image, &symbol), name }))
@@ -125,15 +142,12 @@ static enum binding binding_of(const struct symbol_reader *reader, size_t index,
 			       const GElf_Sym *symbol, const char *name)
 {
 	const char *version = reader->is_dynamic ? NULL : strchr(name, '@');
-	GElf_Versym version_index = 0;
 
 	if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
 		return BINDING_LABEL;
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
 		return BINDING_LOCAL;
-	if (reader->versions)
-		gelf_getversym(reader->versions, (int)index, &version_index);
-	if ((version_index & VERSION_IS_HIDDEN) || (version && version[1] != '@'))
+	if (is_old_version(reader->versions, index) || (version && version[1] != '@'))
 		return BINDING_OLD_VERSION;
 	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
 }
@@ -160,6 +174,8 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 		.is_thumb = start != elf_symbol_address(reader->image, stored),
 		.is_plt = stub,
 	};
+	if (symbol.is_unsized && is_section_mark(name))
+		symbol.end = start;
 	if (GELF_ST_TYPE(stored->st_info) == STT_GNU_IFUNC &&
 	    !symtab_add(reader->resolvers, symbol))
 		return false;
@@ -169,7 +185,6 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 static struct error *read_table(struct symbol_reader *reader, size_t section_index)
 {
 	const struct elf_section *section = &reader->image->sections.data[section_index];
-	const struct elf_section *versions = elf_image_section(reader->image, ".gnu.version");
 	struct elf_symbol_table table;
 	const char *name;
 	GElf_Sym symbol;
@@ -177,8 +192,7 @@ static struct error *read_table(struct symbol_reader *reader, size_t section_ind
 	if (!elf_open_symbol_table(reader->image, section_index, &table))
 		return elf_image_error("cannot read its symbol table");
 	reader->is_dynamic = section->header.sh_type == SHT_DYNSYM;
-	reader->versions =
-		reader->is_dynamic && versions ? elf_getdata(versions->handle, NULL) : NULL;
+	reader->versions = reader->is_dynamic ? versions_of_exports(reader->image) : NULL;
 	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
 		if (!add_symbol(reader, i, &symbol, name))
 			return error_no_memory();

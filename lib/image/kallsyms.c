@@ -106,13 +106,6 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
 	return 0;
 }
 
-static bool is_section_mark(const char *name)
-{
-	return name[0] == '_' && (equals(name, "_etext") || equals(name, "_einittext") ||
-				  (name[1] == '_' && (ends_with(name, "_text_start") ||
-						      ends_with(name, "_text_end"))));
-}
-
 static bool is_code(const struct entry *entry)
 {
 	const char *name = entry->name;

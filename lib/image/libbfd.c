@@ -1,5 +1,6 @@
 #include "image/libbfd.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jmp_buf escape;
 
-/* libbfd announces that it is about to exit, which leaves just time to get out. */
+/* libbfd announces, in English, that it is about to exit, which leaves just time to get out. */
 static void on_error(const char *format, va_list args)
 {
 	(void)args;
@@ -34,7 +35,11 @@ struct error *with_libbfd(struct error *(*work)(void *context), void *context)
 	is_initialised = true;
 
 	bfd_error_handler_type previous = bfd_set_error_handler(on_error);
-	struct error *err = run_guarded(work, context);
+	locale_t english = newlocale(LC_ALL_MASK, "C", 0), callers = uselocale(english);
+	struct error *err = english ? run_guarded(work, context) : error_no_memory();
+	uselocale(callers);
+	if (english)
+		freelocale(english);
 	bfd_set_error_handler(previous);
 	pthread_mutex_unlock(&lock);
 	return err;

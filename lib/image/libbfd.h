@@ -10,8 +10,8 @@
 #include "base/error.h"
 
 /*
- * Runs `work` under the one lock. If libbfd gives up inside it, `work` is abandoned, so it must own
- * nothing that `context` does not hold; the result is then an error.
+ * Runs `work` under the one lock. If libbfd gives up inside it, `work` is abandoned, and what
+ * `context` does not hold is leaked; the result is then an error.
  */
 struct error *with_libbfd(struct error *(*work)(void *context), void *context);
 

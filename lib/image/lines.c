@@ -1,7 +1,5 @@
 #include "image/lines.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool is_space(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r';

@@ -3,6 +3,8 @@
 
 #include "base/util.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct line_reader {
 	char *next, *end;
 };

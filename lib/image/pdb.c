@@ -14,8 +14,6 @@
 #endif
 
 #define NO_STREAM 0xffff
-#define SECTION_HEADER_SIZE 40
-#define SECTION_IS_EXECUTABLE 0x20000000
 #define MACHINE_I386 0x14c
 
 /* Its place in the list of optional streams; the section headers come next. */
@@ -46,10 +44,12 @@ static struct error *copy_stream(void *context)
 		err = damaged("directory");
 	else if (!vec_reserve(contents, (size_t)status.st_size + 1))
 		err = error_no_memory();
-	else if (status.st_size && bfd_seek(member, 0, SEEK_SET) == 0)
-		contents->len = (size_t)min_u64(
-			read_member(contents->data, (bfd_size_type)status.st_size, member),
-			(uint64_t)status.st_size);
+	else if (status.st_size && (bfd_seek(member, 0, SEEK_SET) != 0 ||
+				    read_member(contents->data, (bfd_size_type)status.st_size,
+						member) != (bfd_size_type)status.st_size))
+		err = libbfd_error("cannot read one of its streams");
+	else
+		contents->len = (size_t)status.st_size;
 	bfd_close_all_done(member);
 	return err;
 }
@@ -145,16 +145,9 @@ static struct error *read_sections(struct pdb_image *pdb, struct cursor optional
 
 	struct error *err = pdb_read_stream(pdb, cursor_u16(&optional_streams), &stream);
 	for (struct cursor headers = cursor_over(stream, false);
-	     !err && headers.left >= SECTION_HEADER_SIZE;) {
-		struct pdb_section section;
-
-		cursor_skip(&headers, 8);
-		section.size = cursor_u32(&headers);
-		section.address = cursor_u32(&headers);
-		cursor_skip(&headers, 20);
-		section.is_code = cursor_u32(&headers) & SECTION_IS_EXECUTABLE;
-		err = error_unless_allocated(vec_push(&pdb->sections, section));
-	}
+	     !err && headers.left >= PE_SECTION_HEADER_SIZE;)
+		err = error_unless_allocated(
+			vec_push(&pdb->sections, pe_read_section_header(&headers)));
 	return err || pdb->sections.len ? err : damaged("list of sections");
 }
 
@@ -193,7 +186,7 @@ static struct error *read_dbi_stream(struct pdb_image *pdb)
 uint64_t pdb_address(const struct pdb_image *pdb, uint16_t section_number, uint32_t offset)
 {
 	size_t index = (size_t)section_number - 1;
-	const struct pdb_section *section =
+	const struct pe_section *section =
 		index < pdb->sections.len ? &pdb->sections.data[index] : NULL;
 
 	return section && section->is_code && offset < section->size ? section->address + offset

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "image/pe.h"
 #include "image/source.h"
 
 #define PDB_MAGIC "Microsoft C/C++ MSF 7.00"
@@ -36,11 +37,6 @@ struct pdb_procedure {
 			  none */
 };
 
-struct pdb_section {
-	uint64_t address, size;
-	bool is_code;
-};
-
 struct pdb_image {
 	struct image image;
 	struct span file; /* mapped */
@@ -48,10 +44,26 @@ struct pdb_image {
 	VEC(struct text) streams; /* by number; empty until read */
 	uint32_t age;
 	uint16_t names_stream, publics_stream;
-	VEC(struct pdb_section) sections;
+	VEC(struct pe_section) sections;
 	VEC(struct pdb_module) modules;
 	bool has_procedures;
 	VEC(struct pdb_procedure) procedures; /* by address */
+};
+
+enum symbol_record_kind {
+	S_END = 0x0006,
+	S_THUNK32 = 0x1102,
+	S_BLOCK32 = 0x1103,
+	S_PUB32 = 0x110e,
+	S_LPROC32 = 0x110f,
+	S_GPROC32 = 0x1110,
+	S_SEPCODE = 0x1132,
+	S_LPROC32_ID = 0x1146,
+	S_GPROC32_ID = 0x1147,
+	S_INLINESITE = 0x114d,
+	S_INLINESITE_END = 0x114e,
+	S_PROC_ID_END = 0x114f,
+	S_INLINESITE2 = 0x115d,
 };
 
 /* One record of a symbol, type or id stream. */

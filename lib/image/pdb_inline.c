@@ -2,17 +2,6 @@
 
 #include "image/pdb.h"
 
-enum {
-	S_END = 0x0006,
-	S_THUNK32 = 0x1102,
-	S_BLOCK32 = 0x1103,
-	S_SEPCODE = 0x1132,
-	S_INLINESITE = 0x114d,
-	S_INLINESITE_END = 0x114e,
-	S_PROC_ID_END = 0x114f,
-	S_INLINESITE2 = 0x115d,
-};
-
 /* A site's line table is a little program of these. The others are about columns. */
 enum annotation {
 	SET_CODE_OFFSET = 1,

@@ -3,16 +3,6 @@
 #include "image/pdb.h"
 #include "image/pe.h"
 
-enum {
-	S_THUNK32 = 0x1102,
-	S_PUB32 = 0x110e,
-	S_LPROC32 = 0x110f,
-	S_GPROC32 = 0x1110,
-	S_SEPCODE = 0x1132,
-	S_LPROC32_ID = 0x1146,
-	S_GPROC32_ID = 0x1147,
-};
-
 #define SIGNATURE_SIZE 4
 
 static struct pdb_procedure read_procedure(const struct pdb_image *pdb, struct cursor body)

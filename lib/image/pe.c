@@ -3,13 +3,12 @@
 #include <elf.h>
 
 #include "base/file.h"
+#include "image/dwarf.h"
 #include "image/libbfd.h"
-#include "image/source.h"
 
 #define HEADER_POINTER_OFFSET 0x3c
 #define PE_SIGNATURE 0x4550
 #define OPTIONAL_MAGIC_64 0x20b
-#define SECTION_HEADER_SIZE 40
 #define COFF_SYMBOL_SIZE 18
 #define SECTION_IS_EXECUTABLE 0x20000000
 #define DEBUG_ENTRY_SIZE 28
@@ -90,23 +89,28 @@ static void read_optional_header(struct pe_image *image, struct cursor header,
 }
 
 /* libbfd has neither the sizes in memory nor a way to tell which sections are executable. */
-static bool read_section_header(struct pe_image *image, struct cursor header)
+struct pe_section pe_read_section_header(struct cursor *headers)
 {
 	struct pe_section section = { .name = "" };
 
-	cursor_skip(&header, 8);
-	section.size = cursor_u32(&header);
-	section.address = cursor_u32(&header);
-	uint32_t stored_size = cursor_u32(&header);
-	section.file_offset = cursor_u32(&header);
-	cursor_skip(&header, 12);
-	section.is_code = cursor_u32(&header) & SECTION_IS_EXECUTABLE;
-	section.size = section.size ? section.size : stored_size;
+	cursor_skip(headers, 8);
+	section.size = cursor_u32(headers);
+	section.address = cursor_u32(headers);
+	section.stored_size = cursor_u32(headers);
+	section.file_offset = cursor_u32(headers);
+	cursor_skip(headers, 12);
+	section.is_code = cursor_u32(headers) & SECTION_IS_EXECUTABLE;
+	section.size = section.size ? section.size : section.stored_size;
+	return section;
+}
+
+static bool add_section(struct pe_image *image, struct pe_section section)
+{
+	struct cursor stored = cursor_at(image->file, section.file_offset, false);
 
 	/* The padding in the file would be taken for contents. */
-	struct cursor stored = cursor_at(image->file, section.file_offset, false);
-	section.bytes =
-		cursor_span(&stored, section.file_offset ? min_u64(stored_size, section.size) : 0);
+	section.bytes = cursor_span(
+		&stored, section.file_offset ? min_u64(section.stored_size, section.size) : 0);
 	return cursor_ok(&stored) && vec_push(&image->layout.sections, section);
 }
 
@@ -135,8 +139,7 @@ static struct error *read_headers(struct pe_image *image,
 	read_optional_header(image, cursor_slice(&header, optional_size), directories);
 	if (!vec_reserve(&image->layout.sections, section_count))
 		return error_no_memory();
-	while (section_count &&
-	       read_section_header(image, cursor_slice(&header, SECTION_HEADER_SIZE)))
+	while (section_count && add_section(image, pe_read_section_header(&header)))
 		section_count--;
 	if (section_count || !cursor_ok(&header) || !cursor_ok(&symbols))
 		return error_new(ERROR_FORMAT, "the file is cut off, or its PE header is damaged");

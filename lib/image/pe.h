@@ -8,11 +8,12 @@
 #include "image/dwarf_file.h"
 
 #define PE_MAGIC "MZ"
+#define PE_SECTION_HEADER_SIZE 40
 
 struct pe_section {
 	const char *name;
 	uint64_t address, size; /* in memory */
-	uint64_t file_offset;
+	uint64_t file_offset, stored_size;
 	struct span bytes;
 	bool is_code;
 };
@@ -53,6 +54,9 @@ bool pe_find_parent(const struct image *image, const struct pe_function *functio
 
 /* The name without the marks of a 32-bit calling convention: _name, _name@8 or @name@8. */
 const char *pe_undecorated(const struct arch *arch, const char *name);
+
+/* Without its name and its bytes. A PDB has a copy of these headers. */
+struct pe_section pe_read_section_header(struct cursor *headers);
 
 /* The rest is for the files of this back end. */
 

@@ -75,10 +75,3 @@ struct source_index {
 				 source_stack *frames);
 	void (*destroy)(struct source_index *index);
 };
-
-/* For an image whose read_section() gives DWARF. The arguments are borrowed. */
-struct error *dwarf_index_open(struct image *image, const struct naming *naming,
-			       struct companions *companions, struct source_index **ret);
-
-/* The name of a symbol as `naming` wants it, with `suffix`; interned. NULL if memory ran out. */
-const char *display_name(const struct naming *naming, const char *symbol, const char *suffix);

@@ -4,11 +4,20 @@
 
 #define NO_SYMBOL UINT32_MAX
 
+bool is_section_mark(const char *name)
+{
+	return name[0] == '_' && (equals(name, "_etext") || equals(name, "_einittext") ||
+				  (name[1] == '_' && (ends_with(name, "_text_start") ||
+						      ends_with(name, "_text_end"))));
+}
+
 /* Prefers the name that a programmer would write: `malloc` to `__libc_malloc` and `__GI_malloc`. */
 static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 {
 	int order = b->is_unsized - a->is_unsized;
 
+	if (!order)
+		order = (a->end > a->start) - (b->end > b->start);
 	if (!order)
 		order = (a->binding >= BINDING_WEAK) - (b->binding >= BINDING_WEAK);
 	if (!order)

@@ -15,9 +15,9 @@ enum binding {
 };
 
 struct symbol {
-	uint64_t start, end;
-	const char *name;   /* as stored; it belongs to the image, or to the table's arena */
-	uint32_t enclosing; /* the table's own */
+	uint64_t start, end; /* an empty one only ends an unsized one before it */
+	const char *name;    /* as stored; it belongs to the image, or to the table's arena */
+	uint32_t enclosing;  /* the table's own */
 	uint8_t binding;
 	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
 	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
@@ -29,6 +29,9 @@ struct symtab {
 	VEC(struct symbol) symbols;
 	struct arena arena;
 };
+
+/* The kernel's linker script puts these between functions, where they would name padding. */
+bool is_section_mark(const char *name);
 
 MUST_CHECK static inline bool symtab_add(struct symtab *table, struct symbol symbol)
 {

@@ -76,6 +76,12 @@ struct description {
 	struct source_frame frames[]; /* innermost first */
 };
 
+/* The function that all others there are inlined into; NULL if it has no name. */
+static inline const char *description_symbol(const struct description *description)
+{
+	return description->frames[description->count - 1].function;
+}
+
 /* The outermost frame of this interned name, or NULL. */
 static inline const struct source_frame *description_frame_of(const struct description *description,
 							      const char *function)
@@ -105,13 +111,14 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 /* Sets `debug` if the code's own file lacks something that another has. Looks only once. */
 struct error *binary_find_debug_file(struct binary *binary);
 
-/* Does ahead of time the work that the first binary_describe() would. */
+/* Loads the symbols, and opens the debug information that `naming` needs. Only the first call
+ * counts. */
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
 
-/* What is at `address`, until the binary is released. `naming` must always be the same. */
-struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
+/* After that, if it has a file: what is at `address`, until the binary is released. */
+struct error *binary_describe(struct binary *binary, uint64_t address,
 			      const struct description **ret);
 
 /* The same for the whole function there: one frame, without a line. */
-struct error *binary_describe_function(struct binary *binary, const struct naming *naming,
-				       uint64_t address, const struct description **ret);
+struct error *binary_describe_function(struct binary *binary, uint64_t address,
+				       const struct description **ret);

@@ -23,9 +23,9 @@ static bool accepts_code(struct search *search, const struct candidate *candidat
 	if (!replaced_the_recorded_file(&search->binary->locator->recording, code->wanted,
 					candidate))
 		return true;
+	search->wrong_id = search->build_id;
 	search->build_id = (struct build_id){ 0 };
-	return search_reject(search, candidate->path, VERDICT_REFUSED,
-			     "it took the place of the file that ran during the recording");
+	return search_reject(search, candidate->path, VERDICT_REFUSED, TOOK_ITS_PLACE);
 }
 
 static void search_by_path(struct search *search, const char *path)

@@ -1,4 +1,5 @@
 /* From an address in a binary to its symbol, its inline frames and their lines. */
+#include "image/demangle.h"
 #include "locate/search.h"
 
 static struct error *read_symbols(struct binary *binary, enum role role,
@@ -65,15 +66,14 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 }
 
 /* NULL if memory ran out. */
-static const char *name_of_symbol(struct binary *binary, const struct naming *naming,
-				  const struct symbol *symbol)
+static const char *name_of_symbol(struct binary *binary, const struct symbol *symbol)
 {
 	const char **name = &binary->symbol_names[symbol - binary->symtab.symbols.data];
 
 	if (!*name)
-		*name = symbol->is_verbatim
-				? intern(naming->strings, symbol->name)
-				: display_name(naming, symbol->name, symbol->is_plt ? "@plt" : "");
+		*name = symbol->is_verbatim ? intern(binary->naming.strings, symbol->name)
+					    : display_name(&binary->naming, symbol->name,
+							   symbol->is_plt ? "@plt" : "");
 	return *name;
 }
 
@@ -91,33 +91,32 @@ static struct error *consult(struct binary *binary, enum role role, uint64_t add
 
 /* The outermost frame goes by its symbol, so that it has one name with and without inline frames.
  */
-static struct error *find_frames(struct binary *binary, const struct naming *naming,
-				 uint64_t address, const struct symbol *symbol)
+static struct error *find_frames(struct binary *binary, uint64_t address,
+				 const struct symbol *symbol)
 {
 	source_stack *frames = &binary->scratch;
 	struct error *err = NULL;
 
 	frames->len = 0;
 	if (!symbol || !symbol->is_plt) {
-		err = consult(binary, ROLE_DEBUG, address, !symbol && naming->inlines);
+		err = consult(binary, ROLE_DEBUG, address, !symbol && binary->naming.inlines);
 		if (!err && !frames->len)
-			err = consult(binary, ROLE_CODE, address, !symbol && naming->inlines);
+			err = consult(binary, ROLE_CODE, address,
+				      !symbol && binary->naming.inlines);
 	}
 	if (err || !vec_extend_zeroed(frames, 1))
 		return err ? err : error_no_memory();
 	if (symbol)
-		vec_last(frames)->function = name_of_symbol(binary, naming, symbol);
+		vec_last(frames)->function = name_of_symbol(binary, symbol);
 	return error_unless_allocated(!symbol || vec_last(frames)->function);
 }
 
-static struct error *describe(struct binary *binary, const struct naming *naming, uint64_t address,
-			      bool is_whole_function, const struct description **ret)
+static struct error *describe(struct binary *binary, uint64_t address, bool is_whole_function,
+			      const struct description **ret)
 {
-	struct error *err = binary_prepare_names(binary, naming);
-	const struct symbol *symbol = err ? NULL : symtab_find(&binary->symtab, address);
+	const struct symbol *symbol = symtab_find(&binary->symtab, address);
+	struct error *err = find_frames(binary, address, symbol);
 
-	if (!err)
-		err = find_frames(binary, naming, address, symbol);
 	if (err)
 		return err;
 	if (is_whole_function) {
@@ -142,14 +141,14 @@ static struct error *describe(struct binary *binary, const struct naming *naming
 	return NULL;
 }
 
-struct error *binary_describe(struct binary *binary, const struct naming *naming, uint64_t address,
+struct error *binary_describe(struct binary *binary, uint64_t address,
 			      const struct description **ret)
 {
-	return describe(binary, naming, address, false, ret);
+	return describe(binary, address, false, ret);
 }
 
-struct error *binary_describe_function(struct binary *binary, const struct naming *naming,
-				       uint64_t address, const struct description **ret)
+struct error *binary_describe_function(struct binary *binary, uint64_t address,
+				       const struct description **ret)
 {
-	return describe(binary, naming, address, true, ret);
+	return describe(binary, address, true, ret);
 }

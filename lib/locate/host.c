@@ -1,5 +1,6 @@
 #include "locate/host.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
@@ -30,8 +31,15 @@ static struct build_id host_build_id(void)
 static uint64_t host_address_of(const char *symbol)
 {
 	struct kallsyms *start = NULL;
+	struct text text = { 0 };
+	int fd = open(HOST_KALLSYMS, O_RDONLY | O_CLOEXEC);
 
-	error_free(read_kallsyms(HOST_KALLSYMS, KALLSYMS_START_SIZE, &start));
+	if (fd >= 0 && vec_reserve(&text, KALLSYMS_START_SIZE)) {
+		error_free(file_read(fd, text.data, KALLSYMS_START_SIZE, &text.len));
+		error_free(kallsyms_parse(&text, &start));
+	}
+	text_deinit(&text);
+	file_close(fd);
 
 	uint64_t address = start ? kallsyms_address_of(start, symbol) : 0;
 	kallsyms_destroy(start);

@@ -7,8 +7,9 @@
 #include "locate/search.h"
 
 #define MODULE_ALIGNMENT 4096
+#define KALLSYMS_LIMIT (256 * MIB)
 
-struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **ret)
+struct error *read_kallsyms(const char *path, struct kallsyms **ret)
 {
 	struct text contents = { 0 };
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -16,7 +17,7 @@ struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **re
 	if (fd < 0)
 		return error_os(errno, NULL);
 
-	struct error *err = file_read_text(fd, limit, &contents);
+	struct error *err = file_read_text(fd, KALLSYMS_LIMIT, &contents);
 	if (!err)
 		err = kallsyms_parse(&contents, ret);
 	text_deinit(&contents);
@@ -27,11 +28,10 @@ struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **re
 static struct error *read_archived_kallsyms(const struct member *member, struct kallsyms **ret)
 {
 	struct text contents = { 0 };
-	struct file_part part = member->contents;
+	struct error *err = member->contents.size > KALLSYMS_LIMIT
+				    ? file_too_large(KALLSYMS_LIMIT)
+				    : file_read_part(member->contents, &contents);
 
-	part.size = min_u64(part.size, KALLSYMS_LIMIT);
-
-	struct error *err = file_read_part(part, &contents);
 	if (!err)
 		err = kallsyms_parse(&contents, ret);
 	text_deinit(&contents);
@@ -58,7 +58,7 @@ static const struct known_kallsyms *read_once(struct locator *locator, const cha
 	if (!known.key)
 		return NULL;
 	known.error = member ? read_archived_kallsyms(member, &known.list)
-			     : read_kallsyms(key, KALLSYMS_LIMIT, &known.list);
+			     : read_kallsyms(key, &known.list);
 	locator->kallsyms.data[locator->kallsyms.len++] = known;
 	return vec_last(&locator->kallsyms);
 }
@@ -94,7 +94,7 @@ static uint64_t slide_of(const struct recording *recording, const struct kallsym
 static void try_kallsyms(struct search *search, const char *path, const struct kallsyms *kallsyms,
 			 struct kallsyms_view view, bool is_given)
 {
-	const struct locator *locator = search->binary->locator;
+	const struct recording *recording = &search->binary->locator->recording;
 	struct candidate candidate = { .path = path };
 	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
 	 */
@@ -102,7 +102,14 @@ static void try_kallsyms(struct search *search, const char *path, const struct k
 
 	if (search_is_over(search) || !kallsyms)
 		return;
-	view.slide = slide_of(&locator->recording, kallsyms);
+	if (!view.module && recording->reference_address &&
+	    !kallsyms_address_of(kallsyms, recording->reference_symbol)) {
+		search_reject(search, path, VERDICT_REFUSED,
+			      "it lacks %s, which tells where the kernel was loaded",
+			      recording->reference_symbol);
+		return;
+	}
+	view.slide = slide_of(recording, kallsyms);
 	if (view.module &&
 	    (view.slide || kallsyms_module_start(kallsyms, view.module) - view.start >= leeway)) {
 		search_reject(search, path, VERDICT_REFUSED,
@@ -182,6 +189,8 @@ static void search_stored_kallsyms(struct search *search, struct kallsyms_view v
 		if (text_string(&cached))
 			try_stored_kallsyms(search, (struct stored_kallsyms){ .path = cached.data },
 					    view);
+		else
+			search_fail(search, error_no_memory());
 		text_deinit(&cached);
 	}
 	if (search_is_over(search))

@@ -71,7 +71,7 @@ struct error *locator_create(const struct locate_options *options, struct locato
 	if (!err)
 		err = perf_archives_open(locator);
 	if (!err && options->kallsyms) {
-		err = read_kallsyms(options->kallsyms, KALLSYMS_LIMIT, &locator->given_kallsyms);
+		err = read_kallsyms(options->kallsyms, &locator->given_kallsyms);
 		err = err ? error_about(options->kallsyms, err) : NULL;
 	}
 	if (err)

@@ -148,6 +148,3 @@ struct error *binary_pack(const struct binary *binary, bool is_needed, struct pa
 
 /* Adds a source file of the binary, if it is found. */
 struct error *binary_pack_source(struct binary *binary, const char *path, struct packer *packer);
-
-/* The name of the installed Debian package that has the file, if any, is appended to `name`. */
-void find_debian_package(const char *path, struct text *name);

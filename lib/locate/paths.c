@@ -29,7 +29,7 @@ static bool expand_link(struct text *out, size_t floor, const char *rest, struct
 	return true;
 }
 
-void append_path_under(struct text *out, const char *root, const char *path)
+bool append_path_under(struct text *out, const char *root, const char *path)
 {
 	struct text pending = { 0 };
 	size_t root_length = strlen(root), links = 0;
@@ -39,7 +39,7 @@ void append_path_under(struct text *out, const char *root, const char *path)
 	text_append(out, root, root_length);
 
 	size_t floor = out->len;
-	while (path && *(path += strspn(path, "/"))) {
+	while (path && links <= MAX_LINKS && *(path += strspn(path, "/"))) {
 		size_t length = strcspn(path, "/");
 		struct text expanded = { 0 };
 
@@ -48,8 +48,7 @@ void append_path_under(struct text *out, const char *root, const char *path)
 		else if (length != 1 || *path != '.')
 			text_printf(out, "/%.*s", (int)length, path);
 		path += length;
-		if (out->len > floor && links < MAX_LINKS &&
-		    expand_link(out, floor, path, &expanded)) {
+		if (out->len > floor && expand_link(out, floor, path, &expanded)) {
 			links++;
 			text_deinit(&pending);
 			pending = expanded;
@@ -58,6 +57,7 @@ void append_path_under(struct text *out, const char *root, const char *path)
 	}
 	out->failed |= !path;
 	text_deinit(&pending);
+	return !text_string(out) || links <= MAX_LINKS;
 }
 
 /* Windows ignores letter case, and takes either slash. */

@@ -3,8 +3,11 @@
 
 #include "locate/locate.h"
 
-/* Appends `path` as seen from inside `root`, where absolute symbolic links and ".." stay inside. */
-void append_path_under(struct text *out, const char *root, const char *path);
+/*
+ * Appends `path` as seen from inside `root`, where absolute symbolic links and ".." stay inside.
+ * False if it leads through too many links; what was appended must not be opened then.
+ */
+MUST_CHECK bool append_path_under(struct text *out, const char *root, const char *path);
 
 /* Appends `path` as the first --path-map that fits has it. False, and nothing, if none does. */
 bool append_mapped_path(struct text *out, const struct locate_options *options, const char *path);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "locate/host.h"
 #include "locate/search.h"
 
 #define SUFFIX ".tar.bz2"
@@ -130,6 +131,12 @@ static bool was_given(const struct locator *locator, const struct stat *file)
 	return false;
 }
 
+/* On any other machine, the times are those of copying. */
+static bool is_older(const struct stat *file, const struct recording *recording)
+{
+	return file_modified_at(file) < recording->written_at && host_made(recording);
+}
+
 /* Nobody asked for it, so whatever is wrong with it is only worth a warning. */
 static struct error *add_archive_beside(struct locator *locator)
 {
@@ -144,8 +151,8 @@ static struct error *add_archive_beside(struct locator *locator)
 	const char *path =
 		arena_printf(&locator->archive_arena, "%.*s" SUFFIX, (int)length, capture);
 	struct error *err = path ? file_open_regular(path, &fd, &status) : error_no_memory();
-	if (!err && !was_given(locator, &status))
-		err = add_archive(locator, path, fd);
+	if (!err && !was_given(locator, &status) && !(err = add_archive(locator, path, fd)))
+		vec_last(&locator->archives)->is_stale = is_older(&status, &locator->recording);
 	file_close(fd);
 	if (!err || error_is_fatal(err))
 		return err;
@@ -194,6 +201,13 @@ const struct member *find_archived(struct search *search, const struct build_id 
 		vec_for_each(file, &archive->files) {
 			if (!is_wanted(file, id, path, name))
 				continue;
+			if (archive->is_stale && !id->size) {
+				search_reject(
+					search, archive->path, VERDICT_REFUSED,
+					"it is older than the capture, which has no build id for %s",
+					path);
+				break;
+			}
 			if (!found) {
 				found = file;
 				*archive_path_ret = archive->path;

@@ -33,6 +33,8 @@ static bool has_right_id(struct search *search, const struct candidate *candidat
 	const struct build_id *id = &candidate->image->build_id;
 	char found[BUILD_ID_HEX_SIZE], wanted[BUILD_ID_HEX_SIZE];
 
+	if (search->wrong_id.size && build_id_matches(&search->wrong_id, id))
+		return search_reject(search, candidate->path, VERDICT_REFUSED, TOOK_ITS_PLACE);
 	if (!search->build_id.size || build_id_matches(&search->build_id, id))
 		return true;
 	return search_reject(search, candidate->path, VERDICT_REFUSED,
@@ -41,19 +43,28 @@ static bool has_right_id(struct search *search, const struct candidate *candidat
 			     build_id_hex(&search->build_id, wanted));
 }
 
-/* Either may be the 32-bit one: perf names the architecture as it sees it itself. */
+static bool may_run_on(const struct image *image, const struct arch *recorded)
+{
+	const struct arch *found = image->arch;
+
+	/* A narrower one that has no table here may be the machine's own, as x32 is. */
+	if (!found)
+		return !recorded || image->word_size != recorded->word_size;
+	/* Either may be the 32-bit one: perf names the architecture as it sees it itself. */
+	return recorded &&
+	       (found == recorded || found == recorded->narrow || found->narrow == recorded);
+}
+
 static bool has_right_arch(struct search *search, const struct candidate *candidate)
 {
 	const char *name = search->binary->locator->recording.arch_name;
-	const struct arch *found = candidate->image->arch,
-			  *recorded = name ? arch_from_uname(name) : NULL;
+	const struct image *image = candidate->image;
 
-	if (search->build_id.size || search->role != ROLE_CODE || !name || !found ||
-	    (recorded &&
-	     (found == recorded || found == recorded->narrow || found->narrow == recorded)))
+	if (search->build_id.size || search->role != ROLE_CODE || !name ||
+	    may_run_on(image, arch_from_uname(name)))
 		return true;
 	return search_reject(search, candidate->path, VERDICT_REFUSED, "it is for %s, not %s",
-			     found->name, name);
+			     image->arch ? image->arch->name : "another architecture", name);
 }
 
 void search_take(struct search *search, const struct candidate *candidate)
@@ -154,9 +165,12 @@ static void try_under(struct search *search, const char *root, struct text *inne
 {
 	struct text path = { .failed = !text_string(inner) };
 
-	if (!path.failed)
-		append_path_under(&path, root, inner->data);
-	try_path(search, &path, false);
+	if (path.failed || append_path_under(&path, root, inner->data))
+		try_path(search, &path, false);
+	else
+		search_reject(search, path.data, VERDICT_REFUSED,
+			      "it leads through too many symbolic links");
+	text_deinit(&path);
 	text_deinit(inner);
 }
 

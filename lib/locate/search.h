@@ -7,7 +7,7 @@
 #include "locate/locate.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-#define KALLSYMS_LIMIT (256 * MIB)
+#define TOOK_ITS_PLACE "it took the place of the file that ran during the recording"
 
 /* A file somewhere under a --debug-dir. */
 struct listed_file {
@@ -27,6 +27,7 @@ struct known_kallsyms {
 struct perf_archive {
 	const char *path;
 	struct tarball tarball;
+	bool is_stale; /* it was lying there before the capture, so its paths prove nothing */
 	VEC(struct archived_file) files;
 };
 
@@ -73,6 +74,7 @@ struct search {
 	struct binary *binary;
 	enum role role;
 	struct build_id build_id; /* that the file must have, if any */
+	struct build_id wrong_id; /* that it must not have: perf took it from a later file */
 
 	/* Each may be NULL. `open` reads a file of no binary format. */
 	struct error *(*open)(const struct candidate *candidate, struct image **ret);
@@ -117,6 +119,11 @@ void search_recorded(struct search *search, const char *format, ...) PRINTF_LIKE
 void search_member(struct search *search, const char *path, const struct member *member);
 
 /* bundled.c */
+
+enum bundled_role bundled_role_of(enum role role);
+
+/* How a bundle lists the binary's file in this role. */
+struct bundled_file bundled_entry_for(const struct binary *binary, enum bundled_role role);
 
 /* The next file after `previous`, or the first, that the bundle has in this role for the binary. */
 const struct bundled_file *next_bundled(const struct binary *binary, enum bundled_role role,
@@ -221,7 +228,7 @@ struct error *find_companion(struct companions *companions, const struct compani
 struct error *miss_companion(struct companions *companions, const char *what);
 
 /* `path` may be a pipe. */
-struct error *read_kallsyms(const char *path, size_t limit, struct kallsyms **ret);
+struct error *read_kallsyms(const char *path, struct kallsyms **ret);
 
 /* Keeps the lists that are in use for one more capture, or none. */
 void forget_kallsyms(struct locator *locator, bool keeps_used);

@@ -81,6 +81,39 @@ static bool take_equal(const struct binary *binary, struct binary **ret)
 	return place;
 }
 
+static bool take_place(struct binary *loaded, struct found_file *file, struct found_file fresh)
+{
+	fresh.image = file->image;
+	fresh.path = fresh.path ? arena_strdup(&loaded->arena, fresh.path) : "";
+	*file = fresh;
+	return fresh.path;
+}
+
+/* What was learnt from reading the files stays. Where they were found is this capture's own. */
+static struct error *take_origin(struct binary *loaded, const struct binary *fresh)
+{
+	bool names_debug_file = loaded->source_path == loaded->debug.path;
+	struct error *err = NULL;
+	size_t kept = 0;
+
+	loaded->wanted = fresh->wanted;
+	loaded->is_kernel = fresh->is_kernel;
+	loaded->slide = fresh->slide;
+	loaded->recorded_path = arena_strdup(&loaded->arena, fresh->recorded_path);
+	if (!loaded->recorded_path || !take_place(loaded, &loaded->code, fresh->code) ||
+	    !take_place(loaded, &loaded->debug, fresh->debug))
+		return error_no_memory();
+	loaded->source_path = names_debug_file ? loaded->debug.path : loaded->code.path;
+	vec_for_each(attempt, &loaded->attempts) {
+		if (attempt->role == ROLE_COMPANION || attempt->verdict == VERDICT_DAMAGED)
+			loaded->attempts.data[kept++] = *attempt;
+	}
+	loaded->attempts.len = kept;
+	vec_for_each(attempt, &fresh->attempts)
+		err = err ? err : binary_note(loaded, *attempt);
+	return err;
+}
+
 struct error *shelf_exchange(struct binary **binary)
 {
 	struct binary *fresh = *binary, *loaded = NULL;
@@ -91,12 +124,10 @@ struct error *shelf_exchange(struct binary **binary)
 	struct error *err = binary_find_debug_file(fresh);
 	if (err || !take_equal(fresh, &loaded) || !loaded)
 		return err;
-	loaded->wanted = fresh->wanted;
-	loaded->is_kernel = fresh->is_kernel;
-	loaded->slide = fresh->slide;
+	err = take_origin(loaded, fresh);
 	destroy(fresh);
 	*binary = loaded;
-	return NULL;
+	return err;
 }
 
 void shelf_clear(struct locator *locator)

@@ -1,4 +1,4 @@
-/* The search for a source file. Nothing can verify one, so the first that is readable is taken. */
+/* The search for a source file. The first that is readable is taken, unchecked. */
 #include <dirent.h>
 #include <strings.h>
 
@@ -80,10 +80,10 @@ static void try_places(struct source_search *search, const char *path)
 	}
 	if (search->ignores_case && path[1] == ':')
 		path += 2; /* Wine's Z: is the root. */
-	if (search->options->symfs) {
-		append_path_under(&search->path, search->options->symfs, path);
+	if (search->options->symfs &&
+	    append_path_under(&search->path, search->options->symfs, path))
 		try_source(search);
-	}
+	text_clear(&search->path);
 	text_puts(&search->path, path);
 	try_source(search);
 }

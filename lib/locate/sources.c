@@ -1,6 +1,6 @@
 #include "locate/sources.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "image/lines.h"
 
 static bool split_lines(struct source_file *file)
 {

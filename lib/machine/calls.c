@@ -120,7 +120,7 @@ static struct error *find_export(struct dso *dso, const char *name, uint64_t *of
 	return dso_unlock_files(dso, err ? err : look_up_export(dso, name, offset_ret));
 }
 
-/* Like the dynamic linker, it takes the first file that was loaded and has the name. */
+/* Finds none if several files have the name: a capture does not tell which the linker took. */
 static struct error *find_definition(const struct space *space, const char *name,
 				     const struct mapping **mapping_ret, uint64_t *offset_ret)
 {
@@ -129,17 +129,20 @@ static struct error *find_definition(const struct space *space, const char *name
 	     mapping < space->mappings + space->count; mapping++) {
 		uint64_t offset;
 
-		if (mapping->dso->wanted.kind != CODE_FILE ||
-		    (*mapping_ret && (*mapping_ret)->dso->index < mapping->dso->index))
+		if (mapping->dso->wanted.kind != CODE_FILE)
 			continue;
 
 		struct error *err = find_export(mapping->dso, name, &offset);
 		if (err)
 			return err;
-		if (offset - mapping->offset < mapping->end - mapping->start) {
-			*mapping_ret = mapping;
-			*offset_ret = offset;
+		if (offset - mapping->offset >= mapping->end - mapping->start)
+			continue;
+		if (*mapping_ret) {
+			*mapping_ret = NULL;
+			break;
 		}
+		*mapping_ret = mapping;
+		*offset_ret = offset;
 	}
 	return NULL;
 }
@@ -163,7 +166,7 @@ struct error *site_find_callee(struct site *site, const struct space *space, uin
 		mapping = space_find(space, ret->ip);
 	if (!mapping)
 		return NULL;
-	ret->site = dso_inferred_site(mapping->dso, ret->ip - mapping->start + mapping->offset);
+	ret->site = dso_inferred_site(mapping->dso, mapping_offset_of(mapping, ret->ip));
 	ret->site_id = ret->site ? ret->site->id : 0;
 	return error_unless_allocated(ret->site);
 }

@@ -222,11 +222,11 @@ static struct error *describe(struct site *site)
 
 	if (site_description(site))
 		return NULL;
-	if (binary_address_of(dso->binary, site->offset, &address))
-		err = (site->is_inferred ? binary_describe_function : binary_describe)(
-			dso->binary, &dso->context->naming, address, &description);
-	else
+	if (!binary_address_of(dso->binary, site->offset, &address))
 		err = describe_without_file(site, &description);
+	else if (!(err = binary_prepare_names(dso->binary, &dso->context->naming)))
+		err = (site->is_inferred ? binary_describe_function
+					 : binary_describe)(dso->binary, address, &description);
 	if (!err)
 		atomic_store_explicit(&site->description, description, memory_order_release);
 	return err;

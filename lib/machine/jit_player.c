@@ -2,9 +2,12 @@
 
 #include <fnmatch.h>
 
-/* Each change copies a shared space. Once that is large, code for unused memory is mapped early. */
+/*
+ * Each change copies a shared space. Once that is large, code for memory that has held none is
+ * mapped a moment early, along with a change that is due anyway.
+ */
 #define LARGE_SPACE 4096
-#define LOOKAHEAD 512
+#define MOMENT (NS_PER_SECOND / 100)
 
 bool is_jitdump_path(const char *path)
 {
@@ -40,11 +43,16 @@ static bool map_unambiguous(struct jit_player *player, struct space **space, uin
 	return allocated;
 }
 
-static bool map_ahead(const struct jit_player *player, struct space **space, uint64_t *copied)
+static bool map_ahead(struct jit_player *player, uint64_t time, struct space **space,
+		      uint64_t *copied)
 {
-	for (size_t i = player->next;
-	     i < min_u64(player->next + LOOKAHEAD, player->timeline->loads.len); i++) {
-		struct mapping mapping = mapping_of(player, &player->timeline->loads.data[i]);
+	const struct jit_load *loads = player->timeline->loads.data;
+
+	for (player->ahead = (size_t)max_u64(player->ahead, player->next);
+	     player->ahead < player->timeline->loads.len &&
+	     loads[player->ahead].time - time <= MOMENT;
+	     player->ahead++) {
+		struct mapping mapping = mapping_of(player, &loads[player->ahead]);
 		const struct mapping *there = space_find(*space, mapping.start);
 
 		if (there && there->dso->wanted.kind == CODE_ANONYMOUS &&
@@ -58,7 +66,6 @@ static bool map_until(struct jit_player *player, uint64_t time, struct space **s
 		      uint64_t *copied)
 {
 	const struct jit_load *loads = player->timeline->loads.data;
-	uint64_t copied_before = *copied;
 
 	for (; player->next < player->timeline->loads.len && loads[player->next].time <= time;
 	     player->next++) {
@@ -66,8 +73,9 @@ static bool map_until(struct jit_player *player, uint64_t time, struct space **s
 			return false;
 	}
 	player->is_finished = player->next == player->timeline->loads.len;
-	return *copied - copied_before < LARGE_SPACE * sizeof(struct mapping) ||
-	       map_ahead(player, space, copied);
+	/* A space keeps its serial until it changes. */
+	return !*space || (*space)->serial || (*space)->count < LARGE_SPACE ||
+	       map_ahead(player, time, space, copied);
 }
 
 struct error *jit_player_advance(struct jit_player *player, uint64_t time, bool is_monotonic,

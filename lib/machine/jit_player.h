@@ -9,7 +9,7 @@
 struct jit_player {
 	struct dso *dso;
 	const struct jit_timeline *timeline; /* NULL until the first sample */
-	size_t next;
+	size_t next, ahead; /* the first load that is not due, and that was not tried early */
 	bool is_finished;
 };
 

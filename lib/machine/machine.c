@@ -51,12 +51,19 @@ void machine_deinit(struct machine *machine)
 	registry_deinit(&machine->registry);
 }
 
+/* Data only matters where it replaces code, or where it may say that a Windows image starts. */
+static bool needs_dso(const struct map_event *map)
+{
+	return map->executable || (!is_anonymous_map(map) && may_be_pe_header(map));
+}
+
 bool machine_needs_quiet(struct machine *machine, const struct event *event)
 {
 	if (!machine->is_in_use || event->kind != EVENT_MAP)
 		return machine->is_in_use && event->kind == EVENT_BUILD_ID;
 	return is_kernel_map(&event->map) ||
-	       registry_map_replaces_file(&machine->registry, &event->map);
+	       (needs_dso(&event->map) &&
+		registry_map_replaces_file(&machine->registry, &event->map));
 }
 
 static bool map_into(struct machine *machine, struct space **space, struct mapping mapping)
@@ -166,9 +173,7 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 
 	if (err || is_part_of_image)
 		return err;
-	/* Data only matters where it replaces code, or where it may say that a Windows image
-	 * starts. */
-	if (map->executable || (!is_anonymous && may_be_pe_header(map)))
+	if (needs_dso(map))
 		err = registry_map(&machine->registry, event, &mapping);
 	if (!err)
 		err = is_anonymous ? map_anonymous_memory(machine, process, &wine, map, mapping)
@@ -235,7 +240,10 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 	case EVENT_MAP:
 		return apply_map(machine, event);
 	case EVENT_COMM:
-		return error_unless_allocated(thread_table_comm(&machine->threads, event));
+		return error_unless_allocated(
+			thread_table_comm(&machine->threads, event) &&
+			(!event->comm.exec ||
+			 registry_renew_anonymous(&machine->registry, event->pid)));
 	case EVENT_FORK:
 		return error_unless_allocated(thread_table_fork(&machine->threads, event) &&
 					      adopt_anonymous_code(machine, event));
@@ -279,7 +287,7 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 		err = infer_arch(machine, event->sample.counter, process->space);
 	if (unlikely(process->jit.dso) && !process->jit.is_finished && !err)
 		err = jit_player_advance(&process->jit, event->time,
-					 event->sample.counter->is_monotonic, &process->space,
+					 event->sample.sampler->is_monotonic, &process->space,
 					 &machine->copied_bytes);
 	if (unlikely(process->before_exec) && event->sample.mode == MODE_USER) {
 		space_put(process->before_exec);

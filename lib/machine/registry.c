@@ -80,9 +80,8 @@ static bool is_replaced_by(const struct dso *dso, const struct file_identity *fi
 
 bool registry_map_replaces_file(struct registry *registry, const struct map_event *map)
 {
-	const struct path_entry *entry = map->executable && map->file.inode
-						 ? entry_for(registry, keep(registry, map->path))
-						 : NULL;
+	const struct path_entry *entry =
+		map->file.inode ? entry_for(registry, keep(registry, map->path)) : NULL;
 
 	return entry && entry->build_id.size && entry->dsos &&
 	       is_replaced_by(entry->dsos, &map->file);
@@ -193,6 +192,15 @@ struct dso *registry_inherit_anonymous(struct registry *registry, const struct d
 	wanted.inherited_path =
 		parent->wanted.inherited_path ? parent->wanted.inherited_path : parent->wanted.path;
 	return find_or_add(registry, wanted);
+}
+
+bool registry_renew_anonymous(struct registry *registry, int32_t pid)
+{
+	struct path_entry *entry = entry_for(registry, perf_map_path(registry, pid));
+
+	if (entry)
+		entry->dsos = NULL;
+	return entry;
 }
 
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)

@@ -32,6 +32,9 @@ bool registry_map_replaces_file(struct registry *registry, const struct map_even
 struct dso *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
 				       int32_t pid);
 
+/* The pid now stands for another program, whose anonymous code gets a dso of its own. */
+MUST_CHECK bool registry_renew_anonymous(struct registry *registry, int32_t pid);
+
 /* The dso of a file that the user has named. */
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret);
 

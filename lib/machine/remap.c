@@ -1,10 +1,10 @@
 #include "machine/remap.h"
 
-#define HUGE_PAGE_SIZE (2 * MIB)
+#define REMAPPED_PAGE_SIZE (2 * MIB)
 
 static bool is_on_huge_pages(const struct mapping *mapping)
 {
-	return (mapping->start | mapping->end) % HUGE_PAGE_SIZE == 0;
+	return (mapping->start | mapping->end) % REMAPPED_PAGE_SIZE == 0;
 }
 
 /* A library may have been unloaded, which leaves no record, so there the pages must lie inside. */

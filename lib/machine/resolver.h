@@ -85,8 +85,7 @@ static ALWAYS_INLINE void resolver_prefetch(struct resolver *resolver, const str
 	const struct mapping *mapping = space_find(space, address);
 
 	if (mapping)
-		prefetch(resolver_slot(resolver, mapping->dso,
-				       address - mapping->start + mapping->offset),
+		prefetch(resolver_slot(resolver, mapping->dso, mapping_offset_of(mapping, address)),
 			 0, 1);
 }
 
@@ -102,7 +101,7 @@ static ALWAYS_INLINE struct code_info *resolver_find(struct resolver *resolver, 
 		resolver->last_hit = *mapping;
 	}
 
-	uint64_t offset = address - mapping->start + mapping->offset;
+	uint64_t offset = mapping_offset_of(mapping, address);
 	struct cached_site *slot = resolver_slot(resolver, mapping->dso, offset);
 	if (likely(slot_holds(slot, mapping->dso, offset)))
 		return &slot->code;

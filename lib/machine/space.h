@@ -15,6 +15,11 @@ struct mapping {
 	struct dso *dso;
 };
 
+static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
 struct space {
 	size_t references;
 	uint64_t serial; /* of these contents, from their first sample on; 0 before */

@@ -50,9 +50,7 @@ static struct error *add_symbol(const struct annotator *annotator, struct annota
 	vec_for_each(instruction, &listed) {
 		const struct description *description;
 
-		err = err ? err
-			  : binary_describe(binary, &binary->naming, instruction->address,
-					    &description);
+		err = err ? err : binary_describe(binary, instruction->address, &description);
 		err = err ? err
 			  : error_unless_allocated(
 				    add_instruction(annotation, *instruction, description));
@@ -222,15 +220,6 @@ static struct error *add_lines(struct annotator *annotator, struct annotation *a
 					sizeof(wanted), compare_lines);
 	}
 	return err;
-}
-
-static void add_to_tally(struct tally *tally, const struct stack *stack, bool is_leaf)
-{
-	if (is_leaf)
-		cost_add(&tally->self, stack->cost);
-	if (tally->last_stack != stack)
-		cost_add(&tally->total, stack->cost);
-	tally->last_stack = stack;
 }
 
 static void add_stack(const struct counts *counts, struct annotation *annotation,

@@ -8,12 +8,6 @@
 #include "profile/functions.h"
 #include "profile/warnings.h"
 
-struct tally {
-	struct cost self;
-	struct cost total; /* with what was called from there; a stack counts once */
-	const struct stack *last_stack;
-};
-
 struct annotated_line {
 	const char *file; /* interned */
 	uint32_t line;

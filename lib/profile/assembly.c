@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "image/demangle.h"
 #include "image/disassembler.h"
 #include "image/libbfd.h"
 

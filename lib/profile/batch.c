@@ -159,22 +159,18 @@ static inline bool add_if_new(pointer_list *list, void *item)
 bool batch_keep_next(struct batch *batch)
 {
 	const struct unwound *sample = &batch->samples[batch->count];
-	const struct sample_setting *setting = &sample->setting;
-	struct chunk *chunks[] = { sample->event.record.chunk,
-				   sample->event.sample.deferred_chain.chunk };
-	struct space *spaces[] = { setting->user_space, setting->kernel_space,
-				   setting->space_before_exec };
+	struct sample_references held = references_of(&sample->event, &sample->setting);
 
-	if (!vec_reserve(&batch->chunks, ARRAY_SIZE(chunks)) ||
-	    !vec_reserve(&batch->spaces, ARRAY_SIZE(spaces)))
+	if (!vec_reserve(&batch->chunks, ARRAY_SIZE(held.chunks)) ||
+	    !vec_reserve(&batch->spaces, ARRAY_SIZE(held.spaces)))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(chunks); i++) {
-		if (add_if_new(&batch->chunks, chunks[i]))
-			chunk_pin(chunks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(held.chunks); i++) {
+		if (add_if_new(&batch->chunks, held.chunks[i]))
+			chunk_pin(held.chunks[i]);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
-		if (add_if_new(&batch->spaces, spaces[i]))
-			space_get(spaces[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(held.spaces); i++) {
+		if (add_if_new(&batch->spaces, held.spaces[i]))
+			space_get(held.spaces[i]);
 	}
 	batch->held_bytes += sample->event.record.bytes.size;
 	batch->count++;

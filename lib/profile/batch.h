@@ -21,6 +21,21 @@ struct unwound {
 	uint16_t branch_count;	/* if they were asked for: see branch_ends() */
 };
 
+/* What a sample points into, and so must outlive it. Each may be NULL. */
+struct sample_references {
+	struct chunk *chunks[2];
+	struct space *spaces[3];
+};
+
+static inline struct sample_references references_of(const struct event *event,
+						     const struct sample_setting *setting)
+{
+	return (struct sample_references){
+		{ event->record.chunk, event->sample.deferred_chain.chunk },
+		{ setting->user_space, setting->kernel_space, setting->space_before_exec }
+	};
+}
+
 /* Where a branch of the sample came from, and then where it went. */
 static inline const struct frame *branch_ends(const struct unwound *sample, size_t index)
 {

@@ -222,6 +222,20 @@ static bool list_counters(struct counts *counts, const struct capture_info *info
 	return vec_extend_zeroed(&counts->totals, info->counters.len);
 }
 
+/* Inline frames count towards the limit too, but they are known only now. */
+static void mark_deep_stacks(struct counts *counts)
+{
+	vec_for_each(stack, &counts->stacks) {
+		size_t shown = 0;
+
+		for (uint32_t depth = 0; depth < (*stack)->depth; depth++)
+			shown += site_description(counts->sites.data[(*stack)->site_ids[depth]])
+					 ->count;
+		if (shown > counts->max_frames)
+			(*stack)->stop = STOP_MAX_STACK;
+	}
+}
+
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys)
 {
 	*counts = (struct counts){ .keys = keys, .max_frames = pipeline_max_frames(pipeline) };
@@ -235,7 +249,10 @@ struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, u
 		return error_no_memory();
 	vec_for_each(stack, &counts->stacks)
 		cost_add(&counts->totals.data[(*stack)->origin->counter], (*stack)->cost);
-	return pipeline_describe_sites(pipeline);
+	err = pipeline_describe_sites(pipeline);
+	if (!err && counts->max_frames != SIZE_MAX)
+		mark_deep_stacks(counts);
+	return err;
 }
 
 struct quality counts_quality(const struct counts *counts)

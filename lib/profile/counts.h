@@ -64,6 +64,22 @@ struct stack {
 	uint32_t site_ids[]; /* the leaf first */
 };
 
+struct tally {
+	struct cost self;
+	struct cost total; /* with what it calls; a stack counts once, however often it passes
+			      through */
+	const struct stack *last_stack;
+};
+
+static inline void add_to_tally(struct tally *tally, const struct stack *stack, bool is_leaf)
+{
+	if (is_leaf)
+		cost_add(&tally->self, stack->cost);
+	if (tally->last_stack != stack)
+		cost_add(&tally->total, stack->cost);
+	tally->last_stack = stack;
+}
+
 struct moment {
 	uint64_t time; /* since the first sample of its capture */
 	uint64_t period;

@@ -1,6 +1,7 @@
 #include "profile/difference.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "base/numbering.h"
 
@@ -35,7 +36,9 @@ struct change change_between(struct cost old, struct cost new, double old_scale,
 /* Without the version of a library. NULL if memory ran out. */
 static const char *bare_image(struct matcher *matcher, const char *path)
 {
-	const char *name = starts_with(path, "/tmp/perf-") ? "[jit]" : dso_name_of(path),
+	const char *name = fnmatch("/tmp/perf-[0-9]*.map", path, FNM_PATHNAME) == 0
+				   ? "[jit]"
+				   : dso_name_of(path),
 		   *suffix = strstr(name, ".so.");
 
 	return intern_bytes(&matcher->names, name,
@@ -111,7 +114,7 @@ static struct difference_row *row_of(struct matcher *matcher, enum side side,
 	}
 
 	struct difference_row *row = &difference->rows.data[*number - 1];
-	if (!row->total[side].samples) {
+	if (!row->tallies[side].total.samples) {
 		row->dso = place->dso;
 		row->symbol = place->symbol;
 	}
@@ -127,11 +130,7 @@ static bool add_stack(struct matcher *matcher, enum side side, const struct stac
 
 		if (!row)
 			return false;
-		if (!i)
-			cost_add(&row->self[side], stack->cost);
-		if (row->last_stack != stack)
-			cost_add(&row->total[side], stack->cost);
-		row->last_stack = stack;
+		add_to_tally(&row->tallies[side], stack, i == 0);
 	}
 	return true;
 }
@@ -179,10 +178,12 @@ static void measure(struct difference *difference, enum weight weight, bool norm
 		change_between(difference->totals[SIDE_OLD], difference->totals[SIDE_NEW],
 			       difference->old_scale, weight);
 	vec_for_each(row, &difference->rows) {
-		row->change = change_between(row->self[SIDE_OLD], row->self[SIDE_NEW],
-					     difference->old_scale, weight);
-		row->total_change = change_between(row->total[SIDE_OLD], row->total[SIDE_NEW],
-						   difference->old_scale, weight);
+		row->change =
+			change_between(row->tallies[SIDE_OLD].self, row->tallies[SIDE_NEW].self,
+				       difference->old_scale, weight);
+		row->total_change =
+			change_between(row->tallies[SIDE_OLD].total, row->tallies[SIDE_NEW].total,
+				       difference->old_scale, weight);
 	}
 	vec_sort(&difference->rows, by_change);
 }
@@ -226,7 +227,8 @@ double difference_worst_regression(const struct difference *difference, bool by_
 	*row_ret = NULL;
 	vec_for_each(row, &difference->rows) {
 		/* A new function may only have taken over the callees of an old one. */
-		double total = row->total[SIDE_OLD].samples ? growth_of(row->total_change) : 0;
+		double total =
+			row->tallies[SIDE_OLD].total.samples ? growth_of(row->total_change) : 0;
 
 		if (by_function && growth_of(row->change) > 0 && growth_of(row->change) >= worst) {
 			worst = growth_of(row->change);

@@ -25,9 +25,8 @@ struct compared {
 
 struct difference_row {
 	const char *dso, *symbol; /* as the new side has them, if it does */
-	struct cost self[SIDE_COUNT], total[SIDE_COUNT];
+	struct tally tallies[SIDE_COUNT];
 	struct change change, total_change; /* the first of the self cost */
-	const struct stack *last_stack;
 };
 
 struct difference {

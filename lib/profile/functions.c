@@ -82,3 +82,14 @@ struct error *list_functions(const struct counts *counts, uint32_t counter, enum
 		qsort_r(list->data, list->len, sizeof(list->data[0]), by_cost, &weight);
 	return error_unless_allocated(allocated);
 }
+
+void choose_hottest(function_list *functions, size_t most, struct cost total, enum weight weight)
+{
+	size_t count = 0;
+
+	while (count < min_u64(most, functions->len) && functions->data[count].self.samples &&
+	       (!count || cost_weight(functions->data[count].self, weight) >=
+				  cost_weight(total, weight) / 100))
+		count++;
+	functions->len = count;
+}

@@ -15,3 +15,6 @@ typedef VEC(struct function_cost) function_list;
 /* All that have a name, the costliest first. The counts are of one capture. */
 struct error *list_functions(const struct counts *counts, uint32_t counter, enum weight weight,
 			     function_list *list);
+
+/* Keeps the first `most` that cost at least a hundredth of `total`, and always the hottest. */
+void choose_hottest(function_list *functions, size_t most, struct cost total, enum weight weight);

@@ -179,13 +179,16 @@ static struct error *review_trace(const struct intake *intake, struct warnings *
 struct error *intake_review(const struct intake *intake, struct warnings *warnings)
 {
 	const struct off_cpu *off_cpu = &intake->off_cpu;
+	struct error *err = NULL;
 
 	if (off_cpu->absences_without_stack > off_cpu->absences / 100)
-		return warnings_add(
+		err = warnings_add(
 			warnings,
 			"%s: %" PRIu64 " of %" PRIu64
 			" waits have no stack; -e context-switches/period=1/ records each, if the kernel may be sampled",
 			capture_info(intake->capture)->path, off_cpu->absences_without_stack,
 			off_cpu->absences);
+	if (err)
+		return err;
 	return intake->tracer ? review_trace(intake, warnings) : review_undecoded(intake, warnings);
 }

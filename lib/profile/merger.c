@@ -77,14 +77,25 @@ static const struct site *stand_in_for_site(struct merger *merger, struct counts
 		       : NULL;
 }
 
+/* To the stand-in's id plus one. Stacks are in the same order in every run, and sites are not. */
 static bool map_sites(struct merger *merger, struct counts *sum, const struct counts *part,
 		      index_list *ids)
 {
-	vec_for_each(site, &part->sites) {
-		const struct site *stand_in = stand_in_for_site(merger, sum, *site);
+	if (!vec_extend_zeroed(ids, part->sites.len))
+		return false;
+	vec_for_each(stack, &part->stacks) {
+		for (uint32_t depth = 0; depth < (*stack)->depth; depth++) {
+			uint32_t id = (*stack)->site_ids[depth];
 
-		if (!stand_in || !vec_push(ids, stand_in->id))
-			return false;
+			if (ids->data[id])
+				continue;
+
+			const struct site *stand_in =
+				stand_in_for_site(merger, sum, part->sites.data[id]);
+			if (!stand_in)
+				return false;
+			ids->data[id] = stand_in->id + 1;
+		}
 	}
 	return true;
 }
@@ -145,7 +156,7 @@ static bool add_stacks(struct counts *sum, const struct counts *part, const inde
 
 		ids.len = 0;
 		for (uint32_t depth = 0; allocated && depth < stack->depth; depth++)
-			allocated = vec_push(&ids, site_ids->data[stack->site_ids[depth]]);
+			allocated = vec_push(&ids, site_ids->data[stack->site_ids[depth]] - 1);
 
 		struct unwound sample = { .site_ids = ids.data,
 					  .depth = stack->depth,

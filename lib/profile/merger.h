@@ -2,7 +2,8 @@
  * Adds up the counts of several captures, by name.
  *
  * A capture's sites end with it, so the sum has stand-ins: one site for all addresses, of any
- * capture, that have the same dso path and the same frames. Its address is that of the first.
+ * capture, that have the same dso path and the same frames. Its address is that of the first
+ * sample.
  */
 #pragma once
 

@@ -12,25 +12,27 @@ static void drop_sample(struct waiter *waiter)
 {
 	if (!waiter->has_sample)
 		return;
-	chunk_unpin(waiter->event.record.chunk);
-	chunk_unpin(waiter->event.sample.deferred_chain.chunk);
-	space_put(waiter->setting.user_space);
-	space_put(waiter->setting.kernel_space);
-	space_put(waiter->setting.space_before_exec);
+
+	struct sample_references held = references_of(&waiter->event, &waiter->setting);
+	for (size_t i = 0; i < ARRAY_SIZE(held.chunks); i++)
+		chunk_unpin(held.chunks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(held.spaces); i++)
+		space_put(held.spaces[i]);
 	waiter->has_sample = false;
 }
 
 static void keep_sample(struct waiter *waiter, const struct unwound *sample)
 {
+	struct sample_references held = references_of(&sample->event, &sample->setting);
+
 	drop_sample(waiter);
 	waiter->event = sample->event;
 	waiter->setting = sample->setting;
 	waiter->has_sample = true;
-	chunk_pin(waiter->event.record.chunk);
-	chunk_pin(waiter->event.sample.deferred_chain.chunk);
-	space_get(waiter->setting.user_space);
-	space_get(waiter->setting.kernel_space);
-	space_get(waiter->setting.space_before_exec);
+	for (size_t i = 0; i < ARRAY_SIZE(held.chunks); i++)
+		chunk_pin(held.chunks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(held.spaces); i++)
+		space_get(held.spaces[i]);
 }
 
 static void destroy_waiter(struct waiter *waiter)
@@ -96,13 +98,7 @@ static struct error *choose_counters(struct off_cpu *self)
 						 .has_callchain = self->switches->has_callchain,
 						 .register_mask = self->switches->register_mask,
 						 .dump_size = self->switches->dump_size });
-	if (self->shown)
-		self->shown_switches =
-			capture_disguise_counter(self->capture, self->switches, self->shown);
-	if (self->shown && self->clock)
-		self->shown_clock =
-			capture_disguise_counter(self->capture, self->clock, self->shown);
-	return error_unless_allocated(self->shown_switches && !self->clock == !self->shown_clock);
+	return error_unless_allocated(self->shown);
 }
 
 /* Without a sample the time still counts, at an unknown place. */
@@ -116,16 +112,17 @@ static struct error *end_absence(struct off_cpu *self, struct waiter *waiter, ui
 	self->absences++;
 	self->absences_without_stack += !waiter->has_sample;
 	if (!waiter->has_sample)
-		waiter->event = (struct event){ .kind = EVENT_SAMPLE,
-						.pid = waiter->pid,
-						.tid = waiter->tid,
-						.cpu = ID_UNKNOWN,
-						.sample.mode = MODE_OTHER };
+		waiter->event =
+			(struct event){ .kind = EVENT_SAMPLE,
+					.pid = waiter->pid,
+					.tid = waiter->tid,
+					.cpu = ID_UNKNOWN,
+					.sample = { .sampler = self->shown, .mode = MODE_OTHER } };
 	slot->event = waiter->event;
 	slot->setting = waiter->setting;
 	slot->event.time = time;
 	slot->event.sample.period = time - waiter->since;
-	slot->event.sample.counter = waiter->has_sample ? self->shown_switches : self->shown;
+	slot->event.sample.counter = self->shown;
 	return waiter->has_sample
 		       ? NULL
 		       : machine_place_sample(self->machine, &slot->event, &slot->setting);
@@ -204,7 +201,7 @@ struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *
 		return NULL;
 	*is_kept_ret = event->sample.counter == self->clock;
 	if (*is_kept_ret)
-		event->sample.counter = self->shown_clock;
+		event->sample.counter = self->shown;
 	return event->sample.counter == self->switches ? note_leaving(self, slot) : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "profile/pipeline.h"
 
+#include "profile/dso_task.h"
+
 /* Enough for the workers to stay busy while the reader scans a round. */
 #define MAX_BATCHES 32
 #define BATCHES_PER_THREAD 6
@@ -8,12 +10,6 @@
 
 /* So many samples wait for memory together while their repeats are sought. */
 #define FOLDING_STEP 32
-
-struct dso_task {
-	struct task task;
-	struct dso *dso;
-	struct error *error;
-};
 
 struct pipeline {
 	const struct pipeline_options *options;
@@ -77,15 +73,6 @@ static struct error *start_workers(struct pipeline *pipeline)
 	return NULL;
 }
 
-static struct error *wait_for_dso(struct pipeline *pipeline, struct dso_task *task)
-{
-	pool_wait(pipeline->pool, &task->task);
-
-	struct error *err = task->error;
-	task->error = NULL;
-	return err;
-}
-
 static void drop_resolvers(struct pipeline *pipeline)
 {
 	for (size_t i = 0; i < POOL_MAX_THREADS; i++) {
@@ -110,7 +97,7 @@ static void stop_reading(struct pipeline *pipeline)
 	for (uint64_t i = pipeline->consumed; i < pipeline->submitted; i++)
 		pool_wait(pipeline->pool, &pipeline->batches[i % pipeline->ring_size]->task);
 	if (pipeline->kernel_task.dso)
-		error_free(wait_for_dso(pipeline, &pipeline->kernel_task));
+		error_free(dso_task_wait(&pipeline->kernel_task, pipeline->pool));
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		batch_destroy(pipeline->batches[i]);
 	drop_resolvers(pipeline);
@@ -267,21 +254,12 @@ const struct machine *pipeline_machine(const struct pipeline *pipeline)
 	return &pipeline->machine;
 }
 
-static void prepare_names(struct task *base, uint32_t thread)
-{
-	struct dso_task *task = container_of(base, struct dso_task, task);
-
-	(void)thread;
-	task->error = dso_prepare_names(task->dso);
-}
-
 /* The kernel is slow to list its symbols, so that runs beside the reading. */
 static void start_on_kernel_names(struct pipeline *pipeline)
 {
-	pipeline->kernel_task = (struct dso_task){ .task.run = prepare_names,
-						   .dso = pipeline->machine.registry.kernel };
 	pipeline->machine.is_in_use = true;
-	pool_submit_slow(pipeline->pool, &pipeline->kernel_task.task);
+	dso_task_prepare_names(&pipeline->kernel_task, pipeline->pool,
+			       pipeline->machine.registry.kernel);
 }
 
 static bool awaits_kernel(const struct pipeline *pipeline)
@@ -398,7 +376,7 @@ static struct error *submit_batch(struct pipeline *pipeline)
 /* No batch may be left. */
 static struct error *apply_held_back(struct pipeline *pipeline)
 {
-	struct error *err = wait_for_dso(pipeline, &pipeline->kernel_task);
+	struct error *err = dso_task_wait(&pipeline->kernel_task, pipeline->pool);
 
 	if (!err)
 		err = machine_apply(&pipeline->machine, &pipeline->held_back);
@@ -465,45 +443,10 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 		return NULL;
 	}
 	pipeline->is_finished = true;
-	return wait_for_dso(pipeline, &pipeline->kernel_task);
-}
-
-static void describe_sites(struct task *base, uint32_t thread)
-{
-	struct dso_task *task = container_of(base, struct dso_task, task);
-
-	(void)thread;
-	task->error = dso_describe_sites(task->dso);
-}
-
-static int by_most_sites(const void *a, const void *b)
-{
-	const struct dso_task *first = a, *second = b;
-
-	return compare_u64(second->dso->sites.count, first->dso->sites.count);
+	return dso_task_wait(&pipeline->kernel_task, pipeline->pool);
 }
 
 struct error *pipeline_describe_sites(struct pipeline *pipeline)
 {
-	VEC(struct dso_task) tasks = { 0 };
-	struct error *err = NULL;
-
-	if (!vec_reserve(&tasks, pipeline->machine.registry.dsos.len))
-		return error_no_memory();
-	vec_for_each(dso, &pipeline->machine.registry.dsos) {
-		if ((*dso)->sites.count)
-			tasks.data[tasks.len++] =
-				(struct dso_task){ .task.run = describe_sites, .dso = *dso };
-	}
-	vec_sort(&tasks, by_most_sites);
-	vec_for_each(task, &tasks)
-		pool_submit(pipeline->pool, &task->task);
-	vec_for_each(task, &tasks) {
-		struct error *failure = wait_for_dso(pipeline, task);
-
-		error_free(err ? failure : NULL);
-		err = err ? err : failure;
-	}
-	vec_free(&tasks);
-	return err;
+	return describe_all_sites(&pipeline->machine.registry, pipeline->pool);
 }

@@ -73,7 +73,7 @@ static bool is_in_same_function(struct resolver *resolver, struct site *a, struc
 	const struct description *first = resolver_describe(resolver, a),
 				 *second = resolver_describe(resolver, b);
 
-	return first && second && a->dso == b->dso && first->frames[first->count - 1].function &&
+	return first && second && a->dso == b->dso && description_symbol(first) &&
 	       first->address - first->symbol_offset == second->address - second->symbol_offset;
 }
 

@@ -24,7 +24,7 @@ static bool depends_on_more(const struct unwound *unwound)
 {
 	const struct sample *sample = &unwound->event.sample;
 
-	return sample->user_word_size || sample->counter->has_call_branches ||
+	return sample->user_word_size || sample->sampler->has_call_branches ||
 	       sample->deferred_chain.bytes.size || unwound->setting.space_before_exec ||
 	       !unwound->setting.arch;
 }

@@ -32,11 +32,7 @@ static bool add_stack(struct rows *rows, const struct stack *stack, const place_
 			*row = find_row(rows, stack->origin, frames->data[i]);
 		if (!*row)
 			return false;
-		if (!i)
-			cost_add(&(*row)->self, stack->cost);
-		if ((*row)->last_stack != stack)
-			cost_add(&(*row)->total, stack->cost);
-		(*row)->last_stack = stack;
+		add_to_tally(&(*row)->tally, stack, i == 0);
 	}
 	return true;
 }
@@ -46,10 +42,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct row *a = *(const struct row *const *)left,
 			 *b = *(const struct row *const *)right;
 	const struct row_order *wanted = context;
-	int by_self = compare_u64(cost_weight(b->self, wanted->weight),
-				  cost_weight(a->self, wanted->weight));
-	int by_total = compare_u64(cost_weight(b->total, wanted->weight),
-				   cost_weight(a->total, wanted->weight));
+	int by_self = compare_u64(cost_weight(b->tally.self, wanted->weight),
+				  cost_weight(a->tally.self, wanted->weight));
+	int by_total = compare_u64(cost_weight(b->tally.total, wanted->weight),
+				   cost_weight(a->tally.total, wanted->weight));
 	int order = compare_u64(a->origin->counter, b->origin->counter);
 
 	if (!order)

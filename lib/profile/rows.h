@@ -6,9 +6,7 @@
 struct row {
 	const struct origin *origin;
 	const struct place *place;
-	struct cost self;
-	struct cost total; /* a stack counts once, however often it passes through the place */
-	const struct stack *last_stack;
+	struct tally tally;
 };
 
 /* A zeroed one is empty. */

@@ -5,7 +5,7 @@ static struct code_window window_in(const struct mapping *mapping, uint64_t ip)
 	const struct binary *binary = mapping->dso->binary;
 	uint64_t address;
 
-	if (!binary_address_of(binary, ip - mapping->start + mapping->offset, &address) ||
+	if (!binary_address_of(binary, mapping_offset_of(mapping, ip), &address) ||
 	    binary->code.image->is_debug_only)
 		return (struct code_window){ 0 };
 
@@ -31,7 +31,7 @@ struct error *code_window_move(struct code_window *window, const struct machine 
 	if (!mapping)
 		return NULL;
 	/* A site marks the file as needed, for a bundle or for the doctor. */
-	if (!dso_site(mapping->dso, address - mapping->start + mapping->offset))
+	if (!dso_site(mapping->dso, mapping_offset_of(mapping, address)))
 		return error_no_memory();
 
 	struct error *err = dso_lock_files(mapping->dso);

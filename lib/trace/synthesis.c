@@ -46,6 +46,7 @@ static bool add_sample(const struct making *making, struct sample sample)
 	const struct trace_owner *owner = making->owner;
 
 	sample.mode = (uint8_t)mode_at(sample.ip ? sample.ip : sample.data_address);
+	sample.sampler = sample.counter;
 	sample.was_unwound = true;
 	sample.trace.depth = (uint16_t)owner->stack->len;
 	if (sample.counter->has_callchain && !add_chain(self, owner->stack, &sample))

@@ -2,13 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
-
-#ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
-#include <traceevent/event-parse.h>
-#endif
-
-/* libtraceevent trusts the offsets in a sample, which have 16 bits, as do the sizes. */
-#define SAFE_SIZE (256 * KIB)
+#include "trace/print_format.h"
 
 struct tracepoints {
 	const struct tracing_data *tracing;
@@ -20,7 +14,7 @@ struct tracepoints {
 	struct table kinds;   /* by id */
 	struct arena arena;   /* for those */
 	struct arena strings; /* of one sample */
-	uint8_t copy[SAFE_SIZE];
+	uint8_t copy[PRINT_FORMAT_REACH];
 #endif
 };
 
@@ -54,28 +48,11 @@ static void stop(struct tracepoints *self)
 	arena_deinit(&self->strings);
 }
 
-/* libtraceevent would divide by zero, if the format or the sample said so. */
-static bool may_divide_by_zero(const char *text)
-{
-	bool is_quoted = false;
-
-	for (; *text; text++) {
-		if (*text == '\\' && text[1])
-			text++;
-		else if (*text == '"')
-			is_quoted = !is_quoted;
-		else if (!is_quoted && (*text == '/' || *text == '%') &&
-			 !strchr("123456789", text[1 + strspn(text + 1, " ")]))
-			return true;
-	}
-	return false;
-}
-
 static void parse(struct tracepoints *self, const struct tracepoint_format *format,
 		  struct kind *kind)
 {
 	const char *print = strstr(format->text, "\nprint fmt:");
-	bool is_safe = print && !may_divide_by_zero(print);
+	bool is_safe = print && print_format_can_be_parsed(print);
 	struct text text = { 0 };
 
 	text_append(&text, format->text,
@@ -174,10 +151,13 @@ static bool add_field(struct tracepoints *self, const struct tep_format_field *f
 static bool print(struct tracepoints *self, const struct kind *kind, struct span raw)
 {
 	struct tep_record record = { .data = self->copy, .size = (int)raw.size };
+	bool is_printable =
+		kind->is_printable &&
+		print_format_can_be_run(kind->event, cursor_over(raw, self->tracing->big_endian));
 
 	memcpy(self->copy, raw.data, raw.size);
 	trace_seq_reset(&self->printed);
-	if (kind->is_printable)
+	if (is_printable)
 		tep_print_event(self->handle, &self->printed, &record, "%s", TEP_PRINT_INFO);
 	else
 		tep_print_fields(&self->printed, self->copy, record.size, kind->event);
@@ -185,7 +165,7 @@ static bool print(struct tracepoints *self, const struct kind *kind, struct span
 	memset(self->copy, 0, raw.size);
 	if (self->printed.state != TRACE_SEQ__GOOD)
 		return false;
-	self->data.text = self->printed.buffer + (!kind->is_printable && self->printed.len);
+	self->data.text = self->printed.buffer + (!is_printable && self->printed.len);
 	return true;
 }
 

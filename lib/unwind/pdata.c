@@ -175,9 +175,7 @@ static bool find_epilogue(const struct image *image, uint64_t address, struct fr
 
 static struct value_rule slot_at(int64_t offset, uint32_t number)
 {
-	return (struct value_rule){ .kind = VALUE_AT_CFA,
-				    .offset = (int32_t)offset,
-				    .target = dwarf_numbers[number] };
+	return value_at_cfa((int32_t)offset, dwarf_numbers[number]);
 }
 
 static void compile_shape(const struct frame_shape *shape, struct unwind_rule *rule)

@@ -147,7 +147,7 @@ static struct error *compile(struct rulebook *book, const struct rule_query *que
 			   memcmp(for_caller, rule, rule_size(rule)) != 0))
 		rule->for_caller = for_caller;
 	*ret = rulebook_intern(book, rule, rule_size(rule));
-	return error_unless_allocated(*ret);
+	return *ret ? NULL : error_no_memory();
 }
 
 struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,

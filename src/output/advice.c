@@ -3,6 +3,7 @@
 
 #include "image/pe.h"
 #include "output/doctor.h"
+#include "output/package.h"
 
 #define LARGEST_DUMP 65528
 

@@ -9,8 +9,6 @@
 #define MARGIN (SHARE_WIDTH + 2 + SHARE_WIDTH + 2)
 #define NUMBER_WIDTH 6
 #define TAB_WIDTH 4
-#define HOT_PERCENT 10.0
-#define WARM_PERCENT 2.0
 #define COLD_PERCENT 0.1
 
 /* Cold rows stay if they are this near to one that is not. */
@@ -27,13 +25,6 @@ static double share_of(const struct sheet *sheet, struct cost cost, struct cost 
 {
 	return percent_of(cost_weight(cost, sheet->view->weight),
 			  cost_weight(whole, sheet->view->weight));
-}
-
-static enum color heat_of(double percent)
-{
-	if (percent >= HOT_PERCENT)
-		return COLOR_HOT;
-	return percent >= WARM_PERCENT ? COLOR_WARM : COLOR_NONE;
 }
 
 static void put_share(const struct sheet *sheet, bool is_shown, double percent)

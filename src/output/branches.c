@@ -8,7 +8,6 @@
 #include "output/shorten.h"
 #include "output/utf8.h"
 
-#define TERMINAL_LIMIT 0.5
 #define NUMBERS_WIDTH 38
 #define NARROWEST_END 24
 
@@ -122,8 +121,8 @@ void write_branches_text(const struct branch_view *view)
 
 		put_safe(view->out, view->counters->data[section.rows->counter]->name);
 		put_format(view->out, ": %s branches\n\n", format_count(section.total, count));
-		cut_at_limit(&shown,
-			     limit < 0 && view->style->is_terminal ? TERMINAL_LIMIT : limit);
+		cut_at_limit(&shown, limit < 0 && view->style->is_terminal ? TERMINAL_PERCENT_LIMIT
+									   : limit);
 		put_section(view, &shown);
 	}
 	put(view->out,

@@ -15,7 +15,7 @@
 static double share_of(const struct diff_view *view, const struct difference_row *row,
 		       enum side side)
 {
-	return percent_of(cost_weight(row->self[side], view->weight),
+	return percent_of(cost_weight(row->tallies[side].self, view->weight),
 			  cost_weight(view->difference->totals[side], view->weight));
 }
 
@@ -90,7 +90,7 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 		out, style,
 		"     Change                Old        New    Old %    New %  Image             Symbol");
 	vec_for_each(row, &view->difference->rows) {
-		if (!row->self[SIDE_OLD].samples && !row->self[SIDE_NEW].samples)
+		if (!row->tallies[SIDE_OLD].self.samples && !row->tallies[SIDE_NEW].self.samples)
 			continue;
 		if (is_shown(view, row, limit))
 			put_row(out, style, view, row, scratch);
@@ -115,13 +115,12 @@ static void write_real(struct json *json, const char *key, double value)
 	json_literal(json, key, number);
 }
 
-static void write_costs(struct json *json, const struct cost costs[static SIDE_COUNT],
-			struct change change)
+static void write_costs(struct json *json, struct cost old, struct cost new, struct change change)
 {
-	json_number(json, "old_samples", costs[SIDE_OLD].samples);
-	json_number(json, "new_samples", costs[SIDE_NEW].samples);
-	json_number(json, "old_period", costs[SIDE_OLD].period);
-	json_number(json, "new_period", costs[SIDE_NEW].period);
+	json_number(json, "old_samples", old.samples);
+	json_number(json, "new_samples", new.samples);
+	json_number(json, "old_period", old.period);
+	json_number(json, "new_period", new.period);
 	write_real(json, "change", change.amount);
 	json_bool(json, "within_noise", change.is_noise);
 }
@@ -133,11 +132,11 @@ static void write_row(struct json *json, const struct diff_view *view,
 	json_open(json, NULL, '{');
 	json_string(json, "dso", row->dso);
 	json_string(json, "symbol", row->symbol);
-	write_costs(json, row->self, row->change);
+	write_costs(json, row->tallies[SIDE_OLD].self, row->tallies[SIDE_NEW].self, row->change);
 	write_real(json, "old_percent", share_of(view, row, SIDE_OLD));
 	write_real(json, "new_percent", share_of(view, row, SIDE_NEW));
-	json_number(json, "old_total_period", row->total[SIDE_OLD].period);
-	json_number(json, "new_total_period", row->total[SIDE_NEW].period);
+	json_number(json, "old_total_period", row->tallies[SIDE_OLD].total.period);
+	json_number(json, "new_total_period", row->tallies[SIDE_NEW].total.period);
 	json_close(json, '}');
 }
 
@@ -148,7 +147,8 @@ void write_diff_json(struct writer *out, const struct diff_view *view)
 	json_open(&json, NULL, '{');
 	json_number(&json, "schema", JSON_SCHEMA);
 	json_string(&json, "event", view->counter->name);
-	write_costs(&json, view->difference->totals, view->difference->change);
+	write_costs(&json, view->difference->totals[SIDE_OLD], view->difference->totals[SIDE_NEW],
+		    view->difference->change);
 	json_open(&json, "rows", '[');
 	vec_for_each(row, &view->difference->rows) {
 		if (is_shown(view, row, view->percent_limit))

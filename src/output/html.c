@@ -1,7 +1,6 @@
 /* The one-file report: src/web/report.html, with its style, its script and the profile filled in.
  */
 #include "base/numbering.h"
-#include "choice.h"
 #include "output/annotate.h"
 #include "output/doctor.h"
 #include "output/export.h"

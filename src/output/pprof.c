@@ -126,12 +126,14 @@ static void append_label(struct pprof *self, const char *key, uint32_t field, ui
 static void write_sample(struct pprof *self, const struct stack *stack)
 {
 	const struct origin *origin = stack->origin;
+	const struct counts *counts = self->input->counts;
 
-	for (uint32_t i = 0; i < stack->depth; i++)
-		append_varint(
-			&self->inner,
-			1 + number_pointer(&self->locations,
-					   self->input->counts->sites.data[stack->site_ids[i]]));
+	for (size_t i = 0, shown = 0; i < stack->depth && shown < counts->max_frames; i++) {
+		const struct site *site = counts->sites.data[stack->site_ids[i]];
+
+		append_varint(&self->inner, 1 + number_pointer(&self->locations, site));
+		shown += site_description(site)->count;
+	}
 	append_bytes(&self->message, SAMPLE_LOCATIONS, &self->inner);
 	append_varint(&self->inner, stack->cost.samples);
 	append_varint(&self->inner, min_u64(stack->cost.period, INT64_MAX));

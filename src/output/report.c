@@ -40,7 +40,8 @@ double report_percent(const struct report *report, const struct report_section *
 bool report_shows_row(const struct report *report, const struct report_section *section,
 		      const struct row *row, double limit)
 {
-	struct cost cost = report->options->children == CHILDREN_HIDDEN ? row->self : row->total;
+	struct cost cost =
+		report->options->children == CHILDREN_HIDDEN ? row->tally.self : row->tally.total;
 
 	return cost.samples && report_percent(report, section, cost) >= limit;
 }

@@ -68,7 +68,7 @@ static void write_rows(struct json *json, const struct report *report,
 		json_break(json);
 		json_open(json, NULL, '{');
 		write_keys(json, report->options, row->origin, row->place);
-		write_costs(json, row->self, row->total);
+		write_costs(json, row->tally.self, row->tally.total);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

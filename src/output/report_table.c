@@ -3,8 +3,6 @@
 #include "output/report_page.h"
 #include "output/utf8.h"
 
-/* Without a limit from the user, a terminal gets the rows that matter; a pipe gets all. */
-#define TERMINAL_PERCENT_LIMIT 0.5
 #define NARROWEST_COLUMN 7
 
 struct column {
@@ -119,11 +117,11 @@ static void put_titles(struct page *page, const struct table_layout *layout)
 
 static void put_row(struct page *page, const struct table_layout *layout, const struct row *row)
 {
-	page_put_percent(page, row->self);
+	page_put_percent(page, row->tally.self);
 	if (layout->shows_total)
-		page_put_percent(page, row->total);
+		page_put_percent(page, row->tally.total);
 	if (layout->count_width) {
-		put_unsigned(page->out, row->self.samples, layout->count_width, ' ');
+		put_unsigned(page->out, row->tally.self.samples, layout->count_width, ' ');
 		put_repeated(page->out, ' ', COLUMN_GAP);
 	}
 	for (size_t i = 0; i < layout->column_count; i++) {
@@ -175,7 +173,7 @@ void page_put_table(struct page *page)
 		if (report_shows_row(page->report, &page->section, row, layout.limit)) {
 			put_row(page, &layout, row);
 		} else if (report_shows_row(page->report, &page->section, row, 0)) {
-			cost_add(&hidden_self, row->self);
+			cost_add(&hidden_self, row->tally.self);
 			hidden_rows++;
 		}
 	}

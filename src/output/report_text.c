@@ -7,8 +7,6 @@
 #include "output/shorten.h"
 #include "output/utf8.h"
 
-#define HOT_PERCENT 10.0
-#define WARM_PERCENT 2.0
 #define SMALL_PERCENT 2.0
 #define MOST_STOP_REASONS 2
 
@@ -77,10 +75,10 @@ size_t page_put_fitted(struct page *page, const char *text, size_t width, enum c
 void page_put_percent(struct page *page, struct cost cost)
 {
 	double percent = report_percent(page->report, &page->section, cost);
-	enum color color = percent >= HOT_PERCENT ? COLOR_HOT : COLOR_WARM;
+	enum color color = heat_of(percent);
 	uint64_t hundredths = (uint64_t)(percent * 100 + 0.5);
 
-	if (percent < WARM_PERCENT)
+	if (color == COLOR_NONE)
 		color = cost.samples ? COLOR_NONE : COLOR_DIM;
 	begin_color(page->out, page->style, color);
 	put_unsigned(page->out, hundredths / 100, PERCENT_WIDTH - strlen(".00%"), ' ');

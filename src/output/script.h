@@ -5,6 +5,8 @@
 #include "profile/batch.h"
 #include "trace/tracepoints.h"
 
+#define COMM_WIDTH 16
+
 enum field {
 	FIELD_COMM,
 	FIELD_PID,

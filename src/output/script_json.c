@@ -96,6 +96,16 @@ static void write_branches(struct json *json, const struct unwound *sample)
 	json_close(json, ']');
 }
 
+static enum stop_reason shown_stop(const struct script_options *options,
+				   const struct unwound *sample)
+{
+	size_t shown = 0;
+
+	for (uint32_t depth = 0; depth < sample->depth; depth++)
+		shown += site_description(sample->frames[depth].site)->count;
+	return shown > options->max_frames ? STOP_MAX_STACK : sample->stop;
+}
+
 void write_sample_json(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample)
 {
@@ -108,7 +118,7 @@ void write_sample_json(struct writer *out, const struct script_options *options,
 	json_sample_origin(&json, sample);
 	json_string(&json, "event", counter->name);
 	json_number(&json, "period", event->sample.period);
-	json_string(&json, "stop", stop_reason_name(sample->stop));
+	json_string(&json, "stop", stop_reason_name(shown_stop(options, sample)));
 	json_open(&json, "frames", '[');
 	for (uint32_t depth = 0; depth < (options->hides_callchains ? 1 : sample->depth); depth++) {
 		const struct description *description =

@@ -5,7 +5,6 @@
 #include "trace/tracer.h"
 
 #define ADDRESS_WIDTH 16
-#define COMM_WIDTH 16
 #define ID_WIDTH 5
 
 const char *field_name(enum field field)
@@ -182,7 +181,7 @@ static void put_lone_location(struct writer *out, const struct script_options *o
 	const struct description *description = site_description(frame->site);
 	struct source_frame source = description->frames[0];
 
-	source.function = description->frames[description->count - 1].function;
+	source.function = description_symbol(description);
 	put_char(out, ' ');
 	put_location(out, options, frame, &source, false);
 }
@@ -190,7 +189,7 @@ static void put_lone_location(struct writer *out, const struct script_options *o
 void put_symbol_with_offset(struct writer *out, const struct frame *frame)
 {
 	const struct description *description = site_description(frame->site);
-	const char *symbol = description->frames[description->count - 1].function;
+	const char *symbol = description_symbol(description);
 
 	put_safe(out, symbol ? symbol : "[unknown]");
 	if (symbol) {

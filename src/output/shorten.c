@@ -2,7 +2,6 @@
 
 #include "output/utf8.h"
 
-#define ELLIPSIS "..."
 #define DEEPEST_SHOWN 3
 #define NOISE "__cxx11::"
 

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#define ELLIPSIS "..."
+
 /*
  * `name` in at most `width` columns: the name itself, or a string in `buffer`. Template arguments
  * go first, the innermost before the outer; then the start, since the end names the function.

@@ -18,6 +18,19 @@ enum color {
 	COLOR_KERNEL
 };
 
+#define HOT_PERCENT 10.0
+#define WARM_PERCENT 2.0
+
+/* Without a limit from the user, a terminal gets the rows that matter; a pipe gets all. */
+#define TERMINAL_PERCENT_LIMIT 0.5
+
+static inline enum color heat_of(double percent)
+{
+	if (percent >= HOT_PERCENT)
+		return COLOR_HOT;
+	return percent >= WARM_PERCENT ? COLOR_WARM : COLOR_NONE;
+}
+
 /* Honours COLUMNS, NO_COLOR, TERM and the locale. */
 struct style style_of(int fd);
 

@@ -4,7 +4,6 @@
 
 #include "trace/tracer.h"
 
-#define COMM_WIDTH 16
 #define STEP_WIDTH 10
 #define ADDRESS_WIDTH 12
 #define DEEPEST_INDENT 64
@@ -28,7 +27,7 @@ static void put_call(struct writer *out, const struct unwound *sample)
 	const struct trace_note *note = &sample->event.sample.trace;
 	const struct frame *target = branch_ends(sample, 0) + 1;
 	const struct description *description = site_description(target->site);
-	const char *symbol = description->frames[description->count - 1].function;
+	const char *symbol = description_symbol(description);
 
 	put_repeated(out, ' ', 2 * (size_t)min_u64(note->depth, DEEPEST_INDENT));
 	if (note->depth > DEEPEST_INDENT)

@@ -35,7 +35,7 @@ load helpers
 	needs_recording
 	gcc -O2 -g -static -nostdlib -fno-stack-protector -o demo "$programs/demo.c"
 	record -F 4000 -o perf.data -- ./demo
-	perf annotate --stdio -n --no-source >perf.txt # with -s, perf 6.1 drops a sample
+	perf annotate -i perf.data --stdio -n --no-source >perf.txt # with -s, perf 6.1 drops a sample
 	for name in partition shade_row; do
 		sed -n "/<$name>:/,/Samples |/p" perf.txt |
 			awk '$1 ~ /^[1-9][0-9]*$/ && $2 == ":" && $3 ~ /^[0-9a-f]+:$/ { print "0x" $3, $1 }' >expected
@@ -126,4 +126,16 @@ version() {
 		'[["A.coldPath",0],["A.coldStart",0],["caller",0],["f.isra.3.cold",0]]'
 	run -4 perfsym diff --symfs . 1.data 2.data --fail-over 40
 	has "$output" "caller grew by 50.0%"
+}
+
+@test "diff takes the event of the same name, and only perf maps for generated code" {
+	capture <<<'c.event("cycles:u"), c.mmap(7, 0, 4096, "/tmp/perf-test/a"), c.sample(7, 1)'
+	mv perf.data old.data
+	capture <<-EOF
+		events = [c.event(name, "IDENTIFIER IP TID TIME PERIOD") for name in ("cycles:k", "cycles:u")]
+		c.mmap(7, 0, 4096, "/tmp/perf-test/b")
+		for event, period in zip(events, (5, 9)):
+		    c.sample(7, 1, event=event, period=period)
+	EOF
+	same "$(perfsym diff --json old.data perf.data | jq -c '[.rows[] | [.dso, .new_period]]')" '[["/tmp/perf-test/b",9],["/tmp/perf-test/a",0]]'
 }

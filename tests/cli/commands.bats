@@ -229,6 +229,33 @@ on_terminal() {
 	has "$(perfsym --help)" report
 	has "$(perfsym script --help)" --fields
 	has "$(perfsym help report)" --percent-limit
+	lacks "$(perfsym info --help)" --stitch
+	demo info --stitch --no-inline
 	has "$(perfsym --version)" "perfsym 0."
 	demo report --inline --no-inline --no-repair --no-itrace -f
+}
+
+@test "a stack whose inline frames go past --max-stack says that it was cut" {
+	cut=$(demo script --json | jq -s 'map(select(.frames | length > 5)) | length')
+	same "$(demo script --json --max-stack 5 | grep -c '"max-stack"')" "$cut"
+	same "$(demo report --json --max-stack 5 | jq '.stacks["max-stack"]')" "$cut"
+}
+
+@test "-o /dev/stdout adds to a file that the shell has opened" {
+	echo first >log
+	demo export --format folded -o /dev/stdout >>log
+	same "$(head -n1 log)" first
+	has "$(cat log)" partition
+}
+
+@test "--time needs times" {
+	capture <<<'c.event(fields="IP TID"), c.sample(7, 1)'
+	run -1 perfsym report --time 1,2
+	has "$output" "its samples have no times"
+}
+
+@test "symbolize takes a line of any length" {
+	{ head -c 10M /dev/zero | tr '\0' z && echo " 1"; } >addresses
+	run -3 --separate-stderr perfsym symbolize --json "$testdata/sysroot/tmp/perfsym-demo/demo" <addresses
+	same "$(jq -r .address <<<"$output")" 0x1
 }

@@ -85,8 +85,16 @@ tracepoint() {
 		has "$output" "do not fit their description"
 		same "$(samples '.fields | tojson')" '{"count":-3,"path":"/a\u001b"} null'
 	done
-	tracepoint '"%d", 1 / (REC->count + 3)'
-	has "$(perfsym script -q)" "app:open: count=-3"
+}
+
+@test "a print format that would crash or hang gives way to the plain fields" {
+	for format in '"%d", 1 / (REC->count + 3)' $'"%d %d", \\\'"\\\', 1 / (REC->count + 3)' '"%2000000000d", 1' '"%*d", REC->count, 1' \
+		'"%s", __print_hex(REC->path, 2000000000)' '"%s", __print_array(REC->path, REC->count, 4)' '"%d", REC->path[400000000]'; do
+		tracepoint "$format"
+		has "$(timeout 20 perfsym script -q)" "app:open: count=-3"
+	done
+	tracepoint '"%5.*s%% %s", 2, __get_str(path), __print_hex(__get_dynamic_array(path), __get_dynamic_array_len(path) / 4)'
+	has "$(perfsym script -q)" "app:open:    /a% 2f 61"
 }
 
 @test "recorded tracepoints read as in perf" {
@@ -122,8 +130,8 @@ tracepoint() {
 @test "a program that spins and sleeps gets its own measure of each in --wall" {
 	needs_kernel_samples
 	gcc -O2 -g -o sleeper "$programs/sleeper.c"
-	for event in context-switches/period=1/ sched:sched_switch; do
-		record -e $event --switch-events -F 2000 --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
+	for event in {context-switches,sched:sched_switch}/period=1/; do
+		record -e "$event" --switch-events -F 2000 --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
 			skip "$event cannot be recorded here"
 		perfsym report --wall --json -e wall | jq -e --slurpfile times times.json '.events[0] as $wall | ($times[0] | add) as $all |
 			[$wall.rows[] | select($times[0][.symbol // ""]) | .total_period / $wall.period - $times[0][.symbol] / $all | fabs] |

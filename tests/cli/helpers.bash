@@ -12,6 +12,7 @@ setup() {
 	export HOME=$BATS_TEST_TMPDIR/home DEBUGINFOD_URLS='' LC_ALL=C.UTF-8
 	export PYTHONPATH=$root/tests/cli PYTHONDONTWRITEBYTECODE=1
 	unset COLUMNS PAGER NO_COLOR
+	exec </dev/null # perf takes a pipe there for its input
 	mkdir -p "$HOME"
 	cd "$BATS_TEST_TMPDIR" || return
 }
@@ -28,6 +29,14 @@ same() {
 has() {
 	[[ $1 == *"$2"* ]] || {
 		printf 'expected a part: %s\n             got: %.1500s\n' "$2" "$1"
+		return 1
+	}
+}
+
+# lacks TEXT PART
+lacks() {
+	[[ $1 != *"$2"* ]] || {
+		printf 'expected no: %s\n        got: %.1500s\n' "$2" "$1"
 		return 1
 	}
 }

@@ -108,3 +108,35 @@ record_node() {
 	echo "1000 10 child" >maps/perf-8.map
 	same "$(samples "$name" --debug-dir maps)" "parent child parent"
 }
+
+@test "an entry stays overwritten when the one that overwrote it goes too" {
+	pid=7
+	printf '1110 10 oldest\n1100 100 middle\n1104 3 newest\n1000 40 apart\n' >perf-7.map
+	map_capture
+	same "$(samples "$name" --debug-dir .)" "apart apart apart newest null"
+}
+
+@test "after exec, a child's code no longer goes by its parent's map" {
+	echo "1000 100 parents" >perf-7.map
+	capture <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		c.fork(7, 8)
+		c.sample(8, 0x1000)
+		c.comm(8, "other", is_exec=True)
+		c.mmap(8, 0x1000, 0x1000, "//anon")
+		c.sample(8, 0x1000)
+	EOF
+	same "$(samples "$name" --debug-dir .)" "parents null"
+}
+
+@test "among thousands of functions, none has its name long before it was loaded" {
+	capture <<-EOF
+		write_jitdump("jit-7.dump", *[(10, 0x100000 + 64 * i, 64, "early") for i in range(5000)], (10**9, 0x200000, 64, "late"))
+		c.event(monotonic=True)
+		c.mmap(7, 0x100000, 0x200000, "//anon")
+		c.mmap(7, 0x700000, 4096, "/jit-7.dump")
+		for time in 10**6, 10**8, 10**9:
+		    c.sample(7, 0x200000, time=time)
+	EOF
+	same "$(samples "$name")" "null null late"
+}

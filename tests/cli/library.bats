@@ -26,6 +26,15 @@ build() {
 	./program | grep -Ex 'inner < outer < main < .* < _start < complete'
 }
 
+@test "a program that was replaced while it runs gets no names from the new file" {
+	needs_x86_64
+	build "$root/docs/examples/sigprof.c"
+	cp program 'running (deleted)' && cp program running
+	exec {fd}<running
+	rm running && cp program running
+	lacks "$("/dev/fd/$fd")" inner
+}
+
 @test "it keeps its contracts, and reads a capture as the command does" {
 	build "$programs/use-library.c"
 	./program "$testdata/demo.data" "$testdata/sysroot" >found

@@ -168,6 +168,81 @@ only_at() {
 	done
 }
 
+@test "a file that was overwritten during the recording serves from nowhere" {
+	build -no-pie
+	capture <<-EOF
+		import os
+		app = os.stat("app")
+		c.extra_features[21] = c.words(10**9, 100 * 10**9)
+		place = c.pack("iiQQQIIQQ", 7, 7, 0x400000, 0x10000, 0, os.major(app.st_dev), os.minor(app.st_dev), app.st_ino, 0)
+		c.sideband(10, place + c.pack("II", 5, 2) + string("$PWD/app"), 7, time=10**9)
+		c.sample(7, symbols_of("app")["main"])
+		c.build_id("$PWD/app", "$id")
+	EOF
+	tar -cjf perf.data.tar.bz2 --transform "s,.*,${PWD#/}/app/$id/elf," app
+	same "$(found --debug-dir .)" "null -"
+	has "$(perfsym report 2>&1)" "it took the place of the file that ran"
+	same "$(found --symfs /)" "main names.c"
+}
+
+@test "a file that is replaced under its build id is withdrawn safely, for any -j" {
+	build -no-pie
+	capture <<-EOF
+		c.build_id("$PWD/app", "$id")
+		c.mmap(7, 0x400000, 0x10000, "$PWD/app", inode=1)
+		main = symbols_of("app")["main"]
+		for i in range(20000):
+		    c.sample(7, main)
+		c.mmap(8, 0x400000, 4096, "$PWD/app", inode=2, is_data=True)
+	EOF
+	cmp <(perfsym script -j1) <(perfsym script -j4)
+}
+
+@test "the tarball of an earlier recording on this machine does not serve by path" {
+	build
+	tar -cjf perf.data.tar.bz2 --transform "s,.*,opt/app/$id/elf," app
+	capture "hostname='$(uname -n)', release='$(uname -r)'" <<-EOF
+		c.mmap(7, 0x10000, 0x10000, "/opt/app")
+		c.sample(7, 0x10000 + symbols_of("app")["main"])
+	EOF
+	touch -d '1 hour ago' perf.data.tar.bz2
+	same "$(found)" "null -"
+	has "$(perfsym report 2>&1)" "it is older than the capture"
+	touch -d '1 hour' perf.data.tar.bz2
+	same "$(found)" "main names.c"
+}
+
+@test "a file for a machine that perfsym has no table for does not name x86-64 code" {
+	build
+	at_symbols app main
+	same "$(found --symfs /)" "main names.c"
+	printf '\363' | dd of=app bs=1 seek=18 conv=notrunc status=none # RISC-V
+	same "$(found --symfs /)" "null -"
+}
+
+@test "a long chain of links does not lead out of a symfs" {
+	build
+	at_symbols --path /0 app main
+	mkdir root
+	for i in {0..39}; do
+		ln -s "/$((i + 1))" "root/$i"
+	done
+	ln -s "$PWD/app" root/40
+	same "$(found --symfs root)" "null -"
+}
+
+@test "a debug section that unpacks beyond belief is refused" {
+	build -gz=zlib
+	python3 - <<-EOF
+		import struct, subprocess
+		data = bytearray(open("app", "rb").read())
+		fields = subprocess.getoutput("readelf -SW app").split(" .debug_info ")[1].split()
+		struct.pack_into("<Q", data, int(fields[2], 16) + 8, 10**9)
+		open("app", "wb").write(data)
+	EOF
+	has "$(perfsym symbolize app 0 2>&1)" "more than the limit of 10000 times its size"
+}
+
 @test "a damaged file costs only its own names, and one warning" {
 	build_split
 	cp app whole
@@ -221,12 +296,21 @@ build_kernel() {
 	run -1 perfsym report --vmlinux absent
 }
 
+@test "the marks of the kernel's linker script name no padding" {
+	needs_x86_64
+	printf '%s\n' 'entry: nop' '__entry_text_end: nop' '__idle_text_start:' '___idle: nop' | gcc -c -x assembler -o marks.o -
+	ld -e 0 -Ttext=0x1000 -o vmlinux marks.o
+	same "$(perfsym symbolize --json vmlinux 1000 1001 1002 | jq -r '.frames[0].symbol' | xargs)" "entry null ___idle"
+}
+
 @test "kallsyms comes from the build-id cache, unless it is all zeros" {
 	build_kernel
 	entry=$HOME/.debug/.build-id/${id::2}/${id:2}
 	mkdir -p "$entry"
 	nm vmlinux >"$entry/kallsyms"
 	same "$(found)" "run -"
+	grep -v ' _text$' "$entry/kallsyms" >unplaced
+	has "$(perfsym report -v --kallsyms unplaced 2>&1)" "it lacks _text"
 	sed -i 's/^[0-9a-f]*/0000000000000000/' "$entry/kallsyms"
 	same "$(found)" "null -"
 	has "$(perfsym report 2>&1)" "kallsyms was not used: all its addresses are zero"

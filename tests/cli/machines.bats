@@ -112,6 +112,23 @@ names() {
 	done
 }
 
+@test "zeros may follow compressed data" {
+	for compressor in gzip xz zstd; do
+		{ $compressor <"$testdata/demo.data" && head -c 512 /dev/zero; } >padded
+		perfsym info padded
+	done
+}
+
+@test "a sum of captures is the same in every run" {
+	capture <<-EOF
+		for k in range(100):
+		    c.mmap(7, 0x100000 * (k + 1), 0x1000, f"/absent/{k}")
+		    for i in range(300):
+		        c.sample(7, 0x100000 * (k + 1) + i)
+	EOF
+	cmp <(perfsym export --format pprof -j1 perf.data perf.data) <(perfsym export --format pprof -j4 perf.data perf.data)
+}
+
 @test "a wrong checksum of gzip is damage" {
 	gzip <"$testdata/demo-fp.data" >packed
 	printf '\0\0\0\0' | dd of=packed bs=1 seek=$(($(stat -c %s packed) - 8)) conv=notrunc status=none

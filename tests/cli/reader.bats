@@ -226,3 +226,25 @@ load helpers
 	run -3 perfsym report
 	has "$output" "data.N are missing"
 }
+
+@test "a member of a group has the stack that its leader sampled, whatever its own attr says" {
+	capture <<-EOF
+		c.event("leader", "IP TID TIME ID READ REGS_USER STACK_USER", read_format=12, regs_mask=0x180, dump_size=8)
+		c.event("member", "IP TID TIME ID READ REGS_USER", read_format=12, regs_mask=2**64 - 1, config=1)
+		c.sample(7, 5, values=(1, 1), regs=[0x7000, 5], stack=b"12345678")
+	EOF
+	same "$(samples '"\(.event):\(.stop)"')" "leader:unmapped-address member:unmapped-address"
+}
+
+@test "events that share one list of ids are refused" {
+	python3 - <<-EOF
+		from perfdata import *
+		c = Capture(attr_size=64)
+		ids = c.words(*range(1, 1000))
+		attrs = (c.attr(c.event()) + c.words(104, len(ids))) * 100
+		header = c.words(104, 80, 104 + len(ids), len(attrs), 104 + len(ids) + len(attrs), 0, 0, 0)
+		open("perf.data", "wb").write(b"PERFILE2" + header + bytes(32) + ids + attrs)
+	EOF
+	run -1 perfsym info
+	has "$output" "its events share their ids"
+}

@@ -46,3 +46,15 @@ TEST(what_is_not_understood_stays_as_it_is)
 		memcpy(deep + length, "PEA", 4);
 	assert_demangles(deep, deep);
 }
+
+TEST(a_name_that_would_take_megabytes_stays_mangled)
+{
+	struct text name = { 0 };
+
+	text_puts(&name, "_Z1fI1AIiiE");
+	for (const char *last = "123456789ABCDEFGHIJKLMNOPQRST"; *last; last++)
+		text_printf(&name, "S0_IS%c_S%c_E", *last, *last);
+	text_puts(&name, "Evv");
+	assert_demangles(text_string(&name), name.data);
+	text_deinit(&name);
+}

@@ -108,7 +108,10 @@ struct perfsym_error *perfsym_context_create(const struct perfsym_options *optio
 					     struct perfsym_context **ret);
 void perfsym_context_destroy(struct perfsym_context *context);
 
-/* The executable mappings of a process. `pid` serves only to find its /tmp/perf-PID.map. */
+/*
+ * The executable mappings of a process. Its /tmp/perf-PID.map is read once for each space, so make
+ * a new one to see code that was generated since.
+ */
 struct perfsym_space;
 
 struct perfsym_mapping {
@@ -129,7 +132,10 @@ struct perfsym_error *perfsym_space_map(struct perfsym_space *space,
 struct perfsym_error *perfsym_space_unmap(struct perfsym_space *space, uint64_t start,
 					  uint64_t length);
 
-/* Maps all that /proc says its process has now. */
+/*
+ * Maps all that /proc says its process has now. The files of a container are found under
+ * /proc/PID/root. One that was replaced or removed gives no names, and has its path in brackets.
+ */
 struct perfsym_error *perfsym_space_map_process(struct perfsym_space *space);
 
 struct perfsym_register {

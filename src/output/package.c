@@ -1,8 +1,8 @@
-/* Which package a file came from, so that `doctor` can name its debug package. */
+#include "output/package.h"
+
 #include <glob.h>
 
 #include "base/file.h"
-#include "locate/locate.h"
 
 #define DPKG_LISTS "/var/lib/dpkg/info/*.list"
 #define MAX_LIST_SIZE (64 * MIB)

@@ -1,20 +1,8 @@
-/* What the reader and the files of the rewriter share. */
+/* The description of a rewritten capture. */
 #pragma once
 
 #include "base/encoder.h"
-#include "capture/capture.h"
 #include "capture/input.h"
-
-/* Gets each record that is no sample, in order, and whatever follows it. */
-struct record_keeper {
-	struct error *(*keep)(struct record_keeper *keeper, struct span record);
-	struct spool kept;
-};
-
-/* capture.c. `keeper` is borrowed. */
-const struct input *capture_attach_keeper(struct capture *capture, struct record_keeper *keeper);
-
-/* rewrite_header.c */
 
 /* Whether a feature still holds after the rewriting. */
 bool feature_survives(uint64_t feature);

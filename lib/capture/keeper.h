@@ -1,0 +1,14 @@
+/* How a rewriter gets the records that make no sample. */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/input.h"
+
+/* Gets each record that is no sample, in order, and whatever follows it. */
+struct record_keeper {
+	struct error *(*keep)(struct record_keeper *keeper, struct span record);
+	struct spool kept;
+};
+
+/* `keeper` is borrowed. */
+const struct input *capture_attach_keeper(struct capture *capture, struct record_keeper *keeper);
