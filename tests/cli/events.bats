@@ -130,8 +130,8 @@ tracepoint() {
 @test "a program that spins and sleeps gets its own measure of each in --wall" {
 	needs_kernel_samples
 	gcc -O2 -g -o sleeper "$programs/sleeper.c"
-	for event in {context-switches,sched:sched_switch}/period=1/; do
-		record -e "$event" --switch-events -F 2000 --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
+	for event in context-switches/period=1/ sched:sched_switch; do
+		record -e "$event" --switch-events --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
 			skip "$event cannot be recorded here"
 		perfsym report --wall --json -e wall | jq -e --slurpfile times times.json '.events[0] as $wall | ($times[0] | add) as $all |
 			[$wall.rows[] | select($times[0][.symbol // ""]) | .total_period / $wall.period - $times[0][.symbol] / $all | fabs] |
