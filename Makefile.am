@@ -427,7 +427,11 @@ dist-hook:
 
 man1_MANS = perfsym.1
 MOSTLYCLEANFILES = perfsym.1 perfsym-completion/perfsym
-doc_DATA = $(srcdir)/docs/*.md
+doc_DATA = README.md
+manualdir = $(docdir)/docs
+manual_DATA = $(srcdir)/docs/*.md docs/report.png
+examplesdir = $(manualdir)/examples
+examples_DATA = $(srcdir)/docs/examples/*.c
 bashcompletiondir = $(datadir)/bash-completion/completions
 bashcompletion_DATA = perfsym-completion/perfsym
 zshcompletiondir = $(datadir)/zsh/site-functions
@@ -479,6 +483,7 @@ cli_tests = \
 tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = libcommand.la libperfsym-core.la $(CMOCKA_LIBS)
 tests_unit_tests_SOURCES = \
+	tests/unit/arch.c \
 	tests/unit/base.c \
 	tests/unit/demangle.c \
 	tests/unit/expression.c \

@@ -10,7 +10,8 @@
 static struct error *choose_named(struct job *job, const char *given, function_list *functions)
 {
 	const struct naming *naming = &pipeline_machine(job->pipeline)->registry.context.naming;
-	const char *name = display_name(naming, given, ""), *parameters = strrchr(given, '(');
+	const char *name = display_name(naming, given, ends_with(given, "@plt") ? "@plt" : ""),
+		   *parameters = strrchr(given, '(');
 	bool is_known = false;
 
 	vec_for_each(function, functions)

@@ -122,6 +122,11 @@ static struct error *judge(struct job *job, const struct side_of_diff sides[stat
 	return error_unless_allocated(job->regression);
 }
 
+static bool wants_graph(const struct options *options)
+{
+	return options->output && ends_with(options->output, ".svg");
+}
+
 static struct error *compare(struct job *job, struct side_of_diff sides[static SIDE_COUNT])
 {
 	const struct options *options = &job->options;
@@ -137,7 +142,7 @@ static struct error *compare(struct job *job, struct side_of_diff sides[static S
 		err = judge(job, sides, &difference);
 	if (!err)
 		err = job_open_output(job);
-	if (!err && options->output && ends_with(options->output, ".svg"))
+	if (!err && wants_graph(options))
 		err = write_graph(job, sides, difference.old_scale);
 	else if (!err && options->json)
 		write_diff_json(&job->destination.writer, &view);
@@ -154,6 +159,8 @@ struct error *run_diff(struct job *job)
 	if (job->options.operands.len != SIDE_COUNT)
 		return error_new(ERROR_ARGUMENT,
 				 "expected two captures: the old one and the new one");
+	if (wants_graph(&job->options) && job->options.json)
+		return error_new(ERROR_ARGUMENT, "--json cannot go to a flame graph");
 
 	struct error *err = read_sides(job, sides, FUNCTION_KEYS);
 	if (!err)

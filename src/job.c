@@ -60,6 +60,18 @@ static struct error *open_capture(struct job *job, const char *path)
 	return err || may_gain_counters(job) ? err : check_filter(job);
 }
 
+/* perf would read the pipe. A script's standard input may be one by chance, so only people are
+ * told. */
+static void hint_at_pipe(const struct job *job)
+{
+	struct stat status;
+
+	if (!job->options.quiet && isatty(STDERR_FILENO) && fstat(STDIN_FILENO, &status) == 0 &&
+	    S_ISFIFO(status.st_mode))
+		print_message("warning: ",
+			      "reading " DEFAULT_INPUT "; to read the pipe, give - as the file");
+}
+
 struct error *job_open_pipeline(struct job *job)
 {
 	const name_list *paths = &job->options.operands;
@@ -67,6 +79,8 @@ struct error *job_open_pipeline(struct job *job)
 	if (paths->len > 1)
 		return error_new(ERROR_ARGUMENT, "expected one capture, but '%s' follows '%s'",
 				 paths->data[1], paths->data[0]);
+	if (!paths->len)
+		hint_at_pipe(job);
 	return open_capture(job, paths->len ? paths->data[0] : DEFAULT_INPUT);
 }
 

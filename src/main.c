@@ -39,7 +39,8 @@ static void write_overview(struct writer *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		put_format(out, "  %-11s%s\n", commands[i].name, commands[i].summary);
 	put(out, "\nFILE is a capture or a bundle: perf.data unless given; - is standard input.\n"
-		 "'perfsym COMMAND --help' lists a command's options.\n");
+		 "'perfsym COMMAND --help' lists a command's options.\n"
+		 "'perfsym --version' tells the version.\n");
 }
 
 static struct error *write_command_help(struct job *job, enum command_id id)

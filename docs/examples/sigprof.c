@@ -1,8 +1,12 @@
 /*
  * Samples itself once, through SIGPROF, and prints the stack. For x86-64.
  *
- *     cc -D_GNU_SOURCE -O2 sigprof.c $(pkg-config --cflags --libs perfsym)
+ *     cc -O2 sigprof.c $(pkg-config --cflags --libs perfsym)
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT: the C library reserves it for this */
+#endif
+
 #include <perfsym/perfsym.h>
 #include <signal.h>
 #include <stdio.h>

@@ -25,6 +25,7 @@ enum {
 
 #define PLT_ENTRY_SIZE 16
 #define SHORT_PLT_ENTRY_SIZE 8
+#define MOLD_HEADER_SIZE 32
 #define CLONE_TAIL_SIZE 10
 
 /* clang-format off */
@@ -42,6 +43,7 @@ static const uint8_t sampled_registers[] = {
 #define JMP_RIP_RELATIVE "\xff\x25"
 #define PUSH_RIP_RELATIVE "\xff\x35"
 #define PUSH_IMMEDIATE "\x68"
+#define PUSH_R11 "\x41\x53"
 #define MOVE_TO_R11D "\x41\xbb"
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
@@ -76,13 +78,31 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 	return stub;
 }
 
+/* mold's entries leave their index in %r11, and its first one pushes that too. */
+static bool is_in_mold_header(struct span section, uint64_t offset, uint32_t *used_ret)
+{
+	struct cursor code = cursor_over(section, false);
+
+	accept_opcode(&code, ENDBR64);
+	if (offset >= MOLD_HEADER_SIZE || !accept_opcode(&code, PUSH_R11))
+		return false;
+	*used_ret = offset >= section.size - code.left ? 8 : 0;
+	accept_opcode(&code, PUSH_RIP_RELATIVE);
+	cursor_skip(&code, sizeof(int32_t));
+	*used_ret += offset >= section.size - code.left ? 8 : 0;
+	return true;
+}
+
 /* For lazy binding an entry pushes its index and jumps to the first, which pushes once more. */
 static uint32_t plt_stack_use(struct span section, uint64_t offset)
 {
 	struct cursor code = cursor_at(section, offset - offset % PLT_ENTRY_SIZE, false);
 	bool is_first = accept_opcode(&code, PUSH_RIP_RELATIVE);
 	int32_t displacement;
+	uint32_t used;
 
+	if (is_in_mold_header(section, offset, &used))
+		return used;
 	if (!is_first) {
 		accept_got_jump(&code, &displacement);
 		if (!accept_opcode(&code, PUSH_IMMEDIATE))

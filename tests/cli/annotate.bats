@@ -139,3 +139,10 @@ version() {
 	EOF
 	same "$(perfsym diff --json old.data perf.data | jq -c '[.rows[] | [.dso, .new_period]]')" '[["/tmp/perf-test/b",9],["/tmp/perf-test/a",0]]'
 }
+
+@test "-s NAME@plt means the PLT entry" {
+	needs_x86_64
+	gcc -o names "$programs/names.c"
+	at_symbols names "$(objdump -d names | sed -n 's/ <puts@plt>:$//p')"
+	same "$(perfsym annotate --json -s puts@plt | jq -c '[.functions[].symbol, .warnings]')" '["puts@plt",[]]'
+}

@@ -217,7 +217,7 @@ on_terminal() {
 @test "wrong usage gives status 2" {
 	for words in "" frobnicate "report --frobnicate" "report --sort size" "report -j0" "report --pid" \
 		"report --time soon" "report --percent-limit 101" "report --weight x" "script -F colour" \
-		"script a b" export "export --format doc" "report -g -s comm"; do
+		"script a b" export "export --format doc" "report -g -s comm" "diff --json -o d.svg a b" "report --wall --itrace"; do
 		# shellcheck disable=SC2086 # a whole command line
 		run -2 --separate-stderr perfsym $words
 		same "$output" ""
@@ -258,4 +258,10 @@ on_terminal() {
 	{ head -c 10M /dev/zero | tr '\0' z && echo " 1"; } >addresses
 	run -3 --separate-stderr perfsym symbolize --json "$testdata/sysroot/tmp/perfsym-demo/demo" <addresses
 	same "$(jq -r .address <<<"$output")" 0x1
+}
+
+@test "a person who pipes a capture in is told how it would be read" {
+	cp "$testdata/demo.data" perf.data
+	has "$(script -qec 'echo | perfsym info --no-pager' /dev/null)" "give - as the file"
+	lacks "$(echo | perfsym info 2>&1)" "give - as the file"
 }
