@@ -114,7 +114,8 @@ agrees_with_llvm() {
 
 @test "symbolize agrees with LLVM on Rust, and qualifies its names" {
 	needs_llvm
-	HOME=$real_home rustc -O -g -o words "$programs/words.rs" || skip "rustc is not installed"
+	HOME=$real_home rustc --version || skip "rustc is not installed"
+	HOME=$real_home rustc -O -g -o words "$programs/words.rs"
 	agrees_with_llvm words
 	perfsym symbolize words <addresses | grep -m1 ': words::text::scramble at .*/words.rs:7$'
 }
