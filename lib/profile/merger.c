@@ -81,7 +81,7 @@ static const struct site *stand_in_for_site(struct merger *merger, struct counts
 static bool map_sites(struct merger *merger, struct counts *sum, const struct counts *part,
 		      index_list *ids)
 {
-	if (!vec_extend_zeroed(ids, part->sites.len))
+	if (!part->sites.len || !vec_extend_zeroed(ids, part->sites.len))
 		return false;
 	vec_for_each(stack, &part->stacks) {
 		for (uint32_t depth = 0; depth < (*stack)->depth; depth++) {

@@ -154,11 +154,14 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 			       const struct unwind_rule **ret)
 {
 	struct rule_query exact = *query;
-	struct error *err = compile(book, query, NULL, ret);
+	const struct unwind_rule *general = NULL;
+	struct error *err = compile(book, query, NULL, &general);
 
+	*ret = general;
+	if (!general || !query->image ||
+	    (rule_is_from_table(general) && !arch_has_link(query->arch)))
+		return err;
 	/* Only the instructions may tell where in a function its frame is whole. */
 	exact.is_exact = true;
-	if (err || !query->image || (rule_is_from_table(*ret) && !arch_has_link(query->arch)))
-		return err;
-	return compile(book, &exact, *ret, ret);
+	return compile(book, &exact, general, ret);
 }
