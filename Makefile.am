@@ -85,6 +85,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/table.h \
 	lib/base/text.c \
 	lib/base/text.h \
+	lib/base/trial.c \
+	lib/base/trial.h \
 	lib/base/util.h \
 	lib/base/vec.c \
 	lib/base/vec.h \

@@ -8,21 +8,6 @@
 #define MAX_COUNT (8 * KIB)
 #define MAX_DEPTH 1000
 
-bool print_format_can_be_parsed(const char *text)
-{
-	for (char quote = '\0'; *text; text++) {
-		if (quote && *text == '\\' && text[1])
-			text++;
-		else if (*text == quote)
-			quote = '\0';
-		else if (!quote && (*text == '"' || *text == '\''))
-			quote = *text;
-		else if (!quote && (*text == '/' || *text == '%') && !strtoull(text + 1, NULL, 0))
-			return false;
-	}
-	return true;
-}
-
 static uint64_t value_of(const struct tep_format_field *field, struct cursor sample)
 {
 	if (!field)
@@ -68,6 +53,11 @@ static bool is_count(struct check check, const struct tep_print_arg *arg)
 	return is_safe(check, arg) && bound_of(&check, arg) <= MAX_COUNT;
 }
 
+static bool is_divisor(const struct tep_print_arg *arg)
+{
+	return arg && arg->type == TEP_PRINT_ATOM && strtoull(arg->atom.atom, NULL, 0);
+}
+
 static bool is_inside(const struct check *check, const struct tep_format_field *field)
 {
 	return !field ||
@@ -100,6 +90,8 @@ static bool is_safe(struct check check, const struct tep_print_arg *arg)
 		       is_count(check, arg->int_array.count) &&
 		       is_safe(check, arg->int_array.el_size) &&
 		       bound_of(&check, arg->int_array.el_size) <= 8;
+	if (type == TEP_PRINT_OP && (arg->op.op[0] == '/' || arg->op.op[0] == '%'))
+		return is_safe(check, arg->op.left) && is_divisor(arg->op.right);
 	if (type == TEP_PRINT_OP)
 		return is_safe(check, arg->op.left) &&
 		       (equals(arg->op.op, "[") ? is_count : is_safe)(check, arg->op.right);

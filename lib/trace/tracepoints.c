@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "base/trial.h"
 #include "trace/print_format.h"
 
 struct tracepoints {
@@ -11,6 +12,7 @@ struct tracepoints {
 #ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
 	struct tep_handle *handle;
 	struct trace_seq printed;
+	bool has_tried_all, are_all_parsable;
 	struct table kinds;   /* by id */
 	struct arena arena;   /* for those */
 	struct arena strings; /* of one sample */
@@ -48,27 +50,69 @@ static void stop(struct tracepoints *self)
 	arena_deinit(&self->strings);
 }
 
-static void parse(struct tracepoints *self, const struct tracepoint_format *format,
-		  struct kind *kind)
-{
-	const char *print = strstr(format->text, "\nprint fmt:");
-	bool is_safe = print && print_format_can_be_parsed(print);
-	struct text text = { 0 };
+struct parsing {
+	struct tep_handle *handle;
+	const char *system;
+	struct text text;
+};
 
-	text_append(&text, format->text,
-		    is_safe || !print ? strlen(format->text) : (size_t)(print - format->text));
-	text_puts(&text, is_safe ? "" : "\nprint fmt: \"\"\n");
+static void parse_and_free(void *context)
+{
+	const struct parsing *parsing = context;
+
+	tep_parse_event(parsing->handle, parsing->text.data, parsing->text.len, parsing->system);
+	tep_free(parsing->handle);
+}
+
+/* The parser crashes on many a malformed text, and a capture may hold any. */
+static bool is_parsable(struct parsing *parsing)
+{
+	return text_string(&parsing->text) && survives_trial(parse_and_free, parsing);
+}
+
+static void parse_all_and_free(void *context)
+{
+	const struct tracepoints *self = context;
+
+	vec_for_each(format, &self->tracing->formats)
+		tep_parse_event(self->handle, format->text, strlen(format->text), format->system);
+	tep_free(self->handle);
+}
+
+/* One trial usually serves for all. */
+static void try_all(struct tracepoints *self)
+{
 	tep_set_file_bigendian(self->handle,
 			       self->tracing->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_local_bigendian(self->handle,
 				HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(self->handle, self->tracing->long_size == 4 ? 4 : 8);
-	if (!text.failed)
-		tep_parse_event(self->handle, text.data, text.len, format->system);
-	text_deinit(&text);
+	self->has_tried_all = true;
+	self->are_all_parsable = survives_trial(parse_all_and_free, self);
+}
+
+static void parse(struct tracepoints *self, const struct tracepoint_format *format,
+		  struct kind *kind)
+{
+	const char *print = strstr(format->text, "\nprint fmt:");
+	struct parsing parsing = { self->handle, format->system, { 0 } };
+
+	if (!self->has_tried_all)
+		try_all(self);
+	text_puts(&parsing.text, format->text);
+
+	bool is_whole =
+		print && (self->are_all_parsable ? !parsing.text.failed : is_parsable(&parsing));
+	if (!is_whole && !parsing.text.failed) {
+		parsing.text.len = print ? (size_t)(print - format->text) : parsing.text.len;
+		text_puts(&parsing.text, "\nprint fmt: \"\"\n");
+	}
+	if (is_whole || is_parsable(&parsing))
+		tep_parse_event(self->handle, parsing.text.data, parsing.text.len, format->system);
+	text_deinit(&parsing.text);
 	kind->event = tep_find_event(self->handle, (int)format->id);
 	kind->is_printable =
-		is_safe && kind->event && !((uint32_t)kind->event->flags & TEP_EVENT_FL_FAILED);
+		is_whole && kind->event && !((uint32_t)kind->event->flags & TEP_EVENT_FL_FAILED);
 }
 
 static const struct kind *kind_of(struct tracepoints *self, uint64_t id)

@@ -89,7 +89,8 @@ tracepoint() {
 
 @test "a print format that would crash or hang gives way to the plain fields" {
 	for format in '"%d", 1 / (REC->count + 3)' $'"%d %d", \\\'"\\\', 1 / (REC->count + 3)' '"%2000000000d", 1' '"%*d", REC->count, 1' \
-		'"%s", __print_hex(REC->path, 2000000000)' '"%s", __print_array(REC->path, REC->count, 4)' '"%d", REC->path[400000000]'; do
+		'"%s", __print_hex(REC->path, 2000000000)' '"%s", __print_array(REC->path, REC->count, 4)' '"%d", REC->path[400000000]' \
+		'"%s", __print_flags(REC->count, "|", { 1 / 0, "A" })'; do
 		tracepoint "$format"
 		has "$(timeout 20 perfsym script -q)" "app:open: count=-3"
 	done
