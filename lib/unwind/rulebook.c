@@ -13,6 +13,7 @@ struct interned {
 void rulebook_deinit(struct rulebook *book)
 {
 	table_deinit(&book->interned);
+	vec_free(&book->absurd_rows);
 	arena_deinit(&book->arena);
 }
 

@@ -5,10 +5,17 @@
 #include "image/image.h"
 #include "unwind/rule.h"
 
+struct cfi_row {
+	const Dwarf_CFI *cfi;
+	Dwarf_Addr start, end;
+};
+
 /* A zeroed one is empty. Thousands of addresses share a few dozen rules, so equal ones are merged.
  */
 struct rulebook {
 	struct table interned;
+	VEC(struct cfi_row)
+	absurd_rows; /* that take libdw seconds, and so are asked for only once */
 	struct arena arena;
 };
 

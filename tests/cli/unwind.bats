@@ -149,3 +149,19 @@ stop_of() {
 		cmp by1 by8
 	done
 }
+
+@test "CFI that names the millionth register is faulty" {
+	needs_x86_64
+	for number in 3 1000000; do
+		printf '%s\n' .globl\ f f: .cfi_startproc .cfi_undefined\ rip ".cfi_offset $number, -16" nop nop .cfi_endproc |
+			gcc -nostdlib -static -Wl,-e,f,--eh-frame-hdr -x assembler -o "app-$number" -
+	done
+	capture <<-EOF
+		c.event(fields="IP TID TIME REGS_USER STACK_USER", regs_mask=0x180, dump_size=8)
+		for pid, app in (7, "/app-3"), (8, "/app-1000000"):
+		    c.mmap(pid, 0x400000, 0x10000, app)
+		    for ip in 0x401000, 0x401001:
+		        c.sample(pid, ip, regs=[0x7000, ip], stack=bytes(8))
+	EOF
+	same "$(samples .stop --symfs .)" "complete complete bad-unwind-info bad-unwind-info"
+}
