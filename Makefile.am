@@ -135,6 +135,10 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/trace_data.h \
 	lib/capture/trace_setup.c \
 	lib/capture/tracing_data.c \
+	lib/image/cfi_check.c \
+	lib/image/cfi_check.h \
+	lib/image/cfi_table.c \
+	lib/image/cfi_table.h \
 	lib/image/demangle.c \
 	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \

@@ -6,17 +6,12 @@
 #include "base/encoder.h"
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
-	[DEBUG_INFO] = ".debug_info",
-	[DEBUG_ABBREV] = ".debug_abbrev",
-	[DEBUG_STR] = ".debug_str",
-	[DEBUG_STR_OFFSETS] = ".debug_str_offsets",
-	[DEBUG_LINE_STR] = ".debug_line_str",
-	[DEBUG_ADDR] = ".debug_addr",
-	[DEBUG_RANGES] = ".debug_ranges",
-	[DEBUG_RNGLISTS] = ".debug_rnglists",
-	[DEBUG_LINE] = ".debug_line",
-	[DEBUG_FRAME] = ".debug_frame",
-	[EH_FRAME] = ".eh_frame",
+	[DEBUG_INFO] = ".debug_info",	      [DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_STR] = ".debug_str",	      [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_ADDR] = ".debug_addr",
+	[DEBUG_RANGES] = ".debug_ranges",     [DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_LINE] = ".debug_line",	      [DEBUG_FRAME] = ".debug_frame",
+	[EH_FRAME_HDR] = ".eh_frame_hdr",     [EH_FRAME] = ".eh_frame",
 };
 
 /* The shell has the null section, the table of names, and then those above. */
@@ -78,7 +73,7 @@ static void emit_file_header(struct emitter *out)
 
 	out->next = mempcpy(out->next, identity, sizeof(identity));
 	emit(out, 2, ET_EXEC);
-	emit(out, 2, image->arch ? image->arch->elf_machine : EM_NONE);
+	emit(out, 2, image->arch ? image->arch->elf_machine : image->elf_machine);
 	emit(out, 4, EV_CURRENT);
 	out->next += (size_t)2 * image->word_size; /* no entry point, no program headers */
 	emit(out, image->word_size, HEADERS_OFFSET);
@@ -121,7 +116,7 @@ static void build_shell(struct dwarf_file *file, const struct image *image)
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		emit_section_header(&out, SHT_PROGBITS,
 				    file->sections[i].size ? (size_t)(name - names) : 0,
-				    i == EH_FRAME ? file->eh_frame_address : 0);
+				    file->addresses[i]);
 		name = stpcpy(name, section_names[i]) + 1;
 	}
 }
@@ -167,18 +162,14 @@ struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image
 	return file->dwarf ? NULL : dwarf_file_error();
 }
 
-struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image,
-				  enum cfi_section which, struct image_section section)
+struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image)
 {
 	struct error *err;
 
-	if (which == CFI_EH_FRAME) {
-		file->sections[EH_FRAME] = section.bytes;
-		file->eh_frame_address = section.address;
+	if (file->sections[EH_FRAME].size) {
 		err = error_unless_allocated(open_shell(file, image));
 		file->cfi = err ? NULL : dwarf_getcfi_elf(file->elf);
 	} else {
-		file->sections[DEBUG_FRAME] = section.bytes;
 		err = dwarf_file_open(file, image);
 		file->cfi = err ? NULL : dwarf_getcfi(file->dwarf);
 	}

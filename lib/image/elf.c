@@ -126,6 +126,8 @@ static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *hea
 			image->tables[TABLE_EXIDX] = segment_contents(image, &segment);
 		if (segment.p_type == PT_GNU_SFRAME)
 			image->tables[TABLE_SFRAME] = segment_contents(image, &segment);
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			image->eh_frame_hdr = segment_contents(image, &segment);
 		has_interpreter |= segment.p_type == PT_INTERP;
 		has_dependencies |=
 			segment.p_type == PT_DYNAMIC && needs_libraries(image, &segment, word_size);
@@ -149,6 +151,7 @@ static struct error *read_headers(struct elf_image *image)
 	uint8_t word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	image->image.big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	image->image.arch = arch_from_elf(header.e_machine, word_size);
+	image->image.elf_machine = header.e_machine;
 	image->image.word_size = word_size;
 	image->image.is_relocatable = header.e_type == ET_REL;
 
@@ -167,8 +170,8 @@ static void destroy(struct image *base)
 {
 	struct elf_image *image = elf_image_of(base);
 
-	dwarf_cfi_end(image->eh_frame);
-	dwarf_file_close(&image->debug_frame);
+	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
+		cfi_table_close(&image->cfi[i]);
 	image_destroy(image->mini_debug_info);
 	vec_for_each(section, &image->sections)
 		text_deinit(&section->contents);
@@ -198,30 +201,6 @@ static bool address_of(const struct image *base, uint64_t offset, uint64_t *addr
 	return found;
 }
 
-static struct error *open_cfi(struct image *base, enum cfi_section section, Dwarf_CFI **ret)
-{
-	struct elf_image *image = elf_image_of(base);
-	struct dwarf_file *file = &image->debug_frame;
-	struct image_section contents = { 0 };
-	struct error *err = NULL;
-
-	if (section == CFI_EH_FRAME) {
-		if (!image->has_sought_eh_frame && !base->is_debug_only)
-			image->eh_frame = dwarf_getcfi_elf(image->elf);
-		image->has_sought_eh_frame = true;
-		*ret = image->eh_frame;
-		return NULL;
-	}
-	if (!image->has_sought_debug_frame) {
-		image->has_sought_debug_frame = true;
-		err = elf_read_section(base, ".debug_frame", &contents.bytes);
-		if (contents.bytes.size)
-			err = dwarf_file_open_cfi(file, base, section, contents);
-	}
-	*ret = file->cfi;
-	return err;
-}
-
 static struct image_section find_code(const struct image *base, uint64_t address)
 {
 	const struct elf_image *image = elf_image_of(base);
@@ -243,6 +222,49 @@ static const struct image_section *find_plt(const struct image *base, uint64_t a
 	return NULL;
 }
 
+static struct image_section loaded_section(const struct elf_image *image, const char *name)
+{
+	const struct elf_section *section = elf_image_section(image, name);
+
+	return section ? (struct image_section){ section->header.sh_addr,
+						 elf_section_bytes(image, section) }
+		       : (struct image_section){ 0 };
+}
+
+/* Without section headers, only its start is known. It ends with an empty entry. */
+static struct image_section find_eh_frame(const struct elf_image *image)
+{
+	struct image_section section = loaded_section(image, ".eh_frame");
+	uint64_t address = cfi_header_target(&image->image, image->eh_frame_hdr);
+
+	if (section.bytes.size || !address)
+		return section;
+
+	struct image_section segment = find_code(&image->image, address);
+	struct cursor rest = cursor_at(segment.bytes, address - segment.address, false);
+	return (struct image_section){ address, cursor_span(&rest, rest.left) };
+}
+
+static struct error *open_cfi(struct image *base, enum cfi_section which,
+			      const struct cfi_table **ret)
+{
+	struct elf_image *image = elf_image_of(base);
+	struct image_section frames = { 0 }, header = { 0 };
+	struct error *err = NULL;
+
+	*ret = &image->cfi[which];
+	if (image->has_sought_cfi[which])
+		return NULL;
+	image->has_sought_cfi[which] = true;
+	if (which == CFI_DEBUG_FRAME) {
+		err = elf_read_section(base, ".debug_frame", &frames.bytes);
+	} else if (!base->is_debug_only) {
+		frames = find_eh_frame(image);
+		header = image->eh_frame_hdr;
+	}
+	return err ? err : cfi_table_open(&image->cfi[which], base, which, frames, header);
+}
+
 /* A linker that does not know SFrame makes no segment for it. */
 static struct image_section find_table(const struct image *base, enum unwind_table table)
 {
@@ -252,11 +274,7 @@ static struct image_section find_table(const struct image *base, enum unwind_tab
 		return (struct image_section){ 0 };
 	if (table != TABLE_SFRAME || image->tables[table].bytes.size)
 		return image->tables[table];
-
-	const struct elf_section *section = elf_image_section(image, ".sframe");
-	return section ? (struct image_section){ section->header.sh_addr,
-						 elf_section_bytes(image, section) }
-		       : (struct image_section){ 0 };
+	return loaded_section(image, ".sframe");
 }
 
 static bool offset_of(const struct image *base, uint64_t address, uint64_t *offset_ret)

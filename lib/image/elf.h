@@ -4,7 +4,7 @@
 #include <gelf.h>
 
 #include "base/text.h"
-#include "image/dwarf_file.h"
+#include "image/cfi_table.h"
 
 #ifndef PT_GNU_SFRAME
 #define PT_GNU_SFRAME 0x6474e554
@@ -39,9 +39,9 @@ struct elf_image {
 	VEC(struct elf_section) sections; /* by index */
 	VEC(struct image_section) plts;
 	struct image_section tables[UNWIND_TABLE_COUNT];
-	Dwarf_CFI *eh_frame;
-	struct dwarf_file debug_frame;
-	bool has_sought_eh_frame, has_sought_debug_frame;
+	struct image_section eh_frame_hdr;
+	struct cfi_table cfi[CFI_SECTION_COUNT];
+	bool has_sought_cfi[CFI_SECTION_COUNT];
 	struct image *mini_debug_info;
 	VEC(struct elf_export) exports; /* by hash */
 	bool has_read_exports;

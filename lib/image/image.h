@@ -17,8 +17,9 @@ struct image {
 	const struct image_ops *ops;
 	const struct arch *arch; /* NULL if unknown */
 	struct build_id build_id;
-	uint64_t entry;	     /* where a process starts in it; 0 in a library */
-	uint64_t debug_base; /* what its DWARF adds to every address */
+	uint64_t entry;	      /* where a process starts in it; 0 in a library */
+	uint64_t debug_base;  /* what its DWARF adds to every address */
+	uint16_t elf_machine; /* of an ELF file, which says it even where `arch` is NULL */
 	uint8_t word_size;
 	bool big_endian;
 	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
@@ -29,13 +30,15 @@ struct image {
 	bool has_source_info;
 };
 
+struct cfi_table;
 struct companions;
 struct naming;
 struct source_index;
 
 enum cfi_section {
 	CFI_EH_FRAME,
-	CFI_DEBUG_FRAME
+	CFI_DEBUG_FRAME,
+	CFI_SECTION_COUNT,
 };
 
 /* Unwind information that perfsym reads itself. */
@@ -76,8 +79,9 @@ struct image_ops {
 					   struct companions *companions,
 					   struct source_index **ret);
 
-	/* NULL if the image has no such section. */
-	struct error *(*open_cfi)(struct image *image, enum cfi_section section, Dwarf_CFI **ret);
+	/* It covers no address if the image has no such section. See cfi_table.h. */
+	struct error *(*open_cfi)(struct image *image, enum cfi_section section,
+				  const struct cfi_table **ret);
 
 	/* The reverse of address_of(). */
 	bool (*offset_of)(const struct image *image, uint64_t address, uint64_t *offset_ret);

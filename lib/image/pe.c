@@ -234,8 +234,8 @@ static void destroy(struct image *base)
 {
 	struct pe_image *image = pe_image_of(base);
 
-	for (size_t i = 0; i < ARRAY_SIZE(image->frames); i++)
-		dwarf_file_close(&image->frames[i]);
+	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
+		cfi_table_close(&image->cfi[i]);
 	vec_free(&image->layout.sections);
 	arena_deinit(&image->arena);
 	file_unmap(image->file);
@@ -256,28 +256,30 @@ static struct error *read_section(struct image *base, const char *name, struct s
 	return NULL;
 }
 
-static struct error *open_cfi(struct image *base, enum cfi_section which, Dwarf_CFI **ret)
+static struct image_section find_cfi(const struct pe_image *image, enum cfi_section which)
+{
+	const struct pe_section *section =
+		section_named(image, which == CFI_EH_FRAME ? ".eh_frame" : ".debug_frame");
+
+	/* Stripping cuts names to eight letters. */
+	if (!section && which == CFI_EH_FRAME)
+		section = section_named(image, ".eh_fram");
+	if (!section)
+		return (struct image_section){ 0 };
+	return (struct image_section){ image->image.debug_base + section->address, section->bytes };
+}
+
+static struct error *open_cfi(struct image *base, enum cfi_section which,
+			      const struct cfi_table **ret)
 {
 	struct pe_image *image = pe_image_of(base);
-	struct dwarf_file *file = &image->frames[which];
-	struct error *err = NULL;
 
-	if (!image->has_sought_frames[which]) {
-		const struct pe_section *section =
-			section_named(image, which == CFI_EH_FRAME ? ".eh_frame" : ".debug_frame");
-
-		if (!section && which == CFI_EH_FRAME)
-			section = section_named(
-				image, ".eh_fram"); /* stripping cuts names to eight letters */
-		if (section)
-			err = dwarf_file_open_cfi(
-				file, base, which,
-				(struct image_section){ base->debug_base + section->address,
-							section->bytes });
-		image->has_sought_frames[which] = true;
-	}
-	*ret = file->cfi;
-	return err;
+	*ret = &image->cfi[which];
+	if (image->has_sought_cfi[which])
+		return NULL;
+	image->has_sought_cfi[which] = true;
+	return cfi_table_open(&image->cfi[which], base, which, find_cfi(image, which),
+			      (struct image_section){ 0 });
 }
 
 static struct image_section find_code(const struct image *base, uint64_t address)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "image/dwarf_file.h"
+#include "image/cfi_table.h"
 
 #define PE_MAGIC "MZ"
 #define PE_SECTION_HEADER_SIZE 40
@@ -65,8 +65,8 @@ struct pe_image {
 	struct pe_layout layout;
 	struct span file; /* mapped */
 	struct arena arena;
-	struct dwarf_file frames[2]; /* by enum cfi_section */
-	bool has_sought_frames[2];
+	struct cfi_table cfi[CFI_SECTION_COUNT];
+	bool has_sought_cfi[CFI_SECTION_COUNT];
 };
 
 static inline struct pe_image *pe_image_of(const struct image *image)

@@ -1,12 +1,11 @@
 /* Compiles DWARF call frame information, as libdw presents it, to rules. */
 #include <dwarf.h>
-#include <malloc.h>
 
+#include "image/cfi_table.h"
 #include "unwind/rulebook.h"
 
 #define MAX_OPERATIONS 256
 #define BRANCH_SIZE 3
-#define LARGEST_FRAME_STATE MIB
 
 struct compiler {
 	struct rulebook *book;
@@ -159,6 +158,7 @@ static void compile_frame(struct compiler *compiler, Dwarf_Frame *frame, struct 
 	bool is_signal_frame;
 	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
 
+	rule->via = VIA_CFI;
 	rule->return_address = compile_register(compiler, frame, (uint32_t)column);
 	if (rule->return_address.kind == VALUE_UNDEFINED) {
 		rule->flags = RULE_OUTERMOST;
@@ -172,44 +172,17 @@ static void compile_frame(struct compiler *compiler, Dwarf_Frame *frame, struct 
 	compile_saved(compiler, frame, registers, rule);
 }
 
-static bool is_in_absurd_row(const struct rulebook *book, const Dwarf_CFI *cfi, uint64_t address)
-{
-	vec_for_each(row, &book->absurd_rows) {
-		if (row->cfi == cfi && address >= row->start && address < row->end)
-			return true;
-	}
-	return false;
-}
-
-/* libdw fills in every register up to the highest that a table names, be that the millionth. */
-static void refuse_if_absurd(struct compiler *compiler, const Dwarf_CFI *cfi, Dwarf_Frame *frame)
-{
-	struct cfi_row row = { .cfi = cfi };
-
-	if (malloc_usable_size(frame) <= LARGEST_FRAME_STATE)
-		return;
-	dwarf_frame_info(frame, &row.start, &row.end, NULL);
-	compiler->faulty = true;
-	compiler->out_of_memory |= !vec_push(&compiler->book->absurd_rows, row);
-}
-
-struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
-			  struct unwind_rule *rule, bool *found_ret)
+struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
+			  const struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret)
 {
 	struct compiler compiler = { .book = book, .arch = query->arch };
-	uint64_t address = query->address + query->image->debug_base;
-	Dwarf_Frame *frame = NULL;
+	Dwarf_Frame *frame = cfi_table_find(cfi, query->address + query->image->debug_base);
 
-	compiler.faulty = is_in_absurd_row(book, cfi, address);
-	*found_ret = compiler.faulty || dwarf_cfi_addrframe(cfi, address, &frame) == 0;
-	if (!*found_ret)
+	*found_ret = frame;
+	if (!frame)
 		return NULL;
-	if (frame)
-		refuse_if_absurd(&compiler, cfi, frame);
-	if (!compiler.faulty)
-		compile_frame(&compiler, frame, rule);
+	compile_frame(&compiler, frame, rule);
 	free(frame);
-	rule->via = VIA_CFI;
 	if (compiler.faulty)
 		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
 	return error_unless_allocated(!compiler.out_of_memory);

@@ -13,7 +13,6 @@ struct interned {
 void rulebook_deinit(struct rulebook *book)
 {
 	table_deinit(&book->interned);
-	vec_free(&book->absurd_rows);
 	arena_deinit(&book->arena);
 }
 
@@ -45,7 +44,7 @@ static struct error *try_cfi(struct rulebook *book, const struct rule_query *que
 			     struct image *image, enum cfi_section section,
 			     struct unwind_rule *rule, bool *found_ret)
 {
-	Dwarf_CFI *cfi = NULL;
+	const struct cfi_table *cfi = NULL;
 	struct error *err =
 		image->ops->open_cfi ? image->ops->open_cfi(image, section, &cfi) : NULL;
 

@@ -5,17 +5,10 @@
 #include "image/image.h"
 #include "unwind/rule.h"
 
-struct cfi_row {
-	const Dwarf_CFI *cfi;
-	Dwarf_Addr start, end;
-};
-
 /* A zeroed one is empty. Thousands of addresses share a few dozen rules, so equal ones are merged.
  */
 struct rulebook {
 	struct table interned;
-	VEC(struct cfi_row)
-	absurd_rows; /* that take libdw seconds, and so are asked for only once */
 	struct arena arena;
 };
 
@@ -47,8 +40,8 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
 
 /* Fills the zeroed `rule` if `cfi` covers the address. */
-struct error *compile_cfi(struct rulebook *book, const struct rule_query *query, Dwarf_CFI *cfi,
-			  struct unwind_rule *rule, bool *found_ret);
+struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
+			  const struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret);
 
 /* The same from other tables; false if they say nothing. */
 bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);

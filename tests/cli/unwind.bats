@@ -150,18 +150,47 @@ stop_of() {
 	done
 }
 
-@test "CFI that names the millionth register is faulty" {
+# stops_with_cfi DIRECTIVE...: in a function with that CFI and in its sound neighbour.
+# It is the same with an index, without one, in .debug_frame, and for x32.
+stops_with_cfi() {
 	needs_x86_64
-	for number in 3 1000000; do
-		printf '%s\n' .globl\ f f: .cfi_startproc .cfi_undefined\ rip ".cfi_offset $number, -16" nop nop .cfi_endproc |
-			gcc -nostdlib -static -Wl,-e,f,--eh-frame-hdr -x assembler -o "app-$number" -
-	done
+	printf '%s\n' .globl\ f f: .cfi_startproc .cfi_undefined\ rip .fill\ 256,1,0x90 "$@" nop .cfi_endproc \
+		.cfi_startproc .cfi_undefined\ rip nop .cfi_endproc >app.s
+	sed '1i .cfi_sections .debug_frame' app.s >debug.s
+	gcc -nostdlib -static -Wl,-e,f,--eh-frame-hdr -o indexed app.s
+	gcc -nostdlib -static -Wl,-e,f,--no-eh-frame-hdr -o plain app.s
+	gcc -nostdlib -static -Wl,-e,f -o debug debug.s
+	gcc -nostdlib -static -Wl,-e,f,--eh-frame-hdr -mx32 -o x32 app.s
 	capture <<-EOF
 		c.event(fields="IP TID TIME REGS_USER STACK_USER", regs_mask=0x180, dump_size=8)
-		for pid, app in (7, "/app-3"), (8, "/app-1000000"):
-		    c.mmap(pid, 0x400000, 0x10000, app)
-		    for ip in 0x401000, 0x401001:
-		        c.sample(pid, ip, regs=[0x7000, ip], stack=bytes(8))
+		c.mmap(7, 0x400000, 0x10000, "/app")
+		for ip in 0x401100, 0x401101:
+		    c.sample(7, ip, regs=[0x7000, ip], stack=bytes(8))
 	EOF
-	same "$(samples .stop --symfs .)" "complete complete bad-unwind-info bad-unwind-info"
+	for file in indexed plain debug x32; do
+		cp $file app
+		samples .stop --symfs . --no-repair
+	done | uniq
+}
+
+@test "CFI at the limits is used" {
+	same "$(stops_with_cfi '.cfi_offset 2047, -16' .rept\ 64 .cfi_remember_state .endr)" "complete complete"
+	same "$(stops_with_cfi .rept\ 500 .cfi_remember_state .cfi_restore_state .endr)" "complete complete"
+}
+
+@test "CFI is found without section headers, and despite an index that is out of order" {
+	stops_with_cfi >/dev/null
+	for damage in 'data[0x28:0x30], data[0x3c:0x40] = bytes(8), bytes(4)' \
+		'at = data.index(b"\1\x1b\3;") + 12; data[at:at + 16] = data[at + 8:at + 16] + data[at:at + 8]'; do
+		python3 -c "data = bytearray(open('indexed', 'rb').read()); $damage; open('app', 'wb').write(data)"
+		same "$(samples .stop --symfs . --no-repair)" "complete complete"
+	done
+}
+
+@test "CFI past the limits costs only its own function" {
+	local without="no-unwind-info complete"
+
+	same "$(stops_with_cfi '.cfi_offset 2048, -16')" "$without"
+	same "$(stops_with_cfi '.cfi_same_value 100000000' .rept\ 8 .cfi_remember_state .endr '.cfi_escape 0x3f')" "$without"
+	same "$(stops_with_cfi .rept\ 65 .cfi_remember_state .endr)" "$without"
 }

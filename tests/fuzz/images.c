@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "image/cfi_table.h"
 #include "image/demangle.h"
-#include "image/dwarf_file.h"
 #include "image/jit.h"
 #include "image/kallsyms.h"
 #include "image/source.h"
@@ -27,7 +27,7 @@ struct table_image {
 	struct image image;
 	struct span bytes;
 	enum unwind_table table; /* UNWIND_TABLE_COUNT for CFI */
-	struct dwarf_file file;
+	struct cfi_table cfi[CFI_SECTION_COUNT];
 };
 
 static const struct code_info *find_code(struct unwind_space *space, uint64_t address)
@@ -86,11 +86,26 @@ static struct image_section find_bytes(const struct image *image, uint64_t addre
 							  : (struct image_section){ 0 };
 }
 
-static struct error *open_cfi(struct image *image, enum cfi_section section, Dwarf_CFI **ret)
+static struct error *open_cfi(struct image *image, enum cfi_section section,
+			      const struct cfi_table **ret)
 {
-	*ret = section == CFI_EH_FRAME ? container_of(image, struct table_image, image)->file.cfi
-				       : NULL;
+	*ret = &container_of(image, struct table_image, image)->cfi[section];
 	return NULL;
+}
+
+/* As with a linker's output, .eh_frame_hdr may come first. */
+static void read_cfi(struct table_image *self)
+{
+	struct image_section whole = { TABLE_ADDRESS, self->bytes }, none = { 0 };
+	uint64_t target = cfi_header_target(&self->image, whole);
+	uint64_t start = target ? target : TABLE_ADDRESS;
+	struct cursor rest = cursor_at(self->bytes, start - TABLE_ADDRESS, false);
+	struct image_section frames = { start, cursor_span(&rest, rest.left) };
+
+	error_free(cfi_table_open(&self->cfi[CFI_EH_FRAME], &self->image, CFI_EH_FRAME, frames,
+				  whole));
+	error_free(cfi_table_open(&self->cfi[CFI_DEBUG_FRAME], &self->image, CFI_DEBUG_FRAME, whole,
+				  none));
 }
 
 static void walk_table(struct span input, enum unwind_table table, const char *arch_name)
@@ -102,10 +117,10 @@ static void walk_table(struct span input, enum unwind_table table, const char *a
 	struct table_image self = { { &ops, arch, .word_size = arch->word_size }, input, table };
 
 	if (table == UNWIND_TABLE_COUNT)
-		error_free(dwarf_file_open_cfi(&self.file, &self.image, CFI_EH_FRAME,
-					       (struct image_section){ TABLE_ADDRESS, input }));
+		read_cfi(&self);
 	walk(&self.image, input);
-	dwarf_file_close(&self.file);
+	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
+		cfi_table_close(&self.cfi[i]);
 }
 
 void fuzz_cfi(struct span input)
