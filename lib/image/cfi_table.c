@@ -1,6 +1,7 @@
 /*
- * With an index, each entry is vetted as it is looked up, which spares reading the whole of a large
- * table. Without one libdw goes through all entries, so the unsafe ones are struck out beforehand.
+ * With an index, each entry is vetted when first looked up, which spares reading the whole of a
+ * large table. Without one libdw goes through all entries, so the unsafe ones are struck out
+ * beforehand.
  */
 #include "image/cfi_table.h"
 
@@ -46,7 +47,13 @@ static struct span header_rows(const struct image *image, struct span header)
 	return cursor_array(&cursor, cursor_u32(&cursor), ROW_SIZE);
 }
 
-static uint64_t indexed_address(const struct cfi_table *table, size_t row, enum column column)
+static size_t row_count(const struct cfi_table *table)
+{
+	return table->index.size / ROW_SIZE;
+}
+
+static ALWAYS_INLINE uint64_t indexed_address(const struct cfi_table *table, size_t row,
+					      enum column column)
 {
 	struct cursor cursor = cursor_at(table->index, row * ROW_SIZE + column * sizeof(int32_t),
 					 table->entries.image->big_endian);
@@ -59,7 +66,7 @@ static bool is_index_sorted(const struct cfi_table *table)
 {
 	uint64_t previous = 0;
 
-	for (size_t row = 0; row < table->index.size / ROW_SIZE; row++) {
+	for (size_t row = 0; row < row_count(table); row++) {
 		uint64_t address = indexed_address(table, row, COLUMN_CODE);
 
 		if (address < previous)
@@ -119,7 +126,11 @@ struct error *cfi_table_open(struct cfi_table *table, const struct image *image,
 		return NULL;
 	table->entries = (struct cfi_entries){ image, which, frames.bytes };
 	table->file.addresses[EH_FRAME] = frames.address;
-	if (!adopt_index(table, header) && !strike_out_unsafe_entries(table))
+
+	bool allocated = adopt_index(table, header)
+				 ? vec_extend_zeroed(&table->vetted, row_count(table) / 8 + 1)
+				 : strike_out_unsafe_entries(table);
+	if (!allocated)
 		return error_no_memory();
 	table->file.sections[section] = table->entries.bytes;
 	return dwarf_file_open_cfi(&table->file, image);
@@ -128,29 +139,38 @@ struct error *cfi_table_open(struct cfi_table *table, const struct image *image,
 void cfi_table_close(struct cfi_table *table)
 {
 	dwarf_file_close(&table->file);
+	vec_free(&table->vetted);
 	free(table->copy);
 	table->copy = NULL;
 }
 
-static bool is_indexed_entry_safe(const struct cfi_table *table, uint64_t address)
+static size_t find_row(const struct cfi_table *table, uint64_t address)
 {
 	size_t row = 0;
-	uint64_t next;
 
-	for (size_t count = table->index.size / ROW_SIZE, half; count > 1; count -= half) {
+	for (size_t count = row_count(table), half; count > 1; count -= half) {
 		half = count / 2;
 		row = indexed_address(table, row + half, COLUMN_CODE) <= address ? row + half : row;
 	}
-	return cfi_entry_is_safe(
-		&table->entries,
-		indexed_address(table, row, COLUMN_ENTRY) - table->file.addresses[EH_FRAME], &next);
+	return row;
 }
 
-Dwarf_Frame *cfi_table_find(const struct cfi_table *table, uint64_t address)
+static bool vet_row(struct cfi_table *table, size_t row)
+{
+	uint64_t entry = indexed_address(table, row, COLUMN_ENTRY), next;
+	uint8_t *bits = &table->vetted.data[row / 8], bit = (uint8_t)BIT(row % 8);
+
+	if (!(*bits & bit) &&
+	    cfi_entry_is_safe(&table->entries, entry - table->file.addresses[EH_FRAME], &next))
+		*bits |= bit;
+	return *bits & bit;
+}
+
+Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address)
 {
 	Dwarf_Frame *frame;
 
-	if (!table->file.cfi || (table->index.size && !is_indexed_entry_safe(table, address)))
+	if (!table->file.cfi || (table->index.size && !vet_row(table, find_row(table, address))))
 		return NULL;
 	return dwarf_cfi_addrframe(table->file.cfi, address, &frame) == 0 ? frame : NULL;
 }

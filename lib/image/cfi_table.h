@@ -1,6 +1,7 @@
 /* One section of call frame information. libdw runs its entries, those that cfi_check.h lets by. */
 #pragma once
 
+#include "base/vec.h"
 #include "image/cfi_check.h"
 #include "image/dwarf_file.h"
 
@@ -8,8 +9,9 @@
 struct cfi_table {
 	struct dwarf_file file;
 	struct cfi_entries entries;
-	struct span index; /* the rows of .eh_frame_hdr, if they are sound */
-	uint8_t *copy;	   /* what `entries` points to, if some had to be struck out */
+	struct span index;   /* the rows of .eh_frame_hdr, if they are sound */
+	VEC(uint8_t) vetted; /* a bit for each of them whose entry is known to be safe */
+	uint8_t *copy;	     /* what `entries` points to, if some had to be struck out */
 };
 
 /* `header` is .eh_frame_hdr. Either section may be empty; both are borrowed. */
@@ -19,7 +21,7 @@ struct error *cfi_table_open(struct cfi_table *table, const struct image *image,
 void cfi_table_close(struct cfi_table *table);
 
 /* The state at `address`, for the caller to free(). NULL if no sound entry covers it. */
-Dwarf_Frame *cfi_table_find(const struct cfi_table *table, uint64_t address);
+Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address);
 
 /* Where .eh_frame_hdr says that .eh_frame is; 0 if it does not. */
 uint64_t cfi_header_target(const struct image *image, struct image_section header);

@@ -245,8 +245,7 @@ static struct image_section find_eh_frame(const struct elf_image *image)
 	return (struct image_section){ address, cursor_span(&rest, rest.left) };
 }
 
-static struct error *open_cfi(struct image *base, enum cfi_section which,
-			      const struct cfi_table **ret)
+static struct error *open_cfi(struct image *base, enum cfi_section which, struct cfi_table **ret)
 {
 	struct elf_image *image = elf_image_of(base);
 	struct image_section frames = { 0 }, header = { 0 };

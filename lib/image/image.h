@@ -81,7 +81,7 @@ struct image_ops {
 
 	/* It covers no address if the image has no such section. See cfi_table.h. */
 	struct error *(*open_cfi)(struct image *image, enum cfi_section section,
-				  const struct cfi_table **ret);
+				  struct cfi_table **ret);
 
 	/* The reverse of address_of(). */
 	bool (*offset_of)(const struct image *image, uint64_t address, uint64_t *offset_ret);

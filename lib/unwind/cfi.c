@@ -173,7 +173,7 @@ static void compile_frame(struct compiler *compiler, Dwarf_Frame *frame, struct 
 }
 
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
-			  const struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret)
+			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret)
 {
 	struct compiler compiler = { .book = book, .arch = query->arch };
 	Dwarf_Frame *frame = cfi_table_find(cfi, query->address + query->image->debug_base);

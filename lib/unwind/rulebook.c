@@ -44,7 +44,7 @@ static struct error *try_cfi(struct rulebook *book, const struct rule_query *que
 			     struct image *image, enum cfi_section section,
 			     struct unwind_rule *rule, bool *found_ret)
 {
-	const struct cfi_table *cfi = NULL;
+	struct cfi_table *cfi = NULL;
 	struct error *err =
 		image->ops->open_cfi ? image->ops->open_cfi(image, section, &cfi) : NULL;
 

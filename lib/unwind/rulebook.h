@@ -41,7 +41,7 @@ const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t siz
 
 /* Fills the zeroed `rule` if `cfi` covers the address. */
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
-			  const struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret);
+			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret);
 
 /* The same from other tables; false if they say nothing. */
 bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);

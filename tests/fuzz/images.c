@@ -86,8 +86,7 @@ static struct image_section find_bytes(const struct image *image, uint64_t addre
 							  : (struct image_section){ 0 };
 }
 
-static struct error *open_cfi(struct image *image, enum cfi_section section,
-			      const struct cfi_table **ret)
+static struct error *open_cfi(struct image *image, enum cfi_section section, struct cfi_table **ret)
 {
 	*ret = &container_of(image, struct table_image, image)->cfi[section];
 	return NULL;
