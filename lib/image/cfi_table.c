@@ -166,11 +166,16 @@ static bool vet_row(struct cfi_table *table, size_t row)
 	return *bits & bit;
 }
 
-Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address)
+Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address, bool *refused_ret)
 {
 	Dwarf_Frame *frame;
 
-	if (!table->file.cfi || (table->index.size && !vet_row(table, find_row(table, address))))
+	*refused_ret =
+		table->file.cfi && table->index.size && !vet_row(table, find_row(table, address));
+	if (!table->file.cfi || *refused_ret)
 		return NULL;
-	return dwarf_cfi_addrframe(table->file.cfi, address, &frame) == 0 ? frame : NULL;
+	if (dwarf_cfi_addrframe(table->file.cfi, address, &frame) == 0)
+		return frame;
+	*refused_ret = table->copy; /* What a struck-out entry covered is not known. */
+	return NULL;
 }

@@ -20,8 +20,11 @@ struct error *cfi_table_open(struct cfi_table *table, const struct image *image,
 			     struct image_section header);
 void cfi_table_close(struct cfi_table *table);
 
-/* The state at `address`, for the caller to free(). NULL if no sound entry covers it. */
-Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address);
+/*
+ * The state at `address`, for the caller to free(). NULL if no sound entry covers it; then
+ * `refused_ret` tells whether an unsafe one may do so.
+ */
+Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address, bool *refused_ret);
 
 /* Where .eh_frame_hdr says that .eh_frame is; 0 if it does not. */
 uint64_t cfi_header_target(const struct image *image, struct image_section header);

@@ -176,8 +176,12 @@ struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
 			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret)
 {
 	struct compiler compiler = { .book = book, .arch = query->arch };
-	Dwarf_Frame *frame = cfi_table_find(cfi, query->address + query->image->debug_base);
+	bool refused;
+	Dwarf_Frame *frame =
+		cfi_table_find(cfi, query->address + query->image->debug_base, &refused);
 
+	if (refused)
+		rule->stop_if_wrong = STOP_BAD_UNWIND_INFO;
 	*found_ret = frame;
 	if (!frame)
 		return NULL;

@@ -62,9 +62,10 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 	bool is_at_entry = image && image->entry && query->address - image->entry < ENTRY_CODE_SIZE;
 
 	rule->via = VIA_FRAME_POINTER;
-	rule->stop_if_wrong = (image && !image->is_debug_only) || query->is_generated
-				      ? STOP_NO_UNWIND_INFO
-				      : STOP_MISSING_IMAGE;
+	if (rule->stop_if_wrong != STOP_BAD_UNWIND_INFO)
+		rule->stop_if_wrong = (image && !image->is_debug_only) || query->is_generated
+					      ? STOP_NO_UNWIND_INFO
+					      : STOP_MISSING_IMAGE;
 	rule->flags = RULE_ONLY_SLOTS | (is_at_entry ? RULE_AT_ENTRY : 0);
 	if (arch->frame_chain == CHAIN_NONE) {
 		rule->flags = is_at_entry ? RULE_OUTERMOST : RULE_DEAD_END;

@@ -39,7 +39,10 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 /* A lasting copy of `bytes`, the same for equal ones. NULL if memory ran out. */
 const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
 
-/* Fills the zeroed `rule` if `cfi` covers the address. */
+/*
+ * Fills the zeroed `rule` if `cfi` covers the address. Where an entry was refused it sets only
+ * `stop_if_wrong`, so that other sources are still tried.
+ */
 struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
 			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret);
 

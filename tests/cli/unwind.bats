@@ -188,9 +188,9 @@ stops_with_cfi() {
 }
 
 @test "CFI past the limits costs only its own function" {
-	local without="no-unwind-info complete"
+	local stops="bad-unwind-info complete"
 
-	same "$(stops_with_cfi '.cfi_offset 2048, -16')" "$without"
-	same "$(stops_with_cfi '.cfi_same_value 100000000' .rept\ 8 .cfi_remember_state .endr '.cfi_escape 0x3f')" "$without"
-	same "$(stops_with_cfi .rept\ 65 .cfi_remember_state .endr)" "$without"
+	same "$(stops_with_cfi '.cfi_offset 2048, -16')" "$stops"
+	same "$(stops_with_cfi '.cfi_same_value 100000000' .rept\ 8 .cfi_remember_state .endr '.cfi_escape 0x3f')" "$stops"
+	same "$(stops_with_cfi .rept\ 65 .cfi_remember_state .endr)" "$stops"
 }
