@@ -482,6 +482,7 @@ cli_tests = \
 	tests/cli/commands.bats \
 	tests/cli/debuginfod.bats \
 	tests/cli/elf.bats \
+	tests/cli/harness.bats \
 	tests/cli/jit.bats \
 	tests/cli/pe.bats \
 	tests/cli/processes.bats

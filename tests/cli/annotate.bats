@@ -11,7 +11,7 @@ load helpers
 	has "$output" "several functions match"
 	same "$(demo annotate --json -s 'sha..._row' | jq -r '.functions[].symbol')" shade_row
 	has "$(demo annotate -s 'noise(int)' 2>&1)" "overloads of noise are shown together"
-	has "$(perfsym annotate -s noise "$testdata/demo.data" 2>&1)" "100% of its samples have no name"
+	has "$(exits 1 perfsym annotate -s noise "$testdata/demo.data" 2>&1)" "100% of its samples have no name"
 }
 
 @test "source is shown if it is found, and instructions either way" {

@@ -127,7 +127,7 @@ chosen() {
 }
 
 @test "script agrees with perf script" {
-	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+	needs_perf
 	cp "$testdata/demo-fp.data" perf.data
 	for fields in comm,tid,time,period,event comm,pid,tid,time,event,ip,sym,symoff,dso; do
 		same "$(perfsym script -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)" \

@@ -63,8 +63,7 @@ big_capture() {
 
 @test "a capture that shrinks while it is read is named" {
 	big_capture
-	{ perfsym script 2>errors || echo $? >status; } | { read -r _ && truncate -s 4096 perf.data && cat >/dev/null; }
-	same "$(cat status)" 1
+	exits 1 perfsym script 2>errors | { read -r _ && truncate -s 4096 perf.data && cat >/dev/null; }
 	has "$(cat errors)" "perf.data: it shrank"
 }
 
@@ -80,14 +79,14 @@ big_capture() {
 @test "an interrupt leaves no half-written output" {
 	big_capture
 	mkdir out
-	python3 - <<-'EOF'
+	EXPECTED_STATUS=0,130 python3 - <<-'EOF'
 		import os, signal, subprocess
 		signal.signal(signal.SIGINT, signal.SIG_DFL)
-		command = subprocess.Popen(["perfsym", "export", "-q", "-o", "out/a.json"])
+		command = subprocess.Popen(["perfsym", "export", "-q", "-o", "out/a.json"], start_new_session=True)
 		while not os.listdir("out"):
 		    assert command.poll() is None
-		command.send_signal(signal.SIGINT)
-		assert (command.wait(), os.listdir("out")) in ((-signal.SIGINT, []), (0, ["a.json"]))
+		os.killpg(command.pid, signal.SIGINT)
+		assert (command.wait(), os.listdir("out")) in ((130, []), (0, ["a.json"]))
 	EOF
 }
 
@@ -95,11 +94,13 @@ big_capture() {
 	[[ ${TEST_CFLAGS-} != *sanitize* ]] || skip "sanitizers need much address space"
 	demo report -j1 >expected
 	floor=20000
-	until (ulimit -v $floor && perfsym --version) >/dev/null 2>&1; do
+	# Until there is room for the libraries, it is the loader that fails, in ways of its own.
+	until (ulimit -v $floor && "$build_directory/perfsym" --version) >/dev/null 2>&1; do
 		floor=$((floor + 1000))
+		[ $floor -lt 1000000 ]
 	done
 	for limit in $(seq $floor 100 $((floor + 12000))); do
-		if (ulimit -v "$limit" && demo report -j1) >out 2>errors; then
+		if (ulimit -v "$limit" && EXPECTED_STATUS=0,1 demo report -j1) >out 2>errors; then
 			cmp out expected
 			echo whole
 		else

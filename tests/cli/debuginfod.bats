@@ -60,7 +60,7 @@ serve() {
 	same "$stderr" ""
 	grep -q "$id/executable" requests
 	grep -q fedcba9876543210 requests
-	run ! grep 0123456789abcdef requests
+	run -1 grep 0123456789abcdef requests
 
 	strip -o app served/app
 	has "$(samples '.frames[0].file')" served/names.c

@@ -35,7 +35,8 @@ split_off() {
 
 @test "zstd sections" {
 	build gcc -g
-	objcopy --compress-debug-sections=zstd tree || skip "objcopy lacks zstd"
+	[[ $(objcopy --help) == *zstd* ]] || skip "objcopy lacks zstd"
+	objcopy --compress-debug-sections=zstd tree
 	exact
 }
 
@@ -117,7 +118,8 @@ agrees_with_llvm() {
 	HOME=$real_home rustc --version || skip "rustc is not installed"
 	HOME=$real_home rustc -O -g -o words "$programs/words.rs"
 	agrees_with_llvm words
-	perfsym symbolize words <addresses | grep -m1 ': words::text::scramble at .*/words.rs:7$'
+	perfsym symbolize words <addresses >names
+	grep -q ': words::text::scramble at .*/words.rs:7$' names
 }
 
 @test "a split unit that starts at an address of its own reads like a whole one" {
@@ -189,7 +191,7 @@ line_of() {
 @test "the lines of discarded code are never given to live code" {
 	{
 		echo 'volatile int v; void discarded(void) {'
-		yes 'v = v * 3 + 1;' | head -n 1500
+		printf 'v = v * 3 + 1;\n%.0s' {1..1500}
 		echo '} int main(void) { return v; }'
 	} >big.c
 	gcc -O1 -g -ffunction-sections -Wl,--gc-sections -o big big.c

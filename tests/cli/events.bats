@@ -49,7 +49,7 @@ map_demo='c.mmap(7, 0x400000, 0x10000, "/tmp/perfsym-demo/demo")'
 
 @test "the corpus's branches are those that perf prints" {
 	needs_corpus public
-	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+	needs_perf
 	for file in "$corpus"/*branch*.data; do
 		perf script -i "$file" -F brstack 2>/dev/null | tr ' ' '\n' | grep / | cut -d/ -f1-6 >expected
 		[ -s expected ]
@@ -99,8 +99,8 @@ tracepoint() {
 }
 
 @test "recorded tracepoints read as in perf" {
-	needs_recording
-	record -e sched:sched_switch -o - -- sleep 0.01 >perf.data 2>/dev/null || skip "tracepoints cannot be recorded here"
+	needs_event sched:sched_switch
+	record -e sched:sched_switch -o - -- sleep 0.01 >perf.data
 	has "$(perfsym script -e sched:sched_switch - <perf.data)" "sched:sched_switch: prev_comm=sleep prev_pid="
 	perfsym script --json -e sched:sched_switch | jq -es 'any(.[]; .fields.prev_pid == .tid and .fields.prev_state == 1)'
 }
@@ -132,8 +132,8 @@ tracepoint() {
 	needs_kernel_samples
 	gcc -O2 -g -o sleeper "$programs/sleeper.c"
 	for event in context-switches/period=1/ sched:sched_switch; do
-		record -e "$event" --switch-events --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json ||
-			skip "$event cannot be recorded here"
+		needs_event "$event"
+		record -e "$event" --switch-events --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json
 		perfsym report --wall --json -e wall | jq -e --slurpfile times times.json '.events[0] as $wall | ($times[0] | add) as $all |
 			[$wall.rows[] | select($times[0][.symbol // ""]) | .total_period / $wall.period - $times[0][.symbol] / $all | fabs] |
 			length == 3 and max < 0.05'

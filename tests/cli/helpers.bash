@@ -4,11 +4,16 @@
 bats_require_minimum_version 1.5.0
 
 real_home=$HOME
-root=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_directory=$(dirname "$(command -v perfsym)")
 programs=$root/tests/programs
 testdata=$root/testdata
 
+# shellcheck source=status.bash
+source "$root/tests/cli/status.bash"
+
 setup() {
+	watch_statuses
 	export HOME=$BATS_TEST_TMPDIR/home DEBUGINFOD_URLS='' LC_ALL=C.UTF-8
 	export PYTHONPATH=$root/tests/cli PYTHONDONTWRITEBYTECODE=1
 	unset COLUMNS PAGER NO_COLOR
@@ -17,6 +22,7 @@ setup() {
 	mkdir -p "$HOME"
 	cd "$BATS_TEST_TMPDIR" || return
 }
+readonly -f setup # A file with its own would run unchecked.
 
 # same ACTUAL EXPECTED
 same() {
@@ -72,16 +78,25 @@ record() {
 	env -i PATH="$PATH" HOME="$HOME" perf record -q -N --no-bpf-event -e cpu-clock "$@"
 }
 
+needs_perf() {
+	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+}
+
 needs_recording() {
 	needs_x86_64
+	needs_perf
 	record -o probe.data -- true >/dev/null 2>&1 || skip "perf cannot record here"
 }
 
 needs_kernel_samples() {
 	needs_recording
 	grep -qm1 '^f.* _text$' /proc/kallsyms || skip "kernel addresses are hidden here"
-	[ "$(perfsym info --json probe.data | jq -r '.events[0].name')" = cpu-clock ] ||
-		skip "the kernel may not be sampled here"
+	[ "$(perf evlist -i probe.data)" != cpu-clock:u ] || skip "the kernel may not be sampled here"
+}
+
+needs_event() {
+	needs_recording
+	record -e "$1" -o probe.data -- true >/dev/null 2>&1 || skip "$1 cannot be recorded here"
 }
 
 # Sets `corpus` to a folder of other people's captures, which are not part of the project.
@@ -90,13 +105,23 @@ needs_corpus() {
 	[ -d "$corpus" ] || skip "there is no corpus; PERFSYM_CORPUS names its folder"
 }
 
+# needs_download NAME: sets `download` to a file that `./bootstrap check` has fetched and verified.
+# The builds with sanitizers and that of distcheck lie below the one that has it.
+needs_download() {
+	local folder=$build_directory
+	while download=$folder/test-downloads/$1 && [ ! -f "$download" ]; do
+		[[ $folder == */* ]] || skip "$1 is missing; ./bootstrap check fetches it"
+		folder=${folder%/*}
+	done
+}
+
 # at_symbols BINARY [SYMBOL[+OFFSET]...]: writes a capture with one sample at each, in this order.
 at_symbols() {
 	python3 "$root/tests/cli/sample_at.py" "$@"
 }
 
 build_id_of() {
-	readelf -n "$1" | awk '/Build ID/ { print $3; exit }'
+	readelf -n "$1" | awk '/Build ID/ && !seen++ { print $3 }'
 }
 
 # make_tree [OPTION...]: generates the program whose stacks are known.

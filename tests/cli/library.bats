@@ -3,7 +3,7 @@
 load helpers
 
 setup_file() {
-	MAKEFLAGS='' make -s -C "$(dirname "$(command -v perfsym)")" install DESTDIR="$BATS_FILE_TMPDIR" >/dev/null 2>&1
+	MAKEFLAGS='' make -s -C "$build_directory" install DESTDIR="$BATS_FILE_TMPDIR" >/dev/null 2>&1
 	PKG_CONFIG_PATH=$(dirname "$(find "$BATS_FILE_TMPDIR" -name perfsym.pc)")
 	export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$BATS_FILE_TMPDIR LD_LIBRARY_PATH=$PKG_CONFIG_PATH/..
 }
@@ -32,7 +32,9 @@ build() {
 	cp program 'running (deleted)' && cp program running
 	exec {fd}<running
 	rm running && cp program running
-	lacks "$("/dev/fd/$fd")" inner
+	run -0 "/dev/fd/$fd"
+	has "$output" "? < "
+	lacks "$output" inner
 }
 
 @test "it keeps its contracts, and reads a capture as the command does" {
@@ -50,9 +52,12 @@ build() {
 
 @test "the man page has every option" {
 	page=$(sed 's/\\-/-/g' "$(find "$BATS_FILE_TMPDIR" -name perfsym.1)")
-	for command in $(perfsym --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+	commands=$(perfsym --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
+	has "$commands" report
+	for command in $commands; do
 		has "$page" ".SS \"perfsym $command "
-		for option in $(perfsym "$command" --help | grep -o -- '--[a-z-]*'); do
+		options=$(perfsym "$command" --help | grep -o -- '--[a-z-]*')
+		for option in $options; do
 			has "$page" "$option"
 		done
 	done

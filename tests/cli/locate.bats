@@ -195,7 +195,9 @@ only_at() {
 		    c.sample(7, main)
 		c.mmap(8, 0x400000, 4096, "$PWD/app", inode=2, is_data=True)
 	EOF
-	cmp <(perfsym script -j1) <(perfsym script -j4)
+	perfsym script -j1 >by1
+	same "$(wc -l <by1)" 20000
+	perfsym script -j4 | cmp - by1
 }
 
 @test "the tarball of an earlier recording on this machine does not serve by path" {
@@ -367,8 +369,8 @@ build_kernel() {
 	dpkg -S bin/ls >/dev/null 2>&1 || skip "this is not Debian"
 	needs_recording
 	record -F 5000 -- ls -lR /usr/share >/dev/null
-	[ "$(perfsym doctor --json | jq '.images[] | select(.dso | endswith("/ls")) | .debug_file')" = null ] ||
-		skip "it is installed"
+	ls_id=$(build_id_of /bin/ls)
+	[ ! -e "/usr/lib/debug/.build-id/${ls_id::2}/${ls_id:2}.debug" ] || skip "the debug file of ls is installed"
 	has "$(perfsym doctor --json | jq -r '.images[].cure')" "Install $(dpkg -S /bin/ls /usr/bin/ls 2>/dev/null | cut -d: -f1)-dbgsym"
 }
 

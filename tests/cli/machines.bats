@@ -68,7 +68,8 @@ names() {
 	run -1 perfsym report --archive perf.data.tar.bz2
 	same "$output" "perfsym: perf.data.tar.bz2: not a tarball"
 	cache_entry opt/demo 2222222222222222 elf "$demo_file"
-	tar -C cache -cf - . | head -c 9000 >cut.tar
+	tar -C cache -cf cut.tar .
+	truncate -s 9000 cut.tar
 	run -1 perfsym report --archive cut.tar
 	has "$output" "cut.tar: it is damaged"
 	run -0 perfsym report
@@ -126,7 +127,9 @@ names() {
 		    for i in range(300):
 		        c.sample(7, 0x100000 * (k + 1) + i)
 	EOF
-	cmp <(perfsym export --format pprof -j1 perf.data perf.data) <(perfsym export --format pprof -j4 perf.data perf.data)
+	perfsym export --format pprof -j1 perf.data perf.data >by1
+	[ -s by1 ]
+	perfsym export --format pprof -j4 perf.data perf.data | cmp - by1
 }
 
 @test "a wrong checksum of gzip is damage" {
@@ -204,7 +207,8 @@ outputs() {
 	has "$output" "missing or damaged: 1, the first being files/"
 	has "$output" "Samples: 0% have a name"
 
-	zstdcat bundle.tar.zst | head -c 20000 >cut.tar
+	zstdcat bundle.tar.zst >cut.tar
+	truncate -s '<20000' cut.tar
 	run -3 perfsym report cut.tar
 
 	sed -i s/perfsym-demo/perfsym-dome/ parts/MANIFEST

@@ -56,10 +56,11 @@ open("tiny-pdb.exe", "wb").write(data)' "$files/tiny-pdb.exe" $offset
 @test "a damaged PE or PDB costs one warning at most, and never the process" {
 	cp "$files"/tiny* .
 	python3 - <<-EOF
-		import random, subprocess
+		import os, random, subprocess
 		rng = random.Random(1)
 		for image, victim in ("tiny.exe", "tiny.exe"), ("tiny.exe", "tiny.debug"), ("tiny-pdb.exe", "tiny-pdb.pdb"):
 		    whole = open(victim, "rb").read()
+		    os.environ["EXPECTED_STATUS"] = "0,1" if image == victim else "0"
 		    used = [at for at, byte in enumerate(whole) if byte not in (0, 255)]
 		    for case in range(100):
 		        data = bytearray(whole[:rng.randrange(len(whole))] if case < 10 else whole)
@@ -67,7 +68,7 @@ open("tiny-pdb.exe", "wb").write(data)' "$files/tiny-pdb.exe" $offset
 		            data[min(at + rng.randrange(4), len(data) - 1)] = rng.choice([0, 127, 255, rng.randrange(256)])
 		        open(victim, "wb").write(data)
 		        done = subprocess.run(["perfsym", "symbolize", image, "1000", "1012", "1044"], capture_output=True, timeout=60)
-		        assert done.returncode <= (image == victim) and done.stderr.count(b"\n") <= 1, (victim, case, done)
+		        assert 0 <= done.returncode <= (image == victim) and done.stderr.count(b"\n") <= 1, (victim, case, done)
 		    open(victim, "wb").write(whole)
 	EOF
 }

@@ -24,7 +24,8 @@ chains() {
 	make_tree --work 3 --trunk --calls direct,direct,inline --frames plain,plain,plain,registers,alloca,aligned_alloca
 	build_and_record -g "$@" -O2 -fno-omit-frame-pointer
 	judge --chains <samples.json
-	run ! judge --chains < <(perfsym script --json --no-inline --no-repair)
+	run -1 judge --chains < <(perfsym script --json --no-inline --no-repair)
+	has "$output" "stacks are exact"
 }
 
 @test "chains of gcc" { chains gcc -fcf-protection=none; }
@@ -117,7 +118,10 @@ probes_are_right() {
 
 @test "the same with real uprobes" {
 	needs_recording
-	"$programs/record-probes" || skip "uprobes are not permitted here"
+	perf probe --list >/dev/null 2>&1 || true # It mounts tracefs, if it may.
+	[ -w /sys/kernel/tracing/uprobe_events ] || [ -w /sys/kernel/debug/tracing/uprobe_events ] ||
+		skip "uprobes are not permitted here"
+	"$programs/record-probes"
 	probes_are_right .
 }
 

@@ -100,8 +100,9 @@ perf_stacks() {
 @test "each capture of the corpus reads the same after rewriting" {
 	needs_corpus public
 	for file in "$corpus"/*.data; do
-		perfsym export -q -o small.data "$file" || [ $? = 3 ]
-		cmp <(perfsym script -q --no-repair "$file") <(perfsym script -q --no-repair small.data) || same "$file" ""
+		rm -f small.data
+		exits 0,3 perfsym export -q -o small.data "$file"
+		cmp <(exits 0,3 perfsym script -q --no-repair "$file") <(perfsym script -q --no-repair small.data) || same "$file" ""
 	done
 }
 

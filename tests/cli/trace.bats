@@ -8,7 +8,11 @@ made() {
 	if [ ! -s "$BATS_FILE_TMPDIR/steps" ]; then
 		gcc -O2 -o step "$programs/step.c"
 		gcc -O1 -g -static -pthread -o "$BATS_FILE_TMPDIR/traced" "$programs/traced.c"
-		env -i ./step "$BATS_FILE_TMPDIR/traced" >"$BATS_FILE_TMPDIR/steps" || skip "ptrace is not allowed here"
+		status=0
+		env -i ./step "$BATS_FILE_TMPDIR/traced" >steps || status=$?
+		[ $status != 77 ] || skip "ptrace is not allowed here"
+		same $status 0
+		mv steps "$BATS_FILE_TMPDIR"
 	fi
 	cp "$BATS_FILE_TMPDIR/traced" .
 	python3 "$root/tests/cli/make_trace.py" traced "$BATS_FILE_TMPDIR/steps" "$@" | by_thread >expected
@@ -42,7 +46,7 @@ decoded() {
 }
 
 @test "perf reads the same from them" {
-	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+	needs_perf
 	for form in --repeat=1 --per-cpu --no-times; do
 		made $form --piece 100000 # perf 6.1 stumbles where a piece ends inside a packet
 		perf script -i perf.data --symfs . --itrace=i1ie -F tid,ip | awk '{ print $1, $2 }' | by_thread | cmp - <(cut -d' ' -f1,3 expected)
@@ -117,13 +121,14 @@ decoded() {
 
 @test "real traces agree with perf" {
 	needs_corpus public
-	perf --version >/dev/null 2>&1 || skip "perf is not installed"
+	needs_perf
 	for file in "$corpus"/*intel_pt*; do
 		input=$file fields=tid,cpu,ip
 		[[ $file != *piped* ]] || input=- fields=tid,ip # perf refuses to print the CPUs of a pipe
-		# shellcheck disable=SC2002 # and it reads that one only from a real pipe
-		cat "$file" | perf script -i "$input" --itrace=qi1i -F $fields 2>/dev/null | tr -s ' ' >expected
-		perfsym script --itrace=qi1i -F $fields -q "$file" | tr -s ' ' | diff - expected | grep -c '^>' | tee differing
+		# It reads that one only from a real pipe.
+		perf script -i "$input" --itrace=qi1i -F $fields < <(cat "$file") 2>/dev/null | tr -s ' ' >expected
+		perfsym script --itrace=qi1i -F $fields -q "$file" | tr -s ' ' >found
+		exits 0,1 diff found expected | awk '/^>/ { n++ } END { print n + 0 }' | tee differing
 		[ "$(wc -l <expected)" -gt 12000 ]
 		[ "$(cat differing)" -lt $(($(wc -l <expected) / 50)) ]
 	done

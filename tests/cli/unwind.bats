@@ -52,7 +52,8 @@ exact_with_library() {
 
 @test "the check of known stacks notices a missing frame" {
 	exact gcc -O2
-	run ! python3 "$programs/check_stacks.py" tree.json < <(jq -c 'del(.frames[2])' samples.json)
+	run -1 python3 "$programs/check_stacks.py" tree.json < <(jq -c 'del(.frames[2])' samples.json)
+	has "$output" "stacks are exact"
 }
 
 @test "kernel frames lead on into the user stack" {

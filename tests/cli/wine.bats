@@ -159,9 +159,8 @@ bases() {
 needs_msvc_images() {
 	msvc=$BATS_FILE_TMPDIR/package/prebuilds
 	[ ! -d "$msvc" ] || return 0
-	HOME=$real_home npm pack --cache npm-cache node-pty@1.1.0 >/dev/null 2>&1 || skip "npm cannot fetch node-pty"
-	sha256sum -c <<<"c7517f19083ddcb05f276904680eb2b11a6b5ecab778b8e4e5685a6d645b3f60  node-pty-1.1.0.tgz"
-	tar -xf node-pty-1.1.0.tgz -C "$BATS_FILE_TMPDIR"
+	needs_download node-pty-1.1.0.tgz
+	tar -xf "$download" -C "$BATS_FILE_TMPDIR"
 }
 
 # bats test_tags=slow

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MAX_THREADS 16
+#define STATUS_NOT_ALLOWED 77 /* the only failure for which a test may be skipped */
 
 /* An instruction is printed once it has run: a signal may come first. */
 static struct thread {
@@ -49,12 +50,16 @@ int main(int argc, char **argv)
 	int status;
 
 	if (!tid) {
-		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			return STATUS_NOT_ALLOWED;
 		execv(argv[1], argv + 1);
 		return 1;
 	}
-	if (tid < 0 || waitpid(tid, &status, 0) < 0 ||
-	    ptrace(PTRACE_SETOPTIONS, tid, NULL, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL))
+	if (tid < 0 || waitpid(tid, &status, 0) < 0)
+		return 1;
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	if (ptrace(PTRACE_SETOPTIONS, tid, NULL, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL))
 		return 1;
 	do {
 		follow(tid, status);
