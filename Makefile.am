@@ -502,7 +502,13 @@ tests_unit_tests_SOURCES = \
 
 # Needs clang: see tests/fuzz/run.
 EXTRA_PROGRAMS = tests/fuzzer
-tests_fuzzer_SOURCES = tests/fuzz/captures.c tests/fuzz/fuzz.h tests/fuzz/images.c tests/fuzz/main.c
+tests_fuzzer_SOURCES = \
+	tests/fuzz/captures.c \
+	tests/fuzz/dwarf.c \
+	tests/fuzz/elf.c \
+	tests/fuzz/fuzz.h \
+	tests/fuzz/images.c \
+	tests/fuzz/main.c
 tests_fuzzer_CFLAGS = -std=gnu11 $(DEPENDENCY_CFLAGS)
 tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
 tests_fuzzer_LDADD = libperfsym-core.la

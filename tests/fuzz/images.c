@@ -6,11 +6,9 @@
 #include "image/demangle.h"
 #include "image/jit.h"
 #include "image/kallsyms.h"
-#include "image/source.h"
 #include "unwind/rulebook.h"
 #include "unwind/walk.h"
 
-#define PROBES 48
 #define MOST_FRAMES 16
 #define STACK_ADDRESS 0x8000
 #define TABLE_ADDRESS 0x2000
@@ -18,6 +16,7 @@
 struct walked_image {
 	struct unwind_space space;
 	struct image *image;
+	bool repairs;
 	struct rulebook book;
 	struct code_info code;
 };
@@ -34,7 +33,7 @@ static const struct code_info *find_code(struct unwind_space *space, uint64_t ad
 {
 	struct walked_image *self = container_of(space, struct walked_image, space);
 	struct rule_query query = { self->image->arch, self->image, .address = address,
-				    .repairs = true };
+				    .repairs = self->repairs };
 
 	self->code.rule = NULL;
 	error_free(rulebook_compile(&self->book, &query, &self->code.rule));
@@ -49,9 +48,9 @@ static uint64_t probe_address(size_t index)
 	return starts[index % ARRAY_SIZE(starts)] + index * 13;
 }
 
-static void walk(struct image *image, struct span stack)
+void walk_from(struct image *image, const struct probes *probes, struct span stack, bool repairs)
 {
-	struct walked_image walked = { { find_code }, image };
+	struct walked_image walked = { { find_code }, image, repairs };
 	frame_list frames = { 0 };
 	enum stop_reason stop;
 
@@ -60,13 +59,22 @@ static void walk(struct image *image, struct span stack)
 
 		for (uint32_t number = 0; number < ARCH_MAX_REGISTERS; number++)
 			registers_set(&state.registers, number, STACK_ADDRESS + 8 * number);
-		state.registers.pc = probe_address(i);
+		state.registers.pc = probes->addresses[i];
 		if (!unwind_stack(&state, &walked.space, MOST_FRAMES, &frames, &stop) ||
 		    frames.len > MOST_FRAMES)
 			abort();
 	}
 	vec_free(&frames);
 	rulebook_deinit(&walked.book);
+}
+
+static void walk(struct image *image, struct span stack)
+{
+	struct probes probes;
+
+	for (size_t i = 0; i < PROBES; i++)
+		probes.addresses[i] = probe_address(i);
+	walk_from(image, &probes, stack, true);
 }
 
 static struct image_section find_table(const struct image *image, enum unwind_table table)
@@ -138,36 +146,13 @@ void fuzz_exidx(struct span input)
 	walk_table(input, TABLE_EXIDX, "armv7l");
 }
 
-static struct error *find_nothing(struct companions *companions, const struct companion *wanted,
-				  struct image **ret)
+static void look_up_first_lines(struct image *image)
 {
-	(void)companions, (void)wanted;
-	*ret = NULL;
-	return NULL;
-}
+	struct probes probes;
 
-static struct error *miss_quietly(struct companions *companions, const char *what)
-{
-	(void)companions, (void)what;
-	return NULL;
-}
-
-static void look_up_sources(struct image *image)
-{
-	struct string_pool strings;
-	struct naming naming = { &strings, true, true, true };
-	struct companions companions = { find_nothing, miss_quietly };
-	struct source_index *index = NULL;
-	source_stack frames = { 0 };
-
-	string_pool_init(&strings);
-	error_free(image->ops->open_source_index(image, &naming, &companions, &index));
-	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0)
-		error_free(index->look_up(index, 0x1000 + 3 * i, true, &frames));
-	if (index)
-		index->destroy(index);
-	vec_free(&frames);
-	string_pool_deinit(&strings);
+	for (size_t i = 0; i < PROBES; i++)
+		probes.addresses[i] = 0x1000 + 3 * i;
+	look_up_sources(image, &probes);
 }
 
 /* Consumes the outcome of opening it, and the image. */
@@ -184,7 +169,7 @@ static void exercise(struct error *err, struct image *image, struct span input)
 	if (symtab_finish(&table))
 		symtab_find(&table, probe_address(1));
 	if (image->has_source_info)
-		look_up_sources(image);
+		look_up_first_lines(image);
 	walk(image, input);
 	symtab_deinit(&table);
 	image_destroy(image);

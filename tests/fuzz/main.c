@@ -18,7 +18,7 @@ static const struct target {
 	{ "capture", fuzz_capture }, { "bundle", fuzz_capture }, { "cfi", fuzz_cfi },
 	{ "sframe", fuzz_sframe }, { "exidx", fuzz_exidx }, { "pdata", fuzz_binary },
 	{ "codeview", fuzz_binary }, { "msvc", fuzz_msvc_name }, { "jit", fuzz_jit },
-	{ "kallsyms", fuzz_kallsyms },
+	{ "kallsyms", fuzz_kallsyms }, { "elf", fuzz_elf }, { "dwarf", fuzz_dwarf },
 }, *chosen;
 
 int file_of(struct span bytes)
@@ -28,6 +28,23 @@ int file_of(struct span bytes)
 	if (fd < 0 || file_write(fd, bytes.data, bytes.size) || lseek(fd, 0, SEEK_SET))
 		abort();
 	return fd;
+}
+
+void *copy_of(struct span bytes)
+{
+	void *copy = malloc(bytes.size);
+
+	if (!copy)
+		abort();
+	return memcpy(copy, bytes.data, bytes.size);
+}
+
+void touch(struct span bytes)
+{
+	const volatile uint8_t *data = bytes.data;
+
+	if (bytes.size)
+		(void)data[0], (void)data[bytes.size - 1];
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
