@@ -118,6 +118,8 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/metadata.h \
 	lib/capture/order.c \
 	lib/capture/order.h \
+	lib/capture/redaction.c \
+	lib/capture/redaction.h \
 	lib/capture/resync.c \
 	lib/capture/resync.h \
 	lib/capture/rewrite.c \
@@ -129,6 +131,8 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/simpleperf.c \
 	lib/capture/source.c \
 	lib/capture/source.h \
+	lib/capture/stored_kind.c \
+	lib/capture/stored_kind.h \
 	lib/capture/stream.c \
 	lib/capture/stream.h \
 	lib/capture/trace_data.c \
@@ -139,12 +143,15 @@ libperfsym_core_la_SOURCES = \
 	lib/image/cfi_check.h \
 	lib/image/cfi_table.c \
 	lib/image/cfi_table.h \
+	lib/image/checksum.c \
+	lib/image/checksum.h \
 	lib/image/demangle.c \
 	lib/image/demangle.h \
 	lib/image/demangle_msvc.c \
 	lib/image/disassembler.c \
 	lib/image/disassembler.h \
 	lib/image/dwarf.h \
+	lib/image/dwarf_checksum.c \
 	lib/image/dwarf_file.c \
 	lib/image/dwarf_file.h \
 	lib/image/dwarf_index.c \
@@ -154,6 +161,7 @@ libperfsym_core_la_SOURCES = \
 	lib/image/dwarf_unit.c \
 	lib/image/elf.c \
 	lib/image/elf.h \
+	lib/image/elf_fit.c \
 	lib/image/elf_layout.c \
 	lib/image/elf_plt.c \
 	lib/image/elf_sections.c \
@@ -172,6 +180,7 @@ libperfsym_core_la_SOURCES = \
 	lib/image/lines.h \
 	lib/image/listed.c \
 	lib/image/listed.h \
+	lib/image/mapped_range.h \
 	lib/image/pdb.c \
 	lib/image/pdb.h \
 	lib/image/pdb_index.c \
@@ -186,8 +195,12 @@ libperfsym_core_la_SOURCES = \
 	lib/image/source.h \
 	lib/image/symtab.c \
 	lib/image/symtab.h \
+	lib/locate/attempt.c \
+	lib/locate/attempt.h \
 	lib/locate/binary.c \
 	lib/locate/binary.h \
+	lib/locate/binary_cache.c \
+	lib/locate/binary_cache.h \
 	lib/locate/bundled.c \
 	lib/locate/by_id.c \
 	lib/locate/code_file.c \
@@ -196,26 +209,33 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/debuginfod.c \
 	lib/locate/describe.c \
 	lib/locate/embedded.c \
+	lib/locate/evidence.c \
+	lib/locate/evidence.h \
+	lib/locate/file_facts.c \
 	lib/locate/host.c \
 	lib/locate/host.h \
+	lib/locate/identity.h \
 	lib/locate/jit_file.c \
 	lib/locate/kernel.c \
 	lib/locate/listing.c \
 	lib/locate/locate.c \
 	lib/locate/locate.h \
+	lib/locate/lookup.c \
+	lib/locate/lookup.h \
 	lib/locate/pack.c \
 	lib/locate/paths.c \
 	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
 	lib/locate/perf_archive.c \
+	lib/locate/recorded_id.c \
 	lib/locate/search.c \
 	lib/locate/search.h \
-	lib/locate/shelf.c \
 	lib/locate/source_file.c \
 	lib/locate/sources.c \
 	lib/locate/sources.h \
-	lib/locate/trust.c \
 	lib/locate/vdso.c \
+	lib/locate/wall_clock.c \
+	lib/locate/wall_clock.h \
 	lib/machine/calls.c \
 	lib/machine/calls.h \
 	lib/machine/dso.c \
@@ -224,6 +244,8 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/jit_player.h \
 	lib/machine/machine.c \
 	lib/machine/machine.h \
+	lib/machine/path_history.c \
+	lib/machine/path_history.h \
 	lib/machine/registry.c \
 	lib/machine/registry.h \
 	lib/machine/remap.c \
@@ -254,6 +276,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/dso_task.h \
 	lib/profile/filter.c \
 	lib/profile/filter.h \
+	lib/profile/foresight.c \
+	lib/profile/foresight.h \
 	lib/profile/functions.c \
 	lib/profile/functions.h \
 	lib/profile/intake.c \
@@ -416,6 +440,8 @@ libcommand_la_SOURCES = \
 	src/output/utf8.h \
 	src/output/writer.c \
 	src/output/writer.h \
+	src/output_guard.c \
+	src/output_guard.h \
 	src/progress.c \
 	src/progress.h \
 	src/signals.c \

@@ -25,6 +25,7 @@ PERFSYM_NEED_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 PERFSYM_NEED_MODULE([LIBLZMA], [liblzma], [liblzma-dev], [xz-devel])
 PERFSYM_NEED_MODULE([LIBXXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
 PERFSYM_NEED_MODULE([LIBARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
+PERFSYM_NEED_MODULE([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 AC_CHECK_HEADER([libiberty/demangle.h],
   [perfsym_demangle_h=libiberty/demangle.h], [perfsym_demangle_h=demangle.h])
 AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<$perfsym_demangle_h>], [Where libiberty's header is.])

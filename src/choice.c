@@ -30,11 +30,11 @@ struct error *choose_counter(const struct counts *counts, const char *doing,
 }
 
 /* How well a name fits; the higher the better. */
-enum fit {
-	FIT_NONE,
-	FIT_PART,
-	FIT_UNQUALIFIED,
-	FIT_WHOLE,
+enum match {
+	MATCH_NONE,
+	MATCH_PART,
+	MATCH_UNQUALIFIED,
+	MATCH_WHOLE,
 };
 
 /* Whether `wanted` is what is left of `name` where its dots stand for anything, as in a report. */
@@ -53,14 +53,14 @@ static bool is_shortened_to(const char *name, const char *wanted)
 	return name && ends_with(name, wanted);
 }
 
-static enum fit fit_of(const char *name, const char *wanted)
+static enum match match_of(const char *name, const char *wanted)
 {
 	if (equals(name, wanted))
-		return FIT_WHOLE;
+		return MATCH_WHOLE;
 	if (is_shortened_to(name, wanted) ||
 	    (ends_with(name, wanted) && name[strlen(name) - strlen(wanted) - 1] == ':'))
-		return FIT_UNQUALIFIED;
-	return strstr(name, wanted) ? FIT_PART : FIT_NONE;
+		return MATCH_UNQUALIFIED;
+	return strstr(name, wanted) ? MATCH_PART : MATCH_NONE;
 }
 
 /* The fewest edits that make `wanted` a part of `name`, letter case aside. */
@@ -98,7 +98,7 @@ static void suggest(struct text *message, const function_list *functions, const 
 
 			for (size_t i = 0; is_new && i < count; i++)
 				is_new = shown[i] != function->name;
-			if (!is_new || (fit_of(function->name, wanted)
+			if (!is_new || (match_of(function->name, wanted)
 						? 0
 						: distance_to(function->name, wanted)) != edits)
 				continue;
@@ -132,13 +132,13 @@ static struct error *complain(const function_list *functions, const char *wanted
 
 struct error *choose_by_name(function_list *functions, const char *name)
 {
-	enum fit best = FIT_NONE;
+	enum match best = MATCH_NONE;
 	const char *found = NULL;
 	bool is_ambiguous = false;
 	size_t kept = 0;
 
 	vec_for_each(function, functions) {
-		enum fit fit = fit_of(function->name, name);
+		enum match fit = match_of(function->name, name);
 
 		if (fit > best) {
 			best = fit;

@@ -59,7 +59,7 @@ static struct error *write_annotations(struct job *job, const struct counts *cou
 	const struct options *options = &job->options;
 	struct annotator annotator = { .counts = counts,
 				       .counter = counter->index,
-				       .written_at = pipeline_info(job->pipeline)->written_at,
+
 				       .is_intel = options->annotate.is_intel,
 				       .warnings = &job->warnings };
 	struct annotate_view view = { &job->destination.writer,

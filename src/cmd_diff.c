@@ -96,6 +96,28 @@ static bool are_named_alike(const struct side_of_diff sides[static SIDE_COUNT])
 			      unnamed_percent(&sides[SIDE_NEW].counts)) <= MUCH_UNNAMED;
 }
 
+/* What the new run's lost samples would weigh, in percent of the old total. Any function may have
+ * had them all. */
+static double lost_percent(const struct counts *new, const struct difference *difference)
+{
+	double lost = difference->change.new *(double)new->lost /
+		      (double)difference->totals[SIDE_NEW].samples;
+
+	return 100 * lost / (difference->change.old > 0 ? difference->change.old : 1);
+}
+
+static struct error *suspect_lost_samples(struct job *job,
+					  const struct side_of_diff sides[static SIDE_COUNT],
+					  const struct difference *difference)
+{
+	job->regression = arena_printf(
+		&job->options.arena,
+		"it cannot be ruled out: %s has lost samples worth %.1f%% of the old total",
+		job->options.operands.data[SIDE_NEW],
+		lost_percent(&sides[SIDE_NEW].counts, difference));
+	return error_unless_allocated(job->regression);
+}
+
 static struct error *judge(struct job *job, const struct side_of_diff sides[static SIDE_COUNT],
 			   const struct difference *difference)
 {
@@ -107,6 +129,8 @@ static struct error *judge(struct job *job, const struct side_of_diff sides[stat
 		return NULL;
 	if (!difference->totals[SIDE_OLD].samples || !difference->totals[SIDE_NEW].samples)
 		return error_new(ERROR_FORMAT, "--fail-over needs samples in both captures");
+	if (percent <= limit && percent + lost_percent(&sides[SIDE_NEW].counts, difference) > limit)
+		return suspect_lost_samples(job, sides, difference);
 	if (percent <= limit)
 		return are_named_alike(sides)
 			       ? NULL

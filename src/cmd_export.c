@@ -35,8 +35,10 @@ static struct error *export_counts(struct job *job, const struct format *format)
 				      .weight = options->weight,
 				      .title = title_of(options),
 				      .warnings = &job->warnings,
-				      .stitches = options->pipeline.stitches };
+				      .stitches = options->pipeline.stitches,
+				      .with_sources = options->with_sources };
 
+	job->destination.is_private = options->with_sources;
 	options->pipeline.lines = format->needs_lines;
 	options->pipeline.notes_hidden_callers = format->shows_findings;
 
@@ -65,18 +67,23 @@ static struct error *export_capture(struct job *job, const struct format *format
 			"a rewritten capture holds only recorded samples: give --itrace, --off-cpu or --wall when you read it");
 	options->itrace.use = ITRACE_NEVER;
 
-	struct rewriter *rewriter = NULL;
+	struct rewriting rewriting = { 0 };
+	bool is_filtered = !filter_is_empty(&options->filter);
 
 	(void)format;
 	options->wants_frames = options->wants_no_names = options->notes_hidden_callers = true;
 	job->destination.is_private = true;
+	job->output_kind = STORED_REWRITTEN;
 
 	struct error *err = job_open_pipeline(job);
 	if (!err)
-		err = rewriter_create(pipeline_capture(job->pipeline),
-				      !filter_is_empty(&options->filter), &rewriter);
+		err = rewriter_create(pipeline_capture(job->pipeline), is_filtered,
+				      &rewriting.rewriter);
 	if (!err)
-		err = rewrite_samples(job->pipeline, rewriter);
+		err = rewrite_samples(job->pipeline, &rewriting);
+	if (!err && is_filtered && pipeline_info(job->pipeline)->trace.name)
+		err = warnings_add(&job->warnings,
+				   "the hardware trace is left out, as it cannot be filtered");
 	if (!err)
 		err = job_review_pipeline(job);
 	if (!err)
@@ -86,10 +93,11 @@ static struct error *export_capture(struct job *job, const struct format *format
 		err = job_open_output(job);
 	if (!err) {
 		/* Files without a build id are trusted only if they are older than the capture. */
-		job->destination.modified_at = pipeline_info(job->pipeline)->written_at;
-		err = rewriter_finish(rewriter, !job->options.no_compress, &job->destination.sink);
+		job->destination.modified_at = pipeline_recording_end(job->pipeline);
+		err = rewriter_finish(rewriting.rewriter, !job->options.no_compress,
+				      &job->destination.sink);
 	}
-	rewriter_destroy(rewriter);
+	rewriter_destroy(rewriting.rewriter);
 	return err;
 }
 
@@ -135,6 +143,8 @@ struct error *run_export(struct job *job)
 	const struct format *format = find_format(&job->options);
 	struct error *err = format && format->is_binary ? job_refuse_terminal(job) : NULL;
 
+	if (!err && format && job->options.with_sources && !format->shows_findings)
+		return error_new(ERROR_ARGUMENT, "--sources is for the format html");
 	if (format)
 		return err ? err : format->run(job, format);
 	if (job->options.format)

@@ -23,7 +23,7 @@ static struct error *write_sample(struct job *job, const struct unwound *sample)
 	}
 	(job->options.json ? write_sample_json : write_sample_text)(&job->destination.writer,
 								    script, sample);
-	return NULL;
+	return tracepoints_take_error(script->tracepoints);
 }
 
 struct error *run_script(struct job *job)

@@ -16,16 +16,38 @@ struct symbolizer {
 	struct job *job;
 	struct string_pool strings;
 	struct naming naming;
-	struct binary binary;
+	struct lookup lookup;
 	struct source_cache sources;
 };
+
+static struct error *read_sources(struct symbolizer *symbolizer,
+				  const struct description *description)
+{
+	struct error *err = NULL;
+
+	for (uint32_t i = 0; !err && i < description->count; i++) {
+		const char *path = description->frames[i].file;
+		const struct source_file *file;
+
+		if (!path)
+			continue;
+		err = sources_find(&symbolizer->sources.sources, &symbolizer->lookup, path, &file);
+		if (!err)
+			err = warn_about_source(&symbolizer->job->warnings, file->lookup, path,
+						&file->text);
+	}
+	return err;
+}
 
 static struct error *show(struct symbolizer *symbolizer, uint64_t address)
 {
 	const struct options *options = &symbolizer->job->options;
 	const struct description *description;
-	struct error *err = binary_describe(&symbolizer->binary, address, &description);
+	struct error *err =
+		lookup_describe(&symbolizer->lookup, address, NAME_ADDRESS, &description);
 
+	if (!err && options->shows_source)
+		err = read_sources(symbolizer, description);
 	progress_stop(&symbolizer->job->progress);
 	if (!err)
 		(options->json ? write_description_json : write_description_text)(
@@ -46,11 +68,12 @@ static struct error *show_line(struct symbolizer *symbolizer, char *line)
 		}
 
 		const char *word = take_word(&line);
+		size_t first = job->warnings.list.len;
 		if (job->damage_count < MAX_COMPLAINTS)
 			err = warnings_add(&job->warnings,
 					   "standard input: '%.40s' is no hexadecimal address",
 					   word);
-		job->damage_count = job->warnings.list.len;
+		job_count_as_damage(job, first);
 	}
 	return err;
 }
@@ -151,7 +174,7 @@ struct error *run_symbolize(struct job *job)
 	struct symbolizer symbolizer = { .job = job,
 					 .naming = { &symbolizer.strings, options->demangle,
 						     options->inlines, true },
-					 .sources.binary = &symbolizer.binary };
+					 .sources.lookup = &symbolizer.lookup };
 	struct locator *locator = NULL;
 	struct error *err = check_operands(&job->options);
 
@@ -160,19 +183,19 @@ struct error *run_symbolize(struct job *job)
 	if (!err)
 		err = locator_create(&options->locate, &locator);
 	if (!err)
-		err = locate_given(locator, job->options.operands.data[0], &symbolizer.binary);
+		err = locate_given(locator, job->options.operands.data[0], &symbolizer.lookup);
 	if (!err)
-		err = binary_prepare_names(&symbolizer.binary, &symbolizer.naming);
+		err = lookup_prepare_names(&symbolizer.lookup, &symbolizer.naming);
 	if (!err)
 		err = show_all(&symbolizer);
 	if (!err)
-		err = warn_about_binary(&job->warnings, &symbolizer.binary);
+		err = warn_about_lookup(&job->warnings, &symbolizer.lookup);
 	if (!err)
 		err = warn_about_locator(&job->warnings, locator);
 	if (job->options.verbose)
-		print_attempts(&symbolizer.binary);
+		print_attempts(&symbolizer.lookup);
 	sources_deinit(&symbolizer.sources.sources);
-	binary_deinit(&symbolizer.binary);
+	lookup_deinit(&symbolizer.lookup);
 	locator_destroy(locator);
 	string_pool_deinit(&symbolizer.strings);
 	return err;

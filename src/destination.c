@@ -48,41 +48,55 @@ static mode_t default_file_mode(void)
 	return 0666 & ~mask;
 }
 
-static bool is_open_as(int fd, const struct stat *file)
+/* Standard output or standard error, if it is that file; else -1. */
+static int descriptor_of(const struct stat *file)
 {
 	struct stat status;
 
-	return fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
-	       status.st_ino == file->st_ino;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fstat(fd, &status) == 0 && is_same_inode(&status, file))
+			return fd;
+	}
+	return -1;
 }
 
-static int open_file(struct destination *destination, const char *path)
+/* Neither a device, a pipe, nor the file behind /dev/stdout is replaced: it is written to. */
+bool destination_would_replace(const char *path, struct stat *status_ret)
 {
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
+	return path && !equals(path, "-") && stat(path, status_ret) == 0 &&
+	       S_ISREG(status_ret->st_mode) && descriptor_of(status_ret) < 0;
+}
 
-	/* Neither a device, a pipe, nor the file behind /dev/stdout must be replaced. */
-	for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++) {
-		if (is_open_as(fd, &status))
-			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	}
-	if (exists && !S_ISREG(status.st_mode))
-		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	destination->final_path = exists ? realpath(path, NULL) : strdup(path);
-	if (!destination->final_path)
-		return -1;
+static struct error *open_temporary(struct destination *destination, mode_t mode, int *fd_ret)
+{
 	if (asprintf(&destination->temporary_path, "%s.XXXXXX", destination->final_path) < 0) {
 		destination->temporary_path = NULL;
-		return -1;
+		return error_no_memory();
 	}
+	*fd_ret = signals_create_leftover(destination->temporary_path);
+	if (*fd_ret < 0)
+		return error_os(errno, NULL);
+	if (!destination->is_private)
+		fchmod(*fd_ret, mode);
+	return NULL;
+}
 
-	int fd = mkostemp(destination->temporary_path, O_CLOEXEC);
-	if (fd >= 0) {
-		signals_set_leftover(destination->temporary_path);
-		if (!destination->is_private)
-			fchmod(fd, exists ? status.st_mode & 0777 : default_file_mode());
+static struct error *open_file(struct destination *destination, const char *path, int *fd_ret)
+{
+	struct stat status;
+	bool replaces = destination_would_replace(path, &status);
+
+	if (!replaces && stat(path, &status) == 0) {
+		*fd_ret = descriptor_of(&status) >= 0
+				  ? fcntl(descriptor_of(&status), F_DUPFD_CLOEXEC, 0)
+				  : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+		return *fd_ret < 0 ? error_os(errno, NULL) : NULL;
 	}
-	return fd;
+	destination->final_path = replaces ? realpath(path, NULL) : strdup(path);
+	if (!destination->final_path)
+		return error_os(errno, NULL);
+	return open_temporary(destination, replaces ? status.st_mode & 0777 : default_file_mode(),
+			      fd_ret);
 }
 
 static const char *name_of(const struct destination *destination)
@@ -102,9 +116,10 @@ struct error *destination_open(struct destination *destination, const char *path
 {
 	destination->path = path && !equals(path, "-") ? path : NULL;
 
-	int fd = destination->path ? open_file(destination, path) : STDOUT_FILENO;
-	if (fd < 0)
-		return error_os(errno, path);
+	int fd = STDOUT_FILENO;
+	struct error *err = destination->path ? open_file(destination, path, &fd) : NULL;
+	if (err)
+		return error_about(path, err);
 	writer_init(&destination->writer, fd);
 	destination->sink.write = write_bytes;
 	destination->style = style_of(fd);
@@ -155,7 +170,7 @@ struct error *destination_close(struct destination *destination, bool is_whole)
 		err = close_file(destination, err, is_whole);
 	else if (destination->is_open && destination->writer.fd != STDOUT_FILENO)
 		err = close_pager(destination, err);
-	signals_set_leftover(NULL);
+	signals_forget_leftover();
 	free(destination->final_path);
 	free(destination->temporary_path);
 	return err ? error_about(name_of(destination), err) : NULL;

@@ -19,6 +19,9 @@ struct destination {
 	pid_t pager;
 };
 
+/* Whether opening `path`, which may be NULL, would put a new file in the place of one. */
+bool destination_would_replace(const char *path, struct stat *status_ret);
+
 /* `path` is borrowed; NULL or "-" is standard output, paged if that is a terminal and allowed. */
 struct error *destination_open(struct destination *destination, const char *path, bool may_page);
 

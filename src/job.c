@@ -7,6 +7,7 @@
 
 #include "filter_check.h"
 #include "profile/packing.h"
+#include "signals.h"
 
 void job_start_progress(struct job *job)
 {
@@ -29,14 +30,6 @@ static struct error *check_filter(const struct job *job)
 		       : check_events(filter, info->path, &info->counters);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool may_gain_counters(const struct job *job)
 {
 	const struct pipeline_options *options = &job->options.pipeline;
@@ -45,18 +38,46 @@ static bool may_gain_counters(const struct job *job)
 	       options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE;
 }
 
+static struct error *guard_output(struct job *job)
+{
+	struct options *options = &job->options;
+	const char *only = DEFAULT_INPUT;
+	name_list fallback = { &only, 1, 1 };
+
+	if (options->overwrites)
+		return NULL;
+	options->pipeline.locate.note_input = output_guard_note_input;
+	options->pipeline.locate.input_context = &job->guard;
+	return output_guard_start(&job->guard, options->output, job->output_kind,
+				  options->operands.len ? &options->operands : &fallback);
+}
+
+static struct error *start_pipeline(struct job *job, const char *path)
+{
+	struct error *err = guard_output(job);
+
+	if (err)
+		return err;
+	job_start_progress(job);
+	return pipeline_open(path, &job->options.pipeline, &job->pipeline);
+}
+
+static bool is_pipe(const char *path)
+{
+	struct stat status;
+
+	return (equals(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 static struct error *open_capture(struct job *job, const char *path)
 {
-	struct error *err;
+	signals_await_recorder(is_pipe(path));
 
-	if (job->options.output && is_same_file(path, job->options.output))
-		return error_new(ERROR_ARGUMENT, "%s: the output would replace the capture", path);
-	if (job->pipeline) {
-		err = pipeline_switch(job->pipeline, path);
-	} else {
-		job_start_progress(job);
-		err = pipeline_open(path, &job->options.pipeline, &job->pipeline);
-	}
+	struct error *err =
+		job->pipeline ? pipeline_switch(job->pipeline, path) : start_pipeline(job, path);
+	if (err || capture_stored_files(pipeline_capture(job->pipeline))->len)
+		signals_await_recorder(false);
 	return err || may_gain_counters(job) ? err : check_filter(job);
 }
 
@@ -64,10 +85,7 @@ static struct error *open_capture(struct job *job, const char *path)
  * told. */
 static void hint_at_pipe(const struct job *job)
 {
-	struct stat status;
-
-	if (!job->options.quiet && isatty(STDERR_FILENO) && fstat(STDIN_FILENO, &status) == 0 &&
-	    S_ISFIFO(status.st_mode))
+	if (!job->options.quiet && isatty(STDERR_FILENO) && is_pipe("-"))
 		print_message("warning: ",
 			      "reading " DEFAULT_INPUT "; to read the pipe, give - as the file");
 }
@@ -84,12 +102,8 @@ struct error *job_open_pipeline(struct job *job)
 	return open_capture(job, paths->len ? paths->data[0] : DEFAULT_INPUT);
 }
 
-struct error *job_review_capture(struct job *job)
+void job_count_as_damage(struct job *job, size_t first)
 {
-	const struct capture_info *info = pipeline_info(job->pipeline);
-	size_t first = job->warnings.list.len;
-	struct error *err = warn_about_damage(&job->warnings, info);
-
 	for (const char **list = job->warnings.list.data; first < job->warnings.list.len; first++) {
 		const char *damage = list[first];
 
@@ -97,6 +111,16 @@ struct error *job_review_capture(struct job *job)
 			(first - job->damage_count) * sizeof(*list));
 		list[job->damage_count++] = damage;
 	}
+}
+
+struct error *job_review_capture(struct job *job)
+{
+	const struct capture_info *info = pipeline_info(job->pipeline);
+	size_t first = job->warnings.list.len;
+	struct error *err = warn_about_damage(&job->warnings, info);
+
+	signals_await_recorder(false);
+	job_count_as_damage(job, first);
 	if (!err)
 		err = warn_about_losses(&job->warnings, info);
 	return err ? err : check_filter(job);
@@ -138,7 +162,7 @@ static void print_all_attempts(const struct job *job)
 	if (!job->options.verbose || !job->pipeline || !pipeline_is_finished(job->pipeline))
 		return;
 	vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
-		print_attempts((*dso)->binary);
+		print_attempts(&(*dso)->lookup);
 }
 
 static struct error *count_capture(struct job *job, uint64_t keys, struct counts *counts)
@@ -198,8 +222,8 @@ struct error *job_warn_about_missing_files(struct job *job, enum need need, cons
 	vec_for_each(file, &files) {
 		bool matters = need == NEED_CALLERS
 				       ? file->dso->may_hold_callers &&
-						 !is_anonymous_code(file->dso->wanted.kind)
-				       : file->dso->wanted.kind != CODE_ANONYMOUS;
+						 !is_anonymous_code(file->dso->identity.kind)
+				       : file->dso->identity.kind != CODE_ANONYMOUS;
 
 		if (matters)
 			files.data[count++] = *file;
@@ -246,6 +270,8 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	enum exit_status status = job->damage_count ? STATUS_DAMAGED : STATUS_DONE;
 
 	progress_stop(&job->progress);
+	if (!err)
+		err = output_guard_check_inputs(&job->guard);
 
 	/* Messages come after the output, where a pager cannot cover them. */
 	struct error *output_error = destination_close(&job->destination, !err);

@@ -4,6 +4,7 @@
 #include "destination.h"
 #include "messages.h"
 #include "options.h"
+#include "output_guard.h"
 #include "profile/merger.h"
 #include "progress.h"
 
@@ -22,6 +23,8 @@ struct job {
 	struct options options;
 	struct progress progress;
 	struct destination destination;
+	enum stored_kind output_kind; /* set before the pipeline is opened */
+	struct output_guard guard;
 	struct pipeline *pipeline;
 	struct merger merger;
 	struct warnings warnings;
@@ -33,6 +36,9 @@ void job_start_progress(struct job *job);
 
 /* Sets `pipeline`, for the one capture that the user named. Also starts the progress. */
 struct error *job_open_pipeline(struct job *job);
+
+/* Moves the warnings from index `first` on to those that are about damage. */
+void job_count_as_damage(struct job *job, size_t first);
 
 /* Once the capture was read: gathers the warnings, and checks the filters against it. */
 struct error *job_review_capture(struct job *job);

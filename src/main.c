@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -87,10 +89,11 @@ static enum exit_status run_without_command(const char *word)
 	}
 
 	struct error *err = writer_finish(&out);
+	enum exit_status status = err ? STATUS_NO_RESULT : STATUS_DONE;
+	if (err && err->errnum != EPIPE)
+		print_message("standard output: ", err->message);
 	error_free(err);
-	if (!is_asked_for)
-		return STATUS_USAGE;
-	return err ? STATUS_NO_RESULT : STATUS_DONE;
+	return is_asked_for ? status : STATUS_USAGE;
 }
 
 /* Memory that goes back to the kernel interrupts every thread, and faults when it is needed again.
@@ -111,10 +114,23 @@ static void limit_waiting_for_servers(void)
 	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
 }
 
+/*
+ * The next file to be opened would take the number of a closed one, and get what was meant for it.
+ * What stands in is open the wrong way, so that using it still fails.
+ */
+static void hold_closed_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	char help_option[] = "--help";
 
+	hold_closed_descriptors();
 	keep_freed_memory();
 	limit_waiting_for_servers();
 	setlocale(LC_CTYPE, "");

@@ -17,13 +17,13 @@ void print_message(const char *kind, const char *message)
 	error_free(writer_finish(&out));
 }
 
-void print_attempts(const struct binary *binary)
+void print_attempts(const struct lookup *lookup)
 {
 	struct text line = { 0 };
 
-	vec_for_each(attempt, &binary->attempts) {
+	vec_for_each(attempt, &lookup->log.list) {
 		text_clear(&line);
-		text_printf(&line, "%s: %s: %s", dso_name_of(binary->recorded_path), attempt->path,
+		text_printf(&line, "%s: %s: %s", dso_name_of(lookup->recorded_path), attempt->path,
 			    attempt_outcome(attempt));
 		if (text_string(&line))
 			print_message("", line.data);

@@ -20,6 +20,7 @@
 #define UNLISTED_SHIFT 16
 #define UNLISTED(commands) ((commands) | (commands) << UNLISTED_SHIFT)
 #define FOR_STACKS (PROFILERS | UNLISTED(INFO | TRACE | ARCHIVE))
+#define FOR_UNWINDING (PROFILERS | ARCHIVE | UNLISTED(INFO | TRACE))
 #define FOR_NAMES (PROFILERS | TRACE | SYMBOLIZE | UNLISTED(INFO | ARCHIVE))
 
 #define HELP_COLUMN 28
@@ -51,6 +52,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT",
 	  "folded, svg, html, pprof, firefox, speedscope or perf (default: by OUT's extension)" },
 	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
+	{ OPTION_WITH_SOURCES, EXPORT, 0, "sources", NULL, "put source text into the HTML page" },
 	{ OPTION_NO_COMPRESS, EXPORT, 0, "no-compress", NULL, "write no compressed records" },
 	{ OPTION_SYMBOL, ANNOTATE, 's', "symbol", "NAME",
 	  "this function, or the one with NAME in its name (default: the hottest few)" },
@@ -67,7 +69,13 @@ const struct option_spec option_specs[] = {
 	  "leave out smaller changes (default: 0.1 in text)" },
 	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT; a flame graph if it ends in .svg" },
 	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
-	{ OPTION_PACK_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
+	{ OPTION_OVERWRITE, EXPORT | DIFF | ARCHIVE, 0, "overwrite", NULL,
+	  "replace OUT even if it is a recording, an input, write-protected, or a fuller bundle" },
+	{ OPTION_WITH_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
+	{ OPTION_KEEP_DUMPS, ARCHIVE, 0, "keep-dumps", NULL,
+	  "keep the stack dumps, which are raw memory and may hold secrets" },
+	{ OPTION_DROP_DUMPS, ARCHIVE, 0, "drop-dumps", NULL,
+	  "keep only their callchains (the default), even if missing files cut them" },
 	{ OPTION_TRACE_BRANCHES, TRACE, 0, "branches", NULL, "show every branch that was taken" },
 	{ OPTION_TRACE_INSTRUCTIONS, TRACE, 0, "instructions", NULL, "show every instruction" },
 	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
@@ -102,11 +110,11 @@ const struct option_spec option_specs[] = {
 	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
 	  "from START,STOP in seconds, or from a share such as 0%-10%" },
 
-	{ OPTION_HEADING, FOR_NAMES, 0, "Frames and weight", NULL, NULL },
+	{ OPTION_HEADING, PROFILERS | TRACE | SYMBOLIZE | ARCHIVE, 0, "Frames and weight", NULL, NULL },
 	{ OPTION_INLINE, FOR_NAMES, 0, "inline", NULL, NULL },
 	{ OPTION_NO_INLINE, FOR_NAMES, 0, "no-inline", NULL, "no frames for inlined functions" },
-	{ OPTION_NO_REPAIR, FOR_STACKS, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
-	{ OPTION_STITCH, FOR_STACKS, 0, "stitch", NULL,
+	{ OPTION_NO_REPAIR, FOR_UNWINDING, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
+	{ OPTION_STITCH, FOR_UNWINDING, 0, "stitch", NULL,
 	  "complete stacks that outgrew their dump, from other samples" },
 	{ OPTION_ITRACE, FOR_STACKS, 0, "itrace", "[=LETTERS]",
 	  "make samples of an Intel PT trace: i (instructions, with a period such as 100us or 1i), "
@@ -114,7 +122,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_NO_ITRACE, FOR_STACKS, 0, "no-itrace", NULL, "never decode a trace" },
 	{ OPTION_DEMANGLE, FOR_NAMES, 0, "demangle", NULL, NULL },
 	{ OPTION_NO_DEMANGLE, FOR_NAMES, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
-	{ OPTION_MAX_STACK, FOR_STACKS, 0, "max-stack", "N", "keep the innermost N frames" },
+	{ OPTION_MAX_STACK, FOR_UNWINDING, 0, "max-stack", "N", "keep the innermost N frames" },
 	{ OPTION_WEIGHT, FOR_STACKS, 0, "weight", "WHAT", "period (the default) or samples" },
 	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
 	{ OPTION_WALL, PROFILERS, 0, "wall", NULL, "that and CPU time together" },

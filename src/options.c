@@ -57,7 +57,10 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_BUILDID_DIR:	pipeline->locate.buildid_dir = value; break;
 	case OPTION_NO_DEBUGINFOD:	pipeline->locate.no_debuginfod = true; break;
 	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
-	case OPTION_PACK_SOURCES:	options->packs_sources = true; break;
+	case OPTION_WITH_SOURCES:	options->with_sources = true; break;
+	case OPTION_KEEP_DUMPS:		options->dumps = DUMPS_KEPT; break;
+	case OPTION_DROP_DUMPS:		options->dumps = DUMPS_DROPPED; break;
+	case OPTION_OVERWRITE:		options->overwrites = true; break;
 	case OPTION_NO_COMPRESS:	options->no_compress = true; break;
 	case OPTION_SYMBOL:		options->annotate.symbol = value; break;
 	case OPTION_ASSEMBLY:		options->annotate.shows_assembly = true; break;

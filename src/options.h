@@ -20,11 +20,20 @@ enum command_id {
 	COMMAND_TRACE,
 };
 
+/* What a bundle has for each stack dump. */
+enum dump_choice {
+	DUMPS_UNDECIDED, /* its callchain, unless that would freeze many cut stacks */
+	DUMPS_KEPT,
+	DUMPS_DROPPED,
+};
+
 struct options {
 	name_list operands;
 	struct pipeline_options pipeline;
 	enum weight weight;
-	bool json, quiet, verbose, wants_help, no_pager, shows_source, packs_sources, no_compress;
+	bool json, quiet, verbose, wants_help, no_pager, shows_source, with_sources, no_compress,
+		overwrites;
+	enum dump_choice dumps;
 	struct report_options report;
 	struct script_options script;
 	struct annotate_options annotate;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "job.h"
@@ -11,13 +12,30 @@
 #define LONGEST_LINE 4352 /* of /proc/self/maps */
 #define SPARE_STACK_SIZE (64 * KIB)
 #define USUAL_STACK_USE MIB
+#define MEMORY_TO_SPARE (32 * MIB)
 
 static const char *_Atomic leftover;
+static atomic_bool awaits_recorder;
 static uintptr_t stack_start;
 
-void signals_set_leftover(const char *path)
+int signals_create_leftover(char *path)
 {
-	leftover = path;
+	leftover = path; /* first, as a signal may come the moment that it exists */
+
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		leftover = NULL;
+	return fd;
+}
+
+void signals_forget_leftover(void)
+{
+	leftover = NULL;
+}
+
+void signals_await_recorder(bool is_awaited)
+{
+	awaits_recorder = is_awaited;
 }
 
 static void remove_leftover(void)
@@ -26,14 +44,6 @@ static void remove_leftover(void)
 
 	if (path)
 		unlink(path);
-}
-
-/* The handler was reset, so the signal then takes its usual course. */
-static void on_interrupt(int number, siginfo_t *info, void *context)
-{
-	(void)info, (void)context;
-	remove_leftover();
-	raise(number);
 }
 
 static uintptr_t take_address(const char **text)
@@ -74,6 +84,22 @@ static void say(const char *text)
 		return; /* There is nobody else to tell. */
 }
 
+static void on_interrupt(int number, siginfo_t *info, void *context)
+{
+	int interrupted_errno = errno;
+
+	(void)info, (void)context;
+	if (number == SIGINT && atomic_exchange(&awaits_recorder, false)) {
+		if (isatty(STDERR_FILENO))
+			say("\nperfsym: reading the rest of the recording; Ctrl-C again quits\n");
+		errno = interrupted_errno;
+		return;
+	}
+	remove_leftover();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 /* Captures and binaries are mapped, and this is how the kernel says that a page is gone. */
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
@@ -92,6 +118,12 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	_exit(STATUS_NO_RESULT);
 }
 
+static bool is_memory_exhausted(void)
+{
+	return mmap(NULL, MEMORY_TO_SPARE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		    0) == MAP_FAILED;
+}
+
 /*
  * libdw crashes on some failed allocations, and under ulimit -v the stack may be unable to grow.
  * Any other crash takes its usual course.
@@ -100,7 +132,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 {
 	bool is_stack_refused =
 		number == SIGSEGV && stack_start - (uintptr_t)info->si_addr < USUAL_STACK_USE;
-	bool ran_out = errno == ENOMEM || is_stack_refused;
+	bool ran_out = is_stack_refused || is_memory_exhausted();
 
 	(void)context;
 	remove_leftover();
@@ -134,9 +166,9 @@ void signals_init(void)
 	/* Then they are errors of write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	handle(SIGINT, on_interrupt, SA_RESETHAND);
-	handle(SIGTERM, on_interrupt, SA_RESETHAND);
-	handle(SIGHUP, on_interrupt, SA_RESETHAND);
+	handle(SIGINT, on_interrupt, SA_RESTART);
+	handle(SIGTERM, on_interrupt, SA_RESTART);
+	handle(SIGHUP, on_interrupt, SA_RESTART);
 	handle(SIGBUS, on_bus_error, 0);
 	handle(SIGSEGV, on_crash, SA_RESETHAND | SA_ONSTACK);
 	handle(SIGABRT, on_crash, SA_RESETHAND);

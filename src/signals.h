@@ -1,8 +1,17 @@
 /* Ends the command cleanly when a signal cuts it short. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Call it once, before any thread starts. */
 void signals_init(void);
 
-/* The half-written file to remove then. It is borrowed until the next call; NULL for none. */
-void signals_set_leftover(const char *path);
+/* Like mkstemp(), for a file that is removed then. `path` is borrowed until it is forgotten. */
+int signals_create_leftover(char *path);
+void signals_forget_leftover(void);
+
+/*
+ * Ctrl-C is how a recording is ended, and it reaches all of a pipeline. While the capture is still
+ * coming, the first one is left to the recorder.
+ */
+void signals_await_recorder(bool is_awaited);

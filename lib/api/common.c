@@ -99,7 +99,7 @@ const struct perfsym_frame *perfsym_stack_frame(struct perfsym_stack *stack, siz
 
 	const struct frame *frame = &stack->frames[index];
 	stack->frame = (struct perfsym_frame){ frame->ip, frame->sp, frame_origin_name(frame->via),
-					       frame->site->dso->wanted.path, frame->in_kernel };
+					       frame->site->dso->identity.path, frame->in_kernel };
 	return &stack->frame;
 }
 

@@ -115,7 +115,8 @@ static struct error *map(struct perfsym_space *space, const struct perfsym_mappi
 					.executable = true,
 					.file = identify(context, path) };
 	pthread_mutex_lock(&context->registry_lock);
-	struct error *err = registry_map(&context->registry, &event, &mapping);
+	struct error *err =
+		registry_map(&context->registry, &event, range_of_map(&event.map), &mapping);
 	pthread_mutex_unlock(&context->registry_lock);
 	return err ? err : put_mapping(space, mapping);
 }

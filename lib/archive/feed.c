@@ -1,6 +1,6 @@
 #include "archive/feed.h"
 
-#include "base/file.h"
+#include "base/spool.h"
 
 #define BUFFER_SIZE (64 * KIB)
 #define LONGEST_MAGIC 6
@@ -24,6 +24,7 @@ void feed_deinit(struct feed *feed)
 	error_free(feed->damage);
 	text_deinit(&feed->ahead);
 	free(feed->buffer);
+	file_close(feed->has_stored_rest ? feed->fd : -1);
 	*feed = (struct feed){ 0 };
 }
 
@@ -130,5 +131,25 @@ struct error *feed_drain(struct feed *feed, struct sink *sink)
 		if (!err)
 			err = sink_write(sink, buffer, got);
 	}
+	return err;
+}
+
+struct error *feed_store_rest(struct feed *feed)
+{
+	CLEANUP(spool_deinit) struct spool spool;
+	uint8_t buffer[BUFFER_SIZE];
+	struct error *err = NULL;
+
+	spool_init(&spool);
+	if (feed->has_stored_rest)
+		return NULL;
+	for (size_t got = 1; !err && got;) {
+		err = file_read_some(feed->fd, buffer, sizeof(buffer), &got);
+		if (!err)
+			err = sink_write(&spool.sink, buffer, got);
+	}
+	if (!err)
+		err = spool_detach(&spool, &feed->fd);
+	feed->has_stored_rest = !err;
 	return err;
 }

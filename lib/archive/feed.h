@@ -10,7 +10,8 @@
 
 /* A zeroed one may be deinitialized. */
 struct feed {
-	int fd; /* borrowed */
+	int fd; /* borrowed, unless the rest was stored */
+	bool has_stored_rest;
 	enum compression compression;
 	uint64_t stored_size, size; /* read so far, and delivered so far */
 	struct error *damage;	    /* why it ended early, if it did; owned */
@@ -32,3 +33,7 @@ struct error *feed_read(struct feed *feed, void *buffer, size_t room, size_t *go
 
 /* Reads all the rest. */
 struct error *feed_drain(struct feed *feed, struct sink *sink);
+
+/* Takes all the rest out of the pipe now, into a temporary file that later reads are served from.
+ */
+struct error *feed_store_rest(struct feed *feed);

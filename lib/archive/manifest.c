@@ -24,6 +24,7 @@ static const char *const role_names[BUNDLED_ROLE_COUNT] = {
 	[BUNDLED_DEBUG] = "debug",	    [BUNDLED_COMPANION] = "companion",
 	[BUNDLED_KALLSYMS] = "kallsyms",    [BUNDLED_SOURCE] = "source",
 	[BUNDLED_PLACEMENT] = "placement",  [BUNDLED_LEFT_OUT] = "left-out",
+	[BUNDLED_WRONG_ID] = "wrong-id",    [BUNDLED_ORIGINAL] = "original",
 };
 
 static void append_escaped(struct text *out, const char *string)
@@ -135,6 +136,51 @@ struct error *manifest_parse(char *text, bundled_files *files, bool *is_unharmed
 					 "line %zu of its " MANIFEST_NAME " is damaged", number);
 		if (file.role != BUNDLED_ROLE_COUNT && !vec_push(files, file))
 			return error_no_memory();
+	}
+	return NULL;
+}
+
+static bool has_hash(const bundled_files *files, enum bundled_role role, uint64_t hash)
+{
+	vec_for_each(file, files) {
+		if (file->role == role && file->hash == hash)
+			return true;
+	}
+	return false;
+}
+
+/* Whether both are made from one recording, and `old` has none of its dumps. */
+static bool has_same_original(const bundled_files *old, const bundled_files *new)
+{
+	vec_for_each(file, old) {
+		if (file->role == BUNDLED_ORIGINAL)
+			return has_hash(new, BUNDLED_ORIGINAL, file->hash) ||
+			       has_hash(new, BUNDLED_CAPTURE_FILE, file->hash);
+	}
+	return false;
+}
+
+/* The lists of a kernel and of a JIT compiler change for as long as those run. */
+static bool has_later_list(const bundled_files *files, const struct bundled_file *old)
+{
+	if (old->role != BUNDLED_KALLSYMS && !ends_with(old->path, ".map") &&
+	    !ends_with(old->path, ".dump"))
+		return false;
+	vec_for_each(file, files) {
+		if (file->role == old->role && equals(file->path, old->path))
+			return true;
+	}
+	return false;
+}
+
+const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new)
+{
+	vec_for_each(file, old) {
+		if (!*file->member_name || has_hash(new, file->role, file->hash))
+			continue;
+		if (file->role == BUNDLED_CAPTURE_FILE ? !has_same_original(old, new)
+						       : !has_later_list(new, file))
+			return file;
 	}
 	return NULL;
 }

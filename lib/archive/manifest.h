@@ -16,6 +16,10 @@ enum bundled_role {
 	BUNDLED_SOURCE,
 	BUNDLED_PLACEMENT, /* no file: what --pe-image said */
 	BUNDLED_LEFT_OUT,  /* no file: it was there, but no stack touches it */
+	BUNDLED_WRONG_ID,  /* no file: the capture's build id for this code is that of another file
+			    */
+	BUNDLED_ORIGINAL,  /* no file: the hash of a file of the capture, before its dumps were
+			      dropped */
 	BUNDLED_ROLE_COUNT,
 };
 
@@ -37,3 +41,6 @@ void manifest_format(const bundled_files *files, struct text *out);
 
 /* The strings of `files` point into `text`, which is changed. A harmed manifest lists none. */
 struct error *manifest_parse(char *text, bundled_files *files, bool *is_unharmed_ret);
+
+/* The first file of `old` that `new` has nothing in place of, or NULL. */
+const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new);

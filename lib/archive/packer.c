@@ -49,6 +49,14 @@ struct error *packer_add_capture(struct packer *packer, const char *name, struct
 	return err ? err : packer_add_note(packer, file);
 }
 
+struct error *packer_add_original(struct packer *packer, struct file_part contents)
+{
+	struct bundled_file note = { .role = BUNDLED_ORIGINAL, .path = "" };
+	struct error *err = hash_file_part(contents, &note.hash);
+
+	return err ? err : packer_add_note(packer, note);
+}
+
 static bool is_same_name(const void *item, const void *name)
 {
 	return equals(item, name);
@@ -117,7 +125,7 @@ static struct error *write_header(struct tar_writer *writer, const struct member
 	if (!entry)
 		return error_no_memory();
 	archive_entry_copy_pathname(entry, member->name);
-	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_mode(entry, AE_IFREG | S_IRUSR | S_IWUSR);
 	archive_entry_set_size(entry, (la_int64_t)member->contents.size);
 	archive_entry_set_mtime(entry, (time_t)(member->modified_at / NS_PER_SECOND),
 				(long)(member->modified_at % NS_PER_SECOND));

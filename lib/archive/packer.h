@@ -19,6 +19,9 @@ void packer_deinit(struct packer *packer);
 struct error *packer_add_capture(struct packer *packer, const char *name, struct file_part contents,
 				 uint64_t modified_at);
 
+/* A file of the capture as it was before its dumps were dropped. Only its hash is kept. */
+struct error *packer_add_original(struct packer *packer, struct file_part contents);
+
 /* Adds a copy of `contents`, unless an equal one is there, and sets the hash and member of `file`.
  */
 struct error *packer_add_file(struct packer *packer, struct bundled_file file, const char *name,

@@ -39,7 +39,9 @@ struct error *error_os(int errnum, const char *subject)
 	if (errnum == ENOMEM)
 		return error_no_memory();
 
-	struct error *err = error_new(ERROR_OS, "%s", strerror_r(errnum, buffer, sizeof(buffer)));
+	struct error *err =
+		error_new(errnum == EMFILE || errnum == ENFILE ? ERROR_RESOURCE : ERROR_OS, "%s",
+			  strerror_r(errnum, buffer, sizeof(buffer)));
 	if (err != &no_memory)
 		err->errnum = errnum;
 	return subject ? error_about(subject, err) : err;
@@ -54,6 +56,17 @@ struct error *error_about(const char *subject, struct error *cause)
 	if (err != &no_memory)
 		err->errnum = cause->errnum;
 	error_free(cause);
+	return err;
+}
+
+struct error *error_resource(const char *subject, struct error *cause)
+{
+	struct error *err = error_about(subject, cause);
+
+	if (err != &no_memory) {
+		err->code = ERROR_RESOURCE;
+		err->errnum = 0; /* A missing $TMPDIR must not pass for a missing input. */
+	}
 	return err;
 }
 

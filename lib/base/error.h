@@ -9,7 +9,8 @@
 
 enum error_code {
 	ERROR_NO_MEMORY,
-	ERROR_OS,	/* a system call failed: see `errnum` */
+	ERROR_RESOURCE, /* this machine has no room, descriptor or process to spare */
+	ERROR_OS,	/* a system call failed for another reason: see `errnum` */
 	ERROR_FORMAT,	/* the input is not what it should be */
 	ERROR_ARGUMENT, /* the caller asked for something that makes no sense */
 };
@@ -40,8 +41,20 @@ static inline struct error *error_unless_allocated(bool allocated)
 	return allocated ? NULL : error_no_memory();
 }
 
-/* Bad input costs only itself and is often survived; a lack of memory never is. */
+/* Consumes `cause`, and returns it as a failure of this machine, about `subject`. */
+RETURNS_NONNULL struct error *error_resource(const char *subject, struct error *cause);
+
+/* Bad input costs only itself and is often survived; a failure of this machine never is. */
 static inline bool error_is_fatal(const struct error *err)
 {
-	return err && err->code == ERROR_NO_MEMORY;
+	return err && (err->code == ERROR_NO_MEMORY || err->code == ERROR_RESOURCE);
+}
+
+/* Consumes `err`, unless it is fatal: then it comes back. Accepts NULL. */
+static inline struct error *error_keep_fatal(struct error *err)
+{
+	if (error_is_fatal(err))
+		return err;
+	error_free(err);
+	return NULL;
 }

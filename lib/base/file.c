@@ -32,6 +32,17 @@ struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat
 	return NULL;
 }
 
+uint64_t file_born_at(int fd, const char *path)
+{
+	struct statx status;
+
+	if (statx(fd, path, AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
+	    !(status.stx_mask & STATX_BTIME))
+		return 0;
+	return nanoseconds_of(
+		(struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec });
+}
+
 struct error *file_read_some(int fd, void *buffer, size_t room, size_t *got_ret)
 {
 	ssize_t got;
@@ -148,19 +159,23 @@ struct error *file_write(int fd, const void *buffer, size_t size)
 	return NULL;
 }
 
-struct error *file_create_temporary(int *fd_ret)
+const char *temporary_directory(void)
 {
 	const char *directory = getenv("TMPDIR");
+
+	return directory && *directory ? directory : "/tmp";
+}
+
+struct error *file_create_temporary(int *fd_ret)
+{
+	const char *directory = temporary_directory();
 	struct error *err = NULL;
 	char *path;
-
-	if (!directory || !*directory)
-		directory = "/tmp";
 	if (asprintf(&path, "%s/perfsym-XXXXXX", directory) < 0)
 		return error_no_memory();
 	*fd_ret = mkostemp(path, O_CLOEXEC);
 	if (*fd_ret < 0)
-		err = error_about("cannot create a temporary file", error_os(errno, directory));
+		err = error_resource("cannot create a temporary file", error_os(errno, directory));
 	else
 		unlink(path);
 	free(path);

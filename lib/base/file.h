@@ -16,13 +16,23 @@ struct file_part {
 /* Opens `path` for reading if it is a regular file. A FIFO or device is never opened. */
 struct error *file_open_regular(const char *path, int *fd_ret, struct stat *stat_ret);
 
-/* In nanoseconds since 1970. */
+/* The times of files are nanoseconds since 1970. Any earlier one is 0. */
+static inline uint64_t nanoseconds_of(struct timespec time)
+{
+	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t file_modified_at(const struct stat *status)
 {
-	const struct timespec *time = &status->st_mtim;
+	return nanoseconds_of(status->st_mtim);
+}
 
-	return time->tv_sec < 0 ? 0
-				: (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+/* When `fd`, or the `path` relative to it, was created. 0 if its file system does not say. */
+uint64_t file_born_at(int fd, const char *path);
+
+static inline bool is_same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 static inline struct file_part file_whole(int fd, const struct stat *status)
@@ -58,8 +68,17 @@ void file_unmap(struct span file);
 
 struct error *file_write(int fd, const void *buffer, size_t size);
 
-/* A file without a name, in $TMPDIR or /tmp. */
+/* $TMPDIR, or else /tmp. */
+const char *temporary_directory(void);
+
+/* A file without a name, in that directory. */
 struct error *file_create_temporary(int *fd_ret);
 
 /* Accepts -1. */
 void file_close(int fd);
+
+/* For CLEANUP(). */
+static inline void file_close_at_exit(const int *fd)
+{
+	file_close(*fd);
+}

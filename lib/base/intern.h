@@ -9,7 +9,7 @@
 
 struct string_pool {
 	pthread_mutex_t lock;
-	struct table table;
+	struct table table, objects;
 	struct arena arena;
 };
 
@@ -19,3 +19,6 @@ void string_pool_deinit(struct string_pool *pool);
 /* Each returns NULL if memory ran out. The `length` bytes hold no NUL. */
 const char *intern(struct string_pool *pool, const char *string);
 const char *intern_bytes(struct string_pool *pool, const char *string, size_t length);
+
+/* The same for any bytes, which must have no padding. The copy is aligned to 8 bytes. */
+const void *intern_object(struct string_pool *pool, const void *object, size_t size);

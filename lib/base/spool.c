@@ -13,7 +13,7 @@ static struct error *store(struct spool *spool, const void *bytes, size_t size)
 	if (err)
 		return err;
 	err = file_write(spool->fd, bytes, size);
-	return err ? error_about("cannot write a temporary file", err) : NULL;
+	return err ? error_resource("cannot write a temporary file", err) : NULL;
 }
 
 struct error *spool_flush(struct spool *spool)

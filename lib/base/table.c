@@ -60,6 +60,20 @@ void table_remove(struct table *table, uint64_t hash, const void *item)
 	table->count--;
 }
 
+void table_replace(struct table *table, uint64_t hash, const void *item, void *other)
+{
+	size_t mask = table->capacity - 1;
+
+	if (!other || !table->count) {
+		table_remove(table, hash, item);
+		return;
+	}
+	for (size_t i = (size_t)hash & mask; table->slots[i].item; i = (i + 1) & mask) {
+		if (table->slots[i].item == item)
+			table->slots[i].item = other;
+	}
+}
+
 struct table_slot *table_next(const struct table *table, size_t from)
 {
 	for (size_t i = from; i < table->capacity; i++) {

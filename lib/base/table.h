@@ -56,6 +56,9 @@ MUST_CHECK bool table_insert(struct table *table, uint64_t hash, void *item);
 /* Removes this very item, if it is there. */
 void table_remove(struct table *table, uint64_t hash, const void *item);
 
+/* Puts `other` in the place of this very item; NULL only removes it. */
+void table_replace(struct table *table, uint64_t hash, const void *item, void *other);
+
 void table_deinit(struct table *table);
 
 /* For tables keyed by one integer. */

@@ -26,22 +26,32 @@ static _Noreturn void run_child(void (*work)(void *context), void *context, int 
 	_exit(write(verdict_fd, "", 1) != 1);
 }
 
-bool survives_trial(void (*work)(void *context), void *context)
+static struct error *cannot_start(int errnum)
+{
+	return error_resource("cannot start a process", error_os(errnum, NULL));
+}
+
+struct error *run_trial(void (*work)(void *context), void *context, bool *survives_ret)
 {
 	size_t got = 0;
 	int ends[2]; /* The exit status would be lost if the program ignores SIGCHLD. */
 	char verdict;
 
+	*survives_ret = false;
 	if (pipe2(ends, O_CLOEXEC) != 0)
-		return false;
+		return cannot_start(errno);
 
 	pid_t child = fork();
 	if (child == 0)
 		run_child(work, context, ends[1]);
+
+	struct error *err = child < 0 ? cannot_start(errno) : NULL;
 	close(ends[1]);
-	error_free(file_read(ends[0], &verdict, 1, &got));
+	if (!err)
+		err = file_read(ends[0], &verdict, 1, &got);
 	close(ends[0]);
 	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
 		continue;
-	return got;
+	*survives_ret = got;
+	return err;
 }

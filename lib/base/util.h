@@ -18,6 +18,9 @@
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
+/* Calls `release` with the variable's address when that goes out of scope. */
+#define CLEANUP(release) __attribute__((cleanup(release)))
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -56,9 +59,20 @@ static inline int compare_strings(const char *a, const char *b)
 	return a && b ? strcmp(a, b) : !a - !b;
 }
 
+/* The same for qsort() on an array of strings. */
+static inline int compare_string_pointers(const void *a, const void *b)
+{
+	return compare_strings(*(const char *const *)a, *(const char *const *)b);
+}
+
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
 	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t subtract_saturating(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
 }
 
 static inline bool equals(const char *a, const char *b)

@@ -108,6 +108,13 @@ struct error *capture_gather_trace(const struct capture *capture, struct trace_d
 	return err ? error_about(capture->metadata.info.path, err) : NULL;
 }
 
+struct error *capture_await_end(struct capture *capture)
+{
+	struct error *err = capture->input.files.len ? NULL : feed_store_rest(&capture->input.feed);
+
+	return err ? error_about(capture->metadata.info.path, err) : NULL;
+}
+
 uint64_t capture_position(const struct capture *capture)
 {
 	return input_position(&capture->input);
@@ -118,6 +125,7 @@ static struct error *finish(struct capture *capture)
 	struct capture_info *info = &capture->metadata.info;
 
 	capture->at_end = true;
+	info->passed_limits |= capture->deferred.passed_limits;
 	deferred_queue_give_up(&capture->deferred);
 	if (!info->counters.len)
 		return error_new(ERROR_FORMAT, "the capture ends before it describes any event");
@@ -191,8 +199,10 @@ static struct error *show_to_keeper(struct capture *capture, const struct stored
 		return NULL;
 	}
 
+	uint64_t kept_before = keeper->kept.size;
 	struct error *err = keeper->keep(keeper, stored->record.bytes);
-	if (err || stored->type < RECORD_FIRST_USER_TYPE || !capture->merge.laggard)
+	if (err || stored->type < RECORD_FIRST_USER_TYPE || !capture->merge.laggard ||
+	    keeper->kept.size == kept_before)
 		return err;
 	return source_take_payload(&capture->merge.laggard->source, &keeper->kept.sink);
 }

@@ -30,6 +30,9 @@ const capture_files *capture_stored_files(const struct capture *capture);
  */
 struct error *capture_next(struct capture *capture, struct event *ret);
 
+/* If it streams: waits until the pipe ends, and keeps the rest in a temporary file. */
+struct error *capture_await_end(struct capture *capture);
+
 /* How many stored bytes were read so far, out of the info's `size`. */
 uint64_t capture_position(const struct capture *capture);
 

@@ -87,6 +87,9 @@ static enum event_kind read_kernel_symbol(struct cursor *body, struct kernel_sym
 	symbol->is_bpf = cursor_u16(body) == KSYMBOL_TYPE_BPF;
 	symbol->removed = cursor_u16(body) & KSYMBOL_FLAG_UNREGISTER;
 	symbol->name = cursor_string(body);
+	/* perf finds these in kallsyms, which has no sizes, and gives each a page. */
+	symbol->has_guessed_size = starts_with(symbol->name, "bpf_trampoline_") ||
+				   starts_with(symbol->name, "bpf_dispatcher_");
 	return EVENT_KERNEL_SYMBOL;
 }
 

@@ -49,8 +49,10 @@ struct error *deferred_queue_offer(struct deferred_queue *queue, const struct ev
 	*taken_ret = is_waiting || !deferred_queue_is_empty(queue);
 	if (!*taken_ret)
 		return NULL;
-	if (queue->waiting.len == MAX_WAITING)
+	if (queue->waiting.len == MAX_WAITING) {
+		queue->passed_limits |= BIT(LIMIT_DEFERRED_SAMPLES);
 		deferred_queue_give_up(queue);
+	}
 
 	struct held_event *held = malloc(sizeof(*held));
 	if (!held || (is_waiting && !vec_push(&queue->waiting, held))) {
@@ -108,6 +110,7 @@ bool deferred_queue_pop(struct deferred_queue *queue, struct event *ret)
 	while (queue->line.first && queue->line.first->is_waiting) {
 		if (queue->length <= MAX_LINE_LENGTH)
 			return false;
+		queue->passed_limits |= BIT(LIMIT_LINE_BEHIND_DEFERRED);
 		leave_line(queue)->stepped_aside = true;
 	}
 	if (!queue->line.first)

@@ -17,6 +17,7 @@ struct deferred_queue {
 	size_t length;
 	VEC(struct held_event *) waiting; /* oldest first */
 	struct held_event *lent;
+	uint64_t passed_limits; /* as in struct capture_info */
 };
 
 void deferred_queue_deinit(struct deferred_queue *queue);

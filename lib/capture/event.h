@@ -126,6 +126,7 @@ struct kernel_symbol_event {
 	uint64_t start, size;
 	const char *name;
 	bool is_bpf, removed;
+	bool has_guessed_size; /* it may reach over other code */
 };
 
 struct recorded_build_id {

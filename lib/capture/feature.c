@@ -66,6 +66,17 @@ static struct error *read_sample_times(struct metadata *metadata, struct cursor 
 	return NULL;
 }
 
+/* perf record -k notes what both clocks showed at one moment. */
+static struct error *read_clock_data(struct metadata *metadata, struct cursor *contents)
+{
+	cursor_skip(contents, 8); /* its version, and which clock */
+
+	uint64_t wall_time = cursor_u64(contents);
+	metadata->info.clock_origin = wall_time - cursor_u64(contents);
+	metadata->info.has_clock_origin = cursor_ok(contents);
+	return NULL;
+}
+
 static struct error *read_command_line(struct metadata *metadata, struct cursor *contents)
 {
 	metadata->info.command_line.len = 0;
@@ -129,6 +140,7 @@ static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_CMDLINE] = read_command_line,
 	[FEATURE_EVENT_DESC] = read_or_keep_event_desc,
 	[FEATURE_SAMPLE_TIME] = read_sample_times,
+	[FEATURE_CLOCK_DATA] = read_clock_data,
 	[FEATURE_SIMPLEPERF_FILE] = simpleperf_read_files,
 	[FEATURE_SIMPLEPERF_META] = simpleperf_read_meta,
 	[FEATURE_SIMPLEPERF_FILE2] = simpleperf_read_file_messages,

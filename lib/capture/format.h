@@ -51,6 +51,7 @@ enum {
 	MISC_GUEST_USER = 5,
 	MISC_STOP_SHIFT = 4, /* perfsym's own, in bits that the kernel leaves clear */
 	MISC_STOP_MASK = 31,
+	MISC_REWRITTEN = 1 << 9, /* likewise */
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_COMM_EXEC = 1 << 13,
 	MISC_FORK_EXEC = 1 << 13,
@@ -126,7 +127,11 @@ enum feature {
 	FEATURE_AUXTRACE = 18,
 	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_BPF_PROG_INFO = 25,
+	FEATURE_BPF_BTF = 26,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CLOCK_DATA = 29,
+	FEATURE_LAST_OF_MACHINE = 34, /* the last one that is known to describe only that */
 	FEATURE_SIMPLEPERF_FILE = 128,
 	FEATURE_SIMPLEPERF_META = 129,
 	FEATURE_SIMPLEPERF_FILE2 = 132,

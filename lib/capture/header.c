@@ -175,8 +175,14 @@ static struct error *read_feature(const struct header *header, uint32_t feature,
 	layout->features[feature] = range;
 	if (feature == FEATURE_SIMPLEPERF_INIT_MAP)
 		layout->initial_maps = range;
-	if (!metadata_wants_feature(feature) || !is_loadable(header, range))
+	if (!metadata_wants_feature(feature) || range.end > header->file_size)
 		return NULL;
+	if (!is_loadable(header, range))
+		return capture_info_add_damage(
+			&header->metadata->info,
+			"header feature %" PRIu32
+			" was skipped: it is larger than the limit of %zu MiB",
+			feature, MAX_SECTION_SIZE / MIB);
 	err = load(header, range, buffer, &cursor);
 	return err ? err : metadata_read_feature(header->metadata, feature, cursor);
 }

@@ -77,3 +77,17 @@ void capture_info_deinit(struct capture_info *info)
 	vec_free(&info->damage);
 	arena_deinit(&info->arena);
 }
+
+const char *capture_limit_text(enum capture_limit limit)
+{
+	static const char *const texts[CAPTURE_LIMIT_COUNT] = {
+		[LIMIT_SORTED_STRETCHES] =
+			"some records are out of order: they were too scattered in time to be sorted",
+		[LIMIT_LINE_BEHIND_DEFERRED] =
+			"some samples are out of order: their deferred callchains came too late to wait for",
+		[LIMIT_DEFERRED_SAMPLES] =
+			"some samples lack their user frames: too many awaited a deferred callchain at once",
+	};
+
+	return texts[limit];
+}

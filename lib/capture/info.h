@@ -46,7 +46,19 @@ struct tracing_data {
 	bool big_endian;
 	uint8_t long_size;
 	VEC(struct tracepoint_format) formats;
+	size_t task_names_offset, task_names_size; /* where it lists the names of all processes */
 };
+
+/* What a reader gives up to keep its memory bounded. */
+enum capture_limit {
+	LIMIT_SORTED_STRETCHES,
+	LIMIT_LINE_BEHIND_DEFERRED,
+	LIMIT_DEFERRED_SAMPLES,
+	CAPTURE_LIMIT_COUNT,
+};
+
+/* What passing it did to the result. */
+const char *capture_limit_text(enum capture_limit limit);
 
 /* Strings are NULL and numbers 0 where the capture is silent. All of it lasts as long as the
  * capture. */
@@ -61,12 +73,15 @@ struct capture_info {
 	uint64_t size;
 	const char *directory;	     /* that it is in; NULL for standard input */
 	const struct bundle *bundle; /* that it came in, if any */
-	uint64_t written_at; /* its file's time, in nanoseconds since 1970; 0 if it has no file */
+	/* Of its file as it is stored, if it has one. Times are nanoseconds since 1970. */
+	uint64_t file_size, created_at, written_at;
 
 	const char *hostname, *os_release, *perf_version, *arch_name, *cpu_description;
 	uint32_t cpus_online;
 	uint64_t memory_bytes;
 	uint64_t first_sample_time, last_sample_time;
+	uint64_t clock_origin; /* what turns its times into nanoseconds since 1970 */
+	bool has_clock_origin;
 	VEC(const char *) command_line;
 	counter_list counters;
 	VEC(struct recorded_build_id) build_ids;
@@ -79,6 +94,8 @@ struct capture_info {
 	uint64_t lost_records; /* dropped because a ring buffer was full */
 	uint64_t lost_samples; /* dropped, by the count of each event */
 	bool losses_overlap;   /* the two describe the same losses */
+
+	uint64_t passed_limits; /* a bit for each enum capture_limit */
 
 	/* What could not be read, a sentence each. The capture is damaged if there is any. */
 	VEC(const char *) damage;

@@ -11,7 +11,6 @@
 #define WINDOW_SIZE (4 * MIB)
 #define THREAD_FILE_WINDOW_SIZE (256 * KIB) /* there may be hundreds of these */
 #define PIPE_SIZE ((int)MIB)
-#define MAIN_FILE "data"
 #define THREAD_FILE_PREFIX "data."
 
 /* Hands `fd` over to `input`. */
@@ -56,7 +55,7 @@ static struct error *add_pipe(struct input *input)
 	return stream_skip(&added->source.plain, HEADER_START_SIZE, NULL);
 }
 
-static bool is_thread_file_name(const char *name)
+bool is_thread_file_name(const char *name)
 {
 	const char *number =
 		starts_with(name, THREAD_FILE_PREFIX) ? name + strlen(THREAD_FILE_PREFIX) : "";
@@ -195,6 +194,7 @@ static struct error *list_bundled_files(struct input *input)
 
 	if (!first)
 		return error_new(ERROR_FORMAT, "the bundle holds no capture");
+	input->metadata->info.created_at = 0;
 	input->metadata->info.written_at = first->modified_at;
 
 	bool allocated = vec_push(
@@ -271,8 +271,11 @@ static struct error *open_descriptor(struct input *input, int fd, const char *pa
 
 	if (fstat(fd, &status) != 0)
 		return error_os(errno, NULL);
-	if (S_ISREG(status.st_mode))
+	if (S_ISREG(status.st_mode)) {
+		info->file_size = (uint64_t)status.st_size;
+		info->created_at = file_born_at(fd, "");
 		info->written_at = file_modified_at(&status);
+	}
 
 	struct capture_file file = { name, file_whole(fd, &status) };
 	bool is_seekable = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
@@ -334,6 +337,8 @@ struct error *input_open_again(struct input *input, const struct input *first,
 	info->big_endian = known->big_endian;
 	info->directory = known->directory;
 	info->bundle = known->bundle;
+	info->file_size = known->file_size;
+	info->created_at = known->created_at;
 	info->written_at = known->written_at;
 	vec_for_each(file, &first->files) {
 		if (!vec_push(&input->files, *file))

@@ -4,7 +4,8 @@
 #include "capture/capture.h"
 #include "capture/input.h"
 
-/* Gets each record that is no sample, in order, and whatever follows it. */
+/* Gets each record that is no sample, in order. What follows one that it keeps goes to the spool
+ * too. */
 struct record_keeper {
 	struct error *(*keep)(struct record_keeper *keeper, struct span record);
 	struct spool kept;

@@ -83,6 +83,8 @@ static struct error *scan(struct merge *merge, struct merge_input *input, struct
 			break;
 		}
 	} while (!order_queue_is_full(&merge->queue));
+	if (order_queue_is_full(&merge->queue))
+		merge->metadata->info.passed_limits |= BIT(LIMIT_SORTED_STRETCHES);
 	ret->record.bytes.size = 0;
 	return NULL;
 }

@@ -32,6 +32,9 @@ struct error *metadata_read_event_desc(struct metadata *metadata, struct cursor 
 struct error *simpleperf_read_meta(struct metadata *metadata, struct cursor *contents);
 struct error *simpleperf_read_files(struct metadata *metadata, struct cursor *contents);
 struct error *simpleperf_read_file_messages(struct metadata *metadata, struct cursor *contents);
+
+/* The path in one entry of either of those features, which starts with its size. */
+struct span simpleperf_path_of_entry(uint64_t feature, struct span entry);
 struct error *metadata_read_tracing_data(struct metadata *metadata, struct cursor *contents);
 struct error *metadata_read_cpu_id(struct metadata *metadata, struct cursor *contents);
 

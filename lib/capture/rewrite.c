@@ -29,7 +29,8 @@ struct rewriter {
 	struct encoder record;
 	uint64_t old_samples_size;
 	uint32_t last_serial;
-	bool has_large_dumps, leaves_samples_out;
+	bool has_large_dumps;
+	struct redaction *redaction; /* NULL unless samples are left out */
 
 	/* While the two are put together. */
 	struct spool data;
@@ -52,10 +53,16 @@ static struct error *end_record(struct encoder *record, struct sink *sink)
 /* In a pipe, the description is among the records. */
 static struct error *keep_record(struct record_keeper *keeper, struct span bytes)
 {
-	struct encoder *record = &container_of(keeper, struct rewriter, keeper)->record;
+	struct rewriter *rewriter = container_of(keeper, struct rewriter, keeper);
+	struct redaction *redaction = rewriter->redaction;
+	struct encoder *record = &rewriter->record;
 	struct cursor cursor = cursor_over(bytes, record->big_endian);
 	uint32_t type = read_record_header(&cursor).type;
 
+	if (redaction && !redaction_allows_record(type))
+		return NULL;
+	if (redaction && !redaction_add_record(redaction, bytes, keeper->kept.size))
+		return error_no_memory();
 	encode_span(record, bytes);
 	if (type == RECORD_HEADER_ATTR) {
 		cursor_skip(&cursor, ATTR_SIZE_OFFSET);
@@ -65,7 +72,8 @@ static struct error *keep_record(struct record_keeper *keeper, struct span bytes
 
 		if (feature == FEATURE_EVENT_DESC)
 			rewrite_event_desc(record, RECORD_HEADER_SIZE + WORD_SIZE);
-		if (cursor.left && !feature_survives(feature))
+		if (cursor.left && (!feature_survives(feature, redaction) ||
+				    (redaction && feature == FEATURE_BUILD_ID)))
 			text_clear(&record->bytes);
 	}
 	return encoder_flush(record, &keeper->kept.sink);
@@ -76,15 +84,20 @@ struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
 {
 	struct rewriter *rewriter = calloc(1, sizeof(*rewriter));
 
-	if (!rewriter)
+	if (!rewriter ||
+	    (leaves_samples_out && !(rewriter->redaction = malloc(sizeof(struct redaction))))) {
+		free(rewriter);
 		return error_no_memory();
+	}
 	rewriter->keeper.keep = keep_record;
-	rewriter->leaves_samples_out = leaves_samples_out;
+
 	rewriter->record.big_endian = capture_info(capture)->big_endian;
 	spool_init(&rewriter->keeper.kept);
 	spool_init(&rewriter->samples);
 	spool_init(&rewriter->data);
 	rewriter->input = capture_attach_keeper(capture, &rewriter->keeper);
+	if (rewriter->redaction)
+		redaction_init(rewriter->redaction, rewriter->input->metadata);
 	*ret = rewriter;
 	return NULL;
 }
@@ -99,6 +112,9 @@ void rewriter_destroy(struct rewriter *rewriter)
 	vec_free(&rewriter->joints);
 	text_deinit(&rewriter->record.bytes);
 	ZSTD_freeCCtx(rewriter->zstd);
+	if (rewriter->redaction)
+		redaction_deinit(rewriter->redaction);
+	free(rewriter->redaction);
 	free(rewriter);
 }
 
@@ -159,13 +175,20 @@ static void encode_sample(struct encoder *record, const struct attr *attr,
 	encode_at(record, SIZE_OFFSET, record->bytes.len, 2);
 }
 
+static void mark_as_rewritten(struct encoder *record)
+{
+	struct cursor misc = encoder_cursor(record, MISC_OFFSET);
+
+	encode_at(record, MISC_OFFSET, cursor_u16(&misc) | MISC_REWRITTEN, 2);
+}
+
 struct error *rewriter_add_sample(struct rewriter *rewriter, const struct event *event,
 				  struct new_chain chain)
 {
 	const struct sample *sample = &event->sample;
 	const struct attr *attr = attr_of(sample->sampler);
 
-	if (rewriter->leaves_samples_out && (attr->sample_type & SAMPLE_READ))
+	if (rewriter->redaction && (attr->sample_type & SAMPLE_READ))
 		return error_new(
 			ERROR_FORMAT,
 			"%s: its samples hold running totals (:S), so none can be left out",
@@ -173,12 +196,16 @@ struct error *rewriter_add_sample(struct rewriter *rewriter, const struct event 
 	if (sample->serial == rewriter->last_serial)
 		return NULL; /* another counter of the same group read */
 	rewriter->last_serial = sample->serial;
+	if (rewriter->redaction)
+		redaction_add_sample(rewriter->redaction, event->pid, sample->kept_before,
+				     chain.is_in_exec);
 	rewriter->old_samples_size += event->record.bytes.size;
 	rewriter->has_large_dumps |= attr->counter.dump_size >= PROMISED_DUMP_SIZE;
 	if (attr->sample_type & SAMPLE_STACK_USER)
 		encode_sample(&rewriter->record, attr, event, chain);
 	else
 		encode_span(&rewriter->record, event->record.bytes);
+	mark_as_rewritten(&rewriter->record);
 
 	struct error *err = encoder_flush(&rewriter->record, &rewriter->samples.sink);
 	if ((!rewriter->joints.len ||
@@ -255,9 +282,11 @@ static struct error *join(struct rewriter *rewriter)
 		err = error_no_memory();
 	for (size_t i = 0; !err && i < rewriter->joints.len; done = rewriter->joints.data[i++]) {
 		struct joint next = rewriter->joints.data[i];
+		struct file_part records = { kept->fd, done.kept_end,
+					     next.kept_end - done.kept_end };
 
-		err = sink_copy(data, (struct file_part){ kept->fd, done.kept_end,
-							  next.kept_end - done.kept_end });
+		err = rewriter->redaction ? redaction_copy(rewriter->redaction, records, data)
+					  : sink_copy(data, records);
 		if (!err)
 			err = sink_copy(rewriter->zstd ? &rewriter->compressor : data,
 					(struct file_part){ samples->fd, done.samples_end,
@@ -271,6 +300,8 @@ struct error *rewriter_finish(struct rewriter *rewriter, bool may_compress, stru
 	struct error *err =
 		may_compress && needs_compression(rewriter) ? start_compressing(rewriter) : NULL;
 
+	if (!err && rewriter->redaction && !redaction_finish(rewriter->redaction))
+		err = error_no_memory();
 	if (!err)
 		err = join(rewriter);
 	if (err)
@@ -278,7 +309,7 @@ struct error *rewriter_finish(struct rewriter *rewriter, bool may_compress, stru
 
 	struct file_part data = spool_since(&rewriter->data, 0);
 	if (rewriter->input->metadata->info.layout != LAYOUT_PIPE)
-		return write_file_mode(rewriter->input, data,
+		return write_file_mode(rewriter->input, rewriter->redaction, data,
 				       rewriter->zstd ? COMPRESSION_LEVEL : 0, out);
 	encode_uint(&rewriter->record, HEADER_MAGIC, WORD_SIZE);
 	encode_uint(&rewriter->record, HEADER_START_SIZE, WORD_SIZE);

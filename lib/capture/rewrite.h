@@ -19,9 +19,10 @@ struct new_chain {
 	const struct chain_entry *entries; /* the leaf first */
 	size_t count;
 	uint8_t stop, stop_if_cut; /* why it ends; and what to say if a record cannot hold it */
+	bool is_in_exec; /* its user frames are those of the program that is being replaced */
 };
 
-/* Before the capture's first event.  */
+/* Before the capture's first event. If it `leaves_samples_out`, their processes go too. */
 struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
 			      struct rewriter **ret);
 

@@ -12,6 +12,7 @@
 
 struct header_writer {
 	const struct file_layout *layout;
+	struct redaction *redaction; /* may be NULL */
 	struct file_part file;
 	struct encoder head, features;
 	uint64_t feature_ends[FEATURE_LIMIT]; /* in `features`, plus one; 0 for those left out */
@@ -19,8 +20,10 @@ struct header_writer {
 };
 
 /* The first has offsets into the old file. The records of the last are now among the others. */
-bool feature_survives(uint64_t feature)
+bool feature_survives(uint64_t feature, bool is_redacted)
 {
+	if (is_redacted && !redaction_allows_feature(feature))
+		return false;
 	return feature != FEATURE_AUXTRACE && feature != FEATURE_DIR_FORMAT &&
 	       feature != FEATURE_COMPRESSED && feature != FEATURE_SIMPLEPERF_INIT_MAP;
 }
@@ -116,12 +119,16 @@ static struct error *gather_features(struct header_writer *writer, uint32_t leve
 
 		if (feature == FEATURE_COMPRESSED && level)
 			encode_compression(features, level);
-		else if (writer->layout->features[feature].start && feature_survives(feature))
+		else if (writer->layout->features[feature].start &&
+			 feature_survives(feature, writer->redaction))
 			err = append_range(writer, writer->layout->features[feature], features);
 		else
 			continue;
 		if (feature == FEATURE_EVENT_DESC)
 			rewrite_event_desc(features, start);
+		if (!err && writer->redaction &&
+		    !redaction_edit_feature(writer->redaction, feature, features, start))
+			err = error_no_memory();
 		writer->feature_ends[feature] = features->bytes.len + 1;
 		writer->feature_count++;
 	}
@@ -181,11 +188,12 @@ static void build_feature_table(const struct header_writer *writer, uint64_t off
 	}
 }
 
-struct error *write_file_mode(const struct input *input, struct file_part data, uint32_t level,
-			      struct sink *out)
+struct error *write_file_mode(const struct input *input, struct redaction *redaction,
+			      struct file_part data, uint32_t level, struct sink *out)
 {
 	struct encoder table = { .big_endian = input->metadata->info.big_endian };
 	struct header_writer writer = { .layout = &input->layout,
+					.redaction = redaction,
 					.file = input->files.data[0].contents,
 					.head = table,
 					.features = table };

@@ -3,9 +3,10 @@
 
 #include "base/encoder.h"
 #include "capture/input.h"
+#include "capture/redaction.h"
 
 /* Whether a feature still holds after the rewriting. */
-bool feature_survives(uint64_t feature);
+bool feature_survives(uint64_t feature, bool is_redacted);
 
 /* Each changes what `encoder` has from `offset` on, so that it describes chains and not dumps. */
 void rewrite_attr(struct encoder *encoder, size_t offset, size_t size);
@@ -14,6 +15,7 @@ void rewrite_event_desc(struct encoder *encoder, size_t offset);
 /* Appends the contents of FEATURE_COMPRESSED. */
 void encode_compression(struct encoder *encoder, uint32_t level);
 
-/* A whole file-mode capture around `data`. `level` is that of its compression, or 0. */
-struct error *write_file_mode(const struct input *input, struct file_part data, uint32_t level,
-			      struct sink *out);
+/* A whole file-mode capture around `data`. `level` is that of its compression, or 0. `redaction`
+ * may be NULL. */
+struct error *write_file_mode(const struct input *input, struct redaction *redaction,
+			      struct file_part data, uint32_t level, struct sink *out);

@@ -232,3 +232,11 @@ struct error *simpleperf_read_file_messages(struct metadata *metadata, struct cu
 {
 	return read_entries(&metadata->info, contents, read_message_entry);
 }
+
+struct span simpleperf_path_of_entry(uint64_t feature, struct span entry)
+{
+	struct cursor bytes = cursor_at(entry, sizeof(uint32_t), false);
+
+	return feature == FEATURE_SIMPLEPERF_FILE ? read_terminated(&bytes)
+						  : bytes_of(find_field(bytes, FILE_PATH));
+}

@@ -56,9 +56,21 @@ static struct error *read_system(struct metadata *metadata, const char *name, st
 	return err;
 }
 
+/* Old versions end before them. */
+static void find_task_names(struct tracing_data *tracing, struct cursor rest, const uint8_t *start)
+{
+	cursor_skip(&rest, cursor_u32(&rest)); /* kallsyms */
+	cursor_skip(&rest, cursor_u32(&rest)); /* the formats of printk */
+
+	struct span names = read_file(&rest);
+	tracing->task_names_offset = names.size ? (size_t)(names.data - start) : 0;
+	tracing->task_names_size = names.size;
+}
+
 struct error *metadata_read_tracing_data(struct metadata *metadata, struct cursor *contents)
 {
 	struct tracing_data *tracing = &metadata->info.tracing;
+	const uint8_t *start = contents->position;
 
 	if (!span_starts_with(cursor_span(contents, strlen(MAGIC)), MAGIC))
 		cursor_fail(contents);
@@ -74,5 +86,6 @@ struct error *metadata_read_tracing_data(struct metadata *metadata, struct curso
 	struct error *err = read_system(metadata, "ftrace", contents);
 	for (uint32_t count = cursor_u32(contents); !err && count && cursor_ok(contents); count--)
 		err = read_system(metadata, cursor_string(contents), contents);
+	find_task_names(tracing, *contents, start);
 	return err;
 }

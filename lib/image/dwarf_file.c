@@ -1,5 +1,6 @@
 #include "image/dwarf_file.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 #include <stdio.h>
 
@@ -174,6 +175,24 @@ struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *i
 		file->cfi = err ? NULL : dwarf_getcfi(file->dwarf);
 	}
 	return err;
+}
+
+/* libdw 0.188 lets DW_FORM_strx point just past .debug_str, and never checks DW_FORM_string. */
+const char *dwarf_file_string(Dwarf_Attribute *attribute)
+{
+	const char *string = dwarf_formstring(attribute);
+
+	if (!string)
+		return NULL;
+
+	bool is_inline = dwarf_whatform(attribute) == DW_FORM_string;
+	Elf *shell = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
+	const Elf_Data *section = elf_getdata(
+		elf_getscn(shell, FIRST_DEBUG_INDEX + (is_inline ? DEBUG_INFO : DEBUG_STR)), NULL);
+	size_t left = (uintptr_t)section->d_buf + section->d_size - (uintptr_t)string;
+	if (is_inline)
+		return memchr(string, 0, left) ? string : NULL;
+	return left || dwarf_whatform(attribute) == DW_FORM_line_strp ? string : NULL;
 }
 
 void dwarf_file_close(struct dwarf_file *file)

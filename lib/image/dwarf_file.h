@@ -48,5 +48,8 @@ struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *i
 
 void dwarf_file_close(struct dwarf_file *file);
 
+/* dwarf_formstring(), but NULL for a string that runs past the end of its section. */
+const char *dwarf_file_string(Dwarf_Attribute *attribute);
+
 /* libdw's last error. */
 struct error *dwarf_file_error(void);

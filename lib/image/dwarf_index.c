@@ -11,9 +11,10 @@ static const struct code_range *find_range(const code_ranges *ranges, uint64_t a
 }
 
 /* libdw joins a file to its directory, but that may itself be relative to the unit's. */
-static struct error *path_of(struct dwarf_index *index, struct unit *unit, const char *stored,
-			     const char **ret)
+static struct error *path_of(struct dwarf_index *index, struct unit *unit, Dwarf_Files *files,
+			     uint64_t number, const char **ret)
 {
+	const char *stored = dwarf_filesrc(files, (size_t)number, NULL, NULL);
 	struct text path = { 0 };
 
 	*ret = stored ? table_get(&index->paths, (uintptr_t)stored) : NULL;
@@ -29,26 +30,64 @@ static struct error *path_of(struct dwarf_index *index, struct unit *unit, const
 	*ret = text_string(&path) ? intern(index->naming->strings, path.data) : NULL;
 	text_deinit(&path);
 	return error_unless_allocated(
-		*ret && table_put(&index->paths, (uintptr_t)stored, (void *)(uintptr_t)*ret));
+		*ret && table_put(&index->paths, (uintptr_t)stored, (void *)(uintptr_t)*ret) &&
+		vec_push(&index->named_files, (struct named_file){ *ret, unit, number }));
+}
+
+static uint64_t address_of_row(Dwarf_Lines *lines, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
+	return address;
+}
+
+/*
+ * A linker that folds identical functions leaves the rows of each at the one address, and libdw
+ * mixes them. Then several sequences end where the function does.
+ */
+static bool has_mixed_rows(Dwarf_Lines *lines, size_t count, uint64_t function_end)
+{
+	size_t first = 0, ends = 0;
+
+	for (size_t limit = count; first < limit;) {
+		size_t middle = first + (limit - first) / 2;
+
+		if (address_of_row(lines, middle) < function_end)
+			first = middle + 1;
+		else
+			limit = middle;
+	}
+	for (; first < count && ends < 2 && address_of_row(lines, first) == function_end; first++) {
+		bool ends_sequence = false;
+
+		dwarf_lineendsequence(dwarf_onesrcline(lines, first), &ends_sequence);
+		ends += ends_sequence;
+	}
+	return ends > 1;
 }
 
 static struct error *locate_address(struct dwarf_index *index, struct unit *unit, uint64_t address,
 				    struct source_frame *frame)
 {
 	Dwarf_Lines *lines;
-	size_t count;
+	Dwarf_Files *files;
+	size_t count, file;
 	int number = 0;
 
 	if (!dwarf_hasattr(&unit->die, DW_AT_stmt_list) ||
 	    dwarf_checked(index, dwarf_getsrclines(&unit->die, &lines, &count)) != 0)
 		return NULL;
 
+	const struct code_range *function = find_range(&unit->function_ranges, address);
 	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
-	if (!line)
+	if (!line || (function && has_mixed_rows(lines, count, function->end)))
 		return NULL;
 	dwarf_lineno(line, &number);
 	frame->line = (uint32_t)number;
-	return path_of(index, unit, dwarf_linesrc(line, NULL, NULL), &frame->file);
+	return dwarf_line_file(line, &files, &file) == 0
+		       ? path_of(index, unit, files, file, &frame->file)
+		       : NULL;
 }
 
 static struct error *locate_call(struct dwarf_index *index, struct unit *unit, Dwarf_Die *call,
@@ -63,7 +102,7 @@ static struct error *locate_call(struct dwarf_index *index, struct unit *unit, D
 	dwarf_cu_info(unit->die.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
 	if ((!file && version < 5) || dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
 		return NULL;
-	return path_of(index, unit, dwarf_filesrc(files, (size_t)file, NULL, NULL), &frame->file);
+	return path_of(index, unit, files, file, &frame->file);
 }
 
 static const struct code_range *find_call(const struct unit *unit, const struct instance *caller,
@@ -168,6 +207,23 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 	return err ? err : take_damage(index);
 }
 
+static struct checksum checksum_of(struct source_index *base, const char *path)
+{
+	const struct dwarf_index *index = container_of(base, struct dwarf_index, base);
+	struct checksum found = { 0 };
+
+	vec_for_each(file, &index->named_files) {
+		if (file->path != path)
+			continue;
+
+		struct cursor table = cursor_at(index->file.sections[DEBUG_LINE],
+						number_of(&file->unit->die, DW_AT_stmt_list),
+						index->image->big_endian);
+		checksum_join(&found, dwarf_file_checksum(table, file->number));
+	}
+	return found;
+}
+
 static void destroy(struct source_index *base)
 {
 	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
@@ -176,6 +232,7 @@ static void destroy(struct source_index *base)
 		dwarf_unit_destroy(*unit);
 	vec_free(&index->units);
 	vec_free(&index->unit_ranges);
+	vec_free(&index->named_files);
 	table_deinit(&index->units_by_handle);
 	table_deinit(&index->names);
 	table_deinit(&index->paths);
@@ -250,7 +307,7 @@ struct error *dwarf_index_open(struct image *image, const struct naming *naming,
 
 	if (!index)
 		return error_no_memory();
-	*index = (struct dwarf_index){ .base = { look_up, destroy },
+	*index = (struct dwarf_index){ .base = { look_up, checksum_of, destroy },
 				       .image = image,
 				       .naming = naming,
 				       .companions = companions };

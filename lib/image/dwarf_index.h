@@ -46,6 +46,13 @@ struct unit {
 	VEC(struct scope) scopes;
 };
 
+/* An entry of a line table that an address has led to. */
+struct named_file {
+	const char *path; /* interned */
+	struct unit *unit;
+	uint64_t number;
+};
+
 struct dwarf_index {
 	struct source_index base;
 	struct image *image;
@@ -59,7 +66,8 @@ struct dwarf_index {
 	struct table units_by_handle;
 	code_ranges unit_ranges;
 	struct table names, paths; /* interned, by the position of their DIE or of their string */
-	struct error *damage;	   /* the first that was met and not yet reported */
+	VEC(struct named_file) named_files;
+	struct error *damage; /* the first that was met and not yet reported */
 };
 
 static inline uint64_t position_of(const Dwarf_Die *die)
@@ -72,7 +80,7 @@ static inline const char *string_of(Dwarf_Die *die, uint32_t name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+	return dwarf_file_string(dwarf_attr(die, name, &attribute));
 }
 
 /* 0 unless the DIE itself has the attribute, as a number. */
@@ -101,6 +109,11 @@ MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, 
 
 /* The qualified name of a function or an inlined call; NULL if it has none. */
 struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const char **ret);
+
+/* dwarf_checksum.c */
+
+/* That of file `number` in the line table that starts `table`. Only DWARF 5 has any. */
+struct checksum dwarf_file_checksum(struct cursor table, uint64_t number);
 
 /* dwarf_split.c */
 

@@ -11,7 +11,7 @@ struct error *elf_image_error(const char *what)
 
 static struct span file_part(const struct elf_image *image, uint64_t offset, uint64_t size)
 {
-	struct cursor cursor = cursor_at(image->file, offset, image->image.big_endian);
+	struct cursor cursor = cursor_at(image->image.file, offset, image->image.big_endian);
 
 	return cursor_span(&cursor, size);
 }
@@ -144,8 +144,8 @@ static struct error *read_headers(struct elf_image *image)
 
 	if (!gelf_getehdr(image->elf, &header))
 		return elf_image_error("cannot read its ELF header");
-	image->file.data = (const uint8_t *)elf_rawfile(image->elf, &image->file.size);
-	if (!image->file.data)
+	image->image.file.data = (const uint8_t *)elf_rawfile(image->elf, &image->image.file.size);
+	if (!image->image.file.data)
 		return elf_image_error("cannot read it");
 
 	uint8_t word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
@@ -154,6 +154,7 @@ static struct error *read_headers(struct elf_image *image)
 	image->image.elf_machine = header.e_machine;
 	image->image.word_size = word_size;
 	image->image.is_relocatable = header.e_type == ET_REL;
+	image->is_fixed = header.e_type == ET_EXEC;
 
 	struct error *err = read_sections(image, &header);
 	if (!err)
@@ -290,6 +291,7 @@ static const struct image_ops elf_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = elf_read_symbols,
+	.fit = elf_fit,
 	.size_symbols = elf_size_symbols,
 	.find_symbol = elf_find_symbol,
 	.find_export = elf_find_export,

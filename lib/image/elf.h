@@ -34,7 +34,7 @@ struct elf_image {
 	struct image image;
 	Elf *elf;
 	void *memory; /* what `elf` reads, unless that is a file */
-	struct span file;
+
 	VEC(GElf_Phdr) segments;	  /* the loadable ones */
 	VEC(struct elf_section) sections; /* by index */
 	VEC(struct image_section) plts;
@@ -45,6 +45,7 @@ struct elf_image {
 	struct image *mini_debug_info;
 	VEC(struct elf_export) exports; /* by hash */
 	bool has_read_exports;
+	bool is_fixed; /* it runs at its link-time addresses */
 };
 
 static inline struct elf_image *elf_image_of(const struct image *image)
@@ -73,6 +74,7 @@ struct error *elf_read_symbols(struct image *base, struct symtab *table);
 struct error *elf_size_symbols(struct image *base, struct symtab *table);
 uint64_t elf_find_symbol(struct image *base, const char *name);
 struct error *elf_find_export(struct image *base, const char *name, uint64_t *address_ret);
+struct fit elf_fit(const struct image *base, const struct mapped_range *range);
 
 /* Gives a debug file the file offsets of the binary that it was split from. */
 void elf_restore_offsets(struct elf_image *image);

@@ -38,11 +38,23 @@ static uint64_t place_sections(struct elf_image *image, uint64_t address, bool l
 	return address;
 }
 
+/* The kernel's loader fills these with stubs, as many as it finds the module to need. */
+static bool is_grown_by_loader(const struct elf_section *section)
+{
+	return equals(section->name, ".plt") || equals(section->name, ".stubs") ||
+	       equals(section->name, ".text.ftrace_trampoline");
+}
+
 bool elf_lay_out_module(struct elf_image *image)
 {
 	uint64_t code_size = place_sections(image, 0, true);
 
 	place_sections(image, code_size, false);
+	/* Nothing says how far a section that has grown pushed those after it. */
+	vec_for_each(section, &image->sections) {
+		if (stays_loaded_as_code(section) && is_grown_by_loader(section))
+			code_size = min_u64(code_size, section->header.sh_addr);
+	}
 	return vec_push(&image->segments, (GElf_Phdr){ .p_type = PT_LOAD,
 						       .p_flags = PF_X,
 						       .p_filesz = code_size,

@@ -238,6 +238,22 @@ static struct error *read_mini_debug_info(struct elf_image *image, struct symbol
 	return err ? error_about(section->name, err) : NULL;
 }
 
+/* GNU ld cannot fold identical functions. The linkers that can leave their mark. */
+static bool linker_folds(const struct elf_image *image)
+{
+	const struct elf_section *section = elf_image_section(image, ".comment");
+	struct cursor comments = cursor_over(
+		section ? elf_section_bytes(image, section) : (struct span){ 0 }, false);
+
+	while (comments.left) {
+		const char *comment = cursor_string(&comments);
+
+		if (starts_with(comment, "Linker: ") || starts_with(comment, "mold "))
+			return true;
+	}
+	return elf_image_section(image, ".note.gnu.gold-version");
+}
+
 struct error *elf_read_symbols(struct image *base, struct symtab *table)
 {
 	struct elf_image *image = elf_image_of(base);
@@ -247,6 +263,7 @@ struct error *elf_read_symbols(struct image *base, struct symtab *table)
 					.resolvers = &resolvers };
 	struct error *err = read_tables(&reader);
 
+	table->linker_folds |= linker_folds(image);
 	if (!err)
 		err = symtab_finish(&resolvers) ? elf_read_plt_symbols(image, &resolvers, table)
 						: error_no_memory();

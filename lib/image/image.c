@@ -1,5 +1,7 @@
 #include "image/image.h"
 
+#include <errno.h>
+
 #include "base/decompress.h"
 #include "base/file.h"
 #include "image/elf.h"
@@ -39,7 +41,7 @@ static struct error *open_compressed(int fd, enum compression compression, struc
 	return err;
 }
 
-struct error *image_open(int fd, struct image **ret)
+static struct error *open_by_magic(int fd, struct image **ret)
 {
 	uint8_t bytes[LONGEST_MAGIC];
 	struct span start = { bytes, sizeof(bytes) };
@@ -54,6 +56,18 @@ struct error *image_open(int fd, struct image **ret)
 	if (compression_of(start) != COMPRESSION_NONE)
 		return open_compressed(fd, compression_of(start), ret);
 	return error_new(ERROR_FORMAT, "not a binary of a known format");
+}
+
+struct error *image_open(int fd, struct image **ret)
+{
+	/* To libelf and libbfd, a file that they cannot map or copy is a bad one. */
+	errno = 0;
+
+	struct error *err = open_by_magic(fd, ret);
+	if (!err || errno != ENOMEM)
+		return err;
+	error_free(err);
+	return error_no_memory();
 }
 
 void image_destroy(struct image *image)

@@ -11,11 +11,13 @@
 #include "arch/arch.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "image/mapped_range.h"
 #include "image/symtab.h"
 
 struct image {
 	const struct image_ops *ops;
 	const struct arch *arch; /* NULL if unknown */
+	struct span file;	 /* all its bytes; empty unless it is a binary */
 	struct build_id build_id;
 	uint64_t entry;	      /* where a process starts in it; 0 in a library */
 	uint64_t debug_base;  /* what its DWARF adds to every address */
@@ -61,6 +63,9 @@ struct image_ops {
 	bool (*address_of)(const struct image *image, uint64_t offset, uint64_t *address_ret);
 
 	struct error *(*read_symbols)(struct image *image, struct symtab *table);
+
+	/* How well its layout explains a mapping. */
+	struct fit (*fit)(const struct image *image, const struct mapped_range *range);
 
 	/* Shortens the symbols without a size, from whichever file, to what its code shows. */
 	struct error *(*size_symbols)(struct image *image, struct symtab *table);
@@ -108,6 +113,11 @@ void image_destroy(struct image *image);
 
 /* The address_of() of a format in which the two are the same. */
 bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret);
+
+static inline struct fit image_fit(const struct image *image, const struct mapped_range *range)
+{
+	return image->ops->fit ? image->ops->fit(image, range) : (struct fit){ FIT_EXACT, 0 };
+}
 
 /* Each is empty where the format has no such operation. */
 static inline struct image_section image_code(const struct image *image, uint64_t address)

@@ -1,7 +1,5 @@
 #include "image/jit.h"
 
-#include <search.h>
-
 #include "base/sorted.h"
 #include "base/table.h"
 #include "image/lines.h"
@@ -38,65 +36,17 @@ static void destroy(struct image *base)
 	free(image);
 }
 
-/* The names lie in the file's contents, so their addresses tell their order. */
-static int newest_first(const void *a, const void *b)
-{
-	return compare_u64((uintptr_t)((const struct symbol *)b)->name,
-			   (uintptr_t)((const struct symbol *)a)->name);
-}
-
-/* Those that overlap count as equal. */
-static int by_range(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return (a->start >= b->end) - (b->start >= a->end);
-}
-
-static void keep_symbol(void *symbol)
-{
-	(void)symbol;
-}
-
-/* Code that newer code overlaps was freed as a whole, so all of its entry goes. */
-static bool add_survivors(struct symbol *symbols, size_t count, struct symtab *table)
-{
-	void *overwritten = NULL; /* a tree of ranges, which are widened so that they stay apart */
-	bool allocated = true;
-
-	qsort(symbols, count, sizeof(*symbols), newest_first);
-	for (struct symbol *symbol = symbols; allocated && symbol < symbols + count; symbol++) {
-		struct symbol **newer = tfind(symbol, &overwritten, by_range);
-
-		allocated = newer || symtab_add(table, *symbol);
-		for (; newer; newer = tfind(symbol, &overwritten, by_range)) {
-			symbol->start = min_u64(symbol->start, (*newer)->start);
-			symbol->end = max_u64(symbol->end, (*newer)->end);
-			tdelete(*newer, &overwritten, by_range);
-		}
-		allocated = allocated && tsearch(symbol, &overwritten, by_range);
-	}
-	tdestroy(overwritten, keep_symbol);
-	return allocated;
-}
-
 static struct error *read_symbols(struct image *base, struct symtab *table)
 {
 	struct jit_image *image = jit_image_of(base);
-	struct symbol *symbols = image->symbols.data;
-	bool allocated = vec_sort_by_key(&image->symbols);
 
-	for (size_t first = 0, next; allocated && first < image->symbols.len; first = next) {
-		uint64_t end = symbols[first].end;
-
-		for (next = first + 1; next < image->symbols.len && symbols[next].start < end;
-		     next++)
-			end = max_u64(end, symbols[next].end);
-		allocated = next - first == 1 ? symtab_add(table, symbols[first])
-					      : add_survivors(&symbols[first], next - first, table);
+	table->reuses_addresses = true;
+	vec_for_each(symbol, &image->symbols) {
+		if (!symtab_add(table, *symbol))
+			return error_no_memory();
 	}
 	vec_free(&image->symbols);
-	return error_unless_allocated(allocated);
+	return NULL;
 }
 
 static const struct image_ops jit_ops = {

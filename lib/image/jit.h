@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "image/image.h"
 
-/* perf-PID.map. Its offsets are run-time addresses. Where entries overlap, the later one holds. */
+/* perf-PID.map. Its offsets are run-time addresses. It has no times, so entries may overlap. */
 struct error *perf_map_image(struct text *contents, struct image **ret);
 
 /* Code that appeared at `start`. Each load has offsets of its own, as addresses are used again. */

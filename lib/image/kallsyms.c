@@ -124,20 +124,26 @@ uint64_t kallsyms_module_start(const struct kallsyms *kallsyms, const char *modu
 	return 0;
 }
 
-/* Where the symbol at `index` ends: at the next one of any type. */
-static uint64_t end_of_symbol(const struct kallsyms *kallsyms, size_t index,
-			      const struct kallsyms_view *view)
+/*
+ * Where the symbol at `index` ends: at the next one of any type. A module's code may lie apart from
+ * its data, so its last function is sure of no more than its page.
+ */
+static uint64_t end_of_symbol(const struct kallsyms *kallsyms, size_t index)
 {
-	const struct entry *entries = kallsyms->entries.data, *symbol = &entries[index];
+	const struct entry *symbol = &kallsyms->entries.data[index], *next = symbol + 1,
+			   *end = kallsyms->entries.data + kallsyms->entries.len;
+	uint64_t bound = symbol->module
+				 ? page_end(add_saturating(symbol->address, 1), SMALLEST_PAGE)
+				 : add_saturating(symbol->address, LAST_SYMBOL_SIZE);
 
-	while (++index < kallsyms->entries.len) {
-		if (entries[index].address == symbol->address || entries[index].name[0] == '$')
-			continue;
-		if (compare_strings(entries[index].module, symbol->module) == 0)
-			return entries[index].address;
-		break;
-	}
-	return view->module ? view->end : add_saturating(symbol->address, LAST_SYMBOL_SIZE);
+	while (next < end && (next->address == symbol->address || next->name[0] == '$'))
+		next++;
+	if (next == end)
+		return bound;
+	if (compare_strings(next->module, symbol->module) == 0 &&
+	    (!symbol->module || is_code(next)))
+		return next->address;
+	return min_u64(bound, next->address);
 }
 
 static struct error *read_symbols(struct image *base, struct symtab *table)
@@ -157,7 +163,7 @@ static struct error *read_symbols(struct image *base, struct symtab *table)
 
 		struct symbol symbol = {
 			.start = entry->address,
-			.end = end_of_symbol(kallsyms, i, view),
+			.end = end_of_symbol(kallsyms, i),
 			.name = entry->name,
 			.binding = entry->type == 'T' ? BINDING_GLOBAL : BINDING_LOCAL,
 		};

@@ -40,7 +40,7 @@ static struct error *copy_stream(void *context)
 	if (!member)
 		return libbfd_error("cannot read one of its streams");
 	if (job->pdb->container->xvec->_bfd_stat_arch_elt(member, &status) != 0 ||
-	    (uint64_t)status.st_size > job->pdb->file.size)
+	    (uint64_t)status.st_size > job->pdb->image.file.size)
 		err = damaged("directory");
 	else if (!vec_reserve(contents, (size_t)status.st_size + 1))
 		err = error_no_memory();
@@ -197,7 +197,7 @@ static struct error *open_container(void *context)
 {
 	struct pdb_image *pdb = context;
 
-	return libbfd_open(&pdb->file, "pdb", bfd_archive, &pdb->container);
+	return libbfd_open(&pdb->image.file, "pdb", bfd_archive, &pdb->container);
 }
 
 static struct error *close_container(void *container)
@@ -218,7 +218,7 @@ static void destroy(struct image *base)
 	vec_free(&pdb->sections);
 	vec_free(&pdb->modules);
 	vec_free(&pdb->procedures);
-	file_unmap(pdb->file);
+	file_unmap(pdb->image.file);
 	free(pdb);
 }
 
@@ -242,7 +242,7 @@ struct error *pdb_image_open(int fd, struct image **ret)
 		return error_no_memory();
 	pdb->image = (struct image){ .ops = &pdb_ops, .is_debug_only = true };
 
-	struct error *err = file_map(fd, &pdb->file);
+	struct error *err = file_map(fd, &pdb->image.file);
 	if (!err)
 		err = with_libbfd(open_container, pdb);
 	if (!err)

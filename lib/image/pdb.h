@@ -39,7 +39,7 @@ struct pdb_procedure {
 
 struct pdb_image {
 	struct image image;
-	struct span file; /* mapped */
+
 	struct bfd *container;
 	VEC(struct text) streams; /* by number; empty until read */
 	uint32_t age;

@@ -4,6 +4,7 @@
 
 #include "base/sorted.h"
 #include "base/table.h"
+#include "image/demangle.h"
 #include "image/pdb.h"
 #include "image/pdb_inline.h"
 
@@ -260,20 +261,39 @@ static struct error *add_inline_frames(struct pdb_index *index,
 	return NULL;
 }
 
-/* Every procedure is a symbol too, so the outermost frame never needs a name from here. */
+/* Of those that the linker has folded into one, the first. */
+static const struct pdb_procedure *find_procedure(const struct pdb_image *pdb, uint64_t address)
+{
+	size_t rank = vec_rank(&pdb->procedures, address);
+
+	if (!rank)
+		return NULL;
+
+	const struct pdb_procedure *first = &pdb->procedures.data[vec_rank(
+		&pdb->procedures, pdb->procedures.data[rank - 1].start - 1)];
+	return address < first->end ? first : NULL;
+}
+
+static const char *name_of(const struct naming *naming, const struct pdb_procedure *procedure)
+{
+	return procedure->name[0] == '?' ? display_name(naming, procedure->name, "")
+					 : intern(naming->strings, procedure->name);
+}
+
 static struct error *look_up(struct source_index *base, uint64_t address, bool names_outermost,
 			     source_stack *frames)
 {
 	struct pdb_index *index = container_of(base, struct pdb_index, base);
 	const struct pdb_image *pdb = index->pdb;
-	size_t rank = vec_rank(&pdb->procedures, address), first = frames->len;
+	const struct pdb_procedure *procedure = find_procedure(pdb, address);
 	struct source_frame outermost = { 0 };
+	size_t first = frames->len;
 
-	(void)names_outermost;
-	if (!rank || address >= pdb->procedures.data[rank - 1].end)
+	if (!procedure)
 		return NULL;
+	if (names_outermost && !(outermost.function = name_of(index->naming, procedure)))
+		return error_no_memory();
 
-	const struct pdb_procedure *procedure = &pdb->procedures.data[rank - 1];
 	struct module_index *module = &index->modules[procedure->module];
 	if (!index_module(pdb, &pdb->modules.data[procedure->module], module))
 		return error_no_memory();
@@ -289,6 +309,35 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 				    : NULL;
 	source_stack_reverse(frames, first);
 	return err;
+}
+
+static struct checksum read_checksum(struct cursor *entry)
+{
+	static const enum checksum_kind kinds[] = { CHECKSUM_NONE, CHECKSUM_MD5, CHECKSUM_SHA1,
+						    CHECKSUM_SHA256 };
+	uint8_t size = cursor_u8(entry), kind = cursor_u8(entry);
+	struct span digest = cursor_span(entry, size);
+
+	cursor_skip(entry, min_u64(-(size + 2U) & 3, entry->left));
+	return checksum_from(kind < ARRAY_SIZE(kinds) ? kinds[kind] : CHECKSUM_NONE, digest);
+}
+
+static struct checksum checksum_of(struct source_index *base, const char *path)
+{
+	const struct pdb_index *index = container_of(base, struct pdb_index, base);
+	struct checksum found = { 0 };
+
+	for (size_t i = 0; i < index->pdb->modules.len; i++) {
+		for (struct cursor files = cursor_over(index->modules[i].files, false);
+		     files.left;) {
+			const char *name = read_name(index, &files);
+			struct checksum checksum = read_checksum(&files);
+
+			if (equals(name, path))
+				checksum_join(&found, checksum);
+		}
+	}
+	return found;
 }
 
 static void destroy(struct source_index *base)
@@ -314,7 +363,7 @@ struct error *pdb_index_open(struct image *base, const struct naming *naming,
 	(void)companions;
 	if (!index)
 		return error_no_memory();
-	*index = (struct pdb_index){ .base = { look_up, destroy },
+	*index = (struct pdb_index){ .base = { look_up, checksum_of, destroy },
 				     .pdb = pdb,
 				     .naming = naming,
 				     .modules = calloc(pdb->modules.len + 1,

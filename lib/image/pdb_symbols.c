@@ -74,18 +74,6 @@ static bool read_module_procedures(struct pdb_image *pdb, uint32_t index)
 	return true;
 }
 
-/* The linker folds identical functions into one. The first of them stands for all. */
-static void drop_folded(struct pdb_image *pdb)
-{
-	size_t kept = 0;
-
-	vec_for_each(procedure, &pdb->procedures) {
-		if (!kept || pdb->procedures.data[kept - 1].start != procedure->start)
-			pdb->procedures.data[kept++] = *procedure;
-	}
-	pdb->procedures.len = kept;
-}
-
 struct error *pdb_read_procedures(struct pdb_image *pdb)
 {
 	struct error *err = NULL;
@@ -111,7 +99,7 @@ struct error *pdb_read_procedures(struct pdb_image *pdb)
 	}
 	if (!vec_sort_by_key(&pdb->procedures) && !err)
 		err = error_no_memory();
-	drop_folded(pdb);
+
 	return err;
 }
 
@@ -143,10 +131,13 @@ struct error *pdb_read_symbols(struct image *base, struct symtab *table)
 	struct pdb_image *pdb = pdb_image_of(base);
 	struct error *err = pdb_read_procedures(pdb);
 
+	table->linker_folds = true;
 	vec_for_each(procedure, &pdb->procedures) {
-		struct symbol symbol = { procedure->start, procedure->end, procedure->name,
-					 .binding = BINDING_GLOBAL,
-					 .is_verbatim = procedure->name[0] != '?' };
+		struct symbol symbol = {
+			procedure->start,    procedure->end,
+			procedure->name,     .binding = BINDING_GLOBAL,
+			.is_distinct = true, .is_verbatim = procedure->name[0] != '?'
+		};
 
 		if (!symtab_add(table, symbol) && !err)
 			err = error_no_memory();

@@ -106,7 +106,7 @@ struct pe_section pe_read_section_header(struct cursor *headers)
 
 static bool add_section(struct pe_image *image, struct pe_section section)
 {
-	struct cursor stored = cursor_at(image->file, section.file_offset, false);
+	struct cursor stored = cursor_at(image->image.file, section.file_offset, false);
 
 	/* The padding in the file would be taken for contents. */
 	section.bytes = cursor_span(
@@ -118,8 +118,8 @@ static bool add_section(struct pe_image *image, struct pe_section section)
 static struct error *read_headers(struct pe_image *image,
 				  struct directory directories[static DIRECTORY_COUNT])
 {
-	struct cursor pointer = cursor_at(image->file, HEADER_POINTER_OFFSET, false);
-	struct cursor header = cursor_at(image->file, cursor_u32(&pointer), false);
+	struct cursor pointer = cursor_at(image->image.file, HEADER_POINTER_OFFSET, false);
+	struct cursor header = cursor_at(image->image.file, cursor_u32(&pointer), false);
 
 	if (cursor_u32(&header) != PE_SIGNATURE)
 		return error_new(ERROR_FORMAT,
@@ -131,7 +131,7 @@ static struct error *read_headers(struct pe_image *image,
 
 	uint16_t section_count = cursor_u16(&header);
 	cursor_skip(&header, 4); /* time */
-	struct cursor symbols = cursor_at(image->file, cursor_u32(&header), false);
+	struct cursor symbols = cursor_at(image->image.file, cursor_u32(&header), false);
 	image->image.has_all_symbols =
 		cursor_array(&symbols, cursor_u32(&header), COFF_SYMBOL_SIZE).size;
 	uint16_t optional_size = cursor_u16(&header);
@@ -153,7 +153,7 @@ static struct error *read_names_and_id(void *context)
 	bool allocated = true;
 	bfd *handle;
 	struct error *err =
-		libbfd_open(&image->file, pe_target_of(&image->image), bfd_object, &handle);
+		libbfd_open(&image->image.file, pe_target_of(&image->image), bfd_object, &handle);
 
 	if (err)
 		return err;
@@ -185,7 +185,7 @@ static void find_pdb_reference(struct pe_image *image, struct cursor entries)
 		cursor_skip(&entries, 12);
 		uint32_t type = cursor_u32(&entries), size = cursor_u32(&entries);
 		cursor_skip(&entries, 4);
-		struct cursor file = cursor_at(image->file, cursor_u32(&entries), false),
+		struct cursor file = cursor_at(image->image.file, cursor_u32(&entries), false),
 			      record = cursor_slice(&file, size);
 
 		if (type != DEBUG_TYPE_CODEVIEW ||
@@ -238,7 +238,7 @@ static void destroy(struct image *base)
 		cfi_table_close(&image->cfi[i]);
 	vec_free(&image->layout.sections);
 	arena_deinit(&image->arena);
-	file_unmap(image->file);
+	file_unmap(image->image.file);
 	free(image);
 }
 
@@ -290,10 +290,42 @@ static struct image_section find_code(const struct image *base, uint64_t address
 		       : (struct image_section){ 0 };
 }
 
+/* A last page that the file fills only in part may be anonymous. */
+static enum fit_grade fit_section(const struct pe_section *section,
+				  const struct mapped_range *range)
+{
+	uint64_t into = range->file_offset - section->file_offset, size = range->end - range->start;
+	uint64_t longest = page_end(section->size, SMALLEST_PAGE);
+
+	if (!section->is_code || into >= longest || size > longest - into)
+		return FIT_NONE;
+	return !into && size >= page_start(section->bytes.size, SMALLEST_PAGE) ? FIT_EXACT
+									       : FIT_LOOSE;
+}
+
+static struct fit fit_range(const struct image *base, const struct mapped_range *range)
+{
+	const struct pe_layout *layout = &pe_image_of(base)->layout;
+	uint64_t size = page_end(layout->size, SMALLEST_PAGE);
+	struct fit fit = { range->file_offset ? FIT_NONE : FIT_EXACT, 0 };
+
+	if (range->reserved_size && size > range->reserved_size)
+		return (struct fit){ FIT_NONE, 0 };
+	if (range->reserved_is_exact && page_end(size, LARGEST_PAGE) != range->reserved_size &&
+	    size != range->reserved_size)
+		return (struct fit){ FIT_LOOSE, 0 };
+	vec_for_each(section, &layout->sections) {
+		if (fit_section(section, range) > fit.grade)
+			fit.grade = fit_section(section, range);
+	}
+	return fit;
+}
+
 static const struct image_ops pe_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = pe_read_symbols,
+	.fit = fit_range,
 	.size_symbols = pe_size_symbols,
 	.read_section = read_section,
 	.open_source_index = dwarf_index_open,
@@ -314,7 +346,7 @@ struct error *pe_image_open(int fd, struct image **ret)
 		return error_no_memory();
 	image->image.ops = &pe_ops;
 
-	struct error *err = file_map(fd, &image->file);
+	struct error *err = file_map(fd, &image->image.file);
 	if (!err)
 		err = read_image(image);
 	if (err)

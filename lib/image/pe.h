@@ -63,7 +63,7 @@ struct pe_section pe_read_section_header(struct cursor *headers);
 struct pe_image {
 	struct image image;
 	struct pe_layout layout;
-	struct span file; /* mapped */
+
 	struct arena arena;
 	struct cfi_table cfi[CFI_SECTION_COUNT];
 	bool has_sought_cfi[CFI_SECTION_COUNT];

@@ -59,7 +59,7 @@ static bool add_coff_symbol(const struct symbol_job *job, const asymbol *symbol)
 static struct error *read_coff_symbols(void *context)
 {
 	struct symbol_job *job = context;
-	struct error *err = libbfd_open(&job->image->file, pe_target_of(&job->image->image),
+	struct error *err = libbfd_open(&job->image->image.file, pe_target_of(&job->image->image),
 					bfd_object, &job->handle);
 
 	if (err)

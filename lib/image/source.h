@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "image/checksum.h"
 #include "image/image.h"
 
 /* How much is wanted of each address, and where the strings are kept. */
@@ -10,13 +11,39 @@ struct naming {
 	bool demangle, inlines, lines;
 };
 
+#define MAX_LISTED_CANDIDATES 256
+
+/* The functions that an address may belong to, where nothing tells which. It is interned. */
+struct candidates {
+	const char *label; /* what people are shown in place of a name */
+	uint32_t count, listed;
+	const char *names[]; /* sorted */
+};
+
 /* A function at an address. The strings are interned; each is NULL if unknown. */
 struct source_frame {
 	const char *function;
 	const char *file;
 	uint32_t line;
 	bool inlined;
+	const struct candidates *candidates; /* NULL unless it is one of several */
 };
+
+/* What people are shown as its name; NULL if there is nothing to say. */
+static inline const char *shown_name(const char *function, const struct candidates *candidates)
+{
+	return candidates ? candidates->label : function;
+}
+
+/* By their names, with NULL first. */
+static inline int compare_candidates(const struct candidates *a, const struct candidates *b)
+{
+	int order = compare_u64(a ? a->count : 0, b ? b->count : 0);
+
+	for (uint32_t i = 0; a && b && a != b && !order && i < a->listed; i++)
+		order = compare_strings(a->names[i], b->names[i]);
+	return order || !a || !b ? order : compare_strings(a->label, b->label);
+}
 
 typedef VEC(struct source_frame) source_stack;
 
@@ -73,5 +100,9 @@ struct source_index {
 	 */
 	struct error *(*look_up)(struct source_index *index, uint64_t address, bool names_outermost,
 				 source_stack *frames);
+
+	/* Of a file that look_up() has named, by its interned path. */
+	struct checksum (*checksum_of)(struct source_index *index, const char *path);
+
 	void (*destroy)(struct source_index *index);
 };

@@ -22,12 +22,15 @@ struct symbol {
 	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
 	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
 	bool is_thumb;
-	bool is_plt; /* a stub that jumps to the function of this name */
+	bool is_distinct; /* it is known to be a function of its own, and no alias of another */
+	bool is_plt;	  /* a stub that jumps to the function of this name */
 };
 
 struct symtab {
 	VEC(struct symbol) symbols;
 	struct arena arena;
+	bool linker_folds;     /* it may have given identical functions one address */
+	bool reuses_addresses; /* symbols that overlap held their addresses one after the other */
 };
 
 /* The kernel's linker script puts these between functions, where they would name padding. */
@@ -43,5 +46,12 @@ MUST_CHECK bool symtab_finish(struct symtab *table);
 
 /* The innermost symbol that covers `address`. NULL between symbols. */
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+
+/*
+ * After symtab_find() and then after each result: another function that `address` may as well
+ * belong to, or NULL. Aliases are not among them.
+ */
+const struct symbol *symtab_next_rival(const struct symtab *table, const struct symbol *previous,
+				       uint64_t address);
 
 void symtab_deinit(struct symtab *table);

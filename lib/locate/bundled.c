@@ -12,17 +12,17 @@ enum bundled_role bundled_role_of(enum role role)
 	return roles[role];
 }
 
-struct bundled_file bundled_entry_for(const struct binary *binary, enum bundled_role role)
+struct bundled_file bundled_entry_for(const struct lookup *lookup, enum bundled_role role)
 {
-	const struct wanted *wanted = binary->wanted;
-	bool has_inode = wanted->kind == CODE_FILE || wanted->kind == CODE_JITTED;
+	const struct code_identity *code = lookup->identity;
+	bool has_inode = code->kind == CODE_FILE || code->kind == CODE_JITTED;
 
 	return (struct bundled_file){
 		.role = role,
-		.build_id = wanted->build_id,
-		.inode = has_inode ? wanted->file.inode : 0,
-		.generation = has_inode ? wanted->file.generation : 0,
-		.path = wanted->kind == CODE_JITTED ? wanted->jitdump_path : wanted->path,
+		.build_id = code->build_id,
+		.inode = has_inode ? code->file.inode : 0,
+		.generation = has_inode ? code->file.generation : 0,
+		.path = code->kind == CODE_JITTED ? code->jitdump_path : code->path,
 	};
 }
 
@@ -38,20 +38,21 @@ static bool serves(const struct bundled_file *file, const struct bundled_file *w
 	       equals(file->path, wanted->path);
 }
 
-const struct bundled_file *next_bundled(const struct binary *binary, enum bundled_role role,
+const struct bundled_file *next_bundled(const struct lookup *lookup, enum bundled_role role,
 					const struct bundled_file *previous)
 {
-	const struct bundle *bundle = binary->locator->recording.bundle;
+	const struct bundle *bundle = lookup->locator->recording.bundle;
 
-	if (!bundle || !binary->wanted)
+	if (!bundle || !lookup->identity)
 		return NULL;
 
-	struct bundled_file wanted = bundled_entry_for(binary, role);
+	struct bundled_file wanted = bundled_entry_for(lookup, role);
 	for (size_t i = previous ? (size_t)(previous - bundle->files.data) + 1 : 0;
 	     i < bundle->files.len; i++) {
 		const struct bundled_file *file = &bundle->files.data[i];
 
-		if ((file->member || role == BUNDLED_LEFT_OUT) && serves(file, &wanted))
+		if ((file->member || role == BUNDLED_LEFT_OUT || role == BUNDLED_WRONG_ID) &&
+		    serves(file, &wanted))
 			return file;
 	}
 	return NULL;
@@ -62,20 +63,25 @@ void search_bundle(struct search *search, const char *suffix)
 	const struct bundled_file *file = NULL;
 
 	while (!search_is_over(search) &&
-	       (file = next_bundled(search->binary, bundled_role_of(search->role), file))) {
+	       (file = next_bundled(search->lookup, bundled_role_of(search->role), file))) {
 		if (ends_with(file->member_name, suffix))
-			search_member(search, search->binary->locator->recording.path,
-				      file->member);
+			search_member(search, search->lookup->locator->recording.path, file->member,
+				      FROM_BUNDLE);
 	}
 }
 
-struct error *read_bundled_source(const struct locator *locator, const char *path,
+/* Two binaries may give one name to different sources. */
+struct error *read_bundled_source(const struct lookup *lookup, const char *path,
 				  struct text *contents)
 {
-	if (!locator->recording.bundle)
+	const struct bundle *bundle = lookup->locator->recording.bundle;
+
+	if (!bundle)
 		return NULL;
-	vec_for_each(file, &locator->recording.bundle->files) {
-		if (file->role == BUNDLED_SOURCE && file->member && equals(file->path, path))
+	vec_for_each(file, &bundle->files) {
+		if (file->role == BUNDLED_SOURCE && file->member && equals(file->path, path) &&
+		    (!file->build_id.size ||
+		     build_id_matches(&file->build_id, &lookup->code.image->build_id)))
 			return file_read_part(file->member->contents, contents);
 	}
 	return NULL;

@@ -21,7 +21,7 @@ static size_t spell(const struct build_id *id, char spellings[static SPELLINGS][
 
 void search_build_id_trees(struct search *search, const char *suffix)
 {
-	const struct locate_options *options = search->binary->locator->options;
+	const struct locate_options *options = search->lookup->locator->options;
 	char spellings[SPELLINGS][BUILD_ID_HEX_SIZE];
 
 	for (size_t i = 0, count = spell(&search->build_id, spellings); i < count; i++) {
@@ -60,7 +60,7 @@ void append_cache_path(struct text *path, const char *cache, const struct build_
 
 void search_cache(struct search *search, const char *name)
 {
-	const char *cache = search->binary->locator->cache;
+	const char *cache = search->lookup->locator->cache;
 	struct text path = { 0 };
 
 	if (search_is_over(search) || !cache || !search->build_id.size)

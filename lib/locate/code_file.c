@@ -1,31 +1,23 @@
 /* The search for a program, a library or a kernel module's file. */
-#include "locate/search.h"
-
-#define DELETED " (deleted)"
+#include "locate/host.h"
 
 struct code_search {
 	struct search search;
-	const struct wanted *wanted;
 	bool takes_debug_files;
 };
 
 static bool accepts_code(struct search *search, const struct candidate *candidate)
 {
-	struct code_search *code = container_of(search, struct code_search, search);
+	const struct image *image = candidate->image;
+	uint64_t address;
 
-	if (candidate->image->is_debug_only && !code->takes_debug_files)
-		return search_reject(search, candidate->path, VERDICT_ABSENT,
-				     "it is a debug file, without the code");
-	if (!candidate->is_at_recorded_path)
-		return true;
-	if (!search->build_id.size)
-		return is_unchanged_since_recording(search, code->wanted, candidate);
-	if (!replaced_the_recorded_file(&search->binary->locator->recording, code->wanted,
-					candidate))
-		return true;
-	search->wrong_id = search->build_id;
-	search->build_id = (struct build_id){ 0 };
-	return search_reject(search, candidate->path, VERDICT_REFUSED, TOOK_ITS_PLACE);
+	if (image->is_relocatable && !image->ops->address_of(image, 0, &address))
+		return search_reject(search, candidate->path, VERDICT_REFUSED,
+				     "only the kernel knows where it put the code of this module");
+	return !image->is_debug_only ||
+	       container_of(search, struct code_search, search)->takes_debug_files ||
+	       search_reject(search, candidate->path, VERDICT_ABSENT,
+			     "it is a debug file, without the code");
 }
 
 static void search_by_path(struct search *search, const char *path)
@@ -33,30 +25,18 @@ static void search_by_path(struct search *search, const char *path)
 	search_recorded(search, "%s", path);
 	if (search->build_id.size)
 		return;
-	vec_for_each(directory, &search->binary->locator->options->debug_dirs)
+	vec_for_each(directory, &search->lookup->locator->options->debug_dirs)
 		search_under(search, *directory, "%s", path);
 	search_listing_by_name(search, path_base(path), true);
 }
 
-struct error *locate_file(const struct wanted *wanted, struct binary *binary)
+static void search_everywhere(struct code_search *code, const char *path)
 {
-	struct code_search code = { { .binary = binary,
-				      .role = ROLE_CODE,
-				      .build_id = wanted->build_id,
-				      .accepts = accepts_code },
-				    wanted,
-				    true };
-	struct search *search = &code.search;
-	const char *path = wanted->path;
+	struct search *search = &code->search;
 
-	if (ends_with(path, DELETED))
-		path = arena_strndup(&binary->arena, path, strlen(path) - strlen(DELETED));
-	if (!path)
-		return error_no_memory();
-	binary->recorded_path = path;
-
+	code->takes_debug_files = true;
 	search_bundle(search, "");
-	code.takes_debug_files = false;
+	code->takes_debug_files = false;
 	search_by_path(search, path);
 	search_archives(search, "elf");
 	search_build_id_trees(search, "");
@@ -65,14 +45,49 @@ struct error *locate_file(const struct wanted *wanted, struct binary *binary)
 	search_debuginfod(search, DOWNLOAD_EXECUTABLE);
 
 	/* A debug file alone has names, though it lacks .eh_frame. */
-	code.takes_debug_files = true;
+	code->takes_debug_files = true;
 	search_archives(search, "debug");
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
 	search_listing_by_id(search);
 	search_by_path(search, path);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
-	if (wanted->kind == CODE_FILE)
+	if (search->lookup->identity->kind == CODE_FILE)
 		search_embedded(search);
-	return search_end(search, &binary->code);
+}
+
+/* Many machines have one name, so that alone does not tell. */
+static bool ran_here(const struct search *search)
+{
+	struct locator *locator = search->lookup->locator;
+
+	if (search->found.member || locator->recording.bundle)
+		return false;
+	return search->is_recorded_inode || locator_clock(locator).host.made_recording ||
+	       (search->provenance == FROM_RECORDED_PATH &&
+		host_has_name(locator->recording.hostname));
+}
+
+struct error *locate_file(struct lookup *lookup)
+{
+	const struct code_identity *identity = lookup->identity;
+	struct code_search code = {
+		.search = { .lookup = lookup, .role = ROLE_CODE, .accepts = accepts_code }
+	};
+	const char *path = path_before_deletion(identity->path, &lookup->log.arena);
+
+	if (!path)
+		return error_no_memory();
+	lookup->recorded_path = path;
+
+	struct error *err = check_recorded_id(lookup);
+	if (err)
+		return err;
+	code.search.wrong_id = lookup->has_wrong_id ? identity->build_id : identity->later_id;
+	if (!lookup->has_wrong_id)
+		code.search.build_id = identity->build_id;
+	search_everywhere(&code, path);
+	lookup->slide = code.search.shift;
+	lookup->is_local = ran_here(&code.search);
+	return search_end(&code.search, &lookup->code);
 }

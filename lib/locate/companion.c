@@ -16,8 +16,7 @@ static bool accepts_companion(struct search *search, const struct candidate *can
 		wanted->check ? wanted->check(wanted, candidate->image, &is_right) : NULL;
 
 	if (err) {
-		search_fail(search,
-			    binary_note_error(search->binary, search->role, candidate->path, err));
+		search_note_error(search, candidate->path, err);
 		return false;
 	}
 	return is_right ||
@@ -26,7 +25,7 @@ static bool accepts_companion(struct search *search, const struct candidate *can
 
 static void search_by_name(struct search *search, const struct companion *wanted)
 {
-	const char *referrer = search->binary->source_path, *name = wanted->name;
+	const char *referrer = lookup_referrer(search->lookup), *name = wanted->name;
 	char *real = realpath(referrer, NULL); /* a relative name starts from where a link leads */
 
 	if (name[0] == '/')
@@ -36,21 +35,22 @@ static void search_by_name(struct search *search, const struct companion *wanted
 	if (name[0] != '/' && real)
 		search_at(search, "%.*s%s", directory_length(real), real, name);
 	search_at(search, "%.*s%s", directory_length(referrer), referrer, path_base(name));
-	search_recorded(search, "%.*s%s", directory_length(search->binary->recorded_path),
-			search->binary->recorded_path, name[0] == '/' ? path_base(name) : name);
+	search_recorded(search, "%.*s%s", directory_length(search->lookup->recorded_path),
+			search->lookup->recorded_path, name[0] == '/' ? path_base(name) : name);
 	search_listing_by_name(search, path_base(name), false);
 	free(real);
 }
 
 static void search_package(struct search *search)
 {
-	struct binary *binary = search->binary;
-	const char *name = arena_printf(&binary->arena, "%s.dwp", path_base(binary->recorded_path));
+	struct lookup *lookup = search->lookup;
+	const char *name =
+		arena_printf(&lookup->log.arena, "%s.dwp", path_base(lookup->recorded_path));
 
 	search_fail(search, error_unless_allocated(name));
-	search_at(search, "%s.dwp", binary->code.path);
-	search_at(search, "%s.dwp", binary->source_path);
-	search_recorded(search, "%s.dwp", binary->recorded_path);
+	search_at(search, "%s.dwp", lookup->code.path);
+	search_at(search, "%s.dwp", lookup_referrer(lookup));
+	search_recorded(search, "%s.dwp", lookup->recorded_path);
 	search_listing_by_name(search, name, false);
 }
 
@@ -66,7 +66,7 @@ struct error *find_companion(struct companions *companions, const struct compani
 			     struct image **ret)
 {
 	struct binary *binary = container_of(companions, struct binary, companions);
-	struct companion_search companion = { { .binary = binary,
+	struct companion_search companion = { { .lookup = binary->user,
 						.role = ROLE_COMPANION,
 						.build_id = wanted->build_id,
 						.accepts = accepts_companion },
@@ -90,7 +90,7 @@ struct error *find_companion(struct companions *companions, const struct compani
 
 struct error *miss_companion(struct companions *companions, const char *what)
 {
-	return binary_note(container_of(companions, struct binary, companions),
-			   (struct attempt){ what, ROLE_COMPANION, VERDICT_LACKING,
-					     "inline frames are missing without it" });
+	return attempt_log_add(&container_of(companions, struct binary, companions)->log,
+			       (struct attempt){ what, ROLE_COMPANION, VERDICT_LACKING,
+						 "inline frames are missing without it" });
 }

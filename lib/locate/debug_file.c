@@ -14,14 +14,14 @@ struct debug_search {
 	bool takes_second_best;
 };
 
-struct checksum {
+struct crc_sink {
 	struct sink sink;
 	uint32_t value;
 };
 
 static struct error *add_to_checksum(struct sink *sink, struct span bytes)
 {
-	struct checksum *checksum = container_of(sink, struct checksum, sink);
+	struct crc_sink *checksum = container_of(sink, struct crc_sink, sink);
 
 	checksum->value = (uint32_t)crc32_z(checksum->value, bytes.data, bytes.size);
 	return NULL;
@@ -30,13 +30,12 @@ static struct error *add_to_checksum(struct sink *sink, struct span bytes)
 static bool has_right_checksum(struct debug_search *debug, const struct candidate *candidate)
 {
 	struct search *search = &debug->search;
-	struct checksum checksum = { .sink.write = add_to_checksum };
+	struct crc_sink checksum = { .sink.write = add_to_checksum };
 	struct error *err =
 		sink_copy(&checksum.sink, file_whole(candidate->fd, &candidate->status));
 
 	if (err) {
-		search_fail(search,
-			    binary_note_error(search->binary, search->role, candidate->path, err));
+		search_note_error(search, candidate->path, err);
 		return false;
 	}
 	return checksum.value == debug->checksum ||
@@ -47,7 +46,7 @@ static bool has_right_checksum(struct debug_search *debug, const struct candidat
 static bool accepts_debug_file(struct search *search, const struct candidate *candidate)
 {
 	struct debug_search *debug = container_of(search, struct debug_search, search);
-	const struct image *code = search->binary->code.image, *image = candidate->image;
+	const struct image *code = search->lookup->code.image, *image = candidate->image;
 
 	if (image->ops != code->ops)
 		return search_reject(search, candidate->path, VERDICT_ABSENT,
@@ -62,7 +61,7 @@ static bool accepts_debug_file(struct search *search, const struct candidate *ca
 		return true;
 	if (!debug->second_best.path)
 		debug->second_best =
-			(struct candidate){ .path = arena_strdup(&search->binary->arena,
+			(struct candidate){ .path = arena_strdup(&search->lookup->log.arena,
 								 candidate->path),
 					    .member = candidate->member };
 	return false;
@@ -76,8 +75,8 @@ static void search_beside(struct search *search, const char *path, const char *n
 
 static void search_by_link_name(struct search *search, const char *name)
 {
-	const struct locate_options *options = search->binary->locator->options;
-	const char *found = search->binary->code.path, *recorded = search->binary->recorded_path;
+	const struct locate_options *options = search->lookup->locator->options;
+	const char *found = search->lookup->code.path, *recorded = search->lookup->recorded_path;
 	char *real = realpath(found, NULL);
 
 	search_beside(search, found, name);
@@ -99,14 +98,15 @@ static void search_by_link_name(struct search *search, const char *name)
 static void follow_debuglink(struct debug_search *debug)
 {
 	struct search *search = &debug->search;
-	const struct found_file *code = &search->binary->code;
+	const struct found_file *code = &search->lookup->code;
 	struct span section = { 0 };
 
 	if (search_is_over(search))
 		return;
-	search_fail(search, binary_note_error(search->binary, ROLE_CODE, code->path,
-					      code->image->ops->read_section(
-						      code->image, ".gnu_debuglink", &section)));
+	search_fail(search,
+		    attempt_log_add_error(&search->lookup->log, ROLE_CODE, code->path,
+					  code->image->ops->read_section(
+						  code->image, ".gnu_debuglink", &section)));
 
 	struct cursor link = cursor_over(section, code->image->big_endian);
 	const char *name = cursor_string(&link);
@@ -122,22 +122,21 @@ static void follow_debuglink(struct debug_search *debug)
 	debug->has_checksum = false;
 }
 
-struct error *binary_find_debug_file(struct binary *binary)
+struct error *locate_debug_file(struct lookup *lookup)
 {
-	const struct image *code = binary->code.image;
+	const struct image *code = lookup->code.image;
 
-	if (binary->has_sought_debug || !code || !code->ops->read_section)
+	if (!code->ops->read_section)
 		return NULL;
-	binary->has_sought_debug = true;
 
-	struct debug_search debug = { .search = { .binary = binary, .role = ROLE_DEBUG } };
+	struct debug_search debug = { .search = { .lookup = lookup, .role = ROLE_DEBUG } };
 	struct search *search = &debug.search;
 	search_bundle(search, ""); /* It passed its checks when it was packed. */
 	search->build_id = code->build_id;
 	search->accepts = accepts_debug_file;
 	search_pdb(search);
 	if (code->has_source_info && code->has_all_symbols)
-		return search_end(search, &binary->debug);
+		return search_end(search, &lookup->debug);
 	search_archives(search, "debug");
 	search_build_id_trees(search, ".debug");
 	search_cache(search, "debug");
@@ -155,5 +154,5 @@ struct error *binary_find_debug_file(struct binary *binary)
 		search_at(search, "%s", debug.second_best.path);
 	if (!code->has_all_symbols)
 		search_embedded(search);
-	return search_end(search, &binary->debug);
+	return search_end(search, &lookup->debug);
 }

@@ -4,6 +4,7 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@ struct debuginfod {
 	const char *subject; /* of the running download */
 	char trouble[160];   /* empty if there was none */
 	bool has_tried_loading, has_given_up;
+	struct text servers; /* that may be asked for the sources of this build: */
+	struct build_id servers_build;
 #ifdef HAVE_ELFUTILS_DEBUGINFOD_H
 	debuginfod_client *client;
 	__typeof__(debuginfod_end) *end;
@@ -127,6 +130,7 @@ void debuginfod_destroy(struct debuginfod *debuginfod)
 	if (!debuginfod)
 		return;
 	unload(debuginfod);
+	text_deinit(&debuginfod->servers);
 	pthread_mutex_destroy(&debuginfod->lock);
 	free(debuginfod);
 }
@@ -140,16 +144,18 @@ static void note_failure(struct debuginfod *debuginfod, int errnum)
 	if (errnum == ETIME || errnum == ETIMEDOUT)
 		give_up(debuginfod,
 			"no answer in time (DEBUGINFOD_TIMEOUT), so it was not asked again");
-	else if (errnum != ENOENT)
+	else if (errnum != ENOENT && errnum != EFBIG)
 		snprintf(debuginfod->trouble, sizeof(debuginfod->trouble), "%s",
 			 strerror_r(errnum, buffer, sizeof(buffer)));
 }
 
-char *debuginfod_download(struct debuginfod *debuginfod, enum download what,
-			  const struct build_id *id, const char *name)
+/* Sets `*path_ret` to the local copy, to be freed, or returns a negative errno. For a source,
+ * `name` is its path. */
+static int ask(struct debuginfod *debuginfod, enum download what, const struct build_id *id,
+	       const char *name, char **path_ret)
 {
 	struct build_id exact = build_id_unpadded(id);
-	char *path = NULL;
+	int result = -ENOSYS;
 
 	pthread_mutex_lock(&debuginfod->lock);
 	if (!debuginfod->has_tried_loading)
@@ -157,32 +163,142 @@ char *debuginfod_download(struct debuginfod *debuginfod, enum download what,
 	debuginfod->has_tried_loading = true;
 	debuginfod->subject = path_base(name);
 	if (!debuginfod->has_given_up) {
-		int fd = request(debuginfod, what, &exact, name, &path);
-
-		if (fd >= 0)
-			close(fd);
+		result = request(debuginfod, what, &exact, name, path_ret);
+		if (result >= 0)
+			close(result);
 		else
-			note_failure(debuginfod, -fd);
+			note_failure(debuginfod, -result);
 	}
 	pthread_mutex_unlock(&debuginfod->lock);
-	return path;
+	return result;
 }
 
 void search_debuginfod(struct search *search, enum download what)
 {
-	struct debuginfod *debuginfod = search->binary->locator->debuginfod;
+	struct debuginfod *debuginfod = search->lookup->locator->debuginfod;
 
 	if (search_is_over(search) || !debuginfod || !search->build_id.size ||
-	    search->binary->is_trial)
+	    search->lookup->is_trial)
 		return;
 
-	char *path = debuginfod_download(debuginfod, what, &search->build_id,
-					 search->binary->recorded_path);
+	char *path = NULL;
+	ask(debuginfod, what, &search->build_id, search->lookup->recorded_path, &path);
 	if (path)
 		search_at(search, "%s", path);
 	else
 		search_reject(search, "debuginfod", VERDICT_ABSENT, "not found");
+	search->found.is_downloaded = search->found.image;
 	free(path);
+}
+
+/*
+ * The client asks all servers at once, and is steered only through the environment. The C library
+ * never frees a value there, so the old one stays valid.
+ */
+struct override {
+	const char *name;
+	char *old_value;
+};
+
+static void set_variable(const char *name, const char *value)
+{
+	if (value)
+		setenv(name, value, true);
+	else
+		unsetenv(name);
+}
+
+static struct override override_variable(const char *name, const char *value)
+{
+	struct override override = { name, getenv(name) };
+
+	set_variable(name, value);
+	return override;
+}
+
+static void restore_variable(const struct override *override)
+{
+	set_variable(override->name, override->old_value);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	(void)status, (void)kind, (void)walk;
+	return remove(path);
+}
+
+/* The cache does not tell which server filled it, so this uses an empty one, and downloads nothing.
+ */
+static struct error *knows_build(struct debuginfod *debuginfod, const char *url,
+				 const struct build_id *id, bool *ret)
+{
+	CLEANUP(text_deinit) struct text cache = { 0 };
+
+	text_printf(&cache, "%s/perfsym-XXXXXX", temporary_directory());
+	if (!text_string(&cache))
+		return error_no_memory();
+	if (!mkdtemp(cache.data))
+		return error_resource("cannot create a temporary folder",
+				      error_os(errno, temporary_directory()));
+
+	CLEANUP(restore_variable) struct override urls = override_variable("DEBUGINFOD_URLS", url);
+	CLEANUP(restore_variable)
+	struct override place = override_variable("DEBUGINFOD_CACHE_PATH", cache.data);
+	CLEANUP(restore_variable)
+	struct override size = override_variable("DEBUGINFOD_MAXSIZE", "1");
+	char *path = NULL;
+	int result = ask(debuginfod, DOWNLOAD_DEBUG_FILE, id, "sources", &path);
+
+	*ret = path || result == -EFBIG;
+	free(path);
+	nftw(cache.data, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	return NULL;
+}
+
+/* Sets `servers` to those that have the build's debug file, and so know its paths already. */
+static struct error *find_servers(struct debuginfod *debuginfod, const struct lookup *lookup)
+{
+	CLEANUP(text_deinit) struct text urls = { 0 };
+	char *rest;
+
+	text_clear(&debuginfod->servers);
+	text_puts(&urls, getenv("DEBUGINFOD_URLS"));
+	if (!text_string(&urls))
+		return error_no_memory();
+
+	bool is_known = (lookup->code.is_downloaded || lookup->debug.is_downloaded) &&
+			!strchr(urls.data, ' ');
+	for (char *url = strtok_r(urls.data, " ", &rest); url; url = strtok_r(NULL, " ", &rest)) {
+		bool knows = is_known;
+		struct error *err =
+			knows ? NULL
+			      : knows_build(debuginfod, url, &lookup->code.image->build_id, &knows);
+
+		if (err)
+			return err;
+		if (knows)
+			text_printf(&debuginfod->servers, "%s ", url);
+	}
+	debuginfod->servers_build = lookup->code.image->build_id;
+	return error_unless_allocated(text_string(&debuginfod->servers));
+}
+
+struct error *debuginfod_download_source(struct debuginfod *debuginfod, const struct lookup *lookup,
+					 const char *name, char **path_ret)
+{
+	const struct build_id *id = &lookup->code.image->build_id;
+	struct error *err = build_id_matches(&debuginfod->servers_build, id)
+				    ? NULL
+				    : find_servers(debuginfod, lookup);
+
+	*path_ret = NULL;
+	if (err || !debuginfod->servers.len)
+		return err;
+
+	CLEANUP(restore_variable)
+	struct override urls = override_variable("DEBUGINFOD_URLS", debuginfod->servers.data);
+	ask(debuginfod, DOWNLOAD_SOURCE, id, name, path_ret);
+	return NULL;
 }
 
 const char *locator_server_trouble(const struct locator *locator)

@@ -12,32 +12,32 @@ static const struct symbol_list *find_list(const struct recording *recording, co
 }
 
 /* The offsets of a module are run-time addresses; so are those of Android's JIT cache. */
-static uint64_t bias_of(const struct symbol_list *list, const struct wanted *wanted)
+static uint64_t bias_of(const struct symbol_list *list, const struct code_identity *identity)
 {
 	uint64_t offset = list->code_offset == UINT64_MAX ? 0 : list->code_offset;
 
 	if (list->addressing != LISTED_BY_LINK_TIME_ADDRESS)
 		return 0;
-	if (wanted->kind == CODE_MODULE)
-		return list->code_address - offset - wanted->start;
-	if (wanted->kind == CODE_FILE && wanted->file_offset == wanted->start)
+	if (identity->kind == CODE_MODULE)
+		return list->code_address - offset - identity->range.start;
+	if (identity->kind == CODE_FILE && identity->range.file_offset == identity->range.start)
 		return 0;
 	return list->code_address -
-	       (list->code_offset == UINT64_MAX ? wanted->file_offset : offset);
+	       (list->code_offset == UINT64_MAX ? identity->range.file_offset : offset);
 }
 
 void search_embedded(struct search *search)
 {
-	const struct wanted *wanted = search->binary->wanted;
-	const struct recording *recording = &search->binary->locator->recording;
-	const struct symbol_list *list = wanted ? find_list(recording, wanted->path) : NULL;
+	const struct code_identity *identity = search->lookup->identity;
+	const struct recording *recording = &search->lookup->locator->recording;
+	const struct symbol_list *list = identity ? find_list(recording, identity->path) : NULL;
 	struct candidate candidate = { .path = "the symbols in the capture" };
 
-	if (wanted && !list && wanted->kind == CODE_MODULE)
+	if (identity && !list && identity->kind == CODE_MODULE)
 		list = find_list(recording, KERNEL_PATH);
 	if (search_is_over(search) || !list)
 		return;
-	search_fail(search, listed_image(list, bias_of(list, wanted), &candidate.image));
+	search_fail(search, listed_image(list, bias_of(list, identity), &candidate.image));
 	if (candidate.image)
 		search_take(search, &candidate);
 }

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "image/elf.h"
@@ -66,16 +67,56 @@ enum kinship host_kinship(const struct recording *recording)
 	return address == recording->reference_address ? KERNEL_IS_SAME : KERNEL_IS_OTHER;
 }
 
-bool host_made(const struct recording *recording)
+bool host_has_name(const char *hostname)
 {
-	enum kinship kinship = host_kinship(recording);
 	struct utsname host;
 
+	return hostname && uname(&host) == 0 && equals(host.nodename, hostname);
+}
+
+static bool host_made(const struct recording *recording)
+{
 	if (!recording->hostname)
-		return kinship == KERNEL_IS_SAME;
+		return host_kinship(recording) == KERNEL_IS_SAME;
 	/* Many machines are called "localhost". */
-	return uname(&host) == 0 && equals(host.nodename, recording->hostname) &&
-	       kinship != KERNEL_IS_OTHER;
+	return host_has_name(recording->hostname) && host_kinship(recording) != KERNEL_IS_OTHER;
+}
+
+/* Most kernels are loaded at a new address in each boot. */
+static bool has_rebooted(const struct recording *recording)
+{
+	uint64_t address =
+		recording->reference_address ? host_address_of(recording->reference_symbol) : 0;
+
+	return address && address != recording->reference_address;
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(clock, &time);
+	return nanoseconds_of(time);
+}
+
+struct host_clocks host_clocks(const struct recording *recording)
+{
+	struct host_clocks clocks = { .made_recording = host_made(recording) };
+
+	clocks.has_rebooted = clocks.made_recording && has_rebooted(recording);
+	host_read_clocks(&clocks);
+	return clocks;
+}
+
+void host_read_clocks(struct host_clocks *clocks)
+{
+	uint64_t steered = read_clock(CLOCK_MONOTONIC);
+	uint64_t asleep = subtract_saturating(read_clock(CLOCK_BOOTTIME), steered);
+
+	/* NTP steers the other clocks, but not perf's. */
+	clocks->awake = read_clock(CLOCK_MONOTONIC_RAW);
+	clocks->since_boot = clocks->awake + asleep;
+	clocks->now = read_clock(CLOCK_REALTIME);
 }
 
 void refuse_host(struct search *search, const char *path, enum kinship kinship)

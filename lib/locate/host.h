@@ -15,8 +15,13 @@ enum kinship {
 /* By build id; without one, by release and the address of the reference symbol. */
 enum kinship host_kinship(const struct recording *recording);
 
-/* Whether the capture was made on this machine: by its name, and by its kernel. */
-bool host_made(const struct recording *recording);
+/* Accepts NULL. */
+bool host_has_name(const char *hostname);
+
+struct host_clocks host_clocks(const struct recording *recording);
+
+/* Brings the times up to date. */
+void host_read_clocks(struct host_clocks *clocks);
 
 /* Records why the file at `path`, which is of this machine's kernel, does not serve. */
 void refuse_host(struct search *search, const char *path, enum kinship kinship);

@@ -9,20 +9,18 @@
 #define MODULE_ALIGNMENT 4096
 #define KALLSYMS_LIMIT (256 * MIB)
 
-struct error *read_kallsyms(const char *path, struct kallsyms **ret)
+struct error *read_kallsyms(const struct locator *locator, const char *path, struct kallsyms **ret)
 {
-	struct text contents = { 0 };
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	CLEANUP(text_deinit) struct text contents = { 0 };
+	CLEANUP(file_close_at_exit) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat status;
 
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &status) != 0)
 		return error_os(errno, NULL);
+	locator_note_input(locator, &status);
 
 	struct error *err = file_read_text(fd, KALLSYMS_LIMIT, &contents);
-	if (!err)
-		err = kallsyms_parse(&contents, ret);
-	text_deinit(&contents);
-	file_close(fd);
-	return err;
+	return err ? err : kallsyms_parse(&contents, ret);
 }
 
 static struct error *read_archived_kallsyms(const struct member *member, struct kallsyms **ret)
@@ -58,7 +56,7 @@ static const struct known_kallsyms *read_once(struct locator *locator, const cha
 	if (!known.key)
 		return NULL;
 	known.error = member ? read_archived_kallsyms(member, &known.list)
-			     : read_kallsyms(key, &known.list);
+			     : read_kallsyms(locator, key, &known.list);
 	locator->kallsyms.data[locator->kallsyms.len++] = known;
 	return vec_last(&locator->kallsyms);
 }
@@ -94,7 +92,7 @@ static uint64_t slide_of(const struct recording *recording, const struct kallsym
 static void try_kallsyms(struct search *search, const char *path, const struct kallsyms *kallsyms,
 			 struct kallsyms_view view, bool is_given)
 {
-	const struct recording *recording = &search->binary->locator->recording;
+	const struct recording *recording = &search->lookup->locator->recording;
 	struct candidate candidate = { .path = path };
 	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
 	 */
@@ -126,13 +124,14 @@ struct stored_kallsyms {
 	const char *path;
 	const struct member *member;
 	bool is_bundled;
+	bool is_untied; /* neither a build id nor the user says that it is of the recorded kernel */
 };
 
 static void try_stored_kallsyms(struct search *search, struct stored_kallsyms stored,
 				struct kallsyms_view view)
 {
-	struct locator *locator = search->binary->locator;
-	const char *path = stored.member ? arena_printf(&search->binary->arena, "%s/%s",
+	struct locator *locator = search->lookup->locator;
+	const char *path = stored.member ? arena_printf(&search->lookup->log.arena, "%s/%s",
 							stored.path, stored.member->name)
 					 : stored.path;
 
@@ -148,7 +147,7 @@ static void try_stored_kallsyms(struct search *search, struct stored_kallsyms st
 	pthread_mutex_unlock(&locator->kallsyms_lock);
 
 	if (error_is_fatal(known.error))
-		search_fail(search, error_no_memory());
+		search_fail(search, error_new(ERROR_RESOURCE, "%s", known.error->message));
 	else if (known.error && known.error->errnum == ENOENT)
 		search_reject(search, path, VERDICT_ABSENT, "not found");
 	else if (known.error)
@@ -156,33 +155,41 @@ static void try_stored_kallsyms(struct search *search, struct stored_kallsyms st
 	else if (!locator->recording.reference_address && !stored.is_bundled)
 		search_reject(search, path, VERDICT_REFUSED,
 			      "the capture does not say where the kernel was loaded");
+	else if (stored.is_untied && slide_of(&locator->recording, known.list))
+		search_reject(search, path, VERDICT_REFUSED, "%s",
+			      objection_text(OBJECTION_UNTIED));
 	else
 		try_kallsyms(search, path, known.list, view, stored.is_bundled);
 }
 
 static void search_given_kallsyms(struct search *search, struct kallsyms_view view)
 {
-	const struct locator *locator = search->binary->locator;
-	const struct bundled_file *file = next_bundled(search->binary, BUNDLED_KALLSYMS, NULL);
+	const struct locator *locator = search->lookup->locator;
+	const struct bundled_file *file = next_bundled(search->lookup, BUNDLED_KALLSYMS, NULL);
 
 	try_kallsyms(search, locator->options->kallsyms, locator->given_kallsyms, view, true);
 	if (file && !search_is_over(search))
-		try_stored_kallsyms(
-			search,
-			(struct stored_kallsyms){ locator->recording.path, file->member, true },
-			view);
+		try_stored_kallsyms(search,
+				    (struct stored_kallsyms){ locator->recording.path, file->member,
+							      true, false },
+				    view);
 }
 
 static void search_stored_kallsyms(struct search *search, struct kallsyms_view view)
 {
-	const struct locator *locator = search->binary->locator;
-	struct stored_kallsyms archived = { 0 };
+	const struct locator *locator = search->lookup->locator;
+	const struct perf_archive *archive;
 	struct text cached = { 0 };
+	const struct member *member = find_archived(search, &locator->recording.kernel_id,
+						    KERNEL_PATH, "kallsyms", &archive);
 
-	archived.member = find_archived(search, &locator->recording.kernel_id, KERNEL_PATH,
-					"kallsyms", &archived.path);
-	if (archived.member)
-		try_stored_kallsyms(search, archived, view);
+	if (member)
+		try_stored_kallsyms(
+			search,
+			(struct stored_kallsyms){ archive->path, member,
+						  .is_untied = archive->provenance != FROM_USER &&
+							       !locator->recording.kernel_id.size },
+			view);
 	if (!search_is_over(search) && locator->cache && locator->recording.kernel_id.size) {
 		append_cache_path(&cached, locator->cache, &locator->recording.kernel_id,
 				  "kallsyms");
@@ -206,8 +213,8 @@ static void search_stored_kallsyms(struct search *search, struct kallsyms_view v
 
 static bool accepts_vmlinux(struct search *search, const struct candidate *candidate)
 {
-	struct binary *binary = search->binary;
-	const struct recording *recording = &binary->locator->recording;
+	struct lookup *lookup = search->lookup;
+	const struct recording *recording = &lookup->locator->recording;
 	struct image *image = candidate->image;
 	uint64_t linked = 0;
 
@@ -219,13 +226,13 @@ static bool accepts_vmlinux(struct search *search, const struct candidate *candi
 			return search_reject(search, candidate->path, VERDICT_REFUSED,
 					     "it is no kernel: it lacks %s",
 					     recording->reference_symbol);
-	} else if (compare_strings(candidate->path, binary->locator->options->vmlinux) != 0 &&
+	} else if (compare_strings(candidate->path, lookup->locator->options->vmlinux) != 0 &&
 		   !(candidate->member && recording->bundle)) {
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     "the capture does not say where the kernel was loaded");
 	}
-	binary->is_kernel = true;
-	binary->slide = recording->reference_address - linked;
+	lookup->is_kernel = true;
+	lookup->slide = recording->reference_address - linked;
 	return true;
 }
 
@@ -247,10 +254,10 @@ static void search_installed_vmlinux(struct search *search, const char *release)
 	search_recorded(search, "/boot/vmlinux-%s", release);
 }
 
-struct error *locate_kernel(struct binary *binary)
+struct error *locate_kernel(struct lookup *lookup)
 {
-	const struct locator *locator = binary->locator;
-	struct search search = { .binary = binary,
+	const struct locator *locator = lookup->locator;
+	struct search search = { .lookup = lookup,
 				 .role = ROLE_CODE,
 				 .build_id = locator->recording.kernel_id,
 				 .accepts = accepts_vmlinux };
@@ -264,7 +271,9 @@ struct error *locate_kernel(struct binary *binary)
 	search_stored_kallsyms(&search, whole);
 	search_embedded(&search);
 	search_debuginfod(&search, DOWNLOAD_DEBUG_FILE); /* last, as it is hundreds of megabytes */
-	return search_end(&search, &binary->code);
+	lookup->is_local =
+		!search.found.member && locator_clock(lookup->locator).host.made_recording;
+	return search_end(&search, &lookup->code);
 }
 
 /* "/lib/modules/…/snd-pcm.ko.xz" and "[snd_pcm]" are both snd_pcm. */
@@ -278,23 +287,24 @@ static const char *module_name(const char *path, struct arena *arena)
 	return name;
 }
 
-struct error *locate_module(const struct wanted *wanted, struct binary *binary)
+struct error *locate_module(struct lookup *lookup)
 {
-	struct search search = { .binary = binary, .role = ROLE_CODE };
-	struct kallsyms_view view = { module_name(wanted->path, &binary->arena), wanted->start,
-				      wanted->end, 0 };
+	const struct code_identity *identity = lookup->identity;
+	struct search search = { .lookup = lookup, .role = ROLE_CODE };
+	struct kallsyms_view view = { module_name(identity->path, &lookup->log.arena),
+				      identity->range.start, identity->range.end, 0 };
 	struct error *err = error_unless_allocated(view.module);
 
-	if (!err && (wanted->path[0] != '[' || wanted->build_id.size) &&
-	    !next_bundled(binary, BUNDLED_KALLSYMS, NULL))
-		err = locate_file(wanted, binary);
-	if (err || binary->code.image) {
-		binary->is_kernel = true;
-		binary->slide = wanted->start;
+	if (!err && (identity->path[0] != '[' || identity->build_id.size) &&
+	    !next_bundled(lookup, BUNDLED_KALLSYMS, NULL))
+		err = locate_file(lookup);
+	if (err || lookup->code.image) {
+		lookup->is_kernel = true;
+		lookup->slide = identity->range.start;
 		return err;
 	}
 	search_given_kallsyms(&search, view);
 	search_stored_kallsyms(&search, view);
 	search_embedded(&search);
-	return search_end(&search, &binary->code);
+	return search_end(&search, &lookup->code);
 }

@@ -67,7 +67,7 @@ static int by_name(const void *left, const void *right)
 /* Afterwards the listing no longer changes. */
 static bool has_listing(struct search *search)
 {
-	struct locator *locator = search->binary->locator;
+	struct locator *locator = search->lookup->locator;
 
 	if (search_is_over(search))
 		return false;
@@ -86,7 +86,7 @@ void search_listing_by_id(struct search *search)
 {
 	if (!search->build_id.size || !has_listing(search))
 		return;
-	vec_for_each(file, &search->binary->locator->listing) {
+	vec_for_each(file, &search->lookup->locator->listing) {
 		if (build_id_matches(&file->build_id, &search->build_id))
 			search_at(search, "%s", file->path);
 	}
@@ -94,7 +94,7 @@ void search_listing_by_id(struct search *search)
 
 void search_listing_by_name(struct search *search, const char *name, bool must_be_unique)
 {
-	const struct locator *locator = search->binary->locator;
+	const struct locator *locator = search->lookup->locator;
 	const struct listed_file *first = NULL;
 
 	if (!has_listing(search))

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "locate/search.h"
+#include "locate/host.h"
 
 void locate_options_deinit(struct locate_options *options)
 {
@@ -56,11 +56,14 @@ struct error *locator_create(const struct locate_options *options, struct locato
 
 	if (!locator)
 		return error_no_memory();
-	*locator = (struct locator){ .options = options,
-				     .listing_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .archive_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .shelf_lock = PTHREAD_MUTEX_INITIALIZER };
+	*locator =
+		(struct locator){ .options = options,
+				  .listing_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .archive_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .clocks_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .binaries = { .lock = PTHREAD_MUTEX_INITIALIZER,
+						.keeps_unused = options->has_several_captures } };
 	image_library_init();
 
 	struct error *err = check_options(options);
@@ -71,7 +74,7 @@ struct error *locator_create(const struct locate_options *options, struct locato
 	if (!err)
 		err = perf_archives_open(locator);
 	if (!err && options->kallsyms) {
-		err = read_kallsyms(options->kallsyms, &locator->given_kallsyms);
+		err = read_kallsyms(locator, options->kallsyms, &locator->given_kallsyms);
 		err = err ? error_about(options->kallsyms, err) : NULL;
 	}
 	if (err)
@@ -85,7 +88,7 @@ void locator_destroy(struct locator *locator)
 {
 	if (!locator)
 		return;
-	shelf_clear(locator);
+	binary_cache_deinit(&locator->binaries);
 	forget_kallsyms(locator, false);
 	perf_archives_close(locator, 0);
 	vec_free(&locator->archives);
@@ -99,7 +102,7 @@ void locator_destroy(struct locator *locator)
 	pthread_mutex_destroy(&locator->listing_lock);
 	pthread_mutex_destroy(&locator->kallsyms_lock);
 	pthread_mutex_destroy(&locator->archive_lock);
-	pthread_mutex_destroy(&locator->shelf_lock);
+	pthread_mutex_destroy(&locator->clocks_lock);
 	free(locator);
 }
 
@@ -111,6 +114,34 @@ const struct locate_options *locator_options(const struct locator *locator)
 void locator_set_recording(struct locator *locator, const struct recording *recording)
 {
 	locator->recording = *recording;
+	locator->has_clocks = false;
+}
+
+struct wall_clock locator_clock(struct locator *locator)
+{
+	struct wall_clock clock = { .recording = &locator->recording };
+
+	pthread_mutex_lock(&locator->clocks_lock);
+	if (!locator->has_clocks)
+		locator->clocks = host_clocks(&locator->recording);
+	locator->has_clocks = true;
+	clock.host = locator->clocks;
+	pthread_mutex_unlock(&locator->clocks_lock);
+	host_read_clocks(&clock.host); /* A recording that comes through a pipe may still go on. */
+	return clock;
+}
+
+uint64_t locator_recording_end(struct locator *locator)
+{
+	struct wall_clock clock = locator_clock(locator);
+
+	return locator->recording.written_at ? wall_clock_end(&clock, 0) : 0;
+}
+
+void locator_note_input(const struct locator *locator, const struct stat *file)
+{
+	if (locator->options->note_input)
+		locator->options->note_input(locator->options->input_context, file);
 }
 
 void locator_end_recording(struct locator *locator)
@@ -121,67 +152,84 @@ void locator_end_recording(struct locator *locator)
 	forget_kallsyms(locator, true);
 }
 
-static struct error *locate_by_kind(const struct wanted *wanted, struct binary *binary)
+static struct error *search_given(struct lookup *lookup)
 {
-	switch (wanted->kind) {
+	struct search search = { .lookup = lookup, .role = ROLE_CODE };
+	const char *path = lookup->recorded_path;
+
+	search_bundle(&search, "");
+	search_under(&search, lookup->locator->options->symfs, "%s", path);
+	search_at(&search, "%s", path);
+	lookup->is_local = !search.found.member;
+
+	struct error *err = search_end(&search, &lookup->code);
+	if (err || lookup->code.image)
+		return err;
+
+	const struct attempt *attempt = vec_last(&lookup->log.list);
+	return attempt->reason ? error_new(ERROR_FORMAT, "%s: %s", path, attempt->reason)
+			       : error_os(ENOENT, path);
+}
+
+static struct error *search_by_kind(struct lookup *lookup)
+{
+	switch (lookup->identity->kind) {
 	case CODE_FILE:
-		return wanted->is_given ? locate_given(binary->locator, wanted->path, binary)
-					: locate_file(wanted, binary);
+		return lookup->identity->is_given ? search_given(lookup) : locate_file(lookup);
 	case CODE_VDSO:
-		return locate_vdso(wanted, binary);
+		return locate_vdso(lookup);
 	case CODE_KERNEL:
-		return locate_kernel(binary);
+		return locate_kernel(lookup);
 	case CODE_MODULE:
-		return locate_module(wanted, binary);
+		return locate_module(lookup);
 	case CODE_ANONYMOUS:
 	case CODE_JITTED:
-		return locate_jit(wanted, binary);
+		return locate_jit(lookup);
 	case CODE_FILELESS:
 		break;
 	}
 	return NULL;
 }
 
-struct error *locate(struct locator *locator, const struct wanted *wanted, struct binary **binary)
+/* `err` is the outcome of the search for the code. */
+static struct error *attach_binary(struct lookup *lookup, struct error *err)
 {
-	(*binary)->locator = locator;
-	(*binary)->wanted = wanted;
-	(*binary)->recorded_path = wanted->path;
-
-	struct error *err = locate_by_kind(wanted, *binary);
-	(*binary)->is_left_out =
-		!(*binary)->code.image && next_bundled(*binary, BUNDLED_LEFT_OUT, NULL);
-	return err ? err : shelf_exchange(binary);
-}
-
-struct error *locate_is_at_hand(struct locator *locator, const struct wanted *wanted, bool *ret)
-{
-	struct binary trial = { .locator = locator,
-				.wanted = wanted,
-				.recorded_path = wanted->path,
-				.is_trial = true };
-	struct error *err = locator->debuginfod ? locate_by_kind(wanted, &trial) : NULL;
-
-	*ret = !locator->debuginfod || trial.code.image;
-	binary_deinit(&trial);
+	if (!err && lookup->code.image)
+		return binary_cache_attach(&lookup->locator->binaries, lookup);
+	image_destroy(lookup->code.image);
+	lookup->code.image = NULL;
 	return err;
 }
 
-struct error *locate_given(struct locator *locator, const char *path, struct binary *binary)
+struct error *locate(struct locator *locator, const struct code_identity *identity,
+		     struct lookup *lookup)
 {
-	struct search search = { .binary = binary, .role = ROLE_CODE };
+	*lookup = (struct lookup){ .locator = locator,
+				   .identity = identity,
+				   .recorded_path = identity->path };
 
-	binary->locator = locator;
-	binary->recorded_path = path;
-	search_bundle(&search, "");
-	search_under(&search, locator->options->symfs, "%s", path);
-	search_at(&search, "%s", path);
+	struct error *err = search_by_kind(lookup);
+	lookup->is_left_out = !lookup->code.image && next_bundled(lookup, BUNDLED_LEFT_OUT, NULL);
+	return attach_binary(lookup, err);
+}
 
-	struct error *err = search_end(&search, &binary->code);
-	if (err || binary->code.image)
-		return err;
+struct error *locate_is_at_hand(struct locator *locator, const struct code_identity *identity,
+				bool *ret)
+{
+	struct lookup trial = { .locator = locator,
+				.identity = identity,
+				.recorded_path = identity->path,
+				.is_trial = true };
+	struct error *err = locator->debuginfod ? search_by_kind(&trial) : NULL;
 
-	const struct attempt *attempt = vec_last(&binary->attempts);
-	return attempt->reason ? error_new(ERROR_FORMAT, "%s: %s", path, attempt->reason)
-			       : error_os(ENOENT, path);
+	*ret = !locator->debuginfod || trial.code.image;
+	image_destroy(trial.code.image);
+	lookup_deinit(&trial);
+	return err;
+}
+
+struct error *locate_given(struct locator *locator, const char *path, struct lookup *lookup)
+{
+	*lookup = (struct lookup){ .locator = locator, .recorded_path = path };
+	return attach_binary(lookup, search_given(lookup));
 }

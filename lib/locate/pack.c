@@ -41,62 +41,66 @@ static struct error *pack_path(struct packer *packer, struct bundled_file entry,
 	return err ? error_about(path, err) : NULL;
 }
 
-static const char *name_in_bundle(const struct binary *binary, enum role role,
+static const char *name_in_bundle(const struct lookup *lookup, enum role role,
 				  const struct found_file *file)
 {
-	enum code_kind kind = binary->wanted->kind;
+	enum code_kind kind = lookup->identity->kind;
 
 	if (role == ROLE_CODE && kind == CODE_VDSO)
 		return "vdso.so";
-	return path_base(role == ROLE_CODE && kind == CODE_FILE ? binary->recorded_path
+	return path_base(role == ROLE_CODE && kind == CODE_FILE ? lookup->recorded_path
 								: file->path);
 }
 
-static struct error *pack_file(const struct binary *binary, enum role role,
+static struct error *pack_file(const struct lookup *lookup, enum role role,
 			       const struct found_file *file, struct packer *packer)
 {
-	struct bundled_file entry = bundled_entry_for(binary, bundled_role_of(role));
+	struct bundled_file entry = bundled_entry_for(lookup, bundled_role_of(role));
 	struct text list = { 0 };
 
 	if (!file->image || file->image->is_from_capture)
 		return NULL;
 	if (kallsyms_of(file->image)) { /* It may have come through a pipe. */
 		kallsyms_format(kallsyms_of(file->image), &list);
-		return pack_text(packer, bundled_entry_for(binary, BUNDLED_KALLSYMS), "kallsyms",
+		return pack_text(packer, bundled_entry_for(lookup, BUNDLED_KALLSYMS), "kallsyms",
 				 &list);
 	}
 
-	const char *name = name_in_bundle(binary, role, file);
+	const char *name = name_in_bundle(lookup, role, file);
 	if (file->member)
 		return packer_add_file(packer, entry, name, file->member->contents);
 	return equals(file->path, HOST_VDSO) ? pack_bytes(packer, entry, name, host_vdso_bytes())
 					     : pack_path(packer, entry, name, file->path);
 }
 
-struct error *binary_pack(const struct binary *binary, bool is_needed, struct packer *packer)
+struct error *lookup_pack(const struct lookup *lookup, bool is_needed, struct packer *packer)
 {
-	if (!binary->code.image && !binary->is_left_out)
-		return NULL;
-	if (!is_needed)
-		return packer_add_note(packer, bundled_entry_for(binary, BUNDLED_LEFT_OUT));
+	struct error *err =
+		lookup->has_wrong_id
+			? packer_add_note(packer, bundled_entry_for(lookup, BUNDLED_WRONG_ID))
+			: NULL;
 
-	struct error *err = pack_file(binary, ROLE_CODE, &binary->code, packer);
+	if (err || (!lookup->code.image && !lookup->is_left_out))
+		return err;
+	if (!is_needed)
+		return packer_add_note(packer, bundled_entry_for(lookup, BUNDLED_LEFT_OUT));
+
+	err = pack_file(lookup, ROLE_CODE, &lookup->code, packer);
 	if (!err)
-		err = pack_file(binary, ROLE_DEBUG, &binary->debug, packer);
-	vec_for_each(file, &binary->companion_files)
-		err = err ? err : pack_file(binary, ROLE_COMPANION, file, packer);
+		err = pack_file(lookup, ROLE_DEBUG, &lookup->debug, packer);
+	for (size_t i = 0; !err && lookup->binary && i < lookup->binary->companion_files.len; i++)
+		err = pack_file(lookup, ROLE_COMPANION, &lookup->binary->companion_files.data[i],
+				packer);
 	return err;
 }
 
-struct error *binary_pack_source(struct binary *binary, const char *path, struct packer *packer)
+struct error *lookup_pack_source(const struct lookup *lookup, const char *path,
+				 const struct text *contents, struct packer *packer)
 {
-	struct source_text source = { 0 };
-	struct error *err = locate_source(binary, path, &source);
+	struct bundled_file entry = { .role = BUNDLED_SOURCE,
+				      .build_id = lookup->code.image->build_id,
+				      .path = path };
 
-	if (!err && source.contents.len)
-		return pack_text(packer,
-				 (struct bundled_file){ .role = BUNDLED_SOURCE, .path = path },
-				 source_base_name(path), &source.contents);
-	text_deinit(&source.contents);
-	return err;
+	return pack_bytes(packer, entry, source_base_name(path),
+			  (struct span){ (const uint8_t *)contents->data, contents->len });
 }

@@ -10,7 +10,7 @@
 
 static bool accepts_pdb(struct search *search, const struct candidate *candidate)
 {
-	uint32_t age = pe_layout_of(search->binary->code.image)->pdb_age;
+	uint32_t age = pe_layout_of(search->lookup->code.image)->pdb_age;
 
 	return pdb_has_age(candidate->image, age) ||
 	       search_reject(search, candidate->path, VERDICT_REFUSED,
@@ -19,9 +19,9 @@ static bool accepts_pdb(struct search *search, const struct candidate *candidate
 
 static void search_beside_image(struct search *search, const char *name)
 {
-	const char *image = search->binary->code.path;
+	const char *image = search->lookup->code.path;
 	const char *directory =
-		arena_printf(&search->binary->arena, "%.*s.", directory_length(image), image);
+		arena_printf(&search->lookup->log.arena, "%.*s.", directory_length(image), image);
 	struct dirent **entries = NULL;
 
 	search_fail(search, error_unless_allocated(directory));
@@ -44,7 +44,7 @@ static void search_symbol_stores(struct search *search, const char *name, uint32
 
 	for (char *digit = build_id_hex(&search->build_id, guid); *digit; digit++)
 		*digit = (char)(*digit >= 'a' ? *digit - 'a' + 'A' : *digit);
-	vec_for_each(directory, &search->binary->locator->options->debug_dirs) {
+	vec_for_each(directory, &search->lookup->locator->options->debug_dirs) {
 		search_at(search, "%s/%s/%s%" PRIX32 "/%s", *directory, name, guid, age, name);
 		search_at(search, "%s/%s", *directory, name);
 	}
@@ -52,7 +52,7 @@ static void search_symbol_stores(struct search *search, const char *name, uint32
 
 void search_pdb(struct search *search)
 {
-	const struct pe_layout *layout = pe_layout_of(search->binary->code.image);
+	const struct pe_layout *layout = pe_layout_of(search->lookup->code.image);
 	bool (*accepts)(struct search *, const struct candidate *) = search->accepts;
 
 	if (!layout || !layout->pdb_path || !search->build_id.size)

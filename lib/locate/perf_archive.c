@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "locate/host.h"
+
 #include "locate/search.h"
 
 #define SUFFIX ".tar.bz2"
@@ -78,9 +78,15 @@ static struct error *note_trouble(struct locator *locator, const char *path, con
 	return error_unless_allocated(sentence && vec_push(&locator->archive_troubles, sentence));
 }
 
-static struct error *add_archive(struct locator *locator, const char *path, int fd)
+static struct error *add_archive(struct locator *locator, const char *path, int fd,
+				 enum provenance provenance)
 {
-	if (!vec_push(&locator->archives, (struct perf_archive){ .path = path }))
+	struct stat status;
+
+	if (fstat(fd, &status) == 0)
+		locator_note_input(locator, &status);
+	if (!vec_push(&locator->archives,
+		      (struct perf_archive){ .path = path, .provenance = provenance }))
 		return error_no_memory();
 
 	struct perf_archive *archive = vec_last(&locator->archives);
@@ -102,7 +108,7 @@ struct error *perf_archives_open(struct locator *locator)
 	vec_for_each(path, &locator->options->archives) {
 		int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NOCTTY); /* It may be a pipe. */
 		struct error *err =
-			fd < 0 ? error_os(errno, NULL) : add_archive(locator, *path, fd);
+			fd < 0 ? error_os(errno, NULL) : add_archive(locator, *path, fd, FROM_USER);
 
 		file_close(fd);
 		if (err)
@@ -124,17 +130,10 @@ static bool was_given(const struct locator *locator, const struct stat *file)
 	struct stat given;
 
 	vec_for_each(path, &locator->options->archives) {
-		if (stat(*path, &given) == 0 && given.st_dev == file->st_dev &&
-		    given.st_ino == file->st_ino)
+		if (stat(*path, &given) == 0 && is_same_inode(&given, file))
 			return true;
 	}
 	return false;
-}
-
-/* On any other machine, the times are those of copying. */
-static bool is_older(const struct stat *file, const struct recording *recording)
-{
-	return file_modified_at(file) < recording->written_at && host_made(recording);
 }
 
 /* Nobody asked for it, so whatever is wrong with it is only worth a warning. */
@@ -151,11 +150,11 @@ static struct error *add_archive_beside(struct locator *locator)
 	const char *path =
 		arena_printf(&locator->archive_arena, "%.*s" SUFFIX, (int)length, capture);
 	struct error *err = path ? file_open_regular(path, &fd, &status) : error_no_memory();
-	if (!err && !was_given(locator, &status) && !(err = add_archive(locator, path, fd)))
-		vec_last(&locator->archives)->is_stale = is_older(&status, &locator->recording);
+	if (!err && !was_given(locator, &status))
+		err = add_archive(locator, path, fd, FROM_BESIDE_CAPTURE);
 	file_close(fd);
 	if (!err || error_is_fatal(err))
-		return err;
+		return err && path ? error_about(path, err) : err;
 
 	struct error *noted = err->errnum == ENOENT || err->errnum == ENAMETOOLONG
 				      ? NULL
@@ -168,7 +167,7 @@ static struct error *add_archive_beside(struct locator *locator)
  */
 static void seek_archive_beside(struct search *search)
 {
-	struct locator *locator = search->binary->locator;
+	struct locator *locator = search->lookup->locator;
 
 	pthread_mutex_lock(&locator->archive_lock);
 	if (!locator->has_sought_archive && locator->recording.directory)
@@ -190,28 +189,22 @@ static bool is_wanted(const struct archived_file *file, const struct build_id *i
 
 const struct member *find_archived(struct search *search, const struct build_id *id,
 				   const char *path, const char *name,
-				   const char **archive_path_ret)
+				   const struct perf_archive **archive_ret)
 {
 	const struct archived_file *found = NULL;
 
 	if (search_is_over(search))
 		return NULL;
 	seek_archive_beside(search);
-	vec_for_each(archive, &search->binary->locator->archives) {
+	vec_for_each(archive, &search->lookup->locator->archives) {
 		vec_for_each(file, &archive->files) {
 			if (!is_wanted(file, id, path, name))
 				continue;
-			if (archive->is_stale && !id->size) {
-				search_reject(
-					search, archive->path, VERDICT_REFUSED,
-					"it is older than the capture, which has no build id for %s",
-					path);
-				break;
-			}
 			if (!found) {
 				found = file;
-				*archive_path_ret = archive->path;
-			} else if (!build_id_matches(&found->build_id, &file->build_id)) {
+				*archive_ret = archive;
+			} else if (archive->provenance == (*archive_ret)->provenance &&
+				   !build_id_matches(&found->build_id, &file->build_id)) {
 				search_reject(
 					search, archive->path, VERDICT_REFUSED,
 					"there are several builds of %s, and nothing tells which of them ran",
@@ -225,15 +218,15 @@ const struct member *find_archived(struct search *search, const struct build_id 
 
 void search_archives(struct search *search, const char *name)
 {
-	const char *archive_path = NULL;
+	const struct perf_archive *archive = NULL;
 	const struct member *member =
 		search->build_id.size || search->role == ROLE_CODE
-			? find_archived(search, &search->build_id, search->binary->recorded_path,
-					name, &archive_path)
+			? find_archived(search, &search->build_id, search->lookup->recorded_path,
+					name, &archive)
 			: NULL;
 
 	if (member)
-		search_member(search, archive_path, member);
+		search_member(search, archive->path, member, archive->provenance);
 }
 
 const name_list *locator_archive_troubles(const struct locator *locator)

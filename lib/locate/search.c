@@ -12,86 +12,96 @@ void search_fail(struct search *search, struct error *err)
 		search->error = err;
 }
 
+void search_note_error(struct search *search, const char *path, struct error *err)
+{
+	search_fail(search, attempt_log_add_error(search_log(search), search->role, path, err));
+}
+
 bool search_reject(struct search *search, const char *path, enum verdict verdict,
 		   const char *format, ...)
 {
+	CLEANUP(text_deinit) struct text reason = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	const char *reason = arena_vprintf(&search->binary->arena, format, args);
+	text_vprintf(&reason, format, args);
 	va_end(args);
 	search->has_refused |= verdict == VERDICT_REFUSED;
-	search_fail(search,
-		    reason ? binary_note(search->binary,
-					 (struct attempt){ path, search->role, verdict, reason })
-			   : error_no_memory());
+	search_fail(search, text_string(&reason)
+				    ? attempt_log_add(search_log(search),
+						      (struct attempt){ path, search->role, verdict,
+									reason.data })
+				    : error_no_memory());
 	return false;
 }
 
-static bool has_right_id(struct search *search, const struct candidate *candidate)
+static void refuse(struct search *search, const struct candidate *candidate,
+		   enum objection objection)
 {
-	const struct build_id *id = &candidate->image->build_id;
-	char found[BUILD_ID_HEX_SIZE], wanted[BUILD_ID_HEX_SIZE];
-
-	if (search->wrong_id.size && build_id_matches(&search->wrong_id, id))
-		return search_reject(search, candidate->path, VERDICT_REFUSED, TOOK_ITS_PLACE);
-	if (!search->build_id.size || build_id_matches(&search->build_id, id))
-		return true;
-	return search_reject(search, candidate->path, VERDICT_REFUSED,
-			     "it is another build: its build id is %s, not %s",
-			     id->size ? build_id_hex(id, found) : "missing",
-			     build_id_hex(&search->build_id, wanted));
-}
-
-static bool may_run_on(const struct image *image, const struct arch *recorded)
-{
-	const struct arch *found = image->arch;
-
-	/* A narrower one that has no table here may be the machine's own, as x32 is. */
-	if (!found)
-		return !recorded || image->word_size != recorded->word_size;
-	/* Either may be the 32-bit one: perf names the architecture as it sees it itself. */
-	return recorded &&
-	       (found == recorded || found == recorded->narrow || found->narrow == recorded);
-}
-
-static bool has_right_arch(struct search *search, const struct candidate *candidate)
-{
-	const char *name = search->binary->locator->recording.arch_name;
 	const struct image *image = candidate->image;
+	char found[BUILD_ID_HEX_SIZE], recorded[BUILD_ID_HEX_SIZE];
 
-	if (search->build_id.size || search->role != ROLE_CODE || !name ||
-	    may_run_on(image, arch_from_uname(name)))
-		return true;
-	return search_reject(search, candidate->path, VERDICT_REFUSED, "it is for %s, not %s",
-			     image->arch ? image->arch->name : "another architecture", name);
+	if (objection == OBJECTION_OTHER_BUILD)
+		search_reject(search, candidate->path, VERDICT_REFUSED,
+			      "%s: its build id is %s, not %s", objection_text(objection),
+			      image->build_id.size ? build_id_hex(&image->build_id, found)
+						   : "missing",
+			      build_id_hex(&search->build_id, recorded));
+	else if (objection == OBJECTION_OTHER_ARCH && image->arch)
+		search_reject(search, candidate->path, VERDICT_REFUSED, "it is for %s, not %s",
+			      image->arch->name, search->lookup->locator->recording.arch_name);
+	else
+		search_reject(search, candidate->path, VERDICT_REFUSED, "%s",
+			      objection_text(objection));
 }
 
 void search_take(struct search *search, const struct candidate *candidate)
 {
-	const struct image *image = candidate->image;
+	struct attempt_log *log = search_log(search);
 
-	search->found =
-		(struct found_file){ candidate->image,
-				     arena_strdup(&search->binary->arena, candidate->path),
-				     candidate->member, file_modified_at(&candidate->status), 0 };
+	search->provenance = candidate->provenance;
+	search->found = (struct found_file){ .image = candidate->image,
+					     .path = arena_strdup(&log->arena, candidate->path),
+					     .member = candidate->member,
+					     .modified_at = file_modified_at(&candidate->status),
+					     .device = candidate->status.st_dev,
+					     .inode = candidate->status.st_ino };
 	search_fail(search, error_unless_allocated(search->found.path));
-	search_fail(search,
-		    binary_note(search->binary, (struct attempt){ candidate->path, search->role,
-								  VERDICT_USED, NULL }));
-	if (search->binary->locator->options->has_several_captures && search->role == ROLE_CODE &&
-	    !image->build_id.size && image->ops->read_section && candidate->status.st_size)
-		search_fail(search, hash_file_part(file_whole(candidate->fd, &candidate->status),
-						   &search->found.hash));
+	search_fail(search, attempt_log_add(log, (struct attempt){ candidate->path, search->role,
+								   VERDICT_USED, NULL }));
 }
 
 void search_judge(struct search *search, const struct candidate *candidate)
 {
-	if (has_right_id(search, candidate) && has_right_arch(search, candidate) &&
-	    (!search->accepts || search->accepts(search, candidate)))
-		search_take(search, candidate);
-	else
+	struct lookup *lookup = search->lookup;
+	struct claim claim = { search->role == ROLE_CODE && lookup->identity &&
+					       !lookup->identity->is_given
+				       ? lookup->identity
+				       : NULL,
+			       search->build_id, search->wrong_id, NULL };
+	struct file_facts facts = { 0 };
+	struct wall_clock clock;
+
+	if (claim.code) {
+		clock = locator_clock(lookup->locator);
+		claim.clock = &clock;
+		facts = facts_of(lookup->locator, candidate);
+	}
+
+	struct judgement judgement =
+		weigh_evidence(&claim, candidate->image, &facts, candidate->provenance);
+	if (judgement.objection)
+		refuse(search, candidate, judgement.objection);
+	if (judgement.objection && candidate->provenance == FROM_RECORDED_PATH && claim.code)
+		lookup->needs_users_word =
+			!weigh_evidence(&claim, candidate->image, &facts, FROM_USER).objection;
+	if (judgement.objection || (search->accepts && !search->accepts(search, candidate))) {
 		image_destroy(candidate->image);
+		return;
+	}
+	search->shift = judgement.shift;
+	search->is_recorded_inode = claim.code && is_recorded_inode(claim.code, &facts);
+	search_take(search, candidate);
 }
 
 struct error *search_end(struct search *search, struct found_file *ret)
@@ -105,23 +115,24 @@ struct error *search_end(struct search *search, struct found_file *ret)
 /* `err` is the outcome of opening the candidate's file, which this closes. */
 static void try_file(struct search *search, struct candidate *candidate, struct error *err)
 {
+	if (!err && !candidate->member)
+		locator_note_input(search->lookup->locator, &candidate->status);
 	if (!err)
 		err = search->open ? search->open(candidate, &candidate->image)
 				   : image_open(candidate->fd, &candidate->image);
 	if (err)
-		search_fail(search,
-			    binary_note_error(search->binary, search->role, candidate->path, err));
+		search_note_error(search, candidate->path, err);
 	else
 		search_judge(search, candidate);
 	file_close(candidate->fd);
 }
 
 /* Frees `path`. */
-static void try_path(struct search *search, struct text *path, bool is_at_recorded_path)
+static void try_path(struct search *search, struct text *path, enum provenance provenance)
 {
 	struct candidate candidate = { .path = text_string(path),
 				       .fd = -1,
-				       .is_at_recorded_path = is_at_recorded_path };
+				       .provenance = provenance };
 
 	try_file(search, &candidate,
 		 candidate.path
@@ -131,14 +142,16 @@ static void try_path(struct search *search, struct text *path, bool is_at_record
 }
 
 /* libelf and libbfd want a file of their own. */
-void search_member(struct search *search, const char *path, const struct member *member)
+void search_member(struct search *search, const char *path, const struct member *member,
+		   enum provenance provenance)
 {
 	if (search_is_over(search))
 		return;
 
 	struct candidate candidate = {
-		.path = arena_printf(&search->binary->arena, "%s/%s", path, member->name),
+		.path = arena_printf(&search->lookup->log.arena, "%s/%s", path, member->name),
 		.member = member,
+		.provenance = provenance,
 		.fd = -1,
 		.status.st_size = (off_t)member->contents.size,
 	};
@@ -157,7 +170,18 @@ void search_at(struct search *search, const char *format, ...)
 	va_start(args, format);
 	text_vprintf(&path, format, args);
 	va_end(args);
-	try_path(search, &path, false);
+	try_path(search, &path, FROM_USER);
+}
+
+void search_beside_capture(struct search *search, const char *name)
+{
+	const char *directory = search->lookup->locator->recording.directory;
+	struct text path = { 0 };
+
+	if (search_is_over(search) || !directory)
+		return;
+	text_printf(&path, "%s/%s", directory, name);
+	try_path(search, &path, FROM_BESIDE_CAPTURE);
 }
 
 /* Frees `inner`. */
@@ -166,7 +190,7 @@ static void try_under(struct search *search, const char *root, struct text *inne
 	struct text path = { .failed = !text_string(inner) };
 
 	if (path.failed || append_path_under(&path, root, inner->data))
-		try_path(search, &path, false);
+		try_path(search, &path, FROM_USER);
 	else
 		search_reject(search, path.data, VERDICT_REFUSED,
 			      "it leads through too many symbolic links");
@@ -189,7 +213,7 @@ void search_under(struct search *search, const char *root, const char *format, .
 
 void search_recorded(struct search *search, const char *format, ...)
 {
-	const struct locate_options *options = search->binary->locator->options;
+	const struct locate_options *options = search->lookup->locator->options;
 	struct text recorded = { 0 }, mapped = { 0 };
 	va_list args;
 
@@ -202,12 +226,12 @@ void search_recorded(struct search *search, const char *format, ...)
 		if (text_string(&mapped))
 			search_under(search, options->symfs, "%s", mapped.data);
 		if (!search_is_over(search))
-			try_path(search, &mapped, false);
+			try_path(search, &mapped, FROM_USER);
 	}
 	if (!search_is_over(search) && options->symfs)
 		try_under(search, options->symfs, &recorded);
 	else if (!search_is_over(search))
-		try_path(search, &recorded, !search->binary->locator->recording.is_live);
+		try_path(search, &recorded, FROM_RECORDED_PATH);
 	text_deinit(&recorded);
 	text_deinit(&mapped);
 }

@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 
 #include "image/kallsyms.h"
+#include "locate/binary_cache.h"
+#include "locate/evidence.h"
 #include "locate/locate.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-#define TOOK_ITS_PLACE "it took the place of the file that ran during the recording"
 
 /* A file somewhere under a --debug-dir. */
 struct listed_file {
@@ -27,7 +28,7 @@ struct known_kallsyms {
 struct perf_archive {
 	const char *path;
 	struct tarball tarball;
-	bool is_stale; /* it was lying there before the capture, so its paths prove nothing */
+	enum provenance provenance;
 	VEC(struct archived_file) files;
 };
 
@@ -53,8 +54,11 @@ struct locator {
 	name_list archive_troubles;
 	struct arena archive_arena;
 
-	pthread_mutex_t shelf_lock;
-	VEC(struct binary *) shelf;
+	pthread_mutex_t clocks_lock;
+	bool has_clocks;
+	struct host_clocks clocks;
+
+	struct binary_cache binaries;
 };
 
 struct candidate {
@@ -63,7 +67,7 @@ struct candidate {
 	int fd;
 	struct stat status;
 	struct image *image;
-	bool is_at_recorded_path; /* on this machine, so that nobody has vouched for it */
+	enum provenance provenance;
 };
 
 /*
@@ -71,7 +75,7 @@ struct candidate {
  * remaining tries do nothing, so that a search reads as the plain list of its places.
  */
 struct search {
-	struct binary *binary;
+	struct lookup *lookup;
 	enum role role;
 	struct build_id build_id; /* that the file must have, if any */
 	struct build_id wrong_id; /* that it must not have: perf took it from a later file */
@@ -81,7 +85,10 @@ struct search {
 	bool (*accepts)(struct search *search, const struct candidate *candidate);
 
 	struct found_file found;
-	bool has_refused; /* any file so far */
+	enum provenance provenance; /* of that file */
+	uint64_t shift;		    /* likewise; see struct fit */
+	bool is_recorded_inode;	    /* likewise */
+	bool has_refused;	    /* any file so far */
 	struct error *error;
 };
 
@@ -90,10 +97,39 @@ static inline bool search_is_over(const struct search *search)
 	return search->found.image || search->error;
 }
 
+/* Companions belong to the binary, which other lookups share. */
+static inline struct attempt_log *search_log(const struct search *search)
+{
+	return search->role == ROLE_COMPANION ? &search->lookup->binary->log : &search->lookup->log;
+}
+
+/* locate.c */
+
+struct wall_clock locator_clock(struct locator *locator);
+void locator_note_input(const struct locator *locator, const struct stat *file);
+
+/* file_facts.c */
+
+struct file_facts facts_of(const struct locator *locator, const struct candidate *candidate);
+
+/* When the entry of perf's cache that holds `path` was made; 0 if it is not there. */
+uint64_t cache_entry_made_at(const char *path);
+
+/* recorded_id.c */
+
+/* Without the mark that the kernel adds to the path of an unlinked file. NULL if memory ran out. */
+const char *path_before_deletion(const char *path, struct arena *arena);
+
+/* Sets `has_wrong_id`. */
+struct error *check_recorded_id(struct lookup *lookup);
+
 /* search.c */
 
 /* The first error stays. Accepts NULL. */
 void search_fail(struct search *search, struct error *err);
+
+/* Consumes the outcome of reading `path`, and records it. Accepts NULL. */
+void search_note_error(struct search *search, const char *path, struct error *err);
 
 /* For `accepts`: records why not, and returns false. */
 bool search_reject(struct search *search, const char *path, enum verdict verdict,
@@ -108,6 +144,9 @@ struct error *search_end(struct search *search, struct found_file *ret);
 
 void search_at(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A file that nobody has named, but that lies beside the capture. */
+void search_beside_capture(struct search *search, const char *name);
+
 /* With `root` as the root directory, also for symbolic links. Does nothing if it is NULL. */
 void search_under(struct search *search, const char *root, const char *format, ...)
 	PRINTF_LIKE(3, 4);
@@ -116,24 +155,25 @@ void search_under(struct search *search, const char *root, const char *format, .
 void search_recorded(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A member of the tarball at `path`. */
-void search_member(struct search *search, const char *path, const struct member *member);
+void search_member(struct search *search, const char *path, const struct member *member,
+		   enum provenance provenance);
 
 /* bundled.c */
 
 enum bundled_role bundled_role_of(enum role role);
 
 /* How a bundle lists the binary's file in this role. */
-struct bundled_file bundled_entry_for(const struct binary *binary, enum bundled_role role);
+struct bundled_file bundled_entry_for(const struct lookup *lookup, enum bundled_role role);
 
 /* The next file after `previous`, or the first, that the bundle has in this role for the binary. */
-const struct bundled_file *next_bundled(const struct binary *binary, enum bundled_role role,
+const struct bundled_file *next_bundled(const struct lookup *lookup, enum bundled_role role,
 					const struct bundled_file *previous);
 
 /* Those in the role of the search, whose name ends in `suffix`. */
 void search_bundle(struct search *search, const char *suffix);
 
 /* Leaves `contents` empty if the bundle lacks it. */
-struct error *read_bundled_source(const struct locator *locator, const char *path,
+struct error *read_bundled_source(const struct lookup *lookup, const char *path,
 				  struct text *contents);
 
 /* embedded.c: the symbols that simpleperf puts into its captures. */
@@ -148,20 +188,13 @@ struct error *perf_archives_open(struct locator *locator);
 /* Closes all but the first `kept`. */
 void perf_archives_close(struct locator *locator, size_t kept);
 
-/* With the build id, or else as the only one of `path`. Sets `archive_path_ret`. NULL if none is.
- */
+/* With the build id, or else as the only one of `path`. NULL if none is. */
 const struct member *find_archived(struct search *search, const struct build_id *id,
 				   const char *path, const char *name,
-				   const char **archive_path_ret);
+				   const struct perf_archive **archive_ret);
 
 /* The file with this name in the entry for the search's build id, or else for the recorded path. */
 void search_archives(struct search *search, const char *name);
-
-/* shelf.c */
-
-/* May replace a binary that was just located. */
-struct error *shelf_exchange(struct binary **binary);
-void shelf_clear(struct locator *locator);
 
 /* by_id.c. Each does nothing without a build id. */
 
@@ -187,48 +220,37 @@ void search_listing_by_name(struct search *search, const char *name, bool must_b
 enum download {
 	DOWNLOAD_EXECUTABLE,
 	DOWNLOAD_DEBUG_FILE,
-	DOWNLOAD_SOURCE
+	DOWNLOAD_SOURCE,
 };
 
 struct error *debuginfod_create(const struct locate_options *options, struct debuginfod **ret);
 void debuginfod_destroy(struct debuginfod *debuginfod);
 
-/* The local copy, to be freed; NULL if there is none. For a source, `name` is its path. */
-char *debuginfod_download(struct debuginfod *debuginfod, enum download what,
-			  const struct build_id *id, const char *name);
+/* Sets `*path_ret` to the local copy of a source, to be freed; or to NULL. No other thread may run.
+ */
+struct error *debuginfod_download_source(struct debuginfod *debuginfod, const struct lookup *lookup,
+					 const char *name, char **path_ret);
 
 void search_debuginfod(struct search *search, enum download what);
 
-/* trust.c */
-
-/* Whether a file without a recorded build id may be taken for the one that ran. */
-bool is_unchanged_since_recording(struct search *search, const struct wanted *wanted,
-				  const struct candidate *candidate);
-
-/* Whether it is the recorded inode, whatever was written to it since. */
-bool is_recorded_inode(const struct wanted *wanted, const struct candidate *candidate);
-
-/* Whether the file took the place of the recorded one while perf ran, and so gave its id to it. */
-bool replaced_the_recorded_file(const struct recording *recording, const struct wanted *wanted,
-				const struct candidate *candidate);
-
 /* The searches themselves. */
 
-struct error *locate_file(const struct wanted *wanted, struct binary *binary);
-struct error *locate_kernel(struct binary *binary);
-struct error *locate_module(const struct wanted *wanted, struct binary *binary);
-struct error *locate_vdso(const struct wanted *wanted, struct binary *binary);
-struct error *locate_jit(const struct wanted *wanted, struct binary *binary);
+struct error *locate_file(struct lookup *lookup);
+struct error *locate_debug_file(struct lookup *lookup);
+struct error *locate_kernel(struct lookup *lookup);
+struct error *locate_module(struct lookup *lookup);
+struct error *locate_vdso(struct lookup *lookup);
+struct error *locate_jit(struct lookup *lookup);
 
 /* Does nothing unless the binary is a PE that names a PDB. */
 void search_pdb(struct search *search);
 
-struct error *find_companion(struct companions *companions, const struct companion *wanted,
+struct error *find_companion(struct companions *companions, const struct companion *identity,
 			     struct image **ret);
 struct error *miss_companion(struct companions *companions, const char *what);
 
 /* `path` may be a pipe. */
-struct error *read_kallsyms(const char *path, struct kallsyms **ret);
+struct error *read_kallsyms(const struct locator *locator, const char *path, struct kallsyms **ret);
 
 /* Keeps the lists that are in use for one more capture, or none. */
 void forget_kallsyms(struct locator *locator, bool keeps_used);

@@ -1,4 +1,5 @@
-/* The search for a source file. The first that is readable is taken, unchecked. */
+/* The search for a source file. Text that differs from what was compiled, or probably does, is not
+ * taken. */
 #include <dirent.h>
 #include <strings.h>
 
@@ -9,10 +10,21 @@
 #define MAX_SOURCE_SIZE (64 * MIB)
 
 struct source_search {
-	const struct locate_options *options;
-	struct source_text *found;
-	struct text path; /* of the next try */
+	const struct lookup *lookup;
+	struct checksum checksum;
+	uint64_t built_at; /* at the latest; 0 if unknown */
 	bool ignores_case;
+	struct text path; /* of the next try */
+	struct source_text *found;
+	struct error *error;
+};
+
+/* What speaks for a file, if the compiler stored no checksum. */
+enum source_tie {
+	TIE_NONE,
+	TIE_PLACE, /* it lies where the compiler read it, and must not have changed since */
+	TIE_USER,  /* --source-dir, which outweighs times: a fresh checkout has new ones */
+	TIE_WORD,  /* of a bundle or a server */
 };
 
 /* Gives the component from `start` to `end` the case of an entry of its directory. */
@@ -49,83 +61,158 @@ static void match_cases(char *path)
 	}
 }
 
-/* Does nothing once a file was found. Empties `path`. */
-static void try_source(struct source_search *search)
+static bool is_over(const struct source_search *search)
 {
-	struct text *contents = &search->found->contents;
+	return search->found->contents.len || search->error;
+}
+
+static enum source_doubt weigh_source(const struct source_search *search, enum source_tie tie,
+				      uint64_t modified_at)
+{
+	const struct text *text = &search->found->contents;
+
+	if (search->checksum.kind)
+		return checksum_matches(&search->checksum,
+					(struct span){ (const uint8_t *)text->data, text->len })
+			       ? SOURCE_UNDOUBTED
+			       : SOURCE_OTHER_CHECKSUM;
+	if (tie == TIE_NONE || (tie == TIE_PLACE && !search->built_at))
+		return SOURCE_UNTIED;
+	return tie == TIE_PLACE && modified_at > search->built_at ? SOURCE_NEWER : SOURCE_UNDOUBTED;
+}
+
+/* Keeps the text that was just read, or else the gravest doubt so far. */
+static void judge_source(struct source_search *search, enum source_tie tie, uint64_t modified_at)
+{
+	struct source_text *found = search->found;
+	enum source_doubt doubt =
+		found->contents.len ? weigh_source(search, tie, modified_at) : SOURCE_UNDOUBTED;
+
+	if (doubt)
+		text_clear(&found->contents);
+	if (doubt > found->doubt || found->contents.len)
+		found->doubt = doubt;
+	found->is_newer = found->contents.len && tie == TIE_USER && !search->checksum.kind &&
+			  search->built_at && modified_at > search->built_at;
+}
+
+static void read_source(struct source_search *search, enum source_tie tie)
+{
+	CLEANUP(file_close_at_exit) int fd = -1;
 	struct stat status;
 
-	contents->failed |= !text_string(&search->path);
-	if (!contents->len && !contents->failed) {
-		if (search->ignores_case)
-			match_cases(search->path.data);
+	if (search->ignores_case)
+		match_cases(search->path.data);
 
-		struct error *err = file_read_path(search->path.data, MAX_SOURCE_SIZE, contents);
-		contents->failed = error_is_fatal(err);
-		if (!err && stat(search->path.data, &status) == 0)
-			search->found->modified_at = file_modified_at(&status);
-		error_free(err);
+	struct error *err = file_open_regular(search->path.data, &fd, &status);
+	if (!err)
+		err = file_read_text(fd, MAX_SOURCE_SIZE, &search->found->contents);
+	if (!err) {
+		locator_note_input(search->lookup->locator, &status);
+		judge_source(search, tie, file_modified_at(&status));
 	}
+	search->error = error_keep_fatal(err);
+}
+
+/* Does nothing once the search is over. Empties `path`. */
+static void try_source(struct source_search *search, enum source_tie tie)
+{
+	if (!is_over(search) && !text_string(&search->path))
+		search->error = error_no_memory();
+	if (!is_over(search))
+		read_source(search, tie);
 	text_clear(&search->path);
 }
 
 /* Under each --source-dir: the whole path, then less and less of its start. */
-static void try_places(struct source_search *search, const char *path)
+static void try_named_folders(struct source_search *search, const char *path)
 {
+	const struct locate_options *options = search->lookup->locator->options;
+
+	if (append_mapped_path(&search->path, options, path))
+		try_source(search, TIE_PLACE);
 	for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
-		vec_for_each(directory, &search->options->source_dirs) {
+		vec_for_each(directory, &options->source_dirs) {
 			text_printf(&search->path, "%s/%s", *directory, tail);
-			try_source(search);
+			try_source(search, TIE_USER);
 		}
 	}
-	if (search->ignores_case && path[1] == ':')
-		path += 2; /* Wine's Z: is the root. */
-	if (search->options->symfs &&
-	    append_path_under(&search->path, search->options->symfs, path))
-		try_source(search);
-	text_clear(&search->path);
-	text_puts(&search->path, path);
-	try_source(search);
 }
 
-static void try_server(struct source_search *search, const struct binary *binary, const char *path)
+/* Debug information from elsewhere may name any file of this machine. */
+static void try_own_path(struct source_search *search, const char *path)
 {
-	struct debuginfod *debuginfod = binary->locator->debuginfod;
-	const struct build_id *id = &binary->code.image->build_id;
-	char *copy = !search->found->contents.len && debuginfod && id->size
-			     ? debuginfod_download(debuginfod, DOWNLOAD_SOURCE, id, path)
-			     : NULL;
+	const struct lookup *lookup = search->lookup;
+	const char *symfs = lookup->locator->options->symfs;
+	enum source_tie tie =
+		lookup->is_local && !lookup->debug.member && !lookup->debug.is_downloaded
+			? TIE_PLACE
+			: TIE_NONE;
 
+	if (search->ignores_case && path[1] == ':')
+		path += 2; /* Wine's Z: is the root. */
+	if (symfs && append_path_under(&search->path, symfs, path))
+		try_source(search, TIE_PLACE);
+	text_clear(&search->path);
+	/* A reproducible build names its files from a folder that it does not name. */
+	if (path[0] != '/' && !lookup->code.member) {
+		text_printf(&search->path, "%.*s%s", directory_length(lookup->code.path),
+			    lookup->code.path, path);
+		try_source(search, tie);
+	}
+	text_puts(&search->path, path);
+	try_source(search, path[0] == '/' ? tie : TIE_NONE);
+}
+
+static void try_server(struct source_search *search, const char *path)
+{
+	struct debuginfod *debuginfod = search->lookup->locator->debuginfod;
+	char *copy = NULL;
+
+	if (is_over(search) || !debuginfod || !search->lookup->code.image->build_id.size)
+		return;
+	search->error = debuginfod_download_source(debuginfod, search->lookup, path, &copy);
 	if (!copy)
 		return;
 	text_puts(&search->path, copy);
-	try_source(search);
-	search->found->modified_at = 0;
+	try_source(search, TIE_WORD);
 	free(copy);
 }
 
-struct error *locate_source(struct binary *binary, const char *path, struct source_text *ret)
+/* A copy of the binary is newer than its build, and so is the capture. */
+static uint64_t build_time_of(const struct lookup *lookup)
 {
-	struct error *err =
-		*path ? read_bundled_source(binary->locator, path, &ret->contents) : NULL;
+	uint64_t times[] = { lookup->code.modified_at, lookup->debug.modified_at,
+			     locator_recording_end(lookup->locator) };
+	uint64_t earliest = 0;
 
-	if (err || !*path || ret->contents.len)
-		return err;
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		if (times[i] && (!earliest || times[i] < earliest))
+			earliest = times[i];
+	}
+	return earliest;
+}
 
-	struct source_search search = {
-		binary->locator->options, ret, { 0 }, is_windows_path(path)
-	};
-	char *with_slashes = strdup(path);
-	if (!with_slashes)
-		return error_no_memory();
-	for (char *backslash = with_slashes;
+struct error *locate_source(struct lookup *lookup, const char *path, struct source_text *ret)
+{
+	CLEANUP(text_deinit) struct text unix_path = { 0 };
+	struct source_search search = { .lookup = lookup,
+					.checksum = binary_source_checksum(lookup->binary, path),
+					.built_at = build_time_of(lookup),
+					.ignores_case = is_windows_path(path),
+					.found = ret };
+
+	text_puts(&unix_path, path);
+	if (!text_string(&unix_path) || !*path)
+		return error_unless_allocated(!unix_path.failed);
+	for (char *backslash = unix_path.data;
 	     search.ignores_case && (backslash = strchr(backslash, '\\'));)
 		*backslash = '/';
-	if (append_mapped_path(&search.path, search.options, with_slashes))
-		try_source(&search);
-	try_places(&search, with_slashes);
-	try_server(&search, binary, path);
-	free(with_slashes);
+	search.error = read_bundled_source(lookup, path, &ret->contents);
+	judge_source(&search, TIE_WORD, 0);
+	try_named_folders(&search, unix_path.data);
+	try_own_path(&search, unix_path.data);
+	try_server(&search, path);
 	text_deinit(&search.path);
-	return error_unless_allocated(text_string(&ret->contents));
+	return search.error;
 }

@@ -19,22 +19,40 @@ static bool split_lines(struct source_file *file)
 	return true;
 }
 
-struct error *sources_find(struct sources *sources, struct binary *binary, const char *path,
+static bool is_same_source(const void *item, const void *key)
+{
+	const struct source_file *a = item, *b = key;
+
+	return a->lookup == b->lookup && a->path == b->path;
+}
+
+const struct source_file *sources_get(const struct sources *sources, const struct lookup *lookup,
+				      const char *path)
+{
+	struct source_file wanted = { .lookup = lookup, .path = path };
+
+	return table_find(&sources->files, hash_mix((uintptr_t)lookup, (uintptr_t)path),
+			  is_same_source, &wanted);
+}
+
+struct error *sources_find(struct sources *sources, struct lookup *lookup, const char *path,
 			   const struct source_file **ret)
 {
-	struct source_file *file = table_get(&sources->files, (uintptr_t)path);
+	uint64_t hash = hash_mix((uintptr_t)lookup, (uintptr_t)path);
 
-	*ret = file;
-	if (file)
+	*ret = sources_get(sources, lookup, path);
+	if (*ret)
 		return NULL;
-	file = calloc(1, sizeof(*file));
-	if (!file || !table_put(&sources->files, (uintptr_t)path, file)) {
+
+	struct source_file *file = malloc(sizeof(*file));
+	if (!file || !table_insert(&sources->files, hash, file)) {
 		free(file);
 		return error_no_memory();
 	}
+	*file = (struct source_file){ .lookup = lookup, .path = path };
 	*ret = file;
 
-	struct error *err = locate_source(binary, path, &file->text);
+	struct error *err = locate_source(lookup, path, &file->text);
 	return err ? err : error_unless_allocated(!file->text.contents.len || split_lines(file));
 }
 

@@ -5,6 +5,8 @@
 #include "locate/locate.h"
 
 struct source_file {
+	const struct lookup *lookup; /* Two binaries may give one name to different files. */
+	const char *path;
 	struct source_text text;
 	VEC(const char *) lines; /* none if it was not found */
 };
@@ -15,8 +17,12 @@ struct sources {
 };
 
 /* `path` is interned. The result lasts as long as `sources`. */
-struct error *sources_find(struct sources *sources, struct binary *binary, const char *path,
+struct error *sources_find(struct sources *sources, struct lookup *lookup, const char *path,
 			   const struct source_file **ret);
+
+/* NULL unless it was sought. */
+const struct source_file *sources_get(const struct sources *sources, const struct lookup *lookup,
+				      const char *path);
 
 void sources_deinit(struct sources *sources);
 

@@ -6,13 +6,12 @@ static void try_host_vdso(struct search *search)
 	if (search_is_over(search))
 		return;
 
-	enum kinship kinship = host_kinship(&search->binary->locator->recording);
+	enum kinship kinship = host_kinship(&search->lookup->locator->recording);
 	struct candidate candidate = { .path = HOST_VDSO };
 	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !search->build_id.size))
 		refuse_host(search, HOST_VDSO, kinship);
 	else
-		search_fail(search, binary_note_error(search->binary, ROLE_CODE, HOST_VDSO,
-						      host_vdso(&candidate.image)));
+		search_note_error(search, HOST_VDSO, host_vdso(&candidate.image));
 	if (candidate.image)
 		search_judge(search, &candidate);
 }
@@ -21,16 +20,17 @@ static void try_host_vdso(struct search *search)
 static bool accepts_vdso(struct search *search, const struct candidate *candidate)
 {
 	return (candidate->image->word_size == 4) ==
-		       (search->binary->wanted->start <= UINT32_MAX) ||
+		       (search->lookup->identity->range.start <= UINT32_MAX) ||
 	       search_reject(search, candidate->path, VERDICT_REFUSED,
 			     "the process had another word size");
 }
 
-struct error *locate_vdso(const struct wanted *wanted, struct binary *binary)
+struct error *locate_vdso(struct lookup *lookup)
 {
-	struct search search = { .binary = binary,
+	const struct code_identity *identity = lookup->identity;
+	struct search search = { .lookup = lookup,
 				 .role = ROLE_CODE,
-				 .build_id = wanted->build_id,
+				 .build_id = identity->build_id,
 				 .accepts = accepts_vdso };
 
 	search_bundle(&search, "");
@@ -38,9 +38,9 @@ struct error *locate_vdso(const struct wanted *wanted, struct binary *binary)
 	search_archives(&search, "vdso");
 	search_cache(&search, "vdso");
 	search_listing_by_id(&search);
-	if (!wanted->build_id.size)
+	if (!identity->build_id.size)
 		search_listing_by_name(&search, "vdso.so", true);
 	search_debuginfod(&search, DOWNLOAD_EXECUTABLE);
 	search_embedded(&search);
-	return search_end(&search, &binary->code);
+	return search_end(&search, &lookup->code);
 }

@@ -5,12 +5,12 @@
 
 static struct call_site decode_call(const struct site *site, uint64_t *target_ret)
 {
-	const struct binary *binary = site->dso->binary;
-	const struct image *image = binary->code.image;
+	const struct lookup *lookup = &site->dso->lookup;
+	const struct image *image = lookup->code.image;
 	uint64_t address;
 
-	if (!binary_address_of(binary, site->offset, &address) || image->is_debug_only ||
-	    binary->is_kernel || !image->arch || !image->arch->call_before)
+	if (!lookup_address_of(lookup, site->offset, &address) || image->is_debug_only ||
+	    lookup->is_kernel || !image->arch || !image->arch->call_before)
 		return (struct call_site){ .is_resolved = true };
 
 	struct image_section code = image_code(image, address);
@@ -31,8 +31,9 @@ static struct error *examine(struct site *site, bool resolves)
 	struct call_site found = decode_call(site, &target);
 
 	if (resolves && !found.is_resolved) {
-		struct error *err = binary_prepare_names(dso->binary, &dso->context->naming);
-		const struct symbol *stub = err ? NULL : symtab_find(&dso->binary->symtab, target);
+		struct error *err = lookup_prepare_names(&dso->lookup, &dso->context->naming);
+		const struct symbol *stub =
+			err ? NULL : symtab_find(&dso->lookup.binary->symtab, target);
 
 		if (err)
 			return err;
@@ -44,8 +45,7 @@ static struct error *examine(struct site *site, bool resolves)
 		}
 	}
 
-	const struct call_site *kept =
-		arena_copy(&dso->binary->descriptions, &found, sizeof(found));
+	const struct call_site *kept = arena_copy(&dso->lookup.descriptions, &found, sizeof(found));
 	atomic_store_explicit(&site->call, kept, memory_order_release);
 	return error_unless_allocated(kept);
 }
@@ -53,7 +53,7 @@ static struct error *examine(struct site *site, bool resolves)
 static struct error *find_call(struct site *site, bool resolves, const struct call_site **ret)
 {
 	static const struct call_site unknown = { .is_resolved = true };
-	enum code_kind kind = site->dso->wanted.kind;
+	enum code_kind kind = site->dso->identity.kind;
 
 	*ret = atomic_load_explicit(&site->call, memory_order_acquire);
 	if (likely(*ret) && (!resolves || (*ret)->is_resolved))
@@ -83,7 +83,7 @@ static struct error *check_at_hand(struct dso *dso, bool *ret)
 
 	dso_lock_unsought(dso);
 	if (dso->at_hand == HAND_UNKNOWN) {
-		err = locate_is_at_hand(dso->context->locator, &dso->wanted, ret);
+		err = locate_is_at_hand(dso->context->locator, &dso->identity, ret);
 		dso->at_hand = *ret ? HAND_HAS_IT : HAND_LACKS_IT;
 	}
 	*ret = dso->at_hand == HAND_HAS_IT;
@@ -92,16 +92,16 @@ static struct error *check_at_hand(struct dso *dso, bool *ret)
 
 static struct error *look_up_export(struct dso *dso, const char *name, uint64_t *offset_ret)
 {
-	struct image *image = dso->binary->code.image;
+	struct image *image = dso->lookup.code.image;
 	uint64_t *known = table_get(&dso->exports, (uintptr_t)name), address = 0;
 
 	if (!known && image && image->ops->find_export) {
 		struct error *err = image->ops->find_export(image, name, &address);
 
-		known = err ? NULL : arena_new(&dso->binary->descriptions, uint64_t);
+		known = err ? NULL : arena_new(&dso->lookup.descriptions, uint64_t);
 		if (!known || !table_put(&dso->exports, (uintptr_t)name, known))
 			return err ? err : error_no_memory();
-		if (!address || !image->ops->offset_of(image, address, known))
+		if (!address || !lookup_offset_of(&dso->lookup, address, known))
 			*known = NO_EXPORT;
 	}
 	*offset_ret = known ? *known : NO_EXPORT;
@@ -129,7 +129,7 @@ static struct error *find_definition(const struct space *space, const char *name
 	     mapping < space->mappings + space->count; mapping++) {
 		uint64_t offset;
 
-		if (mapping->dso->wanted.kind != CODE_FILE)
+		if (mapping->dso->identity.kind != CODE_FILE)
 			continue;
 
 		struct error *err = find_export(mapping->dso, name, &offset);

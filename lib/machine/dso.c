@@ -11,23 +11,20 @@
 #define BRIEF_LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
 #endif
 
-struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
+struct dso *dso_create(struct dso_context *context, const struct code_identity *identity)
 {
-	const char *name = intern(context->naming.strings, dso_name_of(wanted->path));
-	struct binary *binary = name ? calloc(1, sizeof(*binary)) : NULL;
-	struct dso *dso = binary ? malloc(sizeof(*dso)) : NULL;
+	const char *name = intern(context->naming.strings, dso_name_of(identity->path));
+	struct dso *dso = name ? malloc(sizeof(*dso)) : NULL;
 
-	if (!dso) {
-		free(binary);
+	if (!dso)
 		return NULL;
-	}
 	*dso = (struct dso){
-		.wanted = *wanted,
+		.identity = *identity,
 		.name = name,
 		.context = context,
 		.sites_lock = BRIEF_LOCK_INITIALIZER,
 		.files_lock = BRIEF_LOCK_INITIALIZER,
-		.binary = binary,
+
 	};
 	return dso;
 }
@@ -35,7 +32,7 @@ struct dso *dso_create(struct dso_context *context, const struct wanted *wanted)
 void dso_destroy(struct dso *dso)
 {
 	rulebook_deinit(&dso->rules);
-	binary_release(dso->binary);
+	lookup_deinit(&dso->lookup);
 	table_deinit(&dso->exports);
 	table_deinit(&dso->sites);
 	arena_deinit(&dso->site_arena);
@@ -47,16 +44,21 @@ void dso_destroy(struct dso *dso)
 void dso_lock_unsought(struct dso *dso)
 {
 	pthread_mutex_lock(&dso->files_lock);
+	lookup_lock(&dso->lookup);
 	errno = 0;
 }
 
 struct error *dso_lock_files(struct dso *dso)
 {
-	dso_lock_unsought(dso);
-	if (dso->was_sought)
-		return NULL;
+	struct error *err = NULL;
+
+	pthread_mutex_lock(&dso->files_lock);
+	if (!dso->was_sought)
+		err = locate(dso->context->locator, &dso->identity, &dso->lookup);
 	dso->was_sought = true;
-	return locate(dso->context->locator, &dso->wanted, &dso->binary);
+	lookup_lock(&dso->lookup);
+	errno = 0;
+	return err;
 }
 
 struct error *dso_unlock_files(struct dso *dso, struct error *result)
@@ -64,6 +66,7 @@ struct error *dso_unlock_files(struct dso *dso, struct error *result)
 	/* libdw answers a failed allocation as it does a gap in the file. */
 	bool ran_out = errno == ENOMEM;
 
+	lookup_unlock(&dso->lookup);
 	pthread_mutex_unlock(&dso->files_lock);
 	return result || !ran_out ? result : error_no_memory();
 }
@@ -77,29 +80,36 @@ void dso_forget_files(struct dso *dso)
 		atomic_store(&site->description, NULL);
 		atomic_store(&site->call, NULL);
 	}
-	binary_deinit(dso->binary);
+	lookup_deinit(&dso->lookup);
 	table_deinit(&dso->exports);
 	dso->at_hand = HAND_UNKNOWN;
 	dso->was_sought = false;
 	dso->windows_layout = NULL;
 }
 
-void dso_identify(struct dso *dso, const struct build_id *id)
+void dso_identify(struct dso *dso, const struct code_identity *identity)
 {
-	const struct image *image = dso->binary->code.image;
+	const struct image *image = dso->lookup.code.image;
 
-	if (dso->wanted.id_is_certain || is_anonymous_code(dso->wanted.kind))
+	dso->identity = *identity;
+	if (image && build_id_matches(&image->build_id, &identity->build_id))
 		return;
-	dso->wanted.build_id = *id;
-	if (!image || !build_id_matches(&image->build_id, id))
-		dso_forget_files(dso);
+	dso->was_withdrawn |= image && dso->sites.count;
+	dso_forget_files(dso);
+}
+
+void dso_set_end(struct dso *dso, uint64_t time)
+{
+	pthread_mutex_lock(&dso->files_lock);
+	dso->identity.ended_at = time;
+	pthread_mutex_unlock(&dso->files_lock);
 }
 
 struct error *dso_image(struct dso *dso, const struct image **ret)
 {
 	struct error *err = dso_lock_files(dso);
 
-	*ret = dso->binary->code.image;
+	*ret = dso->lookup.code.image;
 	return dso_unlock_files(dso, err);
 }
 
@@ -117,7 +127,7 @@ struct error *dso_prepare_names(struct dso *dso)
 	struct error *err = dso_lock_files(dso);
 
 	return dso_unlock_files(
-		dso, err ? err : binary_prepare_names(dso->binary, &dso->context->naming));
+		dso, err ? err : lookup_prepare_names(&dso->lookup, &dso->context->naming));
 }
 
 static struct site *find_or_add_site(struct dso *dso, uint64_t offset, bool is_inferred)
@@ -160,12 +170,12 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 {
 	struct dso *dso = site->dso;
 	struct rule_query query = { .arch = arch,
-				    .is_generated = is_anonymous_code(dso->wanted.kind) ||
-						    dso->wanted.kind == CODE_FILELESS };
+				    .is_generated = is_anonymous_code(dso->identity.kind) ||
+						    dso->identity.kind == CODE_FILELESS };
 	const struct unwind_rule *rule;
 
-	if (binary_address_of(dso->binary, site->offset, &query.address))
-		query.image = dso->binary->code.image;
+	if (lookup_address_of(&dso->lookup, site->offset, &query.address))
+		query.image = dso->lookup.code.image;
 	/* A recorded chain does not say which word size its process has, but the file does. */
 	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
@@ -176,8 +186,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */
 	if (!err && query.image && is_second_best(rule)) {
-		err = binary_find_debug_file(dso->binary);
-		query.debug_image = dso->binary->debug.image;
+		err = lookup_find_debug_file(&dso->lookup);
+		query.debug_image = dso->lookup.debug.image;
 		if (!err && query.debug_image)
 			err = rulebook_compile(&dso->rules, &query, &rule);
 	}
@@ -191,7 +201,7 @@ struct error *site_compile_rule(struct site *site, const struct arch *arch)
 	struct error *err = NULL;
 
 	/* A perf map has no rules, and may still be growing: it is read as late as possible. */
-	if (site->dso->wanted.kind == CODE_ANONYMOUS)
+	if (site->dso->identity.kind == CODE_ANONYMOUS)
 		dso_lock_unsought(site->dso);
 	else
 		err = dso_lock_files(site->dso);
@@ -202,13 +212,14 @@ static struct error *describe_without_file(struct site *site, const struct descr
 {
 	struct dso *dso = site->dso;
 	struct description *description = arena_alloc(
-		&dso->binary->descriptions, sizeof(*description) + sizeof(struct source_frame));
+		&dso->lookup.descriptions, sizeof(*description) + sizeof(struct source_frame));
 
 	if (!description)
 		return error_no_memory();
 	description->count = 1;
 	description->frames[0].function = dso->only_symbol;
-	description->symbol_offset = dso->only_symbol ? site->offset - dso->wanted.start : 0;
+	description->symbol_offset =
+		dso->only_symbol ? site->offset - dso->identity.range.start : 0;
 	*ret = description;
 	return NULL;
 }
@@ -222,11 +233,12 @@ static struct error *describe(struct site *site)
 
 	if (site_description(site))
 		return NULL;
-	if (!binary_address_of(dso->binary, site->offset, &address))
+	if (!lookup_address_of(&dso->lookup, site->offset, &address))
 		err = describe_without_file(site, &description);
-	else if (!(err = binary_prepare_names(dso->binary, &dso->context->naming)))
-		err = (site->is_inferred ? binary_describe_function
-					 : binary_describe)(dso->binary, address, &description);
+	else if (!(err = lookup_prepare_names(&dso->lookup, &dso->context->naming)))
+		err = lookup_describe(&dso->lookup, address,
+				      site->is_inferred ? NAME_FUNCTION : NAME_ADDRESS,
+				      &description);
 	if (!err)
 		atomic_store_explicit(&site->description, description, memory_order_release);
 	return err;

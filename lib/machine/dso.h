@@ -31,9 +31,9 @@ struct site {
 };
 
 struct dso {
-	struct wanted wanted; /* its path is interned */
-	const char *name;     /* the last part of that path, interned too */
-	uint32_t index;	      /* in the registry */
+	struct code_identity identity; /* its path is interned */
+	const char *name;	       /* the last part of that path, interned too */
+	uint32_t index;		       /* in the registry */
 	struct dso_context *context;
 	const char *only_symbol; /* for code that the kernel made: its name, interned */
 	struct dso *next_of_path;
@@ -41,6 +41,7 @@ struct dso {
 
 	/* For the thread that reads the capture. */
 	bool is_windows;       /* a Windows image; or anonymous code in a process that has any */
+	bool was_withdrawn;    /* a file that stacks were unwound through has proved wrong */
 	bool may_hold_callers; /* it was mapped where a stack ended for want of a file */
 	const struct pe_layout *windows_layout; /* NULL unless its file is a PE */
 
@@ -48,9 +49,9 @@ struct dso {
 	struct table sites;
 	struct arena site_arena;
 
-	pthread_mutex_t files_lock;
+	pthread_mutex_t files_lock; /* taken before the lock of its binary */
 	bool was_sought;
-	struct binary *binary; /* never NULL; another may take its place when it is sought */
+	struct lookup lookup;
 	struct rulebook rules;
 	struct table exports; /* what calls.c has looked up, by interned name */
 	enum {
@@ -66,23 +67,29 @@ static inline const char *dso_name_of(const char *path)
 	return path[0] == '[' ? path : path_base(path);
 }
 
-/* The recorded one, or else that of its file. No other thread may run. */
+/* The recorded one unless that is wrong, or else that of its file. No other thread may run. */
 static inline const struct build_id *dso_build_id(const struct dso *dso)
 {
-	const struct image *image = dso->binary->code.image;
+	static const struct build_id none;
+	const struct image *image = dso->lookup.code.image;
 
-	return dso->wanted.build_id.size || !image ? &dso->wanted.build_id : &image->build_id;
+	if (image && (dso->lookup.has_wrong_id || !dso->identity.build_id.size))
+		return &image->build_id;
+	return dso->lookup.has_wrong_id ? &none : &dso->identity.build_id;
 }
 
 /* NULL if memory ran out. */
-struct dso *dso_create(struct dso_context *context, const struct wanted *wanted);
+struct dso *dso_create(struct dso_context *context, const struct code_identity *identity);
 void dso_destroy(struct dso *dso);
 
 /* Withdraws its files, rules and names, to be sought again. No other thread may run. */
 void dso_forget_files(struct dso *dso);
 
-/* Records the build id, and withdraws a file that has another. No other thread may run. */
-void dso_identify(struct dso *dso, const struct build_id *id);
+/* Takes new evidence, and withdraws a file that this may contradict. No other thread may run. */
+void dso_identify(struct dso *dso, const struct code_identity *identity);
+
+/* Says when the process that generated its code has ended. */
+void dso_set_end(struct dso *dso, uint64_t time);
 
 /* Its file; NULL if there is none. Only what never changes about that may be used. */
 struct error *dso_image(struct dso *dso, const struct image **ret);

@@ -2,13 +2,6 @@
 
 #include <fnmatch.h>
 
-/*
- * Each change copies a shared space. Once that is large, code for memory that has held none is
- * mapped a moment early, along with a change that is due anyway.
- */
-#define LARGE_SPACE 4096
-#define MOMENT (NS_PER_SECOND / 100)
-
 bool is_jitdump_path(const char *path)
 {
 	return ends_with(path, ".dump") && fnmatch("jit-[0-9]*.dump", path_base(path), 0) == 0;
@@ -43,25 +36,6 @@ static bool map_unambiguous(struct jit_player *player, struct space **space, uin
 	return allocated;
 }
 
-static bool map_ahead(struct jit_player *player, uint64_t time, struct space **space,
-		      uint64_t *copied)
-{
-	const struct jit_load *loads = player->timeline->loads.data;
-
-	for (player->ahead = (size_t)max_u64(player->ahead, player->next);
-	     player->ahead < player->timeline->loads.len &&
-	     loads[player->ahead].time - time <= MOMENT;
-	     player->ahead++) {
-		struct mapping mapping = mapping_of(player, &loads[player->ahead]);
-		const struct mapping *there = space_find(*space, mapping.start);
-
-		if (there && there->dso->wanted.kind == CODE_ANONYMOUS &&
-		    there->end >= mapping.end && !space_map(space, mapping, copied))
-			return false;
-	}
-	return true;
-}
-
 static bool map_until(struct jit_player *player, uint64_t time, struct space **space,
 		      uint64_t *copied)
 {
@@ -73,9 +47,7 @@ static bool map_until(struct jit_player *player, uint64_t time, struct space **s
 			return false;
 	}
 	player->is_finished = player->next == player->timeline->loads.len;
-	/* A space keeps its serial until it changes. */
-	return !*space || (*space)->serial || (*space)->count < LARGE_SPACE ||
-	       map_ahead(player, time, space, copied);
+	return true;
 }
 
 struct error *jit_player_advance(struct jit_player *player, uint64_t time, bool is_monotonic,

@@ -9,7 +9,7 @@
 struct jit_player {
 	struct dso *dso;
 	const struct jit_timeline *timeline; /* NULL until the first sample */
-	size_t next, ahead; /* the first load that is not due, and that was not tried early */
+	size_t next;			     /* the first load that is not due */
 	bool is_finished;
 };
 

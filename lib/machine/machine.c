@@ -37,6 +37,8 @@ struct error *machine_init(struct machine *machine, const struct capture_info *i
 							  .directory = info->directory,
 							  .bundle = info->bundle,
 							  .symbol_lists = &info->symbol_lists,
+							  .size = info->file_size,
+							  .created_at = info->created_at,
 							  .written_at = info->written_at };
 	locator_set_recording(locator, &machine->registry.recording);
 	return err ? err : add_given_images(machine, locator);
@@ -54,16 +56,23 @@ void machine_deinit(struct machine *machine)
 /* Data only matters where it replaces code, or where it may say that a Windows image starts. */
 static bool needs_dso(const struct map_event *map)
 {
-	return map->executable || (!is_anonymous_map(map) && may_be_pe_header(map));
+	return map->executable ||
+	       (!is_anonymous_map(map) && !map->build_id.size && may_be_pe_header(map));
 }
 
 bool machine_needs_quiet(struct machine *machine, const struct event *event)
 {
-	if (!machine->is_in_use || event->kind != EVENT_MAP)
-		return machine->is_in_use && event->kind == EVENT_BUILD_ID;
-	return is_kernel_map(&event->map) ||
-	       (needs_dso(&event->map) &&
-		registry_map_replaces_file(&machine->registry, &event->map));
+	return machine->is_in_use && ((event->kind == EVENT_MAP && is_kernel_map(&event->map)) ||
+				      registry_may_withdraw(&machine->registry, event));
+}
+
+struct error *machine_is_unsettled(struct machine *machine, const struct event *event, bool *ret)
+{
+	*ret = false;
+	if (machine->registry.is_surveyed || event->kind != EVENT_MAP || event->map.kernel ||
+	    !event->map.executable)
+		return NULL;
+	return registry_is_unsettled(&machine->registry, event, ret);
 }
 
 static bool map_into(struct machine *machine, struct space **space, struct mapping mapping)
@@ -77,9 +86,9 @@ static struct error *infer_arch_from(struct machine *machine, struct dso *dso)
 	const struct image *image = NULL;
 	struct error *err = NULL;
 
-	if (dso->wanted.kind != CODE_FILE)
+	if (dso->identity.kind != CODE_FILE)
 		return NULL;
-	machine->arch = arch_from_library_path(dso->wanted.path);
+	machine->arch = arch_from_library_path(dso->identity.path);
 	if (!machine->arch)
 		err = dso_image(dso, &image);
 	if (image)
@@ -113,19 +122,21 @@ static void adopt_description(struct machine *machine)
 		info->hostname ? intern(machine->threads.strings, info->hostname) : NULL;
 	machine->arch_is_stated = info->arch_name;
 	machine->arch = info->arch_name ? arch_from_uname(info->arch_name) : NULL;
-	machine->registry.end_time = info->last_sample_time;
+
 	recording->hostname = info->hostname;
 	recording->release = info->os_release;
 	recording->arch_name = info->arch_name;
-	recording->duration =
-		info->last_sample_time - min_u64(info->first_sample_time, info->last_sample_time);
+	recording->first_sample_time = info->first_sample_time;
+	recording->last_sample_time = info->last_sample_time;
+	recording->clock_origin = info->clock_origin;
+	recording->has_clock_origin = info->has_clock_origin;
 	locator_set_recording(machine->registry.context.locator, recording);
 }
 
 static struct error *follow_jitdump(struct machine *machine, struct process *process,
 				    const struct event *event)
 {
-	if (process->jit.dso && equals(process->jit.dso->wanted.jitdump_path, event->map.path))
+	if (process->jit.dso && equals(process->jit.dso->identity.jitdump_path, event->map.path))
 		return NULL;
 	process->jit = (struct jit_player){ 0 };
 	return registry_add_jitdump(&machine->registry, event, &process->jit.dso);
@@ -135,6 +146,8 @@ static struct error *map_anonymous_memory(struct machine *machine, struct proces
 					  const struct wine_process *wine,
 					  const struct map_event *map, struct mapping mapping)
 {
+	wine_note_anonymous(wine, map);
+
 	struct error *err = error_unless_allocated(
 		map_anonymous(&process->space, mapping, process->program, &machine->copied_bytes));
 
@@ -155,7 +168,7 @@ static struct error *map_named_file(struct machine *machine, struct process *pro
 	if (err || is_image)
 		return err;
 	mapping.dso = event->map.executable ? mapping.dso : NULL;
-	if (!process->program && mapping.dso && mapping.dso->wanted.kind == CODE_FILE)
+	if (!process->program && mapping.dso && mapping.dso->identity.kind == CODE_FILE)
 		process->program = mapping.dso;
 	if (!map_file(&process->space, mapping, &machine->copied_bytes))
 		return error_no_memory();
@@ -166,7 +179,7 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 				      const struct event *event, struct mapping mapping)
 {
 	struct wine_process wine = { &process->windows_images, &process->space,
-				     &machine->copied_bytes };
+				     &machine->copied_bytes, &process->reservation, !event->time };
 	const struct map_event *map = &event->map;
 	bool is_anonymous = is_anonymous_map(map), is_part_of_image;
 	struct error *err = wine_review_map(&wine, map, is_anonymous, &is_part_of_image);
@@ -174,13 +187,40 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 	if (err || is_part_of_image)
 		return err;
 	if (needs_dso(map))
-		err = registry_map(&machine->registry, event, &mapping);
+		err = registry_map(&machine->registry, event, wine_range_of(&wine, map), &mapping);
 	if (!err)
 		err = is_anonymous ? map_anonymous_memory(machine, process, &wine, map, mapping)
 				   : map_named_file(machine, process, &wine, event, mapping);
 	if (process->anonymous_code && process->windows_images.len)
 		process->anonymous_code->is_windows = true;
 	return err;
+}
+
+/* For a mapping whose length is only a guess: it ends where other code of its kind starts. */
+static void end_before_next(const struct machine *machine, struct mapping *mapping)
+{
+	const struct mapping *next = space_find_from(machine->kernel_space, mapping->start);
+
+	if (next && next->start <= mapping->start)
+		next = space_find_from(machine->kernel_space, next->end);
+	if (next && next->dso != machine->registry.kernel)
+		mapping->end = min_u64(mapping->end, next->start);
+}
+
+static struct error *map_kernel_code(struct machine *machine, const struct event *event,
+				     struct mapping mapping)
+{
+	const struct map_event *map = &event->map;
+	struct error *err = map->executable ? registry_map(&machine->registry, event,
+							   range_of_map(map), &mapping)
+					    : NULL;
+
+	/* /proc/modules adds the size of a module's data, which may lie elsewhere, to that of its
+	 * code. */
+	if (!event->time && !is_kernel_map(map))
+		end_before_next(machine, &mapping);
+	return err ? err
+		   : error_unless_allocated(map_into(machine, &machine->kernel_space, mapping));
 }
 
 static struct error *apply_map(struct machine *machine, const struct event *event)
@@ -191,14 +231,8 @@ static struct error *apply_map(struct machine *machine, const struct event *even
 
 	if (!machine->has_description)
 		adopt_description(machine);
-	if (map->kernel) {
-		struct error *err =
-			map->executable ? registry_map(&machine->registry, event, &mapping) : NULL;
-
-		return err ? err
-			   : error_unless_allocated(
-				     map_into(machine, &machine->kernel_space, mapping));
-	}
+	if (map->kernel)
+		return map_kernel_code(machine, event, mapping);
 
 	struct thread *thread = thread_table_get(&machine->threads, event->pid, event->tid);
 	return thread ? map_into_process(machine, thread->process, event, mapping)
@@ -211,31 +245,43 @@ static struct error *apply_kernel_symbol(struct machine *machine, const struct e
 	struct error *err =
 		registry_map_kernel_symbol(&machine->registry, &event->kernel_symbol, &mapping);
 
+	if (event->kernel_symbol.has_guessed_size && !event->kernel_symbol.removed)
+		end_before_next(machine, &mapping);
 	return err ? err
 		   : error_unless_allocated(map_into(machine, &machine->kernel_space, mapping));
 }
 
 /* A child may generate other code where its parent had some, and then writes a map of its own. */
-static bool adopt_anonymous_code(struct machine *machine, const struct event *fork)
+static struct error *apply_fork(struct machine *machine, const struct event *fork)
 {
-	struct thread *child = thread_table_get(&machine->threads, fork->pid, fork->tid);
-	struct space **space = child ? &child->process->space : NULL;
+	struct thread *child = thread_table_fork(&machine->threads, fork)
+				       ? thread_table_get(&machine->threads, fork->pid, fork->tid)
+				       : NULL;
 
-	for (size_t i = 0; space && *space && fork->pid == fork->tid && i < (*space)->count; i++) {
+	if (!child)
+		return error_no_memory();
+
+	struct space **space = &child->process->space;
+	for (size_t i = 0; *space && fork->pid == fork->tid && i < (*space)->count; i++) {
 		struct mapping mapping = (*space)->mappings[i];
 
-		if (mapping.dso->wanted.kind != CODE_ANONYMOUS)
+		if (mapping.dso->identity.kind != CODE_ANONYMOUS)
 			continue;
-		mapping.dso =
-			registry_inherit_anonymous(&machine->registry, mapping.dso, fork->pid);
-		if (!mapping.dso || !map_into(machine, space, mapping))
-			return false;
+
+		struct error *err = registry_inherit_anonymous(&machine->registry, mapping.dso,
+							       fork, &mapping.dso);
+		if (err || !map_into(machine, space, mapping))
+			return err ? err : error_no_memory();
 	}
-	return child;
+	return NULL;
 }
 
 struct error *machine_apply(struct machine *machine, const struct event *event)
 {
+	struct error *err = registry_learn(&machine->registry, event);
+
+	if (err)
+		return err;
 	switch (event->kind) {
 	case EVENT_MAP:
 		return apply_map(machine, event);
@@ -245,15 +291,13 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 			(!event->comm.exec ||
 			 registry_renew_anonymous(&machine->registry, event->pid)));
 	case EVENT_FORK:
-		return error_unless_allocated(thread_table_fork(&machine->threads, event) &&
-					      adopt_anonymous_code(machine, event));
+		return apply_fork(machine, event);
 	case EVENT_EXIT:
 		thread_table_exit(&machine->threads, event);
 		break;
 	case EVENT_KERNEL_SYMBOL:
 		return apply_kernel_symbol(machine, event);
 	case EVENT_BUILD_ID:
-		return registry_identify(&machine->registry, &event->build_id);
 	case EVENT_SWITCH:
 	case EVENT_TRACE_START:
 	case EVENT_TRACE_SETUP:
@@ -282,6 +326,8 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 	struct process *process = thread->process;
 	if (unlikely(!machine->has_description))
 		adopt_description(machine);
+	if (unlikely(!machine->has_seen_sample))
+		registry_start_sampling(&machine->registry, event->time);
 	machine->has_seen_sample = machine->is_in_use = true;
 	if (unlikely(!machine->arch) && !machine->arch_is_stated)
 		err = infer_arch(machine, event->sample.counter, process->space);

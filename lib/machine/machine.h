@@ -39,6 +39,9 @@ void machine_deinit(struct machine *machine);
  */
 bool machine_needs_quiet(struct machine *machine, const struct event *event);
 
+/* Whether later events could change which file is right for the code that this one maps. */
+struct error *machine_is_unsettled(struct machine *machine, const struct event *event, bool *ret);
+
 /* For any event but a sample. */
 struct error *machine_apply(struct machine *machine, const struct event *event);
 

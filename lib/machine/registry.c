@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* All that is known under one path. There are several dsos if the file was replaced meanwhile. */
 struct path_entry {
-	struct build_id build_id;
-	bool has_several_ids; /* as containers do; nothing says which is whose */
-	struct dso *dsos;     /* the latest first */
+	struct path_history history;
+	struct dso *dsos; /* the latest first */
 };
 
 static const char *keep(struct registry *registry, const char *string)
@@ -16,12 +16,12 @@ static const char *keep(struct registry *registry, const char *string)
 }
 
 /* NULL if memory ran out, now or when the path was interned. */
-static struct dso *add_dso(struct registry *registry, struct wanted wanted)
+static struct dso *add_dso(struct registry *registry, struct code_identity identity)
 {
-	struct dso *dso =
-		wanted.path && registry->dsos.len + 1 < MAX_DSOS && vec_reserve(&registry->dsos, 1)
-			? dso_create(&registry->context, &wanted)
-			: NULL;
+	struct dso *dso = identity.path && registry->dsos.len + 1 < MAX_DSOS &&
+					  vec_reserve(&registry->dsos, 1)
+				  ? dso_create(&registry->context, &identity)
+				  : NULL;
 
 	if (dso) {
 		dso->index = (uint32_t)registry->dsos.len;
@@ -35,11 +35,11 @@ struct error *registry_init(struct registry *registry, struct locator *locator,
 {
 	*registry = (struct registry){ .context = { .locator = locator, .naming = naming } };
 	registry->kernel =
-		add_dso(registry, (struct wanted){ .kind = CODE_KERNEL,
-						   .path = keep(registry, KERNEL_PATH) });
+		add_dso(registry, (struct code_identity){ .kind = CODE_KERNEL,
+							  .path = keep(registry, KERNEL_PATH) });
 	registry->unknown =
-		add_dso(registry, (struct wanted){ .kind = CODE_FILELESS,
-						   .path = keep(registry, "[unknown]") });
+		add_dso(registry, (struct code_identity){ .kind = CODE_FILELESS,
+							  .path = keep(registry, "[unknown]") });
 	return error_unless_allocated(registry->kernel && registry->unknown);
 }
 
@@ -48,6 +48,8 @@ void registry_deinit(struct registry *registry)
 	vec_for_each(dso, &registry->dsos)
 		dso_destroy(*dso);
 	vec_free(&registry->dsos);
+	table_for_each(slot, &registry->paths)
+		path_history_deinit(&((struct path_entry *)slot->item)->history);
 	table_deinit(&registry->paths);
 	arena_deinit(&registry->arena);
 }
@@ -63,67 +65,70 @@ static struct path_entry *entry_for(struct registry *registry, const char *path)
 	return entry && table_put(&registry->paths, (uintptr_t)path, entry) ? entry : NULL;
 }
 
-/* What perf reads from /proc lacks the generation. */
-static bool is_same_file(const struct file_identity *a, const struct file_identity *b)
+static bool is_same_code(const struct dso *dso, const struct code_identity *identity)
 {
-	return a->inode == b->inode && a->major == b->major && a->minor == b->minor &&
-	       (a->generation == b->generation || !a->generation || !b->generation);
-}
-
-static bool is_replaced_by(const struct dso *dso, const struct file_identity *file)
-{
-	const struct file_identity *old = &dso->wanted.file;
-
-	return dso->wanted.kind == CODE_FILE && old->inode && file->inode &&
-	       old->major == file->major && old->minor == file->minor && !is_same_file(old, file);
-}
-
-bool registry_map_replaces_file(struct registry *registry, const struct map_event *map)
-{
-	const struct path_entry *entry =
-		map->file.inode ? entry_for(registry, keep(registry, map->path)) : NULL;
-
-	return entry && entry->build_id.size && entry->dsos &&
-	       is_replaced_by(entry->dsos, &map->file);
-}
-
-static bool is_same_code(const struct dso *dso, const struct wanted *wanted)
-{
-	if (dso->wanted.kind != wanted->kind || dso->wanted.id_is_certain != wanted->id_is_certain)
+	if (dso->identity.kind != identity->kind ||
+	    dso->identity.id_is_certain != identity->id_is_certain)
 		return false;
-	if (wanted->kind == CODE_MODULE && dso->wanted.start != wanted->start)
+	if (identity->kind == CODE_MODULE && dso->identity.range.start != identity->range.start)
 		return false;
 	/* 32-bit processes have a vdso of their own. */
-	if (wanted->kind == CODE_VDSO &&
-	    (dso->wanted.start <= UINT32_MAX) != (wanted->start <= UINT32_MAX))
+	if (identity->kind == CODE_VDSO &&
+	    (dso->identity.range.start <= UINT32_MAX) != (identity->range.start <= UINT32_MAX))
 		return false;
-	if (dso->wanted.id_is_certain)
-		return build_id_matches(&dso->wanted.build_id, &wanted->build_id);
-	return wanted->kind != CODE_FILE || is_same_file(&dso->wanted.file, &wanted->file);
+	if (dso->identity.id_is_certain)
+		return build_id_matches(&dso->identity.build_id, &identity->build_id);
+	/* Only a mapping of its code shows the layout of a file. */
+	return identity->kind != CODE_FILE ||
+	       (is_same_file(&dso->identity.file, &identity->file) &&
+		dso->identity.range.is_executable == identity->range.is_executable);
 }
 
-static struct dso *find_or_add(struct registry *registry, struct wanted wanted)
+static struct dso *find_dso(const struct path_entry *entry, const struct code_identity *identity)
 {
-	struct path_entry *entry = entry_for(registry, wanted.path);
+	struct dso *dso = entry->dsos;
 
-	if (!entry)
-		return NULL;
-	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path) {
-		if (is_same_code(dso, &wanted))
-			return dso;
-	}
-
-	struct dso *dso = add_dso(registry, wanted);
-	if (!dso)
-		return NULL;
-	if (!dso->wanted.id_is_certain)
-		dso->wanted.build_id = entry->build_id;
-	/* perf took the id from the path when it ended, so that is the last file's. */
-	if (entry->build_id.size && entry->dsos && is_replaced_by(entry->dsos, &wanted.file))
-		dso_identify(entry->dsos, &(struct build_id){ 0 });
-	dso->next_of_path = entry->dsos;
-	entry->dsos = dso;
+	while (dso && !is_same_code(dso, identity))
+		dso = dso->next_of_path;
 	return dso;
+}
+
+/* A file that came back to its path before the end still has the id that perf found there. */
+static struct error *apply_history(const struct registry *registry, const struct path_entry *entry,
+				   struct code_identity *identity)
+{
+	bool is_confirmed = false;
+
+	path_history_apply(&entry->history, identity);
+	if (!identity->later_id.size)
+		return NULL;
+
+	struct code_identity unreplaced = *identity;
+	unreplaced.build_id = identity->later_id;
+	unreplaced.later_id = (struct build_id){ 0 };
+
+	struct error *err =
+		locator_confirms_id(registry->context.locator, &unreplaced, &is_confirmed);
+	if (is_confirmed)
+		*identity = unreplaced;
+	return err;
+}
+
+static struct error *find_or_add(struct registry *registry, struct code_identity identity,
+				 struct dso **ret)
+{
+	struct path_entry *entry = entry_for(registry, identity.path);
+
+	*ret = entry ? find_dso(entry, &identity) : NULL;
+	if (*ret || !entry)
+		return error_unless_allocated(entry);
+
+	struct error *err = apply_history(registry, entry, &identity);
+	if (err || !(*ret = add_dso(registry, identity)))
+		return err ? err : error_no_memory();
+	(*ret)->next_of_path = entry->dsos;
+	entry->dsos = *ret;
+	return NULL;
 }
 
 bool is_anonymous_map(const struct map_event *map)
@@ -184,14 +189,18 @@ static const char *perf_map_path(struct registry *registry, int32_t pid)
 	return keep(registry, path);
 }
 
-struct dso *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
-				       int32_t pid)
+struct error *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
+					 const struct event *fork, struct dso **ret)
 {
-	struct wanted wanted = { .kind = CODE_ANONYMOUS, .path = perf_map_path(registry, pid) };
+	struct code_identity identity = { .kind = CODE_ANONYMOUS,
+					  .path = perf_map_path(registry, fork->pid),
+					  .parent = parent->identity.parent
+							    ? parent->identity.parent
+							    : &parent->identity,
+					  .predates_recording = !fork->time,
+					  .mapped_at = fork->time };
 
-	wanted.inherited_path =
-		parent->wanted.inherited_path ? parent->wanted.inherited_path : parent->wanted.path;
-	return find_or_add(registry, wanted);
+	return find_or_add(registry, identity, ret);
 }
 
 bool registry_renew_anonymous(struct registry *registry, int32_t pid)
@@ -205,52 +214,95 @@ bool registry_renew_anonymous(struct registry *registry, int32_t pid)
 
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)
 {
-	*ret = add_dso(registry, (struct wanted){ .kind = CODE_FILE,
-						  .path = keep(registry, path),
-						  .is_given = true });
+	*ret = add_dso(registry, (struct code_identity){ .kind = CODE_FILE,
+							 .path = keep(registry, path),
+							 .is_given = true });
 	return error_unless_allocated(*ret);
 }
 
 struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
 				   struct dso **ret)
 {
-	struct wanted wanted = {
+	struct code_identity identity = {
 		.kind = CODE_JITTED,
 		.path = perf_map_path(registry, event->pid),
 		.jitdump_path = keep(registry, event->map.path),
 		.file = event->map.file,
+		.predates_recording = !event->time,
+		.mapped_at = event->time,
 	};
 
-	*ret = wanted.jitdump_path ? add_dso(registry, wanted) : NULL;
+	*ret = identity.jitdump_path ? add_dso(registry, identity) : NULL;
 	return error_unless_allocated(*ret);
 }
 
-struct error *registry_map(struct registry *registry, const struct event *event,
-			   struct mapping *ret)
+static struct code_identity identity_of(struct registry *registry, const struct event *event,
+					struct mapped_range range)
 {
 	const struct map_event *map = &event->map;
-	struct wanted wanted = { .kind = kind_of(map),
-				 .build_id = map->build_id,
-				 .id_is_certain = map->build_id.size,
-				 .file = map->file,
-				 .mapped_for = event->time ? registry->end_time -
-								     min_u64(event->time,
-									     registry->end_time)
-							   : 0,
-				 .start = map->start,
-				 .end = add_saturating(map->start, map->size),
-				 .file_offset = map->file_offset };
+	enum code_kind kind = kind_of(map);
 
+	return (struct code_identity){
+		.kind = kind,
+		.path = kind == CODE_ANONYMOUS ? perf_map_path(registry, event->pid)
+					       : keep(registry, map->path),
+		.build_id = map->build_id,
+		.id_is_certain = map->build_id.size,
+		.file = map->file,
+		.range = range,
+		.predates_recording = !event->time,
+		.mapped_at = event->time ? event->time : registry->recording.first_sample_time
+	};
+}
+
+struct error *registry_map(struct registry *registry, const struct event *event,
+			   struct mapped_range range, struct mapping *ret)
+{
 	/* Code without a file offset goes by its run-time address. */
-	*ret = (struct mapping){ wanted.start, wanted.end, map->start, NULL };
-	if (is_kernel_map(map))
-		return map_kernel(registry, map, ret);
-	if (wanted.kind == CODE_FILE || wanted.kind == CODE_VDSO)
-		ret->offset = wanted.kind == CODE_FILE ? map->file_offset : 0;
-	wanted.path = wanted.kind == CODE_ANONYMOUS ? perf_map_path(registry, event->pid)
-						    : keep(registry, map->path);
-	ret->dso = find_or_add(registry, wanted);
-	return error_unless_allocated(ret->dso);
+	*ret = (struct mapping){ range.start, range.end, range.start, NULL };
+	if (is_kernel_map(&event->map))
+		return map_kernel(registry, &event->map, ret);
+
+	struct code_identity identity = identity_of(registry, event, range);
+	if (identity.kind == CODE_FILE || identity.kind == CODE_VDSO)
+		ret->offset = identity.kind == CODE_FILE ? range.file_offset : 0;
+	return find_or_add(registry, identity, &ret->dso);
+}
+
+struct error *registry_is_unsettled(struct registry *registry, const struct event *event, bool *ret)
+{
+	struct code_identity identity = identity_of(registry, event, range_of_map(&event->map));
+	const struct path_entry *entry = entry_for(registry, identity.path);
+	bool is_confirmed = false;
+
+	*ret = false;
+	if (!entry || identity.id_is_certain || find_dso(entry, &identity))
+		return error_unless_allocated(entry);
+	if (identity.kind == CODE_ANONYMOUS)
+		*ret = access(identity.path, F_OK) == 0;
+	if (identity.kind != CODE_FILE || !identity.file.inode || !entry->history.build_id.size ||
+	    entry->history.has_several_ids)
+		return NULL;
+	identity.build_id = entry->history.build_id;
+
+	struct error *err =
+		locator_confirms_id(registry->context.locator, &identity, &is_confirmed);
+	*ret = !is_confirmed;
+	return err;
+}
+
+void registry_start_sampling(struct registry *registry, uint64_t time)
+{
+	vec_for_each(dso, &registry->dsos) {
+		struct code_identity *identity = &(*dso)->identity;
+
+		if (!identity->predates_recording || identity->mapped_at ||
+		    is_kernel_code(identity->kind))
+			continue;
+		identity->mapped_at = time;
+		if (!(*dso)->lookup.binary)
+			dso_forget_files(*dso);
+	}
 }
 
 struct error *registry_map_kernel_symbol(struct registry *registry,
@@ -262,11 +314,10 @@ struct error *registry_map_kernel_symbol(struct registry *registry,
 	if (symbol->removed)
 		return NULL;
 	ret->dso = add_dso(registry,
-			   (struct wanted){
+			   (struct code_identity){
 				   .kind = CODE_FILELESS,
 				   .path = keep(registry, symbol->is_bpf ? "[bpf]" : KERNEL_PATH),
-				   .start = ret->start,
-				   .end = ret->end,
+				   .range = { .start = ret->start, .end = ret->end },
 			   });
 	if (ret->dso)
 		ret->dso->only_symbol = keep(registry, symbol->name);
@@ -279,29 +330,113 @@ static void identify_kernel(struct registry *registry, const struct build_id *id
 	registry->recording.kernel_id = *id;
 	locator_set_recording(registry->context.locator, &registry->recording);
 	vec_for_each(dso, &registry->dsos) {
-		if (is_kernel_code((*dso)->wanted.kind) || (*dso)->wanted.kind == CODE_VDSO)
+		if (is_kernel_code((*dso)->identity.kind) || (*dso)->identity.kind == CODE_VDSO)
 			dso_forget_files(*dso);
 	}
 }
 
-struct error *registry_identify(struct registry *registry, const struct recorded_build_id *recorded)
+/* Where perf found a vmlinux, it lists the kernel under that path. */
+static bool is_kernel_id(const struct recorded_build_id *recorded)
 {
-	/* Where perf found a vmlinux, it lists the kernel under that path. */
-	if (starts_with(recorded->path, KERNEL_PATH) ||
-	    (recorded->kernel && strstr(path_base(recorded->path), "vmlinu"))) {
-		identify_kernel(registry, &recorded->id);
-		return NULL;
-	}
+	return starts_with(recorded->path, KERNEL_PATH) ||
+	       (recorded->kernel && strstr(path_base(recorded->path), "vmlinu"));
+}
 
-	struct path_entry *entry = entry_for(registry, keep(registry, recorded->path));
-	if (!entry)
-		return error_no_memory();
-	entry->has_several_ids |=
-		entry->build_id.size && !build_id_matches(&entry->build_id, &recorded->id);
-	entry->build_id = entry->has_several_ids ? (struct build_id){ 0 } : recorded->id;
-	for (struct dso *dso = entry->dsos; dso; dso = dso->next_of_path) {
-		if (!is_replaced_by(dso, &entry->dsos->wanted.file))
-			dso_identify(dso, &entry->build_id);
+static bool ends_program(const struct event *event)
+{
+	return event->time && event->pid == event->tid &&
+	       (event->kind == EVENT_EXIT || (event->kind == EVENT_COMM && event->comm.exec));
+}
+
+/* Data matters too: it may be all that shows a new file at the path. */
+static bool maps_file(const struct event *event)
+{
+	return event->kind == EVENT_MAP && event->map.file.inode &&
+	       kind_of(&event->map) == CODE_FILE;
+}
+
+/* Sets `*ret` to the entry that has news for its dsos, if any has. */
+static struct error *add_to_history(struct registry *registry, const struct event *event,
+				    struct path_entry **ret)
+{
+	*ret = NULL;
+	if (event->kind == EVENT_BUILD_ID && is_kernel_id(&event->build_id)) {
+		identify_kernel(registry, &event->build_id.id);
+	} else if (event->kind == EVENT_BUILD_ID) {
+		*ret = entry_for(registry, keep(registry, event->build_id.path));
+		if (!*ret)
+			return error_no_memory();
+		path_history_add_id(&(*ret)->history, &event->build_id.id);
+	} else if (maps_file(event)) {
+		struct path_entry *entry = entry_for(registry, keep(registry, event->map.path));
+
+		*ret = registry_may_withdraw(registry, event) ? entry : NULL;
+		return error_unless_allocated(
+			entry && path_history_add_file(&entry->history, &event->map.file));
+	} else if (ends_program(event)) {
+		*ret = entry_for(registry, perf_map_path(registry, event->pid));
+		return error_unless_allocated(*ret && vec_push(&(*ret)->history.ends, event->time));
 	}
 	return NULL;
+}
+
+bool registry_may_withdraw(struct registry *registry, const struct event *event)
+{
+	if (registry->is_surveyed || !maps_file(event))
+		return !registry->is_surveyed && event->kind == EVENT_BUILD_ID;
+
+	const struct path_entry *entry = entry_for(registry, keep(registry, event->map.path));
+	return entry && entry->history.build_id.size &&
+	       path_history_has_other(&entry->history, &event->map.file);
+}
+
+static struct error *correct(const struct registry *registry, const struct path_entry *entry,
+			     struct dso *dso)
+{
+	struct code_identity identity = dso->identity;
+	struct error *err = apply_history(registry, entry, &identity);
+
+	if (is_anonymous_code(identity.kind))
+		dso_set_end(dso, identity.ended_at);
+	else if (!err && (identity.has_namesakes != dso->identity.has_namesakes ||
+			  memcmp(&identity.build_id, &dso->identity.build_id,
+				 sizeof(identity.build_id)) != 0 ||
+			  identity.later_id.size != dso->identity.later_id.size))
+		dso_identify(dso, &identity);
+	return err;
+}
+
+struct error *registry_learn(struct registry *registry, const struct event *event)
+{
+	struct path_entry *entry = NULL;
+	struct error *err = registry->is_surveyed ? NULL : add_to_history(registry, event, &entry);
+
+	for (struct dso *dso = entry ? entry->dsos : NULL; !err && dso; dso = dso->next_of_path) {
+		/* A capture is free to list a build id for the path of a perf map. */
+		if (is_anonymous_code(dso->identity.kind) == ends_program(event))
+			err = correct(registry, entry, dso);
+	}
+	return err;
+}
+
+struct error *registry_survey(struct registry *registry, const struct event *event)
+{
+	struct path_entry *entry;
+
+	return add_to_history(registry, event, &entry);
+}
+
+void registry_end_survey(struct registry *registry)
+{
+	registry->is_surveyed = true;
+	vec_for_each(dso, &registry->dsos) {
+		struct code_identity identity = (*dso)->identity;
+		const struct path_entry *entry =
+			table_get(&registry->paths, (uintptr_t)identity.path);
+
+		if (!entry || identity.kind != CODE_ANONYMOUS)
+			continue;
+		path_history_apply(&entry->history, &identity);
+		dso_set_end(*dso, identity.ended_at);
+	}
 }

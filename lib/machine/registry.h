@@ -3,6 +3,7 @@
 
 #include "capture/event.h"
 #include "machine/dso.h"
+#include "machine/path_history.h"
 #include "machine/space.h"
 
 struct registry {
@@ -12,7 +13,7 @@ struct registry {
 	struct arena arena;
 	struct dso *kernel, *unknown;
 	struct recording recording;
-	uint64_t end_time; /* of the last sample; 0 if unknown */
+	bool is_surveyed; /* the histories of its paths are whole already */
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
@@ -25,12 +26,27 @@ bool is_kernel_map(const struct map_event *map);
 
 bool is_anonymous_map(const struct map_event *map);
 
-/* Whether it shows a new file under a known path. Mapping it then withdraws the old one's names. */
-bool registry_map_replaces_file(struct registry *registry, const struct map_event *map);
+/*
+ * Adds what an event says to the history of its path, unless that is whole already, and corrects
+ * the dsos there. If registry_may_withdraw(), no other thread may run.
+ */
+struct error *registry_learn(struct registry *registry, const struct event *event);
+bool registry_may_withdraw(struct registry *registry, const struct event *event);
 
-/* The dso for the anonymous code that a new process has from `parent`. NULL if memory ran out. */
-struct dso *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
-				       int32_t pid);
+/* For a pass ahead over the capture: the same without the corrections. */
+struct error *registry_survey(struct registry *registry, const struct event *event);
+void registry_end_survey(struct registry *registry);
+
+/* Whether the rest of the capture could change which file is right for this EVENT_MAP. */
+struct error *registry_is_unsettled(struct registry *registry, const struct event *event,
+				    bool *ret);
+
+/* Dates the mappings that perf found in /proc, by the first sample. No worker may run. */
+void registry_start_sampling(struct registry *registry, uint64_t time);
+
+/* The dso for the anonymous code that a new process has from `parent`. */
+struct error *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
+					 const struct event *fork, struct dso **ret);
 
 /* The pid now stands for another program, whose anonymous code gets a dso of its own. */
 MUST_CHECK bool registry_renew_anonymous(struct registry *registry, int32_t pid);
@@ -42,13 +58,17 @@ struct error *registry_add_given(struct registry *registry, const char *path, st
 struct error *registry_add_jitdump(struct registry *registry, const struct event *event,
 				   struct dso **ret);
 
+static inline struct mapped_range range_of_map(const struct map_event *map)
+{
+	return (struct mapped_range){ .start = map->start,
+				      .end = add_saturating(map->start, map->size),
+				      .file_offset = map->file_offset,
+				      .is_executable = map->executable };
+}
+
 /* The mapping that an EVENT_MAP or an EVENT_KERNEL_SYMBOL makes. */
 struct error *registry_map(struct registry *registry, const struct event *event,
-			   struct mapping *ret);
+			   struct mapped_range range, struct mapping *ret);
 struct error *registry_map_kernel_symbol(struct registry *registry,
 					 const struct kernel_symbol_event *symbol,
 					 struct mapping *ret);
-
-/* No other thread may run. */
-struct error *registry_identify(struct registry *registry,
-				const struct recorded_build_id *recorded);

@@ -11,7 +11,7 @@ static bool is_on_huge_pages(const struct mapping *mapping)
 static bool survives(const struct mapping *old, const struct mapping *new,
 		     const struct dso *program)
 {
-	enum code_kind kind = old->dso->wanted.kind;
+	enum code_kind kind = old->dso->identity.kind;
 
 	if (kind == CODE_JITTED || (kind == CODE_FILE && old->dso->is_windows) ||
 	    (kind == CODE_ANONYMOUS && !new->dso))
@@ -52,7 +52,7 @@ bool map_file(struct space **space, struct mapping mapping, uint64_t *copied)
 {
 	const struct mapping *hole = space_find(*space, mapping.start - 1);
 
-	if (hole && hole->end == mapping.start && hole->dso->wanted.kind == CODE_ANONYMOUS &&
+	if (hole && hole->end == mapping.start && hole->dso->identity.kind == CODE_ANONYMOUS &&
 	    is_on_huge_pages(hole)) {
 		const struct mapping *before = space_find(*space, hole->start - 1);
 

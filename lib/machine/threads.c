@@ -73,6 +73,7 @@ struct thread *thread_table_get(struct thread_table *table, int32_t pid, int32_t
 	/* Under another pid it is another thread, whose FORK was lost. */
 	if (likely(thread && (thread->process->pid == pid || pid == ID_UNKNOWN)))
 		return thread;
+	table->has_lost_thread |= tid && table->forgotten[(uint32_t)tid % REMEMBERED_EXITS] == tid;
 	return create_thread(table, pid, tid);
 }
 
@@ -145,8 +146,10 @@ void thread_table_exit(struct thread_table *table, const struct event *event)
 	struct thread *oldest = table->exit_count++ >= REMEMBERED_EXITS
 					? table_get(&table->threads, (uint32_t)*slot)
 					: NULL;
-	if (oldest && oldest->has_exited)
+	if (oldest && oldest->has_exited) {
+		table->forgotten[(uint32_t)oldest->tid % REMEMBERED_EXITS] = oldest->tid;
 		forget_thread(table, oldest);
+	}
 	thread->has_exited = true;
 	*slot = event->tid;
 }

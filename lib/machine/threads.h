@@ -17,6 +17,7 @@ struct process {
 	struct dso *program; /* the first file that it mapped */
 	struct jit_player jit;
 	windows_images windows_images;
+	struct reservation reservation;
 	struct dso *anonymous_code; /* the dso of its latest anonymous mapping */
 	struct space
 		*before_exec; /* until the new program runs, the user registers are the old one's */
@@ -34,6 +35,8 @@ struct thread_table {
 	struct table threads, processes;
 	int32_t exited[REMEMBERED_EXITS];
 	uint64_t exit_count;
+	int32_t forgotten[REMEMBERED_EXITS]; /* the latest, by their tid modulo that */
+	bool has_lost_thread;		     /* one of those has come up again */
 };
 
 void thread_table_deinit(struct thread_table *table);

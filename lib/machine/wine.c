@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "image/pe.h"
+#include "machine/registry.h"
 
 #define PAGE_SIZE 4096
 #define BASE_ALIGNMENT 65536
@@ -12,6 +13,41 @@ bool may_be_pe_header(const struct map_event *map)
 {
 	return !map->file_offset && map->start % BASE_ALIGNMENT == 0 &&
 	       (map->size == PAGE_SIZE || map->executable);
+}
+
+void wine_note_anonymous(const struct wine_process *process, const struct map_event *map)
+{
+	uint64_t end = add_saturating(map->start, map->size);
+
+	if (map->executable && !process->is_from_proc)
+		*process->reservation =
+			(struct reservation){ map->start, end,
+					      !space_find(*process->space, end - 1) };
+}
+
+struct mapped_range wine_range_of(const struct wine_process *process, const struct map_event *map)
+{
+	const struct reservation *reservation = process->reservation;
+	struct mapped_range range = range_of_map(map);
+
+	if (may_be_pe_header(map) && map->start >= reservation->start &&
+	    map->start < reservation->end) {
+		range.reserved_size = reservation->end - map->start;
+		range.reserved_is_exact = reservation->is_new;
+	}
+	return range;
+}
+
+/* Without its reservation, an image was taken on its header alone. Its code is then weighed anew.
+ */
+static bool puts_in_doubt(const struct wine_process *process, const struct windows_image *image,
+			  const struct map_event *map)
+{
+	struct mapped_range range = range_of_map(map);
+
+	return process->is_from_proc && map->executable && image->dso->windows_layout &&
+	       !image->dso->identity.range.is_executable &&
+	       image_fit(image->dso->lookup.code.image, &range).grade != FIT_EXACT;
 }
 
 static bool overlaps(const struct windows_image *image, uint64_t start, uint64_t size)
@@ -64,8 +100,9 @@ struct error *wine_review_map(const struct wine_process *process, const struct m
 			is_gone = map->start <= image->base ||
 				  (map->executable &&
 				   (image->mapped_sections & code_sections_in(image, map)));
-		} else if (equals(map->path, image->dso->wanted.path) &&
-			   (map->start == image->base) == !map->file_offset) {
+		} else if (equals(map->path, image->dso->identity.path) &&
+			   (map->start == image->base) == !map->file_offset &&
+			   !puts_in_doubt(process, image, map)) {
 			image->mapped_sections |= code_sections_in(image, map);
 			*is_part_ret = true;
 			is_gone = false;
@@ -141,7 +178,7 @@ static uint64_t size_of_missing_image(const struct wine_process *process,
 	const struct mapping *reserved = space_find(*process->space, map->start);
 
 	if (!may_be_pe_header(map) || !has_windows_extension(map->path) || !reserved ||
-	    reserved->dso->wanted.kind != CODE_ANONYMOUS)
+	    reserved->dso->identity.kind != CODE_ANONYMOUS)
 		return 0;
 	return reserved->end - map->start;
 }
@@ -150,16 +187,16 @@ struct error *wine_try_image(const struct wine_process *process, const struct ma
 			     struct dso *dso, bool *is_image_ret)
 {
 	struct windows_image image = { .base = map->start, .dso = dso };
-	uint8_t id_size = build_id_unpadded(&dso->wanted.build_id).size;
+	uint8_t id_size = build_id_unpadded(&dso->identity.build_id).size;
 
 	/* A PE has no build id, or a GUID. That spares opening most other files here. */
 	*is_image_ret = false;
-	if (dso->wanted.kind != CODE_FILE || dso->wanted.id_is_certain ||
+	if (dso->identity.kind != CODE_FILE || dso->identity.id_is_certain ||
 	    (id_size && id_size != GUID_SIZE))
 		return NULL;
 
 	struct error *err = dso_find_windows_layout(dso);
-	if (err || dso->binary->is_left_out)
+	if (err || dso->lookup.is_left_out)
 		return err;
 	if (dso->windows_layout && !may_be_pe_header(map))
 		image.base = base_from_section(dso->windows_layout, map);

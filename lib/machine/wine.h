@@ -20,12 +20,27 @@ struct windows_image {
 
 typedef VEC(struct windows_image) windows_images;
 
+/* The latest anonymous code of a process. Wine maps all of an image so, just before its header. */
+struct reservation {
+	uint64_t start, end;
+	bool is_new; /* its end held no such memory before, so the kernel has merged nothing into it
+		      */
+};
+
 /* The parts of a process that this changes. */
 struct wine_process {
 	windows_images *images;
 	struct space **space;
 	uint64_t *copied;
+	struct reservation *reservation;
+	bool is_from_proc; /* the mapping at hand predates the recording */
 };
+
+/* Before anonymous memory is put into the address space. */
+void wine_note_anonymous(const struct wine_process *process, const struct map_event *map);
+
+/* With the size of the image, if `map` may be its header and that is known. */
+struct mapped_range wine_range_of(const struct wine_process *process, const struct map_event *map);
 
 /* Whether the mapping of a file could be the header of an image. */
 bool may_be_pe_header(const struct map_event *map);

@@ -29,6 +29,8 @@ static bool add_instruction(struct annotation *annotation, struct listed_instruc
 	if (!frame)
 		return true;
 	annotation->is_inlined &= frame->inlined;
+	if (frame->candidates)
+		annotation->candidates = frame->candidates;
 	return vec_push(&annotation->instructions,
 			(struct annotated_instruction){ .address = listed.address,
 							.text = listed.text,
@@ -41,8 +43,9 @@ static bool add_instruction(struct annotation *annotation, struct listed_instruc
 static struct error *add_symbol(const struct annotator *annotator, struct annotation *annotation,
 				uint64_t start)
 {
-	struct binary *binary = annotation->function.dso->binary;
-	struct assembly_request request = { binary, symtab_find(&binary->symtab, start),
+	struct lookup *lookup = &annotation->function.dso->lookup;
+	struct assembly_request request = { lookup->binary,
+					    symtab_find(&lookup->binary->symtab, start),
 					    annotator->is_intel, &annotation->arena };
 	instruction_list listed = { 0 };
 	struct error *err = request.symbol ? list_instructions(&request, &listed) : NULL;
@@ -50,7 +53,9 @@ static struct error *add_symbol(const struct annotator *annotator, struct annota
 	vec_for_each(instruction, &listed) {
 		const struct description *description;
 
-		err = err ? err : binary_describe(binary, instruction->address, &description);
+		err = err ? err
+			  : lookup_describe(lookup, instruction->address, NAME_ADDRESS,
+					    &description);
 		err = err ? err
 			  : error_unless_allocated(
 				    add_instruction(annotation, *instruction, description));
@@ -149,34 +154,25 @@ static int compare_lines(const void *left, const void *right)
 	return order ? order : compare_u64(a->line, b->line);
 }
 
-static struct error *check_age(const struct annotator *annotator, const struct binary *binary,
-			       const char *path, const struct source_file *source)
-{
-	uint64_t built = binary->code.modified_at, recorded = annotator->written_at;
-
-	if (recorded && (!built || recorded < built))
-		built = recorded;
-	if (!built || source->text.modified_at <= built)
-		return NULL;
-	return warnings_add(annotator->warnings, "%s is newer than %s, so its lines may have moved",
-			    path, dso_name_of(binary->recorded_path));
-}
-
 /* Adds `next`, after the lines without code that lead up to it. */
 static struct error *add_lines_up_to(struct annotator *annotator, struct annotation *annotation,
 				     struct annotated_line next)
 {
-	struct binary *binary = annotation->function.dso->binary;
 	const struct annotated_line *last =
 		annotation->lines.len ? vec_last(&annotation->lines) : NULL;
 	uint32_t first = next.line - (uint32_t)min_u64(next.line - 1, LEADING_LINES);
-	const struct source_file *source;
-	struct error *err = sources_find(&annotator->sources, binary, next.file, &source);
+	const struct source_file *source = NULL;
+	struct error *err =
+		annotator->leaves_out_text
+			? NULL
+			: sources_find(&annotator->sources, &annotation->function.dso->lookup,
+				       next.file, &source);
 
 	if (last && last->file == next.file && next.line - last->line <= LONGEST_GAP)
 		first = last->line + 1;
-	else if (!err)
-		err = check_age(annotator, binary, next.file, source);
+	else if (!err && source)
+		err = warn_about_source(annotator->warnings, source->lookup, next.file,
+					&source->text);
 	for (uint64_t line = first; !err && line <= next.line; line++) {
 		struct annotated_line added = { .file = next.file,
 						.line = (uint32_t)line,
@@ -222,13 +218,31 @@ static struct error *add_lines(struct annotator *annotator, struct annotation *a
 	return err;
 }
 
+/* Whether the function is one of the first `count` frames at the site. */
+static bool is_among_innermost(const struct annotation *annotation, const struct site *site,
+			       size_t count)
+{
+	const struct description *description = site_description(site);
+
+	for (uint32_t i = 0;
+	     site->dso == annotation->function.dso && i < min_u64(count, description->count); i++) {
+		if (description->frames[i].function == annotation->function.name)
+			return true;
+	}
+	return false;
+}
+
 static void add_stack(const struct counts *counts, struct annotation *annotation,
 		      const struct stack *stack)
 {
-	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct site *site = counts->sites.data[stack->site_ids[depth]];
+	size_t room = counts->max_frames;
 
-		if (!is_of_function(annotation, site))
+	for (uint32_t depth = 0; depth < stack->depth && room; depth++) {
+		const struct site *site = counts->sites.data[stack->site_ids[depth]];
+		bool is_shown = is_among_innermost(annotation, site, room);
+
+		room -= (size_t)min_u64(room, site_description(site)->count);
+		if (!is_shown)
 			continue;
 		add_to_tally(&annotation->tally, stack, !depth);
 

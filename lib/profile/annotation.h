@@ -28,7 +28,8 @@ struct annotated_instruction {
 
 struct annotation {
 	struct function_cost function;
-	bool is_inlined; /* wherever it was seen */
+	bool is_inlined;		     /* wherever it was seen */
+	const struct candidates *candidates; /* if its code was folded */
 	struct tally tally;
 	VEC(struct annotated_line)
 	lines; /* by file and line, with those in between that have no code */
@@ -39,8 +40,8 @@ struct annotation {
 struct annotator {
 	const struct counts *counts; /* of one capture, with lines */
 	uint32_t counter;
-	uint64_t written_at; /* the capture's */
 	bool is_intel;
+	bool leaves_out_text; /* of the sources, which are then not sought */
 	struct warnings *warnings;
 	struct sources sources; /* starts zeroed, and holds the texts of the lines */
 };

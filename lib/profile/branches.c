@@ -70,10 +70,11 @@ static struct branch_end end_at(const struct site *site, uint64_t keys)
 {
 	const struct source_frame *frame = site_description(site)->frames;
 
-	return (struct branch_end){ keys & BIT(KEY_DSO) ? site->dso->wanted.path : NULL,
+	return (struct branch_end){ keys & BIT(KEY_DSO) ? site->dso->identity.path : NULL,
 				    keys & BIT(KEY_SYMBOL) ? frame->function : NULL,
 				    keys & SOURCE_KEYS ? frame->file : NULL,
-				    keys & BIT(KEY_SRCLINE) ? frame->line : 0 };
+				    keys & BIT(KEY_SRCLINE) ? frame->line : 0,
+				    keys & BIT(KEY_SYMBOL) ? frame->candidates : NULL };
 }
 
 static int compare_ends(const struct branch_end *a, const struct branch_end *b)
@@ -81,6 +82,7 @@ static int compare_ends(const struct branch_end *a, const struct branch_end *b)
 	int order = compare_strings(a->dso, b->dso);
 
 	order = order ? order : compare_strings(a->symbol, b->symbol);
+	order = order ? order : compare_candidates(a->candidates, b->candidates);
 	order = order ? order : compare_strings(a->file, b->file);
 	return order ? order : compare_u64(a->line, b->line);
 }

@@ -7,6 +7,7 @@
 struct branch_end {
 	const char *dso, *symbol, *file;
 	uint32_t line;
+	const struct candidates *candidates;
 };
 
 struct branch_row {

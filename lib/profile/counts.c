@@ -236,6 +236,26 @@ static void mark_deep_stacks(struct counts *counts)
 	}
 }
 
+/* A pipe has shown too late that a file did not run. What was unwound through it may be wrong. */
+static void cut_at_withdrawn_files(struct counts *counts, const struct registry *registry)
+{
+	bool has_any = false;
+
+	vec_for_each(dso, &registry->dsos)
+		has_any |= (*dso)->was_withdrawn;
+	for (size_t i = 0; has_any && i < counts->stacks.len; i++) {
+		struct stack *stack = counts->stacks.data[i];
+
+		for (uint32_t depth = 0; depth < stack->depth && stack->stop != STOP_NOT_RECORDED;
+		     depth++) {
+			if (counts->sites.data[stack->site_ids[depth]]->dso->was_withdrawn) {
+				stack->depth = depth + 1;
+				stack->stop = STOP_MISSING_IMAGE;
+			}
+		}
+	}
+}
+
 struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, uint64_t keys)
 {
 	*counts = (struct counts){ .keys = keys, .max_frames = pipeline_max_frames(pipeline) };
@@ -249,6 +269,7 @@ struct error *counts_collect(struct counts *counts, struct pipeline *pipeline, u
 		return error_no_memory();
 	vec_for_each(stack, &counts->stacks)
 		cost_add(&counts->totals.data[(*stack)->origin->counter], (*stack)->cost);
+	cut_at_withdrawn_files(counts, &pipeline_machine(pipeline)->registry);
 	err = pipeline_describe_sites(pipeline);
 	if (!err && counts->max_frames != SIZE_MAX)
 		mark_deep_stacks(counts);

@@ -18,7 +18,7 @@ static void add_stack(struct image_finding *findings, const struct counts *count
 
 		last = &findings[site->dso->index];
 		last->dso = site->dso;
-		if (site->dso->wanted.kind == CODE_FILE && !site->dso->binary->code.image)
+		if (site->dso->identity.kind == CODE_FILE && !site->dso->lookup.code.image)
 			missing = last;
 		if (!is_named(site) && last->last_stack != stack) {
 			last->unnamed_stacks += samples;
@@ -31,6 +31,7 @@ static void add_stack(struct image_finding *findings, const struct counts *count
 	last->stops[stack->stop] += samples;
 	if (!is_named(leaf)) {
 		first->unnamed += samples;
+		first->ambiguous += site_description(leaf)->frames[0].candidates ? samples : 0;
 		first->cost += samples;
 	}
 	if (stack->stop == STOP_MISSING_IMAGE || stack->stop == STOP_NO_UNWIND_INFO) {

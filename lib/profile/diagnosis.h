@@ -7,6 +7,7 @@ struct image_finding {
 	const struct dso *dso;
 	uint64_t samples;	 /* whose sampled address is in it */
 	uint64_t unnamed;	 /* of those, without a name */
+	uint64_t ambiguous;	 /* of those, at an address that has had several functions */
 	uint64_t unnamed_stacks; /* samples with any unnamed frame in it */
 	uint64_t cut;  /* whose stack ends in it for want of its file or its unwind tables */
 	uint64_t cost; /* those that are unnamed or cut, each counted once */

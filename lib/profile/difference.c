@@ -84,7 +84,7 @@ static const char *bare_symbol(struct matcher *matcher, const char *symbol)
 static bool note_images(struct matcher *matcher, enum side side, const struct counts *counts)
 {
 	vec_for_each(site, &counts->sites) {
-		const char *name = bare_image(matcher, (*site)->dso->wanted.path);
+		const char *name = bare_image(matcher, (*site)->dso->identity.path);
 
 		if (!name || (!table_get(&matcher->images[side], (uintptr_t)name) &&
 			      !table_put(&matcher->images[side], (uintptr_t)name, matcher)))
@@ -117,6 +117,7 @@ static struct difference_row *row_of(struct matcher *matcher, enum side side,
 	if (!row->tallies[side].total.samples) {
 		row->dso = place->dso;
 		row->symbol = place->symbol;
+		row->candidates = place->symbol ? place->candidates : NULL;
 	}
 	return row;
 }

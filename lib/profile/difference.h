@@ -24,7 +24,8 @@ struct compared {
 };
 
 struct difference_row {
-	const char *dso, *symbol; /* as the new side has them, if it does */
+	const char *dso, *symbol;	     /* as the new side has them, if it does */
+	const struct candidates *candidates; /* of folded code */
 	struct tally tallies[SIDE_COUNT];
 	struct change change, total_change; /* the first of the self cost */
 };

@@ -91,9 +91,22 @@ bool filter_accepts_event(const struct filter *filter, const struct event *event
 	       is_in_shares(&filter->time_shares, event->time, duration);
 }
 
+/* Folded code is each of its functions. An address that was reused may be any, so it is none. */
+static bool has_function(const name_list *names, const struct source_frame *frame)
+{
+	const struct candidates *candidates = frame->candidates;
+
+	for (uint32_t i = 0; candidates && frame->function && i < candidates->listed; i++) {
+		if (has_name(names, candidates->names[i]))
+			return true;
+	}
+	return has_name(names, shown_name(frame->function, candidates)) ||
+	       has_name(names, frame->function);
+}
+
 bool filter_accepts_leaf(const struct filter *filter, const struct site *site)
 {
-	if (filter->dsos.len && !has_name(&filter->dsos, site->dso->wanted.path) &&
+	if (filter->dsos.len && !has_name(&filter->dsos, site->dso->identity.path) &&
 	    !has_name(&filter->dsos, site->dso->name))
 		return false;
 	if (!filter->symbols.len)
@@ -101,7 +114,7 @@ bool filter_accepts_leaf(const struct filter *filter, const struct site *site)
 
 	const struct description *description = site_description(site);
 	for (uint32_t i = 0; i < description->count; i++) {
-		if (has_name(&filter->symbols, description->frames[i].function))
+		if (has_function(&filter->symbols, &description->frames[i]))
 			return true;
 	}
 	return false;

@@ -23,21 +23,45 @@ static int by_cost(const void *left, const void *right, void *context)
 
 struct site_use {
 	struct cost self;
-	bool is_touched;
+	uint32_t shown; /* how many of its frames any stack has room for */
 };
 
-static bool add_site(function_list *list, const struct site *site, struct cost cost)
+static bool is_first_of_name(const struct description *description, uint32_t index)
+{
+	uint32_t first = 0;
+
+	while (description->frames[first].function != description->frames[index].function)
+		first++;
+	return first == index;
+}
+
+static void add_stack(struct site_use *uses, const struct counts *counts, const struct stack *stack)
+{
+	size_t room = counts->max_frames;
+
+	cost_add(&uses[stack->site_ids[0]].self, stack->cost);
+	for (uint32_t i = 0; i < stack->depth && room; i++) {
+		uint32_t id = stack->site_ids[i];
+		uint32_t shown =
+			(uint32_t)min_u64(room, site_description(counts->sites.data[id])->count);
+
+		uses[id].shown = (uint32_t)max_u64(uses[id].shown, shown);
+		room -= shown;
+	}
+}
+
+static bool add_site(function_list *list, const struct site *site, struct site_use use)
 {
 	const struct description *description = site_description(site);
 
-	for (uint32_t i = 0; i < description->count; i++) {
+	for (uint32_t i = 0; i < use.shown; i++) {
 		const char *name = description->frames[i].function;
 		struct function_cost function = { .dso = site->dso, .name = name };
 
 		if (!i)
-			function.self = cost;
-		if (description_frame_of(description, name) == &description->frames[i])
-			function.own = cost; /* once, also where it is inlined into itself */
+			function.self = use.self;
+		if (is_first_of_name(description, i))
+			function.own = use.self; /* once, also where it is inlined into itself */
 		if (name && !vec_push(list, function))
 			return false;
 	}
@@ -67,15 +91,11 @@ struct error *list_functions(const struct counts *counts, uint32_t counter, enum
 	bool allocated = uses;
 
 	vec_for_each(stack, &counts->stacks) {
-		if (!allocated || (*stack)->origin->counter != counter)
-			continue;
-		cost_add(&uses[(*stack)->site_ids[0]].self, (*stack)->cost);
-		for (uint32_t i = 0; i < (*stack)->depth; i++)
-			uses[(*stack)->site_ids[i]].is_touched = true;
+		if (allocated && (*stack)->origin->counter == counter)
+			add_stack(uses, counts, *stack);
 	}
 	for (size_t id = 0; allocated && id < counts->sites.len; id++)
-		allocated = !uses[id].is_touched ||
-			    add_site(list, counts->sites.data[id], uses[id].self);
+		allocated = add_site(list, counts->sites.data[id], uses[id]);
 	free(uses);
 	merge_equal(list);
 	if (list->len)

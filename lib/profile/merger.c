@@ -2,38 +2,41 @@
 
 typedef VEC(uint32_t) index_list;
 
-static bool is_same_dso(const void *item, const void *key)
+/* By its file, as not every build has an id of its own; without one, by what the capture says. */
+static uint64_t build_of(const struct dso *dso)
 {
-	const struct dso *a = item, *b = key;
+	const struct build_id id = build_id_unpadded(dso_build_id(dso));
 
-	return a->wanted.path == b->wanted.path && a->wanted.kind == b->wanted.kind &&
-	       a->only_symbol == b->only_symbol;
+	if (dso->lookup.binary && dso->lookup.binary->key)
+		return hash_u64(dso->lookup.binary->serial);
+	return id.size ? hash_bytes(id.bytes, id.size, 0) : dso->identity.file.inode;
 }
 
 /* It has what reports show of a dso, and no files. */
 static struct dso *stand_in_for_dso(struct merger *merger, const struct dso *dso)
 {
-	uint64_t hash = hash_mix((uintptr_t)dso->wanted.path, (uintptr_t)dso->only_symbol);
-	struct dso *stand_in = table_find(&merger->dsos, hash, is_same_dso, dso);
+	uint64_t hash = hash_mix(hash_mix((uintptr_t)dso->identity.path + dso->identity.kind,
+					  (uintptr_t)dso->only_symbol),
+				 build_of(dso));
+	struct dso *stand_in = table_find(&merger->dsos, hash, NULL, NULL);
 
 	if (stand_in)
 		return stand_in;
 	stand_in = arena_new(&merger->arena, struct dso);
 	if (!stand_in)
 		return NULL;
-	*stand_in = (struct dso){ .wanted = dso->wanted,
+	*stand_in = (struct dso){ .identity = dso->identity,
 				  .name = dso->name,
 				  .only_symbol = dso->only_symbol,
-				  .is_windows = dso->is_windows,
-				  .binary = arena_new(&merger->arena, struct binary) };
-	stand_in->wanted.build_id = *dso_build_id(dso);
-	return stand_in->binary && table_insert(&merger->dsos, hash, stand_in) ? stand_in : NULL;
+				  .is_windows = dso->is_windows };
+	stand_in->identity.build_id = *dso_build_id(dso);
+	return table_insert(&merger->dsos, hash, stand_in) ? stand_in : NULL;
 }
 
 static uint64_t hash_site(const struct site *site)
 {
 	const struct description *description = site_description(site);
-	uint64_t hash = (uintptr_t)site->dso;
+	uint64_t hash = hash_mix((uintptr_t)site->dso, site->offset);
 
 	for (uint32_t i = 0; i < description->count; i++)
 		hash = hash_mix(hash_mix(hash, (uintptr_t)description->frames[i].function),
@@ -43,12 +46,14 @@ static uint64_t hash_site(const struct site *site)
 
 static bool is_same_site(const void *item, const void *key)
 {
-	const struct description *a = site_description(item), *b = site_description(key);
-	bool is_same = ((const struct site *)item)->dso == ((const struct site *)key)->dso &&
+	const struct site *first = item, *second = key;
+	const struct description *a = site_description(first), *b = site_description(second);
+	bool is_same = first->dso == second->dso && first->offset == second->offset &&
 		       a->count == b->count;
 
 	for (uint32_t i = 0; is_same && i < a->count; i++)
 		is_same = a->frames[i].function == b->frames[i].function &&
+			  a->frames[i].candidates == b->frames[i].candidates &&
 			  a->frames[i].file == b->frames[i].file &&
 			  a->frames[i].line == b->frames[i].line;
 	return is_same;

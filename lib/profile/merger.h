@@ -1,9 +1,8 @@
 /*
  * Adds up the counts of several captures, by name.
  *
- * A capture's sites end with it, so the sum has stand-ins: one site for all addresses, of any
- * capture, that have the same dso path and the same frames. Its address is that of the first
- * sample.
+ * A capture's sites end with it, so the sum has stand-ins: one site for each address in each
+ * build of a path, as long as the captures agree on its frames.
  */
 #pragma once
 

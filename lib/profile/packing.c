@@ -1,49 +1,55 @@
 #include "profile/packing.h"
 
 #include "locate/host.h"
+#include "profile/warnings.h"
 
-struct source {
-	const char *path;
-	struct dso *dso;
-};
-
-typedef VEC(struct source) source_list;
-
-static bool add_sources_of(struct dso *dso, struct table *seen, source_list *sources)
+static bool list_sources(const struct dso *dso, name_list *paths)
 {
+	CLEANUP(table_deinit) struct table seen = { 0 };
+
 	table_for_each(slot, &dso->sites) {
 		const struct description *description = site_description(slot->item);
 
 		for (uint32_t i = 0; i < description->count; i++) {
 			const char *path = description->frames[i].file;
 
-			if (path && !table_get(seen, (uintptr_t)path) &&
-			    !(table_put(seen, (uintptr_t)path, dso) &&
-			      vec_push(sources, (struct source){ path, dso })))
+			if (path && !table_get(&seen, (uintptr_t)path) &&
+			    !(table_put(&seen, (uintptr_t)path, paths) && vec_push(paths, path)))
 				return false;
 		}
 	}
+	vec_sort(paths, compare_string_pointers);
 	return true;
 }
 
-static int compare_sources(const void *a, const void *b)
+static struct error *pack_source(struct dso *dso, const char *path, struct warnings *warnings,
+				 struct packer *packer)
 {
-	return strcmp(((const struct source *)a)->path, ((const struct source *)b)->path);
+	struct source_text source = { 0 };
+	struct error *err = locate_source(&dso->lookup, path, &source);
+
+	if (!err)
+		err = warn_about_source(warnings, &dso->lookup, path, &source);
+	if (!err && source.contents.len)
+		err = lookup_pack_source(&dso->lookup, path, &source.contents, packer);
+	text_deinit(&source.contents);
+	return err;
 }
 
-static struct error *pack_sources(const struct registry *registry, struct packer *packer)
+struct error *pack_sources(const struct pipeline *pipeline, struct warnings *warnings,
+			   struct packer *packer)
 {
-	struct table seen = { 0 };
-	source_list sources = { 0 };
+	name_list paths = { 0 };
 	struct error *err = NULL;
 
-	vec_for_each(dso, &registry->dsos)
-		err = err ? err : error_unless_allocated(add_sources_of(*dso, &seen, &sources));
-	vec_sort(&sources, compare_sources);
-	vec_for_each(source, &sources)
-		err = err ? err : binary_pack_source(source->dso->binary, source->path, packer);
-	vec_free(&sources);
-	table_deinit(&seen);
+	vec_for_each(dso, &pipeline_machine(pipeline)->registry.dsos) {
+		paths.len = 0;
+		if (!err && !list_sources(*dso, &paths))
+			err = error_no_memory();
+		for (size_t i = 0; !err && i < paths.len; i++)
+			err = pack_source(*dso, paths.data[i], warnings, packer);
+	}
+	vec_free(&paths);
 	return err;
 }
 
@@ -51,51 +57,63 @@ static struct error *pack_sources(const struct registry *registry, struct packer
 static struct error *pack_dso(const struct dso *dso, struct packer *packer)
 {
 	bool is_needed =
-		dso->sites.count || dso->wanted.kind == CODE_JITTED || dso->wanted.is_given;
+		dso->sites.count || dso->identity.kind == CODE_JITTED || dso->identity.is_given;
 
-	return is_needed || dso->windows_layout || dso->binary->is_left_out
-		       ? binary_pack(dso->binary, is_needed, packer)
+	return is_needed || dso->windows_layout || dso->lookup.is_left_out
+		       ? lookup_pack(&dso->lookup, is_needed, packer)
 		       : NULL;
 }
 
-struct error *pack_pipeline(const struct pipeline *pipeline, bool with_sources,
-			    struct packer *packer)
+struct error *pack_capture(const struct pipeline *pipeline, const struct file_part *rewritten,
+			   struct packer *packer)
+{
+	uint64_t modified_at = pipeline_recording_end(pipeline);
+	struct error *err =
+		rewritten ? packer_add_capture(packer, NULL, *rewritten, modified_at) : NULL;
+
+	vec_for_each(file, capture_stored_files(pipeline_capture(pipeline))) {
+		if (err)
+			return err;
+		err = rewritten
+			      ? packer_add_original(packer, file->contents)
+			      : packer_add_capture(packer, file->name, file->contents, modified_at);
+	}
+	return err;
+}
+
+struct error *pack_files(const struct pipeline *pipeline, struct packer *packer)
 {
 	const struct machine *machine = pipeline_machine(pipeline);
 	struct error *err = NULL;
 
-	vec_for_each(file, capture_stored_files(pipeline_capture(pipeline)))
-		err = err ? err
-			  : packer_add_capture(packer, file->name, file->contents,
-					       machine->info->written_at);
 	vec_for_each(given, &machine->given_images)
 		err = err ? err
 			  : packer_add_note(packer, (struct bundled_file){
 							    .role = BUNDLED_PLACEMENT,
 							    .base = given->base,
-							    .path = given->dso->wanted.path });
+							    .path = given->dso->identity.path });
 	vec_for_each(dso, &machine->registry.dsos)
 		err = err ? err : pack_dso(*dso, packer);
-	return err || !with_sources ? err : pack_sources(&machine->registry, packer);
+	return err;
 }
 
 /* NULL if there is nothing to fetch. */
 static const char *path_to_fetch(const struct dso *dso, const struct image *image)
 {
-	switch (dso->wanted.kind) {
+	switch (dso->identity.kind) {
 	case CODE_FILE:
 		return !image || (image->is_debug_only && dso->may_hold_callers)
-			       ? dso->binary->recorded_path
+			       ? dso->lookup.recorded_path
 			       : NULL;
 	case CODE_VDSO:
-		return image ? NULL : dso->wanted.path;
+		return image ? NULL : dso->identity.path;
 	case CODE_KERNEL:
 	case CODE_MODULE:
 		return image ? NULL : HOST_KALLSYMS;
 	case CODE_ANONYMOUS:
-		return image || dso->is_windows || !dso->sites.count ? NULL : dso->wanted.path;
+		return image || dso->is_windows || !dso->sites.count ? NULL : dso->identity.path;
 	case CODE_JITTED:
-		return image ? NULL : dso->wanted.jitdump_path;
+		return image ? NULL : dso->identity.jitdump_path;
 	case CODE_FILELESS:
 		break;
 	}
@@ -113,8 +131,8 @@ static int compare_missing(const void *left, const void *right)
 static bool is_repeat(const struct missing_file *a, const struct missing_file *b)
 {
 	return equals(a->path, b->path) &&
-	       (a->dso->wanted.kind != CODE_FILE ||
-		memcmp(&a->dso->wanted.build_id, &b->dso->wanted.build_id,
+	       (a->dso->identity.kind != CODE_FILE ||
+		memcmp(&a->dso->identity.build_id, &b->dso->identity.build_id,
 		       sizeof(struct build_id)) == 0);
 }
 
@@ -126,8 +144,8 @@ struct error *list_missing_files(const struct pipeline *pipeline, missing_files 
 		struct dso *dso = *entry;
 		const struct image *image;
 
-		if (!dso->sites.count && dso->wanted.kind != CODE_JITTED &&
-		    !(dso->may_hold_callers && dso->wanted.kind == CODE_FILE))
+		if (!dso->sites.count && dso->identity.kind != CODE_JITTED &&
+		    !(dso->may_hold_callers && dso->identity.kind == CODE_FILE))
 			continue;
 
 		struct error *err = dso_image(dso, &image);

@@ -3,9 +3,15 @@
 
 #include "profile/pipeline.h"
 
-/* The pipeline is finished, has described its sites, and `needs_stored_files`. */
-struct error *pack_pipeline(const struct pipeline *pipeline, bool with_sources,
-			    struct packer *packer);
+/*
+ * In this order. The pipeline is finished, has described its sites, and `needs_stored_files`.
+ * `rewritten` takes the place of its capture, unless it is NULL.
+ */
+struct error *pack_capture(const struct pipeline *pipeline, const struct file_part *rewritten,
+			   struct packer *packer);
+struct error *pack_files(const struct pipeline *pipeline, struct packer *packer);
+struct error *pack_sources(const struct pipeline *pipeline, struct warnings *warnings,
+			   struct packer *packer);
 
 /* A file that only the recording machine has. */
 struct missing_file {

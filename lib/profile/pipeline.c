@@ -1,6 +1,7 @@
 #include "profile/pipeline.h"
 
 #include "profile/dso_task.h"
+#include "profile/foresight.h"
 
 /* Enough for the workers to stay busy while the reader scans a round. */
 #define MAX_BATCHES 32
@@ -33,6 +34,12 @@ struct pipeline {
 	bool has_read_all, is_finished;
 };
 
+/* Whether names or stacks leave the pipeline, or choose samples, before it has read all. */
+static bool uses_names(const struct pipeline_options *options)
+{
+	return options->wants_frames || options->stitches || options->filter.symbols.len;
+}
+
 /* The capture is open. */
 static struct error *start_reading(struct pipeline *pipeline)
 {
@@ -42,6 +49,8 @@ static struct error *start_reading(struct pipeline *pipeline)
 			     (struct naming){ pipeline->strings, options->demangle,
 					      options->inlines, options->lines });
 
+	if (!err && uses_names(options))
+		err = foresee_at_start(pipeline->capture, &pipeline->machine);
 	if (err)
 		return err;
 	intake_init(&pipeline->intake, pipeline->capture, &pipeline->machine, &options->itrace,
@@ -165,7 +174,7 @@ static struct error *open_capture(struct pipeline *pipeline, const char *path)
 	const struct pipeline_options *options = pipeline->options;
 
 	return capture_open(path,
-			    !options->needs_stored_files && !options->stitches &&
+			    !options->needs_stored_files && !uses_names(options) &&
 				    options->itrace.use <= ITRACE_IF_ALONE,
 			    &pipeline->capture);
 }
@@ -222,6 +231,11 @@ void pipeline_close(struct pipeline *pipeline)
 struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings)
 {
 	return intake_review(&pipeline->intake, warnings);
+}
+
+uint64_t pipeline_recording_end(const struct pipeline *pipeline)
+{
+	return locator_recording_end(pipeline->locator);
 }
 
 struct capture *pipeline_capture(const struct pipeline *pipeline)
@@ -318,6 +332,9 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 		batch_clear(batch);
 
 	struct error *err = intake_next(&pipeline->intake, batch);
+	if (!err && unlikely(slot->event.kind == EVENT_MAP))
+		err = foresee_event(pipeline->capture, machine, &slot->event,
+				    uses_names(pipeline->options));
 	if (err)
 		return err;
 	if (likely(slot->event.kind == EVENT_SAMPLE))

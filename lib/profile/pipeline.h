@@ -57,6 +57,9 @@ struct error *pipeline_describe_sites(struct pipeline *pipeline);
 /* After the last sample: see intake_review(). */
 struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings);
 
+/* See locator_recording_end(). */
+uint64_t pipeline_recording_end(const struct pipeline *pipeline);
+
 struct capture *pipeline_capture(const struct pipeline *pipeline);
 const struct capture_info *pipeline_info(const struct pipeline *pipeline);
 

@@ -4,13 +4,14 @@ static bool is_same_place(const void *item, const void *key)
 {
 	const struct place *a = item, *b = key;
 
-	return a->dso == b->dso && a->symbol == b->symbol && a->file == b->file &&
-	       a->line == b->line;
+	return a->dso == b->dso && a->symbol == b->symbol && a->candidates == b->candidates &&
+	       a->file == b->file && a->line == b->line;
 }
 
 static struct place *intern_place(struct places *places, struct place wanted)
 {
-	uint64_t hash = hash_mix(hash_mix((uintptr_t)wanted.dso, (uintptr_t)wanted.symbol),
+	uint64_t hash = hash_mix(hash_mix((uintptr_t)wanted.dso,
+					  (uintptr_t)wanted.symbol + (uintptr_t)wanted.candidates),
 				 (uintptr_t)wanted.file + ((uint64_t)wanted.line << 32));
 	struct place *place = table_find(&places->table, hash, is_same_place, &wanted);
 
@@ -28,14 +29,15 @@ static struct place *intern_place(struct places *places, struct place wanted)
 
 static struct place place_of(const struct dso *dso, const struct source_frame *frame, uint64_t keys)
 {
-	struct place place = { .in_kernel = is_kernel_code(dso->wanted.kind) || dso->only_symbol,
-			       .is_generated = is_anonymous_code(dso->wanted.kind),
+	struct place place = { .in_kernel = is_kernel_code(dso->identity.kind) || dso->only_symbol,
+			       .is_generated = is_anonymous_code(dso->identity.kind),
 			       .is_windows = dso->is_windows };
 
 	if (keys & BIT(KEY_DSO))
-		place.dso = dso->wanted.path;
+		place.dso = dso->identity.path;
 	if (keys & (BIT(KEY_SYMBOL) | BIT(KEY_LABEL))) {
 		place.symbol = frame->function;
+		place.candidates = frame->candidates;
 		place.is_inlined = frame->inlined;
 	}
 	if (keys & SOURCE_KEYS)
@@ -104,6 +106,8 @@ int compare_places(const struct place *a, const struct place *b)
 
 	if (!order)
 		order = compare_strings(a->dso, b->dso);
+	if (!order)
+		order = compare_candidates(a->candidates, b->candidates);
 	if (!order)
 		order = compare_strings(a->file, b->file);
 	return order ? order : compare_u64(a->line, b->line);

@@ -6,6 +6,7 @@
 /* Strings are interned, or NULL if unknown. The members of keys that are not in use are zero. */
 struct place {
 	const char *dso, *symbol, *file;
+	const struct candidates *candidates; /* goes with the symbol */
 	uint32_t line;
 	uint32_t index;	 /* dense, but it differs from run to run */
 	bool is_inlined; /* wherever it was seen */

@@ -2,7 +2,6 @@
 
 #include "capture/sample.h"
 
-#define SMALLEST_PAGE 4096
 #define LARGE_FUNCTION MIB
 #define LANDING_PAD_SIZE 4 /* endbr64, which a probe on a function may come after */
 
@@ -73,7 +72,7 @@ static bool is_in_same_function(struct resolver *resolver, struct site *a, struc
 	const struct description *first = resolver_describe(resolver, a),
 				 *second = resolver_describe(resolver, b);
 
-	return first && second && a->dso == b->dso && description_symbol(first) &&
+	return first && second && a->dso == b->dso && description_outermost(first)->function &&
 	       first->address - first->symbol_offset == second->address - second->symbol_offset;
 }
 

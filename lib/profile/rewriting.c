@@ -2,9 +2,11 @@
 
 typedef VEC(struct chain_entry) chain_entries;
 
-static struct error *rewrite_sample(struct rewriter *rewriter, const struct unwound *sample,
+static struct error *rewrite_sample(struct rewriting *rewriting, const struct unwound *sample,
 				    chain_entries *entries)
 {
+	if (sample->event.sample.counter->is_synthetic)
+		return NULL;
 	if (!vec_extend_zeroed(entries, sample->depth))
 		return error_no_memory();
 	for (uint32_t i = 0; i < sample->depth; i++) {
@@ -13,12 +15,21 @@ static struct error *rewrite_sample(struct rewriter *rewriter, const struct unwo
 		entries->data[i] = (struct chain_entry){ frame->ip, frame->in_kernel,
 							 frame->is_return_address };
 	}
-	return rewriter_add_sample(
-		rewriter, &sample->event,
-		(struct new_chain){ entries->data, sample->depth, sample->stop, STOP_CHAIN_LIMIT });
+
+	struct new_chain chain = { entries->data, sample->depth, sample->stop, STOP_CHAIN_LIMIT,
+				   sample->setting.space_before_exec };
+	if (rewriting->max_frames && chain.count > rewriting->max_frames) {
+		chain.count = rewriting->max_frames;
+		chain.stop = STOP_MAX_STACK;
+	}
+	if (sample->event.sample.sampler->dump_size) {
+		rewriting->dumps++;
+		rewriting->cut_dumps += chain.stop == STOP_MISSING_IMAGE;
+	}
+	return rewriter_add_sample(rewriting->rewriter, &sample->event, chain);
 }
 
-struct error *rewrite_samples(struct pipeline *pipeline, struct rewriter *rewriter)
+struct error *rewrite_samples(struct pipeline *pipeline, struct rewriting *rewriting)
 {
 	chain_entries entries = { 0 };
 	struct unwound_list samples;
@@ -26,7 +37,7 @@ struct error *rewrite_samples(struct pipeline *pipeline, struct rewriter *rewrit
 
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
 		vec_for_each(sample, &samples)
-			err = err ? err : rewrite_sample(rewriter, sample, &entries);
+			err = err ? err : rewrite_sample(rewriting, sample, &entries);
 	}
 	vec_free(&entries);
 	return err;

@@ -40,9 +40,9 @@ static bool gather_build_ids(struct survey *survey, const struct registry *regis
 	if (kernel.id.size && !vec_push(&survey->build_ids, kernel))
 		return false;
 	vec_for_each(dso, &registry->dsos) {
-		const struct wanted *code = &(*dso)->wanted;
+		const struct code_identity *code = &(*dso)->identity;
 
-		if ((*dso)->wanted.id_is_certain &&
+		if ((*dso)->identity.id_is_certain &&
 		    !vec_push(&survey->build_ids,
 			      (struct recorded_build_id){ code->path, code->build_id,
 							  code->kind == CODE_MODULE }))

@@ -55,11 +55,11 @@ static bool add_stack(struct tree *tree, const struct stack *stack, const place_
 
 		if (!options->folds_recursion || node->subject != place)
 			node = descend(tree, node, NODE_PLACE, place, stack->cost);
+		if (node && i == (up ? 0 : frames->len - 1))
+			cost_add(&node->self, stack->cost);
 	}
 	if (is_cut && up)
 		node = descend(tree, node, NODE_CUT, NULL, stack->cost);
-	if (node)
-		cost_add(&node->self, stack->cost);
 	return node;
 }
 

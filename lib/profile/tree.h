@@ -18,7 +18,7 @@ struct node {
 		const struct origin *origin;
 		const struct place *place;
 	};
-	struct cost self; /* of the stacks that end here */
+	struct cost self; /* of the stacks whose sampled function it is */
 	struct cost total;
 	struct node *parent, *first_child, *next_sibling;
 };

@@ -37,6 +37,15 @@ struct error *warn_about_damage(struct warnings *warnings, const struct capture_
 
 struct error *warn_about_losses(struct warnings *warnings, const struct capture_info *info)
 {
+	for (enum capture_limit limit = 0; limit < CAPTURE_LIMIT_COUNT; limit++) {
+		struct error *err = info->passed_limits & BIT(limit)
+					    ? warnings_add(warnings, "%s: %s", info->path,
+							   capture_limit_text(limit))
+					    : NULL;
+
+		if (err)
+			return err;
+	}
 	if (!capture_info_lost(info))
 		return NULL;
 	return warnings_add(warnings,
@@ -45,19 +54,40 @@ struct error *warn_about_losses(struct warnings *warnings, const struct capture_
 			    info->path, capture_info_lost(info));
 }
 
+struct error *warn_about_source(struct warnings *warnings, const struct lookup *lookup,
+				const char *path, const struct source_text *source)
+{
+	static const char *const reasons[] = {
+		[SOURCE_UNTIED] =
+			"nothing shows that the file here is the one that was compiled; --source-dir DIR vouches for it",
+		[SOURCE_NEWER] = "it is newer than the binary; --source-dir DIR vouches for it",
+		[SOURCE_OTHER_CHECKSUM] =
+			"it is not the text that was compiled: its checksum differs",
+	};
+
+	if (source->is_newer)
+		return warnings_add(
+			warnings,
+			"%s is newer than %s, and is shown because --source-dir vouches for it",
+			path, dso_name_of(lookup->recorded_path));
+	return source->doubt
+		       ? warnings_add(warnings, "%s is left out: %s", path, reasons[source->doubt])
+		       : NULL;
+}
+
 /* The one attempt to warn about, if any. A refusal matters only if no other file served. */
-static const struct attempt *worst_attempt(const struct binary *binary)
+static const struct attempt *worst_attempt(const struct lookup *lookup)
 {
 	const struct attempt *lesser = NULL;
 
-	vec_for_each(attempt, &binary->attempts) {
+	vec_for_each(attempt, &lookup->log.list) {
 		bool was_served = attempt->role == ROLE_CODE
-					  ? binary->code.image != NULL
-					  : binary->debug.image || attempt->role == ROLE_COMPANION;
+					  ? lookup->code.image != NULL
+					  : lookup->debug.image || attempt->role == ROLE_COMPANION;
 
 		if (attempt->verdict == VERDICT_DAMAGED ||
 		    (attempt->verdict == VERDICT_REFUSED &&
-		     !compare_strings(attempt->path, locator_options(binary->locator)->vmlinux)))
+		     !compare_strings(attempt->path, locator_options(lookup->locator)->vmlinux)))
 			return attempt;
 		if (!lesser && (attempt->verdict == VERDICT_LACKING ||
 				(attempt->verdict == VERDICT_REFUSED && !was_served)))
@@ -66,16 +96,16 @@ static const struct attempt *worst_attempt(const struct binary *binary)
 	return lesser;
 }
 
-struct error *warn_about_binary(struct warnings *warnings, struct binary *binary)
+struct error *warn_about_lookup(struct warnings *warnings, struct lookup *lookup)
 {
-	binary_sort_attempts(binary);
+	struct error *err = lookup_complete_log(lookup);
+	const struct attempt *attempt = worst_attempt(lookup);
 
-	const struct attempt *attempt = worst_attempt(binary);
-	if (!attempt)
-		return NULL;
+	if (err || !attempt)
+		return err;
 	if (attempt->verdict == VERDICT_LACKING)
-		return warnings_add(warnings, "%s needs %s: %s", binary->source_path, attempt->path,
-				    attempt->reason);
+		return warnings_add(warnings, "%s needs %s: %s", lookup_referrer(lookup),
+				    attempt->path, attempt->reason);
 	return warnings_add(warnings,
 			    attempt->verdict == VERDICT_DAMAGED ? "%s: %s" : "%s was not used: %s",
 			    attempt->path, attempt->reason);
@@ -91,15 +121,31 @@ struct error *warn_about_locator(struct warnings *warnings, const struct locator
 	return err;
 }
 
+static bool has_reused_address(const struct dso *dso)
+{
+	table_for_each(slot, &dso->sites) {
+		const struct description *description = site_description(slot->item);
+
+		if (description && description->frames[0].candidates)
+			return true;
+	}
+	return false;
+}
+
 static struct error *warn_about_dso(struct warnings *warnings, struct dso *dso)
 {
+	if (dso->identity.kind == CODE_ANONYMOUS && has_reused_address(dso))
+		return warnings_add(
+			warnings,
+			"%s: addresses that it lists for several functions are unnamed; a jitdump tells them apart, with perf record -k mono",
+			dso->lookup.code.path);
 	if (dso->lacks_times)
 		return warnings_add(
 			warnings,
 			"%s: addresses that held several functions are unnamed, as its times do not fit the capture's (perf record -k mono)",
-			dso->binary->code.path);
-	return dso->sites.count || dso->wanted.kind == CODE_JITTED
-		       ? warn_about_binary(warnings, dso->binary)
+			dso->lookup.code.path);
+	return dso->sites.count || dso->identity.kind == CODE_JITTED
+		       ? warn_about_lookup(warnings, &dso->lookup)
 		       : NULL;
 }
 
@@ -124,6 +170,12 @@ static struct error *warn_about_arch(struct warnings *warnings, const struct mac
 struct error *warn_about_machine(struct warnings *warnings, const struct machine *machine)
 {
 	struct error *err = warn_about_arch(warnings, machine);
+
+	if (!err && machine->threads.has_lost_thread)
+		err = warnings_add(
+			warnings,
+			"%s: some samples lack their thread's name and mappings: they came over %d exits after its own",
+			machine->info->path, REMEMBERED_EXITS);
 
 	size_t first = warnings->list.len;
 	vec_for_each(dso, &machine->registry.dsos)

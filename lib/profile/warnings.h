@@ -15,9 +15,12 @@ struct error *warn_about_losses(struct warnings *warnings, const struct capture_
 /* Files that are there but were refused or are damaged, and dumps that were not unwound. */
 struct error *warn_about_machine(struct warnings *warnings, const struct machine *machine);
 
-/* The parts of that. The first also sorts the attempts. */
-struct error *warn_about_binary(struct warnings *warnings, struct binary *binary);
+/* The parts of that. The first also completes the log. */
+struct error *warn_about_lookup(struct warnings *warnings, struct lookup *lookup);
 struct error *warn_about_locator(struct warnings *warnings, const struct locator *locator);
+
+struct error *warn_about_source(struct warnings *warnings, const struct lookup *lookup,
+				const char *path, const struct source_text *source);
 
 struct error *warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 void warnings_deinit(struct warnings *warnings);

@@ -2,14 +2,14 @@
 
 static struct code_window window_in(const struct mapping *mapping, uint64_t ip)
 {
-	const struct binary *binary = mapping->dso->binary;
+	const struct lookup *lookup = &mapping->dso->lookup;
 	uint64_t address;
 
-	if (!binary_address_of(binary, mapping_offset_of(mapping, ip), &address) ||
-	    binary->code.image->is_debug_only)
+	if (!lookup_address_of(lookup, mapping_offset_of(mapping, ip), &address) ||
+	    lookup->code.image->is_debug_only)
 		return (struct code_window){ 0 };
 
-	struct image_section code = image_code(binary->code.image, address);
+	struct image_section code = image_code(lookup->code.image, address);
 	if (!code.bytes.size)
 		return (struct code_window){ 0 };
 

@@ -8,6 +8,7 @@
 struct tracepoints {
 	const struct tracing_data *tracing;
 	const char *trouble;
+	struct error *error; /* why no format can be tried */
 	struct tracepoint_data data;
 #ifdef HAVE_TRACEEVENT_EVENT_PARSE_H
 	struct tep_handle *handle;
@@ -65,9 +66,18 @@ static void parse_and_free(void *context)
 }
 
 /* The parser crashes on many a malformed text, and a capture may hold any. */
-static bool is_parsable(struct parsing *parsing)
+static bool survives(struct tracepoints *self, void (*work)(void *context), void *context)
 {
-	return text_string(&parsing->text) && survives_trial(parse_and_free, parsing);
+	bool has_survived = false;
+
+	if (!self->error)
+		self->error = run_trial(work, context, &has_survived);
+	return has_survived;
+}
+
+static bool is_parsable(struct tracepoints *self, struct parsing *parsing)
+{
+	return text_string(&parsing->text) && survives(self, parse_and_free, parsing);
 }
 
 static void parse_all_and_free(void *context)
@@ -88,7 +98,7 @@ static void try_all(struct tracepoints *self)
 				HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(self->handle, self->tracing->long_size == 4 ? 4 : 8);
 	self->has_tried_all = true;
-	self->are_all_parsable = survives_trial(parse_all_and_free, self);
+	self->are_all_parsable = survives(self, parse_all_and_free, self);
 }
 
 static void parse(struct tracepoints *self, const struct tracepoint_format *format,
@@ -101,13 +111,13 @@ static void parse(struct tracepoints *self, const struct tracepoint_format *form
 		try_all(self);
 	text_puts(&parsing.text, format->text);
 
-	bool is_whole =
-		print && (self->are_all_parsable ? !parsing.text.failed : is_parsable(&parsing));
+	bool is_whole = print && (self->are_all_parsable ? !parsing.text.failed
+							 : is_parsable(self, &parsing));
 	if (!is_whole && !parsing.text.failed) {
 		parsing.text.len = print ? (size_t)(print - format->text) : parsing.text.len;
 		text_puts(&parsing.text, "\nprint fmt: \"\"\n");
 	}
-	if (is_whole || is_parsable(&parsing))
+	if (is_whole || is_parsable(self, &parsing))
 		tep_parse_event(self->handle, parsing.text.data, parsing.text.len, format->system);
 	text_deinit(&parsing.text);
 	kind->event = tep_find_event(self->handle, (int)format->id);
@@ -128,7 +138,7 @@ static const struct kind *kind_of(struct tracepoints *self, uint64_t id)
 		if (format->id == id && !kind->event)
 			parse(self, format, kind);
 	}
-	return kind;
+	return self->error ? NULL : kind;
 }
 
 /* Failed if the field lies outside the sample. */
@@ -286,6 +296,7 @@ void tracepoints_destroy(struct tracepoints *self)
 		return;
 	stop(self);
 	vec_free(&self->data.fields);
+	error_free(self->error);
 	free(self);
 }
 
@@ -295,4 +306,12 @@ const struct tracepoint_data *tracepoints_read(struct tracepoints *self,
 	self->data.text = NULL;
 	self->data.fields.len = 0;
 	return !raw.size || decode(self, counter, raw) ? &self->data : NULL;
+}
+
+struct error *tracepoints_take_error(struct tracepoints *self)
+{
+	struct error *err = self->error;
+
+	self->error = NULL;
+	return err;
 }

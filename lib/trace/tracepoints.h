@@ -30,9 +30,11 @@ struct tracepoints *tracepoints_create(const struct tracing_data *tracing);
 /* Accepts NULL. */
 void tracepoints_destroy(struct tracepoints *self);
 
-/* NULL if memory ran out. */
+/* NULL if memory ran out, or if there is an error to take. */
 const struct tracepoint_data *tracepoints_read(struct tracepoints *self,
 					       const struct counter *counter, struct span raw);
 
 /* Why some sample had no text, as the end of a sentence; NULL if all had. */
 const char *tracepoints_trouble(const struct tracepoints *self);
+
+struct error *tracepoints_take_error(struct tracepoints *self);

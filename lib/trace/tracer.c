@@ -86,7 +86,7 @@ static void find_code(struct player *player, uint64_t ip)
 							  thread->process, ip, &mapping)
 				       : error_no_memory();
 	if (!player->window.bytes.size && mapping && !tracer->gaps.first_missing)
-		tracer->gaps.first_missing = mapping->dso->wanted.path;
+		tracer->gaps.first_missing = mapping->dso->identity.path;
 }
 
 static size_t read_code(void *context, uint64_t ip, uint8_t *buffer, size_t size)

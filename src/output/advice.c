@@ -7,9 +7,9 @@
 
 #define LARGEST_DUMP 65528
 
-static bool has_attempt(const struct binary *binary, enum verdict verdict)
+static bool has_attempt(const struct lookup *lookup, enum verdict verdict)
 {
-	vec_for_each(attempt, &binary->attempts) {
+	vec_for_each(attempt, &lookup->log.list) {
 		if (attempt->verdict == verdict)
 			return true;
 	}
@@ -24,28 +24,29 @@ static void say(struct advice *advice, const char *problem, const char *cure)
 
 static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
 {
-	const struct binary *binary = dso->binary;
+	const struct lookup *lookup = &dso->lookup;
 
-	if (has_attempt(binary, VERDICT_DAMAGED))
+	if (has_attempt(lookup, VERDICT_DAMAGED))
 		text_puts(&advice->problem, "Its file cannot be read.");
-	else if (has_attempt(binary, VERDICT_REFUSED))
+	else if (has_attempt(lookup, VERDICT_REFUSED))
 		text_puts(&advice->problem,
 			  "No file that was found is known to be the one that ran.");
 	else
 		text_puts(&advice->problem,
-			  binary->code.image
+			  lookup->code.image
 				  ? "Only its debug file was found, which lacks the unwind tables."
 				  : "Its file was not found.");
 	text_puts(
 		&advice->cure,
 		"Put the file that ran in a folder and pass --debug-dir DIR, or pass the recorded machine's root as --symfs DIR (--path-map OLD=NEW for a container).");
-	if (dso->wanted.build_id.size)
+	if (dso_build_id(dso)->size)
 		return;
-	if (has_attempt(binary, VERDICT_REFUSED))
+	if (lookup->needs_users_word)
 		text_puts(&advice->cure,
 			  " If you know that this file is the one, --symfs / trusts it.");
-	text_puts(&advice->cure,
-		  " perf record --buildid-mmap records build ids, also with -z and into a pipe.");
+	text_puts(
+		&advice->cure,
+		" perf record --buildid-mmap records the build id of each file as it is mapped, also with -z and into a pipe.");
 }
 
 static void advise_on_stripped_file(struct advice *advice, const struct dso *dso)
@@ -53,7 +54,7 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 	struct text package = { 0 };
 
 	text_puts(&advice->problem,
-		  has_attempt(dso->binary, VERDICT_DAMAGED)
+		  has_attempt(&dso->lookup, VERDICT_DAMAGED)
 			  ? "It is stripped, and its debug information cannot be read."
 			  : "It is stripped, and no debug file was found.");
 	if (dso->windows_layout && dso->windows_layout->pdb_path) {
@@ -63,15 +64,15 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 			source_base_name(dso->windows_layout->pdb_path));
 		return;
 	}
-	if (equals(dso->binary->code.path, dso->wanted.path))
-		find_debian_package(dso->wanted.path, &package);
+	if (equals(dso->lookup.code.path, dso->identity.path))
+		find_debian_package(dso->identity.path, &package);
 	if (package.len && text_string(&package))
 		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
 			    equals(package.data, "libc6") ? "dbg" : "dbgsym");
 	else
 		text_puts(&advice->cure,
-			  starts_with(dso->wanted.path, "/usr/") ||
-					  starts_with(dso->wanted.path, "/lib")
+			  starts_with(dso->identity.path, "/usr/") ||
+					  starts_with(dso->identity.path, "/lib")
 				  ? "Install its debug package (-dbgsym or -debuginfo), pass"
 				  : "Pass");
 	text_puts(
@@ -82,15 +83,15 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 
 static void advise_on_file(struct advice *advice, const struct image_finding *finding)
 {
-	const struct binary *binary = finding->dso->binary;
-	const struct image *code = binary->code.image, *debug = binary->debug.image;
+	const struct lookup *lookup = &finding->dso->lookup;
+	const struct image *code = lookup->code.image, *debug = lookup->debug.image;
 
 	if (!code || (code->is_debug_only && finding->cut))
 		advise_on_missing_file(advice, finding->dso);
 	else if (finding->unnamed_stacks && !code->has_all_symbols &&
 		 !(debug && debug->has_all_symbols))
 		advise_on_stripped_file(advice, finding->dso);
-	else if (has_attempt(binary, VERDICT_LACKING))
+	else if (has_attempt(lookup, VERDICT_LACKING))
 		say(advice,
 		    "Its debug information refers to files that were not found, so inline frames are missing.",
 		    "Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
@@ -104,9 +105,9 @@ static void advise_on_file(struct advice *advice, const struct image_finding *fi
 
 static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
 {
-	bool has_file = dso->binary->code.image;
+	bool has_file = dso->lookup.code.image;
 
-	switch (dso->wanted.kind) {
+	switch (dso->identity.kind) {
 	case CODE_KERNEL:
 	case CODE_MODULE:
 		say(advice,
@@ -152,8 +153,12 @@ static bool is_whole(struct advice *advice)
 bool advise_on_image(struct advice *advice, const struct image_finding *finding)
 {
 	reset(advice);
-	if (finding->dso->wanted.kind == CODE_FILE)
+	if (finding->dso->identity.kind == CODE_FILE)
 		advise_on_file(advice, finding);
+	else if (finding->ambiguous)
+		say(advice,
+		    "Its perf map lists several functions at one address, and has no times to tell which of them was there.",
+		    "Have the runtime write a jitdump (node --perf-prof, DOTNET_PerfMapEnabled=2, java with perf's JVMTI agent), and record with perf record -k mono.");
 	else if (finding->unnamed_stacks && finding->dso->is_windows)
 		say(advice,
 		    "This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",

@@ -182,8 +182,8 @@ static void put_chain(struct sheet *sheet, const struct annotated_instruction *i
 
 static const char *lack_of_code(const struct sheet *sheet)
 {
-	return sheet->annotation->function.dso->binary->is_kernel ? "(no code; see --vmlinux)"
-								  : "(no code)";
+	return sheet->annotation->function.dso->lookup.is_kernel ? "(no code; see --vmlinux)"
+								 : "(no code)";
 }
 
 static void put_instruction(struct sheet *sheet, const struct annotated_instruction *instruction)
@@ -242,9 +242,10 @@ static void put_heading(const struct sheet *sheet)
 	const struct annotate_view *view = sheet->view;
 	char cost[QUANTITY_SIZE];
 
-	put_colored(sheet, COLOR_BOLD, annotation->function.name);
+	put_colored(sheet, COLOR_BOLD,
+		    shown_name(annotation->function.name, annotation->candidates));
 	put(sheet->out, annotation->is_inlined ? " (inlined) in " : " in ");
-	put_safe(sheet->out, annotation->function.dso->wanted.path);
+	put_safe(sheet->out, annotation->function.dso->identity.path);
 	put_char(sheet->out, '\n');
 	put_safe(sheet->out, view->counter->name);
 	put_format(sheet->out, ": %s; %.2f%% of all",

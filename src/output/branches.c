@@ -42,8 +42,8 @@ static const char *text_of(const struct branch_view *view, const struct branch_e
 	uint64_t keys = view->counts->keys;
 
 	text_clear(text);
-	if (end->symbol)
-		text_puts(text, end->symbol);
+	if (end->symbol || end->candidates)
+		text_puts(text, shown_name(end->symbol, end->candidates));
 	else if (keys & (BIT(KEY_SYMBOL) | BIT(KEY_DSO)))
 		append_unnamed_label(text, end->dso);
 	if (end->symbol && end->dso)
@@ -136,6 +136,7 @@ static void write_end(struct json *json, const char *key, const struct branch_en
 	json_open(json, key, '{');
 	json_string(json, "dso", end->dso);
 	json_string(json, "symbol", end->symbol);
+	json_candidates(json, end->candidates);
 	json_string(json, "file", end->file);
 	json_known_number(json, "line", end->line);
 	json_close(json, '}');

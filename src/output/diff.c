@@ -72,10 +72,11 @@ static void put_row(struct writer *out, const struct style *style, const struct 
 		   share_of(view, row, SIDE_NEW));
 	put_left_aligned(out, shorten(dso_name_of(row->dso), IMAGE_WIDTH, &scratch[0]),
 			 IMAGE_WIDTH + 2);
-	put_safe(out, shorten(label_of(row->symbol, row->dso, &scratch[1]),
-			      (size_t)max_u64(style->width, FIXED_WIDTH + NARROWEST_SYMBOL) -
-				      FIXED_WIDTH,
-			      &scratch[0]));
+	put_safe(
+		out,
+		shorten(label_of(shown_name(row->symbol, row->candidates), row->dso, &scratch[1]),
+			(size_t)max_u64(style->width, FIXED_WIDTH + NARROWEST_SYMBOL) - FIXED_WIDTH,
+			&scratch[0]));
 	put_char(out, '\n');
 }
 
@@ -132,6 +133,7 @@ static void write_row(struct json *json, const struct diff_view *view,
 	json_open(json, NULL, '{');
 	json_string(json, "dso", row->dso);
 	json_string(json, "symbol", row->symbol);
+	json_candidates(json, row->candidates);
 	write_costs(json, row->tallies[SIDE_OLD].self, row->tallies[SIDE_NEW].self, row->change);
 	write_real(json, "old_percent", share_of(view, row, SIDE_OLD));
 	write_real(json, "new_percent", share_of(view, row, SIDE_NEW));

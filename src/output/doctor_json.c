@@ -28,16 +28,16 @@ static void write_attempt(struct json *json, const struct attempt *attempt)
 static void write_image(struct json *json, const struct image_finding *finding,
 			const struct advice *advice)
 {
-	const struct binary *binary = finding->dso->binary;
+	const struct lookup *lookup = &finding->dso->lookup;
 	const struct build_id *id = dso_build_id(finding->dso);
 	char hex[BUILD_ID_HEX_SIZE];
 
 	json_break(json);
 	json_open(json, NULL, '{');
-	json_string(json, "dso", finding->dso->wanted.path);
+	json_string(json, "dso", finding->dso->identity.path);
 	json_string(json, "build_id", id->size ? build_id_hex(id, hex) : NULL);
-	json_string(json, "file", binary->code.path);
-	json_string(json, "debug_file", binary->debug.path);
+	json_string(json, "file", lookup->code.path);
+	json_string(json, "debug_file", lookup->debug.path);
 	json_number(json, "samples", finding->samples);
 	json_number(json, "cost", finding->cost);
 	json_number(json, "unnamed_samples", finding->unnamed);
@@ -46,7 +46,7 @@ static void write_image(struct json *json, const struct image_finding *finding,
 	write_text(json, "problem", &advice->problem);
 	write_text(json, "cure", &advice->cure);
 	json_open(json, "attempts", '[');
-	vec_for_each(attempt, &binary->attempts)
+	vec_for_each(attempt, &lookup->log.list)
 		write_attempt(json, attempt);
 	json_close(json, ']');
 	json_close(json, '}');
@@ -60,7 +60,7 @@ static void write_stop(struct json *json, const struct stop_finding *stop,
 	json_string(json, "stop", stop_reason_name(stop->reason));
 	json_string(json, "meaning", stop_reason_text(stop->reason));
 	json_number(json, "samples", stop->samples);
-	json_string(json, "dso", stop->commonest->dso->wanted.path);
+	json_string(json, "dso", stop->commonest->dso->identity.path);
 	write_text(json, "cure", &advice->cure);
 	json_close(json, '}');
 }

@@ -60,11 +60,11 @@ static void put_attempt(struct sheet *sheet, const struct attempt *attempt)
 	put_char(sheet->out, '\n');
 }
 
-static void put_attempts(struct sheet *sheet, const struct binary *binary, bool only_used)
+static void put_attempts(struct sheet *sheet, const struct lookup *lookup, bool only_used)
 {
 	size_t companions = 0;
 
-	vec_for_each(attempt, &binary->attempts) {
+	vec_for_each(attempt, &lookup->log.list) {
 		if (!sheet->doctor->is_verbose && only_used &&
 		    (attempt->verdict == VERDICT_ABSENT || attempt->role == ROLE_COMPANION))
 			continue;
@@ -99,7 +99,7 @@ static void describe_damage(struct sheet *sheet, const struct image_finding *fin
 
 static void put_problem(struct sheet *sheet, const struct image_finding *finding, bool in_full)
 {
-	put_headline(sheet, finding->cost, finding->dso->wanted.path);
+	put_headline(sheet, finding->cost, finding->dso->identity.path);
 	put_char(sheet->out, '\n');
 	if (!in_full) {
 		put_indented(sheet, "", &sheet->advice.problem);
@@ -107,7 +107,7 @@ static void put_problem(struct sheet *sheet, const struct image_finding *finding
 	}
 	describe_damage(sheet, finding);
 	put_indented(sheet, "", &sheet->line);
-	put_attempts(sheet, finding->dso->binary, false);
+	put_attempts(sheet, &finding->dso->lookup, false);
 	put_indented(sheet, "Cure: ", &sheet->advice.cure);
 	put_char(sheet->out, '\n');
 }
@@ -148,9 +148,9 @@ static void put_sound_images(struct sheet *sheet, const bool *is_sound)
 		if (!count++)
 			put_title(sheet->out, sheet->style,
 				  "Images that are in order, by their samples");
-		put_headline(sheet, finding->samples, finding->dso->wanted.path);
+		put_headline(sheet, finding->samples, finding->dso->identity.path);
 		put_char(sheet->out, '\n');
-		put_attempts(sheet, finding->dso->binary, true);
+		put_attempts(sheet, &finding->dso->lookup, true);
 	}
 	if (count)
 		put_char(sheet->out, '\n');

@@ -15,6 +15,7 @@ struct export_input {
 	const struct pipeline *pipeline; /* NULL if the counts are of several captures */
 	struct warnings *warnings;
 	bool stitches;
+	bool with_sources; /* their text, and not only their costs by line */
 };
 
 #define FOLDED_KEYS (BIT(KEY_COMM) | BIT(KEY_LABEL))

@@ -172,7 +172,9 @@ static void write_resources_and_strings(struct firefox *self)
 	for (size_t i = 0; i < self->places.pairs.len; i++) {
 		const struct place *place = numbered_pointer(&self->places, i);
 
-		json_string(json, NULL, label_of(place->symbol, place->dso, &self->scratch));
+		json_string(json, NULL,
+			    label_of(shown_name(place->symbol, place->candidates), place->dso,
+				     &self->scratch));
 	}
 	for (size_t i = 0; i < count; i++)
 		json_string(json, NULL, dso_name_of(numbered_pointer(&self->resources, i)));

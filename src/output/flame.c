@@ -53,7 +53,8 @@ static double width_of(const struct painter *painter, const struct node *node)
 static const char *name_of(struct painter *painter, const struct node *node)
 {
 	if (node->kind == NODE_PLACE)
-		return label_of(node->place->symbol, node->place->dso, &painter->scratch);
+		return label_of(shown_name(node->place->symbol, node->place->candidates),
+				node->place->dso, &painter->scratch);
 	if (node->kind == NODE_ORIGIN)
 		return node->origin->comm;
 	return node->kind == NODE_CUT ? CUT_LABEL : "all";

@@ -12,9 +12,11 @@ static void put_line(struct writer *out, const node_path *path, struct text *scr
 {
 	for (size_t i = 0; i < path->len; i++) {
 		const struct node *node = path->data[i];
-		const char *name = node->kind == NODE_ORIGIN ? node->origin->comm
-							     : label_of(node->place->symbol,
-									node->place->dso, scratch);
+		const char *name =
+			node->kind == NODE_ORIGIN
+				? node->origin->comm
+				: label_of(shown_name(node->place->symbol, node->place->candidates),
+					   node->place->dso, scratch);
 
 		put_safe_except(out, name, SEPARATOR, SEPARATOR_SUBSTITUTE);
 		put_char(out, i + 1 < path->len ? SEPARATOR : ' ');

@@ -86,7 +86,8 @@ static void write_functions(struct html *self)
 		json_break(json);
 		json_open(json, NULL, '[');
 		json_string(json, NULL,
-			    place ? label_of(place->symbol, place->dso, &self->scratch)
+			    place ? label_of(shown_name(place->symbol, place->candidates),
+					     place->dso, &self->scratch)
 				  : CUT_LABEL);
 		json_number(json, NULL, number_pointer(&self->images, place ? place->dso : ""));
 		json_string(json, NULL, place ? class_name(class_of(place)) : "cut");
@@ -139,7 +140,9 @@ static struct error *write_annotations(struct html *self, struct annotator *anno
 static struct error *write_events(struct html *self)
 {
 	const struct export_input *input = self->input;
-	struct annotator annotator = { .counts = input->counts, .warnings = input->warnings };
+	struct annotator annotator = { .counts = input->counts,
+				       .warnings = input->warnings,
+				       .leaves_out_text = !input->with_sources };
 	struct json *json = &self->json;
 	struct error *err = NULL;
 
@@ -151,10 +154,8 @@ static struct error *write_events(struct html *self)
 		json_number(json, "samples", input->counts->totals.data[(*counter)->index].samples);
 		json_open(json, "annotations", '[');
 		annotator.counter = (*counter)->index;
-		if (!err && input->pipeline) {
-			annotator.written_at = pipeline_info(input->pipeline)->written_at;
+		if (!err && input->pipeline)
 			err = write_annotations(self, &annotator);
-		}
 		json_close(json, ']');
 		json_close(json, '}');
 	}
@@ -175,13 +176,14 @@ static struct error *write_findings(struct html *self)
 	return err;
 }
 
+/* The command line is left out: arguments may be passwords. */
 static void write_machine(struct json *json, const struct capture_info *info)
 {
 	json_open(json, "machine", '{');
 	json_string(json, "host", info->hostname);
 	json_string(json, "arch", info->arch_name);
 	json_string(json, "kernel", info->os_release);
-	json_strings(json, "command", info->command_line.data, info->command_line.len);
+
 	json_close(json, '}');
 }
 
@@ -192,6 +194,7 @@ static struct error *write_profile(struct writer *out, const struct export_input
 
 	json_open(json, NULL, '{');
 	json_string(json, "title", input->title);
+	json_bool(json, "hasSources", input->with_sources && input->pipeline);
 	json_bool(json, "byPeriod", input->weight == WEIGHT_PERIOD);
 	write_costs(&self);
 	write_nodes(&self);

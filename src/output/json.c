@@ -129,9 +129,16 @@ void json_strings(struct json *json, const char *key, const char *const *values,
 	json_close(json, ']');
 }
 
+void json_candidates(struct json *json, const struct candidates *candidates)
+{
+	if (candidates)
+		json_strings(json, "candidates", candidates->names, candidates->listed);
+}
+
 void json_source_frame(struct json *json, const struct source_frame *frame)
 {
 	json_string(json, "symbol", frame->function);
+	json_candidates(json, frame->candidates);
 	json_string(json, "file", frame->file);
 	json_known_number(json, "line", frame->line);
 	json_bool(json, "inlined", frame->inlined);

@@ -35,6 +35,9 @@ void json_id(struct json *json, const char *key, int32_t value);
 
 void json_strings(struct json *json, const char *key, const char *const *values, size_t count);
 
+/* Writes nothing for NULL. */
+void json_candidates(struct json *json, const struct candidates *candidates);
+
 /* Its members: symbol, file, line and inlined. */
 void json_source_frame(struct json *json, const struct source_frame *frame);
 

@@ -150,10 +150,11 @@ static void write_sample(struct pprof *self, const struct stack *stack)
  */
 static uint64_t base_of(const struct dso *dso)
 {
-	const struct wanted *wanted = &dso->wanted;
+	const struct code_identity *identity = &dso->identity;
 
-	return wanted->kind == CODE_FILE || wanted->kind == CODE_VDSO
-		       ? wanted->start - min_u64(wanted->start, wanted->file_offset)
+	return identity->kind == CODE_FILE || identity->kind == CODE_VDSO
+		       ? identity->range.start -
+				 min_u64(identity->range.start, identity->range.file_offset)
 		       : 0;
 }
 
@@ -168,8 +169,9 @@ static void write_location(struct pprof *self, size_t number)
 	append_number(&self->message, LOCATION_ADDRESS, base_of(site->dso) + site->offset);
 	for (uint32_t i = 0; i < description->count; i++) {
 		const struct source_frame *frame = &description->frames[i];
-		uint32_t name = number_string(
-			self, label_of(frame->function, site->dso->wanted.path, &self->scratch));
+		uint32_t name =
+			number_string(self, label_of(shown_name(frame->function, frame->candidates),
+						     site->dso->identity.path, &self->scratch));
 
 		append_number(
 			&self->inner, LINE_FUNCTION,
@@ -187,9 +189,10 @@ static void write_mapping(struct pprof *self, size_t number, uint64_t last_offse
 
 	append_number(&self->message, MAPPING_ID, number + 1);
 	append_number(&self->message, MAPPING_START, base_of(dso));
-	append_number(&self->message, MAPPING_LIMIT,
-		      max_u64(dso->wanted.end, add_saturating(base_of(dso) + last_offset, 1)));
-	append_number(&self->message, MAPPING_PATH, number_string(self, dso->wanted.path));
+	append_number(
+		&self->message, MAPPING_LIMIT,
+		max_u64(dso->identity.range.end, add_saturating(base_of(dso) + last_offset, 1)));
+	append_number(&self->message, MAPPING_PATH, number_string(self, dso->identity.path));
 	append_number(&self->message, MAPPING_BUILD_ID,
 		      number_string(self, build_id_hex(dso_build_id(dso), hex)));
 	for (uint32_t field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
@@ -239,7 +242,7 @@ static void put_program_first(struct pprof *self)
 	vec_for_each(stack, &counts->stacks) {
 		const struct dso *dso = counts->sites.data[(*stack)->site_ids[0]]->dso;
 
-		if (dso->wanted.kind == CODE_FILE && !strstr(dso->name, ".so")) {
+		if (dso->identity.kind == CODE_FILE && !strstr(dso->name, ".so")) {
 			number_pointer(&self->mappings, dso);
 			return;
 		}

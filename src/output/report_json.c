@@ -44,8 +44,10 @@ static void write_keys(struct json *json, const struct report_options *options,
 		else if (!(BIT(key) & SAMPLE_KEYS) && place)
 			write_place_key(json, key, place);
 	}
-	if (place)
+	if (place) {
+		json_candidates(json, place->candidates);
 		json_bool(json, "inlined", place->is_inlined);
+	}
 }
 
 static void write_costs(struct json *json, struct cost self, struct cost total)

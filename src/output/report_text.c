@@ -20,7 +20,7 @@ static void format_id(struct text *cell, int32_t id)
 
 static void append_symbol(struct text *cell, const struct place *place)
 {
-	text_puts(cell, place->symbol);
+	text_puts(cell, shown_name(place->symbol, place->candidates));
 	if (place->is_inlined)
 		text_puts(cell, " (inlined)");
 }
@@ -41,7 +41,7 @@ const char *page_cell(struct page *page, enum key key, const struct origin *orig
 		return place->file ? source_base_name(place->file) : "[unknown]";
 	if (key == KEY_SRCLINE)
 		text_printf(cell, "%s:%" PRIu32, source_base_name(place->file), place->line);
-	else if (key == KEY_SYMBOL && !place->symbol)
+	else if (key == KEY_SYMBOL && !place->symbol && !place->candidates)
 		append_unnamed_label(cell, place->dso);
 	else if (key == KEY_SYMBOL)
 		append_symbol(cell, place);

@@ -10,7 +10,7 @@ void json_frame(struct json *json, const struct frame *frame, const struct sourc
 	const struct description *description = site_description(frame->site);
 
 	json_address(json, "ip", frame->ip);
-	json_string(json, "dso", frame->site->dso->wanted.path);
+	json_string(json, "dso", frame->site->dso->identity.path);
 	if (description->has_address)
 		json_address(json, "address", description->address + frame->is_return_address);
 	else

@@ -118,7 +118,7 @@ static void put_heading(struct writer *out, const struct script_options *options
 /* As in perf, an address in a mapped file is shown as the offset in that file. */
 static uint64_t address_in_stack(const struct frame *frame)
 {
-	enum code_kind kind = frame->site->dso->wanted.kind;
+	enum code_kind kind = frame->site->dso->identity.kind;
 
 	return kind == CODE_FILE || kind == CODE_VDSO
 		       ? frame->site->offset + frame->is_return_address
@@ -131,9 +131,10 @@ static void put_location(struct writer *out, const struct script_options *option
 {
 	put_hex(out, is_in_stack ? address_in_stack(frame) : frame->ip, ADDRESS_WIDTH);
 	if (shows(options, FIELD_SYM)) {
+		const char *name = shown_name(source->function, source->candidates);
+
 		put_char(out, ' ');
-		put_interned(out, options->plain,
-			     source->function ? source->function : "[unknown]");
+		put_interned(out, options->plain, name ? name : "[unknown]");
 	}
 	if (shows(options, FIELD_SYM) && shows(options, FIELD_SYMOFF) && source->function) {
 		put(out, "+0x");
@@ -145,7 +146,7 @@ static void put_location(struct writer *out, const struct script_options *option
 		put(out, " (inlined)");
 	} else if (shows(options, FIELD_DSO)) {
 		put(out, " (");
-		put_interned(out, options->plain, frame->site->dso->wanted.path);
+		put_interned(out, options->plain, frame->site->dso->identity.path);
 		put_char(out, ')');
 	}
 	if (shows(options, FIELD_SRCLINE) && source->file) {
@@ -181,7 +182,8 @@ static void put_lone_location(struct writer *out, const struct script_options *o
 	const struct description *description = site_description(frame->site);
 	struct source_frame source = description->frames[0];
 
-	source.function = description_symbol(description);
+	source.function = description_outermost(description)->function;
+	source.candidates = description_outermost(description)->candidates;
 	put_char(out, ' ');
 	put_location(out, options, frame, &source, false);
 }
@@ -189,10 +191,11 @@ static void put_lone_location(struct writer *out, const struct script_options *o
 void put_symbol_with_offset(struct writer *out, const struct frame *frame)
 {
 	const struct description *description = site_description(frame->site);
-	const char *symbol = description_symbol(description);
+	const struct source_frame *outermost = description_outermost(description);
+	const char *name = shown_name(outermost->function, outermost->candidates);
 
-	put_safe(out, symbol ? symbol : "[unknown]");
-	if (symbol) {
+	put_safe(out, name ? name : "[unknown]");
+	if (outermost->function) {
 		put(out, "+0x");
 		put_hex(out, description->symbol_offset, 0);
 	}
@@ -209,7 +212,7 @@ static void put_branch_end(struct writer *out, const struct script_options *opti
 	}
 	if (shows(options, FIELD_DSO)) {
 		put_char(out, '(');
-		put_safe(out, end->site->dso->wanted.path);
+		put_safe(out, end->site->dso->identity.path);
 		put_char(out, ')');
 	}
 	put_char(out, '/');

@@ -70,7 +70,9 @@ static void write_frames(struct speedscope *self)
 
 		json_break(json);
 		json_open(json, NULL, '{');
-		json_string(json, "name", label_of(place->symbol, place->dso, &self->scratch));
+		json_string(json, "name",
+			    label_of(shown_name(place->symbol, place->candidates), place->dso,
+				     &self->scratch));
 		json_string(json, "file", place->dso);
 		json_close(json, '}');
 	}

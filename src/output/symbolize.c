@@ -5,18 +5,11 @@
 #include "output/json.h"
 
 /* NULL if it cannot be had. */
-static const char *text_of(struct writer *out, struct source_cache *cache,
-			   const struct source_frame *frame)
+static const char *text_of(const struct source_cache *cache, const struct source_frame *frame)
 {
-	const struct source_file *file = NULL;
-	struct error *err = cache && frame->file ? sources_find(&cache->sources, cache->binary,
-								frame->file, &file)
-						 : NULL;
-
-	if (err)
-		writer_fail(out);
-	error_free(err);
-	return source_line(file, frame->line);
+	return cache ? source_line(sources_get(&cache->sources, cache->lookup, frame->file),
+				   frame->line)
+		     : NULL;
 }
 
 void write_description_text(struct writer *out, const struct description *description,
@@ -24,13 +17,14 @@ void write_description_text(struct writer *out, const struct description *descri
 {
 	for (uint32_t i = 0; i < description->count; i++) {
 		const struct source_frame *frame = &description->frames[i];
-		const char *text = text_of(out, sources, frame);
+		const char *name = shown_name(frame->function, frame->candidates);
+		const char *text = text_of(sources, frame);
 
 		if (i)
 			put(out, "  inlined into ");
 		else
 			put_format(out, "0x%" PRIx64 ": ", description->address);
-		put_safe(out, frame->function ? frame->function : "[unknown]");
+		put_safe(out, name ? name : "[unknown]");
 		if (frame->file) {
 			put(out, " at ");
 			put_safe(out, frame->file);
@@ -57,7 +51,7 @@ void write_description_json(struct writer *out, const struct description *descri
 		json_open(&json, NULL, '{');
 		json_source_frame(&json, frame);
 		if (sources)
-			json_string(&json, "text", text_of(out, sources, frame));
+			json_string(&json, "text", text_of(sources, frame));
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');

@@ -5,7 +5,7 @@
 #include "output/writer.h"
 
 struct source_cache {
-	struct binary *binary;
+	struct lookup *lookup;
 	struct sources sources;
 };
 

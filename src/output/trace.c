@@ -26,8 +26,8 @@ static void put_call(struct writer *out, const struct unwound *sample)
 {
 	const struct trace_note *note = &sample->event.sample.trace;
 	const struct frame *target = branch_ends(sample, 0) + 1;
-	const struct description *description = site_description(target->site);
-	const char *symbol = description_symbol(description);
+	const struct source_frame *callee = description_outermost(site_description(target->site));
+	const char *symbol = shown_name(callee->function, callee->candidates);
 
 	put_repeated(out, ' ', 2 * (size_t)min_u64(note->depth, DEEPEST_INDENT));
 	if (note->depth > DEEPEST_INDENT)

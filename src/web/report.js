@@ -273,17 +273,19 @@ function sourceRows(annotation) {
 }
 
 function source(fn) {
-  const annotation = profile.events[state.event].annotations.find(entry => entry.symbol === fn.name && entry.dso === fn.path);
+  const annotation = profile.events[state.event].annotations.find(entry => entry.dso === fn.path &&
+    (entry.candidates ? fn.name.startsWith(`${entry.symbol} (one of `) : entry.symbol === fn.name));
   return !annotation ? [] : [
-    element("h3", {}, state.threads ? "Source, in all threads" : "Source"),
+    element("h3", {}, (profile.hasSources ? "Source" : "Lines") + (state.threads ? ", in all threads" : "")),
     element("div", { class: "source", id: "source", tabindex: 0 }, element("table", {}, ...sourceRows(annotation))),
+    ...profile.hasSources ? [] : [element("p", { class: "faint" }, "perfsym export --sources adds their text.")],
   ];
 }
 
 function overview() {
   const hottest = functions.filter(fn => fn.self).sort((a, b) => b.self - a.self).slice(0, 12);
-  const { host, arch, kernel, command } = profile.machine || {};
-  const facts = [["Host", host], ["Architecture", arch], ["Kernel", kernel], ["Command", command && command.join(" ")]];
+  const { host, arch, kernel } = profile.machine || {};
+  const facts = [["Host", host], ["Architecture", arch], ["Kernel", kernel]];
   const keys = [["1 – 4", "Change the view"], ["/", "Search"], ["← ↑ ↓ →", "Move"], ["Enter", "Zoom in, or select"],
     ["Esc", "Zoom out"], ["t", "Light or dark"]];
   return [
@@ -294,6 +296,11 @@ function overview() {
     ...profile.machine ? [element("h3", {}, "Recording")] : [],
     element("dl", {}, ...facts.filter(([, value]) => value).flatMap(([name, value]) =>
       [element("dt", { class: "faint" }, name), element("dd", {}, value)])),
+    element("h3", {}, "What this page holds"),
+    element("p", { id: "contents", class: "faint" },
+      "The names of functions, threads and the machine, the paths of binaries and sources, and costs. " +
+      (profile.hasSources ? "The source text of the hottest functions. " : "No source text. ") +
+      "No arguments, environment or memory of any program."),
   ];
 }
 

@@ -78,7 +78,7 @@ name='.frames[0].symbol'
 	done
 }
 
-@test "a build id that arrives late in a pipe withdraws the names" {
+@test "a build id that arrives late in a pipe counts for all its samples, in every command" {
 	capture pipe=True <<-EOF
 		c.mmap(7, 0x401000, 0x1000, "/tmp/perfsym-demo/demo", offset=0x1000)
 		for _ in range(3):
@@ -87,7 +87,13 @@ name='.frames[0].symbol'
 		c.build_id("/tmp/perfsym-demo/demo", "1234")
 	EOF
 	same "$(perfsym report --json -q --symfs "$testdata/sysroot" | jq -c '[.events[0].rows[].symbol]')" "[null]"
-	same "$(samples "$name" --symfs "$testdata/sysroot")" "run run null"
+	same "$(samples "$name" --symfs "$testdata/sysroot")" "null null null"
+	for input in "-" "-S run -"; do
+		# shellcheck disable=SC2086 # an option and the input
+		lacks "$(perfsym script -q --symfs "$testdata/sysroot" $input < <(cat perf.data))" run
+		# shellcheck disable=SC2086
+		lacks "$(perfsym export -q --format folded --symfs "$testdata/sysroot" $input < <(cat perf.data))" run
+	done
 }
 
 @test "--symfs replaces the root" {

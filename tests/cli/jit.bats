@@ -21,14 +21,14 @@ map_capture() {
 	pid=$((5000000 + BASHPID))
 	printf '1000 20 JS:*one a@b.js:1\r\n\n0x1030 0X8 _Z3two\n1100 20 freed\n1110 10 newer' >"/tmp/perf-$pid.map"
 	map_capture "hostname='$(uname -n)', release='$(uname -r)'"
-	same "$(samples "$name")" "JS:*one a@b.js:1 null _Z3two null newer"
+	same "$(samples "$name")" "JS:*one a@b.js:1 null _Z3two freed null"
 	map_capture
 	same "$(samples "$name")" "null null null null null"
 	has "$(perfsym report 2>&1)" "the capture was not made on this machine"
 	mkdir -p root/tmp
 	mv "/tmp/perf-$pid.map" root/tmp
-	has "$(samples "$name" --symfs root)" newer
-	has "$(samples "$name" --debug-dir root)" newer
+	has "$(samples "$name" --symfs root)" freed
+	has "$(samples "$name" --debug-dir root)" freed
 }
 
 dump_capture() {
@@ -109,11 +109,19 @@ record_node() {
 	same "$(samples "$name" --debug-dir maps)" "parent child parent"
 }
 
-@test "an entry stays overwritten when the one that overwrote it goes too" {
+@test "an address that a map gives to several functions has no name, and the rest of each has" {
 	pid=7
-	printf '1110 10 oldest\n1100 100 middle\n1104 3 newest\n1000 40 apart\n' >perf-7.map
+	printf '%s\n' '1110 10 oldest' '1100 100 middle' '1104 3 newest' '1000 40 same' '1000 31 same' '1030 8 clipper' >perf-7.map
 	map_capture
-	same "$(samples "$name" --debug-dir .)" "apart apart apart newest null"
+	same "$(samples '.frames[0] | .symbol // (.candidates | join("|"))' --debug-dir .)" \
+		"same same clipper|same middle|newest middle|oldest"
+	run -0 perfsym report --debug-dir .
+	has "$output" "[one of 2 in perf-7.map]"
+	has "$output" "40% have a name"
+	has "$(perfsym script -q --debug-dir .)" "1104 [one of 2 in perf-7.map] ("
+	same "$(perfsym report --json --debug-dir . | jq -c '[.events[0].rows[] | select(.symbol == null) | .candidates]')" \
+		'[["clipper","same"],["middle","newest"],["middle","oldest"]]'
+	has "$(perfsym doctor --json --debug-dir . | jq -r '.images[0].cure')" "perf record -k mono"
 }
 
 @test "after exec, a child's code no longer goes by its parent's map" {
@@ -129,13 +137,14 @@ record_node() {
 	same "$(samples "$name" --debug-dir .)" "parents null"
 }
 
-@test "among thousands of functions, none has its name long before it was loaded" {
+@test "among thousands of functions, none has its name before it was loaded" {
 	capture <<-EOF
-		write_jitdump("jit-7.dump", *[(10, 0x100000 + 64 * i, 64, "early") for i in range(5000)], (10**9, 0x200000, 64, "late"))
+		write_jitdump("jit-7.dump", *[(10, 0x100000 + 64 * i, 64, "early") for i in range(5000)],
+		              (10**9 - 2, 0x280000, 64, "just in time"), (10**9, 0x200000, 64, "late"))
 		c.event(monotonic=True)
 		c.mmap(7, 0x100000, 0x200000, "//anon")
 		c.mmap(7, 0x700000, 4096, "/jit-7.dump")
-		for time in 10**6, 10**8, 10**9:
+		for time in 10**6, 10**9 - 1, 10**9:
 		    c.sample(7, 0x200000, time=time)
 	EOF
 	same "$(samples "$name")" "null null late"

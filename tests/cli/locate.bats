@@ -182,7 +182,8 @@ only_at() {
 	tar -cjf perf.data.tar.bz2 --transform "s,.*,${PWD#/}/app/$id/elf," app
 	same "$(found --debug-dir .)" "null -"
 	has "$(perfsym report 2>&1)" "it took the place of the file that ran"
-	same "$(found --symfs /)" "main names.c"
+	same "$(found --symfs /)" "null -"
+	lacks "$(perfsym doctor -q)" "trusts it"
 }
 
 @test "a file that is replaced under its build id is withdrawn safely, for any -j" {
@@ -198,20 +199,6 @@ only_at() {
 	perfsym script -j1 >by1
 	same "$(wc -l <by1)" 20000
 	perfsym script -j4 | cmp - by1
-}
-
-@test "the tarball of an earlier recording on this machine does not serve by path" {
-	build
-	tar -cjf perf.data.tar.bz2 --transform "s,.*,opt/app/$id/elf," app
-	capture "hostname='$(uname -n)', release='$(uname -r)'" <<-EOF
-		c.mmap(7, 0x10000, 0x10000, "/opt/app")
-		c.sample(7, 0x10000 + symbols_of("app")["main"])
-	EOF
-	touch -d '1 hour ago' perf.data.tar.bz2
-	same "$(found)" "null -"
-	has "$(perfsym report 2>&1)" "it is older than the capture"
-	touch -d '1 hour' perf.data.tar.bz2
-	same "$(found)" "main names.c"
 }
 
 @test "a file for a machine that perfsym has no table for does not name x86-64 code" {

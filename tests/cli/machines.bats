@@ -37,15 +37,17 @@ names() {
 	same "$(names)" "run schedule"
 }
 
-@test "without a build id a member serves by its path, if it is the only one" {
+@test "without a build id a member serves by its path, if the tarball was named and has only one" {
 	in_run
 	install -D "$demo_file" cache/opt/demo/1111111111111111
 	tar -C cache -cjf perf.data.tar.bz2 opt
-	same "$(names)" "run null"
+	same "$(names)" "null null"
+	has "$(perfsym report 2>&1)" "the tarball may be of another recording; --archive vouches for it"
+	same "$(names --archive perf.data.tar.bz2)" "run null"
 	cache_entry opt/demo 2222222222222222 elf "$demo_file"
 	tar -C cache -cjf perf.data.tar.bz2 opt
-	same "$(names)" "null null"
-	has "$(perfsym doctor)" "several builds of /opt/demo"
+	same "$(names --archive perf.data.tar.bz2)" "null null"
+	has "$(perfsym doctor --archive perf.data.tar.bz2)" "several builds of /opt/demo"
 }
 
 @test "a vdso without a build id comes from a tarball, or from a vdso.so" {
@@ -59,7 +61,7 @@ names() {
 	same "$(names) $(names --debug-dir files)" "null in_vdso"
 	cache_entry '[vdso]' 1111111111111111 vdso files/vdso.so
 	tar -C cache -cjf perf.data.tar.bz2 .
-	same "$(names)" in_vdso
+	same "$(names) $(names --archive perf.data.tar.bz2)" "null in_vdso"
 }
 
 @test "a bad tarball is an error if it was given, and a warning if it was found" {
@@ -139,11 +141,11 @@ names() {
 	has "$output" "its compressed data is corrupt"
 }
 
-# outputs CAPTURE [OPTION...]
+# outputs CAPTURE [OPTION...]. A bundle does not say how each frame was found.
 outputs() {
 	for command in "report -g" "report --sort srcline" "script --json" "export --format folded --no-inline"; do
 		# shellcheck disable=SC2086 # a command with its options
-		perfsym $command -q "$@"
+		perfsym $command -q "$@" | sed 's/, "via": "[a-z]*"//g'
 	done
 }
 
@@ -185,7 +187,7 @@ outputs() {
 }
 
 @test "a bundle of a Windows program has its debug file, and no image that was not sampled" {
-	perfsym archive --symfs "$testdata/sysroot" -o tiny.tar.zst "$testdata/tiny.data"
+	perfsym archive --drop-dumps --symfs "$testdata/sysroot" -o tiny.tar.zst "$testdata/tiny.data"
 	cmp <(outputs "$testdata/tiny.data" --symfs "$testdata/sysroot") <(outputs tiny.tar.zst --symfs .)
 	same "$(tar -tf tiny.tar.zst | xargs -n1 basename | xargs)" "MANIFEST perf.data tiny.exe tiny.debug"
 }

@@ -83,9 +83,10 @@ assert len(d.parse(sys.stdin).getElementsByTagName("script")) == 1'
 
 # bats test_tags=slow
 @test "the HTML report, by mouse and by keyboard" {
-	demo export -q --source-dir "$programs" -o out.html
+	demo export -q --sources --source-dir "$programs" -o out.html
 	in_browser out.html <<-'EOF'
 		assert "761 samples" in page.texts("#summary")[0]
+		assert "The source text of the hottest" in page.texts("#contents")[0]
 		page.click(".box", "shade_row")
 		assert "partition" not in page.texts(".box") and "mix" in page.texts(".box")
 		page.press(DOWN + ENTER)
