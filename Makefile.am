@@ -501,6 +501,10 @@ cli_tests = \
 	tests/cli/damage.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
+	tests/cli/evidence.bats \
+	tests/cli/sharing.bats \
+	tests/cli/output.bats \
+	tests/cli/sources.bats \
 	tests/cli/locate.bats \
 	tests/cli/machines.bats \
 	tests/cli/foreign.bats \
@@ -519,6 +523,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/arch.c \
 	tests/unit/base.c \
 	tests/unit/demangle.c \
+	tests/unit/evidence.c \
 	tests/unit/expression.c \
 	tests/unit/main.c \
 	tests/unit/output.c \

@@ -3,7 +3,8 @@
 load helpers
 
 teardown() {
-	[ -z "${server-}" ] || kill "$server"
+	# shellcheck disable=SC2086 # there may be two
+	[ -z "${server-}" ] || kill $server
 }
 
 free_port() {
@@ -100,4 +101,23 @@ serve() {
 	has "$output" "perfsym: downloading for"
 	has "$output" "debuginfod: no answer in time"
 	same "$(grep -c connection connections)" 1
+}
+
+@test "the path of a source goes only to a server that has the build" {
+	prepare
+	serve
+	other_port=$(free_port)
+	mkdir empty
+	python3 -u -m http.server -b 127.0.0.1 -d empty "$other_port" >/dev/null 2>other-requests 3>&- &
+	server="$server $!"
+	until_true python3 -c "import socket; socket.create_connection(('127.0.0.1', $other_port))"
+	address=$(nm served/app | awk '$3 == "main" { print $1 }')
+	touch -d '+1 minute' served/names.c # so that only a server's copy is shown
+
+	DEBUGINFOD_URLS=http://127.0.0.1:$other_port perfsym symbolize --source served/app "$address"
+	touch -r served/app served/names.c
+	mkdir moved && cp served/app moved && touch -d '-1 hour' moved/app
+	has "$(DEBUGINFOD_URLS="http://127.0.0.1:$other_port $url" perfsym symbolize --source moved/app "$address")" "    {"
+	has "$(cat other-requests)" "$id/debuginfo"
+	lacks "$(cat other-requests)" names.c
 }

@@ -149,3 +149,20 @@ needs_llvm() {
 	done
 	skip "LLVM 18 or later is not installed"
 }
+
+# two_builds [FLAG...]: ./first runs `ran`, and ./second runs `never_ran` at the same address.
+two_builds() {
+	needs_x86_64
+	cp "$programs/spin.c" .
+	gcc -O1 -g -no-pie -Wl,--build-id "$@" -o first "$PWD/spin.c"
+	gcc -O1 -g -no-pie -Wl,--build-id -DNAME=never_ran "$@" -o second "$PWD/spin.c"
+}
+
+# dump_capture PATH TEXT: a capture of one sample whose stack dump holds TEXT.
+dump_capture() {
+	capture <<-EOF
+		c.event("cpu-clock", "IP TID TIME PERIOD REGS_USER STACK_USER", regs_mask=0x1c0, dump_size=64)
+		c.sample(7, 0x1000, regs=[0, 0x7ff000, 0x1000], stack=b"$2".ljust(64))
+	EOF
+	[ "$1" = perf.data ] || mv perf.data "$1"
+}

@@ -31,7 +31,7 @@ map_capture() {
 	has "$(samples "$name" --debug-dir root)" freed
 }
 
-dump_capture() {
+jitdump_capture() {
 	capture <<-EOF
 		c.event(monotonic=$1)
 		write_jitdump("jit-7.dump", (100, 0x1000, 16, "first"), (100, 0x1100, 16, "steady"),
@@ -49,13 +49,13 @@ dump_capture() {
 }
 
 @test "a jitdump is followed in time" {
-	dump_capture True
+	jitdump_capture True
 	same "$(samples "$name")" "null first steady second steady"
 	same "$(perfsym report --json --sort dso | jq -c '[.events[0].rows[].dso]')" '["/tmp/perf-7.map"]'
 }
 
 @test "without a common clock, an address that was reused has no name" {
-	dump_capture False
+	jitdump_capture False
 	same "$(samples "$name")" "null null steady null steady"
 	has "$(perfsym report 2>&1)" "perf record -k mono"
 }
@@ -117,7 +117,7 @@ record_node() {
 		"same same clipper|same middle|newest middle|oldest"
 	run -0 perfsym report --debug-dir .
 	has "$output" "[one of 2 in perf-7.map]"
-	has "$output" "40% have a name"
+	has "$output" "40.0% have a name"
 	has "$(perfsym script -q --debug-dir .)" "1104 [one of 2 in perf-7.map] ("
 	same "$(perfsym report --json --debug-dir . | jq -c '[.events[0].rows[] | select(.symbol == null) | .candidates]')" \
 		'[["clipper","same"],["middle","newest"],["middle","oldest"]]'

@@ -72,7 +72,8 @@ def pprof(data):
 
 
 weights = collections.Counter()
-with open(sys.argv[2], "rb") as export:
-    for name, cost in globals()[sys.argv[1]](export.read()):
-        weights[name] += cost
-print(json.dumps(weights))
+if __name__ == "__main__":
+    with open(sys.argv[2], "rb") as export:
+        for name, cost in globals()[sys.argv[1]](export.read()):
+            weights[name] += cost
+    print(json.dumps(weights))

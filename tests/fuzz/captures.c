@@ -5,7 +5,7 @@
 
 #include "capture/sample.h"
 #include "fuzz.h"
-#include "profile/pipeline.h"
+#include "profile/rewriting.h"
 #include "trace/tracepoints.h"
 
 #define MOST_BATCHES 16 /* a few bytes of a trace may stand for any number of samples */
@@ -33,11 +33,32 @@ static struct error *read_samples(struct pipeline *pipeline)
 	return err;
 }
 
+static struct error *discard(struct sink *sink, struct span bytes)
+{
+	(void)sink, (void)bytes;
+	return NULL;
+}
+
+/* As if samples were left out, so that the other records are taken apart too. */
+static struct error *rewrite(struct pipeline *pipeline)
+{
+	struct rewriting rewriting = { 0 };
+	struct error *err = rewriter_create(pipeline_capture(pipeline), true, &rewriting.rewriter);
+
+	if (!err)
+		err = rewrite_samples(pipeline, &rewriting);
+	if (!err)
+		err = rewriter_finish(rewriting.rewriter, false, &(struct sink){ discard });
+	rewriter_destroy(rewriting.rewriter);
+	return err;
+}
+
 void fuzz_capture(struct span input)
 {
+	bool rewrites = input.size % 64 == 8;
 	const struct pipeline_options options = {
 		.locate = { .symfs = ".", .no_debuginfod = true },
-		.itrace = { .use = ITRACE_IF_ANY,
+		.itrace = { .use = rewrites ? ITRACE_NEVER : ITRACE_IF_ANY,
 			    .instructions = true,
 			    .branches = true,
 			    .stacks = true,
@@ -55,7 +76,7 @@ void fuzz_capture(struct span input)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 
 	struct error *err = pipeline_open(path, &options, &pipeline);
-	error_free(err ? err : read_samples(pipeline));
+	error_free(err ? err : (rewrites ? rewrite : read_samples)(pipeline));
 	pipeline_close(pipeline);
 	close(fd);
 }

@@ -55,8 +55,11 @@ void look_up_sources(struct image *image, const struct probes *probes)
 
 	string_pool_init(&strings);
 	error_free(image->ops->open_source_index(image, &naming, &own.companions, &index));
-	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0)
+	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0) {
 		error_free(index->look_up(index, probes->addresses[i], true, &frames));
+		if (frames.len && frames.data[0].file)
+			index->checksum_of(index, frames.data[0].file);
+	}
 	if (index)
 		index->destroy(index);
 	vec_free(&frames);

@@ -64,6 +64,8 @@ static void exercise(struct image *image, struct span stack)
 
 	read_symbols(image, &table);
 	read_sections(image);
+	image_fit(image,
+		  &(struct mapped_range){ 0x401000, 0x402000, 0x1000, .is_executable = true });
 
 	struct probes probes = probes_among(&table, image);
 	for (size_t i = 0; i < PROBES; i++)

@@ -34,3 +34,28 @@ TEST(symbols_nest_alias_and_leave_gaps)
 	assert_string_equal(name_at(&table, 60), "-");
 	symtab_deinit(&table);
 }
+
+TEST(each_entry_of_a_map_that_covers_an_address_is_a_rival)
+{
+	struct symbol symbols[200];
+	struct symtab table = { .reuses_addresses = true };
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++) {
+		symbols[i] = (struct symbol){ .start = next_random(&seed) % 1000, .name = "f" };
+		symbols[i].end = symbols[i].start + 1 + next_random(&seed) % 20;
+		assert_true(symtab_add(&table, symbols[i]));
+	}
+	assert_true(symtab_finish(&table));
+	for (uint64_t address = 0; address < 1100; address++) {
+		size_t covering = 0, found = 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
+			covering += symbols[i].start <= address && address < symbols[i].end;
+		for (const struct symbol *symbol = symtab_find(&table, address); symbol;
+		     symbol = symtab_next_rival(&table, symbol, address))
+			found++;
+		assert_int_equal(found, covering);
+	}
+	symtab_deinit(&table);
+}
