@@ -34,6 +34,16 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 	return (order ? order : strcmp(b->name, a->name)) > 0;
 }
 
+/* The last of the first `count` symbols that has not ended by `address`. */
+static uint32_t find_open(const struct symbol *symbols, size_t count, uint64_t address)
+{
+	uint32_t index = count ? (uint32_t)(count - 1) : NO_SYMBOL;
+
+	while (index != NO_SYMBOL && symbols[index].end <= address)
+		index = symbols[index].enclosing;
+	return index;
+}
+
 /* Whether `name` is `stem` with something put before it, as __libc_malloc and je_malloc are malloc.
  */
 static bool has_stem(const char *name, const char *stem)
@@ -45,20 +55,28 @@ static bool has_stem(const char *name, const char *stem)
 	       (length == stem_length || name[length - stem_length - 1] == '_');
 }
 
-/* The names that the C library has for its own use are all aliases. */
-static bool is_plain_function(const struct symbol *symbol)
+static bool is_strong(const struct symbol *symbol)
 {
 	return symbol->binding == BINDING_GLOBAL ||
 	       (symbol->binding == BINDING_LOCAL && symbol->name[0] != '_');
 }
 
+/* The symbols that start at one address. */
+struct alias_group {
+	struct symbol best;
+	size_t end;
+	bool has_reserved_name; /* as a C library gives to the functions that it makes aliases of */
+};
+
 /*
  * Nothing in a symbol table tells a folded function from an alias. But C++ and Rust have no aliases
- * to speak of, a compiler folds only local functions, and aliases tend to be weak or named alike.
+ * to speak of, a compiler folds only static functions, and aliases tend to be weak or named alike.
  */
 static bool is_folded_into(const struct symtab *table, const struct symbol *other,
-			   const struct symbol *best)
+			   const struct alias_group *group)
 {
+	const struct symbol *best = &group->best;
+
 	if (other->is_unsized != best->is_unsized || other->end != best->end || other->is_plt ||
 	    other->binding < BINDING_LOCAL || other->binding == BINDING_OLD_VERSION)
 		return false;
@@ -68,59 +86,65 @@ static bool is_folded_into(const struct symtab *table, const struct symbol *othe
 		return false;
 	if (is_mangled(other->name) && is_mangled(best->name))
 		return true;
-	return is_plain_function(other) && is_plain_function(best) &&
-	       (table->linker_folds || best->binding == BINDING_LOCAL);
+	return is_strong(other) && is_strong(best) &&
+	       (table->linker_folds ||
+		(best->binding == BINDING_LOCAL && !group->has_reserved_name));
 }
 
-/* Finds the end of the symbols that start where the one at `first` does. Returns the best of them.
- */
-static struct symbol find_best_alias(const struct symtab *table, size_t first, size_t *end_ret)
+static struct alias_group group_from(const struct symtab *table, size_t first)
 {
 	const struct symbol *symbols = table->symbols.data, *best = &symbols[first];
+	struct alias_group group = { .end = first + 1 };
 
-	for (*end_ret = first + 1; !table->reuses_addresses && *end_ret < table->symbols.len &&
-				   symbols[*end_ret].start == best->start;
-	     ++*end_ret) {
-		if (is_better_alias(&symbols[*end_ret], best))
-			best = &symbols[*end_ret];
+	for (; !table->reuses_addresses && group.end < table->symbols.len &&
+	       symbols[group.end].start == best->start;
+	     group.end++) {
+		group.has_reserved_name |=
+			best->name[0] == '_' || symbols[group.end].name[0] == '_';
+		if (is_better_alias(&symbols[group.end], best))
+			best = &symbols[group.end];
 	}
-	return *best;
+	group.best = *best;
+	return group;
 }
 
-/* The last of the first `count` symbols that has not ended by `address`. */
-static uint32_t find_open(const struct symbol *symbols, size_t count, uint64_t address)
+/* Puts the best of a group after its rivals, where a search finds it first. Returns how many are
+ * kept then. */
+static size_t keep_group(struct symtab *table, size_t kept, size_t first,
+			 const struct alias_group *group)
 {
-	uint32_t index = count ? (uint32_t)(count - 1) : NO_SYMBOL;
+	struct symbol *symbols = table->symbols.data;
+	size_t start = kept;
 
-	while (index != NO_SYMBOL && symbols[index].end <= address)
-		index = symbols[index].enclosing;
-	return index;
+	for (size_t i = first; i < group->end; i++) {
+		if (symbols[i].name != group->best.name &&
+		    is_folded_into(table, &symbols[i], group))
+			symbols[kept++] = symbols[i];
+	}
+	symbols[kept++] = group->best;
+	for (size_t i = start; i < kept; i++) {
+		symbols[i].enclosing = find_open(symbols, i, group->best.start);
+		if (group->best.is_unsized && group->end < table->symbols.len)
+			symbols[i].end = min_u64(group->best.end, symbols[group->end].start);
+	}
+	return kept;
 }
 
 bool symtab_finish(struct symtab *table)
 {
-	struct symbol *symbols = table->symbols.data;
 	size_t kept = 0;
 
 	if (!vec_sort_by_key(&table->symbols))
 		return false;
-	for (size_t first = 0, next; first < table->symbols.len; first = next) {
-		struct symbol best = find_best_alias(table, first, &next);
-		size_t group = kept;
+	for (size_t first = 0; first < table->symbols.len;) {
+		struct alias_group group = group_from(table, first);
+		bool is_label_in_function =
+			group.best.is_unsized &&
+			find_open(table->symbols.data, kept, group.best.start) != NO_SYMBOL;
 
-		if (best.is_unsized && find_open(symbols, kept, best.start) != NO_SYMBOL)
-			continue; /* a label inside a function */
-		for (size_t i = first; i < next; i++) {
-			if (symbols[i].name != best.name &&
-			    is_folded_into(table, &symbols[i], &best))
-				symbols[kept++] = symbols[i];
-		}
-		symbols[kept++] = best; /* last, where a search finds it first */
-		for (; group < kept; group++) {
-			symbols[group].enclosing = find_open(symbols, group, best.start);
-			if (best.is_unsized && next < table->symbols.len)
-				symbols[group].end = min_u64(best.end, symbols[next].start);
-		}
+		if (!is_label_in_function)
+			kept = keep_group(table, kept, first, &group);
+		first = group.end;
 	}
 	table->symbols.len = kept;
 	return true;

@@ -215,3 +215,17 @@ struct judgement weigh_evidence(const struct claim *claim, const struct image *i
 		return (struct judgement){ objection, 0 };
 	return weigh_layout(claim, image, file, provenance);
 }
+
+/* perf ends the kernel's mapping at _etext or _edata. Old versions went on up to the first module.
+ */
+bool contradicts_kernel(const struct recording *recording, struct kernel_marks marks)
+{
+	uint64_t size = recording->kernel_end - recording->reference_address,
+		 text_size = marks.text_end - marks.reference;
+	bool ends_at_symbol =
+		recording->reference_address && (recording->kernel_end + 1) % SMALLEST_PAGE > 1;
+
+	return ends_at_symbol && marks.text_end && size != text_size &&
+	       size != marks.data_end - marks.reference && size > text_size / 2 &&
+	       size < text_size + text_size / 4;
+}

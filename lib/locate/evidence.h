@@ -74,3 +74,11 @@ bool is_recorded_inode(const struct code_identity *code, const struct file_facts
  */
 bool disproves_build_id(const struct code_identity *code, const struct wall_clock *clock,
 			const struct file_facts *file);
+
+/* Where a list of symbols, or a vmlinux, has these. Each is 0 if it lacks it. */
+struct kernel_marks {
+	uint64_t reference, text_end, data_end;
+};
+
+/* Whether they are those of another build than the recorded kernel. */
+bool contradicts_kernel(const struct recording *recording, struct kernel_marks marks);

@@ -66,4 +66,5 @@ struct recording {
 	const char *release;
 	const char *reference_symbol; /* of the kernel, such as _text */
 	uint64_t reference_address;
+	uint64_t kernel_end; /* of its mapping */
 };

@@ -6,6 +6,7 @@
 #include "locate/host.h"
 #include "locate/search.h"
 
+#define OTHER_KERNEL "it is of another kernel: its code does not have the recorded size"
 #define MODULE_ALIGNMENT 4096
 #define KALLSYMS_LIMIT (256 * MIB)
 
@@ -88,6 +89,16 @@ static uint64_t slide_of(const struct recording *recording, const struct kallsym
 	return listed ? recording->reference_address - listed : 0;
 }
 
+static struct kernel_marks marks_of(const struct recording *recording,
+				    const struct kallsyms *kallsyms)
+{
+	if (!recording->reference_address)
+		return (struct kernel_marks){ 0 };
+	return (struct kernel_marks){ kallsyms_address_of(kallsyms, recording->reference_symbol),
+				      kallsyms_address_of(kallsyms, "_etext"),
+				      kallsyms_address_of(kallsyms, "_edata") };
+}
+
 /* `view` says which module, if any. The user has vouched for a list that `is_given`. */
 static void try_kallsyms(struct search *search, const char *path, const struct kallsyms *kallsyms,
 			 struct kallsyms_view view, bool is_given)
@@ -105,6 +116,11 @@ static void try_kallsyms(struct search *search, const char *path, const struct k
 		search_reject(search, path, VERDICT_REFUSED,
 			      "it lacks %s, which tells where the kernel was loaded",
 			      recording->reference_symbol);
+		return;
+	}
+	if (is_given && !view.module &&
+	    contradicts_kernel(recording, marks_of(recording, kallsyms))) {
+		search_reject(search, path, VERDICT_REFUSED, OTHER_KERNEL);
 		return;
 	}
 	view.slide = slide_of(recording, kallsyms);
@@ -231,6 +247,11 @@ static bool accepts_vmlinux(struct search *search, const struct candidate *candi
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     "the capture does not say where the kernel was loaded");
 	}
+	if (!search->build_id.size &&
+	    contradicts_kernel(recording, (struct kernel_marks){
+						  linked, image->ops->find_symbol(image, "_etext"),
+						  image->ops->find_symbol(image, "_edata") }))
+		return search_reject(search, candidate->path, VERDICT_REFUSED, OTHER_KERNEL);
 	lookup->is_kernel = true;
 	lookup->slide = recording->reference_address - linked;
 	return true;

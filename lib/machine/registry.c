@@ -172,6 +172,7 @@ static struct error *map_kernel(struct registry *registry, const struct map_even
 	if (!recording->reference_symbol)
 		return error_no_memory();
 	recording->reference_address = *symbol ? map->file_offset : 0;
+	recording->kernel_end = mapping->end;
 	if (map->build_id.size)
 		recording->kernel_id = map->build_id;
 	locator_set_recording(registry->context.locator, recording);

@@ -86,9 +86,59 @@ static bool end_image(const struct wine_process *process, size_t index)
 			 process->copied);
 }
 
+static bool map_code(const struct wine_process *process, const struct windows_image *image)
+{
+	const struct pe_layout *layout = image->dso->windows_layout;
+
+	if (!layout)
+		return space_map(process->space,
+				 (struct mapping){ image->base, image->end, 0, image->dso },
+				 process->copied);
+	vec_for_each(section, &layout->sections) {
+		uint64_t start = image->base + section->address;
+		struct mapping code = { start,
+					min_u64(start + round_to_pages(section->size), image->end),
+					section->address, image->dso };
+
+		if (section->is_code && !space_map(process->space, code, process->copied))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Unloading leaves no record, so new anonymous code inside a section may not be the image's. If it
+ * was only made writable for a moment, the whole section is mapped again afterwards.
+ */
+static bool review_anonymous_code(const struct wine_process *process,
+				  const struct windows_image *image, const struct map_event *map)
+{
+	const struct pe_layout *layout = image->dso->windows_layout;
+
+	for (size_t i = 0; layout && i < layout->sections.len; i++) {
+		const struct pe_section *section = &layout->sections.data[i];
+		uint64_t into = map->start - image->base - section->address;
+
+		if (!section->is_code || into >= section->size ||
+		    (i < 64 && (image->mapped_sections & BIT(i))))
+			continue;
+		if (!into)
+			return map_code(process, image);
+		return space_map(
+			process->space,
+			(struct mapping){
+				.start = map->start,
+				.end = min_u64(add_saturating(map->start, map->size), image->end) },
+			process->copied);
+	}
+	return true;
+}
+
 struct error *wine_review_map(const struct wine_process *process, const struct map_event *map,
 			      bool is_anonymous, bool *is_part_ret)
 {
+	bool is_new_code = is_anonymous && map->executable && !process->is_from_proc;
+
 	*is_part_ret = false;
 	for (size_t i = process->images->len; i--;) {
 		struct windows_image *image = &process->images->data[i];
@@ -112,28 +162,10 @@ struct error *wine_review_map(const struct wine_process *process, const struct m
 		}
 		if (is_gone && !end_image(process, i))
 			return error_no_memory();
+		if (!is_gone && is_new_code && !review_anonymous_code(process, image, map))
+			return error_no_memory();
 	}
 	return NULL;
-}
-
-static bool map_code(const struct wine_process *process, const struct windows_image *image)
-{
-	const struct pe_layout *layout = image->dso->windows_layout;
-
-	if (!layout)
-		return space_map(process->space,
-				 (struct mapping){ image->base, image->end, 0, image->dso },
-				 process->copied);
-	vec_for_each(section, &layout->sections) {
-		uint64_t start = image->base + section->address;
-		struct mapping code = { start,
-					min_u64(start + round_to_pages(section->size), image->end),
-					section->address, image->dso };
-
-		if (section->is_code && !space_map(process->space, code, process->copied))
-			return false;
-	}
-	return true;
 }
 
 static struct error *start_image(const struct wine_process *process, struct windows_image image)

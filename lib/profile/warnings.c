@@ -75,6 +75,15 @@ struct error *warn_about_source(struct warnings *warnings, const struct lookup *
 		       : NULL;
 }
 
+static bool is_given_kernel(const struct lookup *lookup, const char *path)
+{
+	const struct locate_options *options = locator_options(lookup->locator);
+
+	return !compare_strings(path, options->vmlinux) ||
+	       (lookup->identity && lookup->identity->kind == CODE_KERNEL &&
+		!compare_strings(path, options->kallsyms));
+}
+
 /* The one attempt to warn about, if any. A refusal matters only if no other file served. */
 static const struct attempt *worst_attempt(const struct lookup *lookup)
 {
@@ -86,8 +95,7 @@ static const struct attempt *worst_attempt(const struct lookup *lookup)
 					  : lookup->debug.image || attempt->role == ROLE_COMPANION;
 
 		if (attempt->verdict == VERDICT_DAMAGED ||
-		    (attempt->verdict == VERDICT_REFUSED &&
-		     !compare_strings(attempt->path, locator_options(lookup->locator)->vmlinux)))
+		    (attempt->verdict == VERDICT_REFUSED && is_given_kernel(lookup, attempt->path)))
 			return attempt;
 		if (!lesser && (attempt->verdict == VERDICT_LACKING ||
 				(attempt->verdict == VERDICT_REFUSED && !was_served)))

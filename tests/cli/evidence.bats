@@ -322,3 +322,32 @@ print(len(profile[3]), "mappings,", len(profile[4]), "locations")')" "2 mappings
 	same "$(samples '.frames[0].symbol' --symfs .)" "ran never_ran ran"
 	same "$(perfsym doctor --json --symfs . | jq -r '.images[].file' | sort | xargs)" "./copy ./first ./second"
 }
+
+@test "the kallsyms of a kernel whose code has another size is refused" {
+	capture <<-EOF
+		c.kernel_map(0xffff0000, 0x2010)
+		c.sample(7, 0xffff0110, mode=KERNEL)
+	EOF
+	for end in 2010 2050; do
+		printf '%s\n' 'eeee0000 T _text' 'eeee0100 T schedule' "eeee$end T _etext" >kallsyms
+		samples '.frames[0].symbol' --kallsyms kallsyms
+	done >names
+	same "$(xargs <names)" "schedule null"
+	has "$(perfsym report --kallsyms kallsyms 2>&1)" "kallsyms was not used: it is of another kernel"
+}
+
+@test "code that is generated where a DLL was is not credited to it, and a patched DLL keeps its names" {
+	needs_x86_64
+	echo '__asm__(".text; .globl start; start: .skip 0x30000, 0x90; ret");' >big.c
+	x86_64-w64-mingw32-gcc-win32 -nostdlib -Wl,-e,start -o big.exe big.c
+	capture <<-EOF
+		c.mmap(7, 0x140000000, 0x1000, "/big.exe")
+		c.mmap(7, 0x140001000, 0x31000, "//anon")
+		c.sample(7, 0x140010010)
+		c.mmap(7, 0x140010000, 0x1000, "//anon")
+		c.sample(7, 0x140010010), c.sample(7, 0x140020010)
+		c.mmap(7, 0x140001000, 0x31000, "//anon")
+		c.sample(7, 0x140010010)
+	EOF
+	same "$(samples '.frames[0].dso' --symfs .)" "/big.exe /tmp/perf-7.map /big.exe /big.exe"
+}
