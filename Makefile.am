@@ -447,7 +447,7 @@ libcommand_la_SOURCES = \
 	src/signals.c \
 	src/signals.h
 
-EXTRA_DIST = README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
+EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
 	tests/bench tests/cli tests/fuzz tests/programs
 
 # Those folders are copied whole, and from the build directory too.
@@ -459,7 +459,7 @@ dist-hook:
 
 man1_MANS = perfsym.1
 MOSTLYCLEANFILES = perfsym.1 perfsym-completion/perfsym
-doc_DATA = README.md
+doc_DATA = CHANGELOG.md README.md
 manualdir = $(docdir)/docs
 manual_DATA = $(srcdir)/docs/*.md docs/report.png
 examplesdir = $(manualdir)/examples
