@@ -16,7 +16,9 @@ struct symbol_reader {
 	const struct elf_image *image;
 	struct symtab *functions, *resolvers;
 	bool is_dynamic;
-	Elf_Data *versions; /* of .dynsym; may be NULL */
+	bool is_in_source_file; /* GNU ld lists what it has made local after a file without a name
+				 */
+	Elf_Data *versions;	/* of .dynsym; may be NULL */
 };
 
 bool elf_open_symbol_table(const struct elf_image *image, size_t index,
@@ -171,6 +173,8 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 		.name = stub ? stub + strlen(CALL_STUB_MARK) : name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
 		.is_unsized = !stored->st_size,
+		.is_static =
+			reader->is_in_source_file && GELF_ST_BIND(stored->st_info) == STB_LOCAL,
 		.is_thumb = start != elf_symbol_address(reader->image, stored),
 		.is_plt = stub,
 	};
@@ -194,6 +198,8 @@ static struct error *read_table(struct symbol_reader *reader, size_t section_ind
 	reader->is_dynamic = section->header.sh_type == SHT_DYNSYM;
 	reader->versions = reader->is_dynamic ? versions_of_exports(reader->image) : NULL;
 	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			reader->is_in_source_file = *name;
 		if (!add_symbol(reader, i, &symbol, name))
 			return error_no_memory();
 	}

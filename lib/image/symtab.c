@@ -61,22 +61,13 @@ static bool is_strong(const struct symbol *symbol)
 	       (symbol->binding == BINDING_LOCAL && symbol->name[0] != '_');
 }
 
-/* The symbols that start at one address. */
-struct alias_group {
-	struct symbol best;
-	size_t end;
-	bool has_reserved_name; /* as a C library gives to the functions that it makes aliases of */
-};
-
 /*
  * Nothing in a symbol table tells a folded function from an alias. But C++ and Rust have no aliases
  * to speak of, a compiler folds only static functions, and aliases tend to be weak or named alike.
  */
 static bool is_folded_into(const struct symtab *table, const struct symbol *other,
-			   const struct alias_group *group)
+			   const struct symbol *best)
 {
-	const struct symbol *best = &group->best;
-
 	if (other->is_unsized != best->is_unsized || other->end != best->end || other->is_plt ||
 	    other->binding < BINDING_LOCAL || other->binding == BINDING_OLD_VERSION)
 		return false;
@@ -87,9 +78,14 @@ static bool is_folded_into(const struct symtab *table, const struct symbol *othe
 	if (is_mangled(other->name) && is_mangled(best->name))
 		return true;
 	return is_strong(other) && is_strong(best) &&
-	       (table->linker_folds ||
-		(best->binding == BINDING_LOCAL && !group->has_reserved_name));
+	       (table->linker_folds || (best->is_static && other->is_static));
 }
+
+/* The symbols that start at one address. */
+struct alias_group {
+	struct symbol best;
+	size_t end;
+};
 
 static struct alias_group group_from(const struct symtab *table, size_t first)
 {
@@ -99,8 +95,6 @@ static struct alias_group group_from(const struct symtab *table, size_t first)
 	for (; !table->reuses_addresses && group.end < table->symbols.len &&
 	       symbols[group.end].start == best->start;
 	     group.end++) {
-		group.has_reserved_name |=
-			best->name[0] == '_' || symbols[group.end].name[0] == '_';
 		if (is_better_alias(&symbols[group.end], best))
 			best = &symbols[group.end];
 	}
@@ -118,7 +112,7 @@ static size_t keep_group(struct symtab *table, size_t kept, size_t first,
 
 	for (size_t i = first; i < group->end; i++) {
 		if (symbols[i].name != group->best.name &&
-		    is_folded_into(table, &symbols[i], group))
+		    is_folded_into(table, &symbols[i], &group->best))
 			symbols[kept++] = symbols[i];
 	}
 	symbols[kept++] = group->best;

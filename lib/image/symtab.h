@@ -21,6 +21,7 @@ struct symbol {
 	uint8_t binding;
 	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
 	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
+	bool is_static;	  /* within one source file, and not just hidden by the linker */
 	bool is_thumb;
 	bool is_distinct; /* it is known to be a function of its own, and no alias of another */
 	bool is_plt;	  /* a stub that jumps to the function of this name */
