@@ -7,7 +7,8 @@
 /* All that is known under one path. There are several dsos if the file was replaced meanwhile. */
 struct path_entry {
 	struct path_history history;
-	struct dso *dsos; /* the latest first */
+	struct dso *dsos;    /* the latest first */
+	struct table inodes; /* those of the dsos, so that a new file is not compared with each */
 };
 
 static const char *keep(struct registry *registry, const char *string)
@@ -48,8 +49,12 @@ void registry_deinit(struct registry *registry)
 	vec_for_each(dso, &registry->dsos)
 		dso_destroy(*dso);
 	vec_free(&registry->dsos);
-	table_for_each(slot, &registry->paths)
-		path_history_deinit(&((struct path_entry *)slot->item)->history);
+	table_for_each(slot, &registry->paths) {
+		struct path_entry *entry = slot->item;
+
+		path_history_deinit(&entry->history);
+		table_deinit(&entry->inodes);
+	}
 	table_deinit(&registry->paths);
 	arena_deinit(&registry->arena);
 }
@@ -88,6 +93,9 @@ static struct dso *find_dso(const struct path_entry *entry, const struct code_id
 {
 	struct dso *dso = entry->dsos;
 
+	if (identity->kind == CODE_FILE && !identity->id_is_certain &&
+	    !table_get(&entry->inodes, identity->file.inode))
+		return NULL;
 	while (dso && !is_same_code(dso, identity))
 		dso = dso->next_of_path;
 	return dso;
@@ -128,7 +136,8 @@ static struct error *find_or_add(struct registry *registry, struct code_identity
 		return err ? err : error_no_memory();
 	(*ret)->next_of_path = entry->dsos;
 	entry->dsos = *ret;
-	return NULL;
+	return error_unless_allocated(table_get(&entry->inodes, identity.file.inode) ||
+				      table_put(&entry->inodes, identity.file.inode, *ret));
 }
 
 bool is_anonymous_map(const struct map_event *map)

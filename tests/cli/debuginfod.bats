@@ -3,8 +3,9 @@
 load helpers
 
 teardown() {
-	# shellcheck disable=SC2086 # there may be two
-	[ -z "${server-}" ] || kill $server
+	for pid in ${server-} ${other_server-}; do
+		kill "$pid"
+	done
 }
 
 free_port() {
@@ -109,7 +110,7 @@ serve() {
 	other_port=$(free_port)
 	mkdir empty
 	python3 -u -m http.server -b 127.0.0.1 -d empty "$other_port" >/dev/null 2>other-requests 3>&- &
-	server="$server $!"
+	other_server=$!
 	until_true python3 -c "import socket; socket.create_connection(('127.0.0.1', $other_port))"
 	address=$(nm served/app | awk '$3 == "main" { print $1 }')
 	touch -d '+1 minute' served/names.c # so that only a server's copy is shown

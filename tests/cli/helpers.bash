@@ -49,6 +49,7 @@ lacks() {
 }
 
 # Runs the Python on standard input, with `c` as a new Capture(ARGUMENTS), and writes perf.data.
+# shellcheck disable=SC2120 # the tests pass the arguments
 capture() {
 	python3 -c "from perfdata import *
 c = Capture($*)

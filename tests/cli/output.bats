@@ -26,6 +26,7 @@ refused() {
 		refused $file "a recording" archive -o $file
 	done
 	refused monday.data "a recording" diff -o monday.data perf.data perf.data
+	# shellcheck disable=SC2094 # reading and writing one file is the mistake under test
 	run -2 perfsym export -o perf.data - <perf.data
 	run -2 perfsym export --format folded -o monday.data perf.data monday.data
 	grep -qa another perf.data
