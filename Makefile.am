@@ -227,6 +227,7 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
 	lib/locate/perf_archive.c \
+	lib/locate/perf_clock.c \
 	lib/locate/recorded_id.c \
 	lib/locate/search.c \
 	lib/locate/search.h \

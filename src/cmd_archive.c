@@ -136,6 +136,7 @@ struct error *run_archive(struct job *job)
 {
 	CLEANUP(packer_deinit) struct packer packer;
 	CLEANUP(spool_deinit) struct spool rewritten;
+	bool has_whole_stacks = !job->options.pipeline.max_frames;
 	struct error *err = choose_output(&job->options);
 
 	packer_init(&packer);
@@ -147,7 +148,7 @@ struct error *run_archive(struct job *job)
 	if (!err)
 		err = pack(job, &rewritten, &packer);
 	if (!err)
-		err = output_guard_check_bundle(&job->guard, &packer.files);
+		err = output_guard_check_bundle(&job->guard, &packer.files, has_whole_stacks);
 	if (!err)
 		err = output_guard_check_inputs(&job->guard);
 	if (!err)

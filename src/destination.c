@@ -112,6 +112,15 @@ static struct error *write_bytes(struct sink *sink, struct span bytes)
 	return err ? error_about(name_of(destination), err) : NULL;
 }
 
+/* A shell has made the file of a redirection readable for everyone. */
+static void make_private(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+		fchmod(fd, status.st_mode & S_IRWXU);
+}
+
 struct error *destination_open(struct destination *destination, const char *path, bool may_page)
 {
 	destination->path = path && !equals(path, "-") ? path : NULL;
@@ -120,6 +129,8 @@ struct error *destination_open(struct destination *destination, const char *path
 	struct error *err = destination->path ? open_file(destination, path, &fd) : NULL;
 	if (err)
 		return error_about(path, err);
+	if (destination->is_private && !destination->temporary_path)
+		make_private(fd);
 	writer_init(&destination->writer, fd);
 	destination->sink.write = write_bytes;
 	destination->style = style_of(fd);

@@ -73,7 +73,7 @@ static struct error *read_bundle(const char *path, struct bundle *bundle)
 }
 
 struct error *output_guard_check_bundle(const struct output_guard *guard,
-					const bundled_files *files)
+					const bundled_files *files, bool has_whole_stacks)
 {
 	CLEANUP(bundle_deinit) struct bundle old = { 0 };
 
@@ -86,11 +86,14 @@ struct error *output_guard_check_bundle(const struct output_guard *guard,
 	if (!old.files.len)
 		return refuse(guard, "a tarball that is no readable bundle", "");
 
-	const struct bundled_file *lost = manifest_find_lost(&old.files, files);
+	const struct bundled_file *lost = manifest_find_lost(&old.files, files, has_whole_stacks);
 	if (!lost)
 		return NULL;
 	if (lost->role == BUNDLED_CAPTURE_FILE)
-		return refuse(guard, "a bundle of another recording, or one with stack dumps", "");
+		return refuse(
+			guard,
+			"a bundle of another recording, or one with stack dumps or deeper stacks",
+			"");
 	return refuse(guard,
 		      "a bundle that has what the new one lacks: ", path_base(lost->member_name));
 }

@@ -30,4 +30,4 @@ struct error *output_guard_check_inputs(const struct output_guard *guard);
 
 /* Before a bundle with these files is written. */
 struct error *output_guard_check_bundle(const struct output_guard *guard,
-					const bundled_files *files);
+					const bundled_files *files, bool has_whole_stacks);

@@ -173,13 +173,15 @@ static bool has_later_list(const bundled_files *files, const struct bundled_file
 	return false;
 }
 
-const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new)
+const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new,
+					      bool has_whole_stacks)
 {
 	vec_for_each(file, old) {
 		if (!*file->member_name || has_hash(new, file->role, file->hash))
 			continue;
-		if (file->role == BUNDLED_CAPTURE_FILE ? !has_same_original(old, new)
-						       : !has_later_list(new, file))
+		if (file->role == BUNDLED_CAPTURE_FILE
+			    ? !has_whole_stacks || !has_same_original(old, new)
+			    : !has_later_list(new, file))
 			return file;
 	}
 	return NULL;

@@ -42,5 +42,9 @@ void manifest_format(const bundled_files *files, struct text *out);
 /* The strings of `files` point into `text`, which is changed. A harmed manifest lists none. */
 struct error *manifest_parse(char *text, bundled_files *files, bool *is_unharmed_ret);
 
-/* The first file of `old` that `new` has nothing in place of, or NULL. */
-const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new);
+/*
+ * The first file of `old` that `new` has nothing in place of, or NULL. `has_whole_stacks` says
+ * that no limit has cut those of `new`.
+ */
+const struct bundled_file *manifest_find_lost(const bundled_files *old, const bundled_files *new,
+					      bool has_whole_stacks);

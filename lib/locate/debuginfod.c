@@ -266,13 +266,10 @@ static struct error *find_servers(struct debuginfod *debuginfod, const struct lo
 	if (!text_string(&urls))
 		return error_no_memory();
 
-	bool is_known = (lookup->code.is_downloaded || lookup->debug.is_downloaded) &&
-			!strchr(urls.data, ' ');
 	for (char *url = strtok_r(urls.data, " ", &rest); url; url = strtok_r(NULL, " ", &rest)) {
-		bool knows = is_known;
+		bool knows = false;
 		struct error *err =
-			knows ? NULL
-			      : knows_build(debuginfod, url, &lookup->code.image->build_id, &knows);
+			knows_build(debuginfod, url, &lookup->code.image->build_id, &knows);
 
 		if (err)
 			return err;

@@ -25,8 +25,9 @@ const char *objection_text(enum objection objection)
 		[OBJECTION_NO_INODE] = NO_ID "no inode either",
 		[OBJECTION_OTHER_INODE] = NO_ID "this is not the file that ran: its inode differs",
 		[OBJECTION_MODIFIED] = NO_ID "it was modified after the capture mapped it",
-		[OBJECTION_UNDATED] =
-			NO_ID "it was overwritten at some time, perhaps after the recording",
+		[OBJECTION_CHANGED] =
+			NO_ID "it was modified, moved or linked after the capture mapped it",
+		[OBJECTION_UNDATED] = NO_ID "it was overwritten at some time, perhaps after it ran",
 		[OBJECTION_OTHER_MACHINE] = "the capture was not made on this machine",
 		[OBJECTION_OTHER_DUMP] =
 			"it is not the file that the process wrote: its inode differs",
@@ -86,6 +87,40 @@ static struct time_window mapping_time(const struct code_identity *code,
 	return window;
 }
 
+static bool is_first_writing(const struct file_facts *file, uint64_t written_at)
+{
+	return file->born_at && written_at <= file->born_at + FIRST_WRITING_TIME;
+}
+
+bool may_be_overwritten(const struct code_identity *code, const struct wall_clock *clock,
+			const struct file_facts *file)
+{
+	struct time_window mapped = wall_clock_at(clock, code->mapped_at);
+
+	return is_recorded_inode(code, file) && !time_window_is_narrow(mapped) &&
+	       file->written_at > mapped.earliest && file->written_at <= mapped.latest;
+}
+
+/* Whether nothing tells if a write, which is no later than the window, came before the mapping. */
+static bool is_undated(const struct file_facts *file, uint64_t written_at,
+		       struct time_window mapped)
+{
+	if (is_first_writing(file, written_at) || time_window_is_narrow(mapped))
+		return false;
+	return mapped.earliest ? written_at > mapped.earliest : !mapped.is_close;
+}
+
+/* Whether the recorded inode got other contents between its mapping and the `end` of perf. */
+static bool was_overwritten(const struct file_facts *file, struct time_window mapped, uint64_t end)
+{
+	/* A modification time from before the file's birth was set, by cp -p perhaps. */
+	uint64_t written_at =
+		file->modified_at < file->born_at ? file->written_at : file->modified_at;
+
+	return written_at <= end && (written_at > mapped.latest ||
+				     (mapped.earliest && is_undated(file, written_at, mapped)));
+}
+
 bool disproves_build_id(const struct code_identity *code, const struct wall_clock *clock,
 			const struct file_facts *file)
 {
@@ -94,8 +129,7 @@ bool disproves_build_id(const struct code_identity *code, const struct wall_cloc
 
 	uint64_t end = wall_clock_end(clock, code->mapped_at);
 	if (is_recorded_inode(code, file))
-		return file->modified_at > mapping_time(code, clock, file).latest &&
-		       file->modified_at <= end;
+		return was_overwritten(file, mapping_time(code, clock, file), end);
 	if (!wall_clock_is_local(clock, code->mapped_at))
 		return false;
 	if (!file->has_stable_inode)
@@ -114,11 +148,8 @@ static enum objection weigh_inode(const struct claim *claim, const struct file_f
 
 	struct time_window mapped = mapping_time(claim->code, claim->clock, file);
 	if (file->written_at > mapped.latest)
-		return OBJECTION_MODIFIED;
-	if (mapped.is_close ||
-	    (file->born_at && file->written_at <= file->born_at + FIRST_WRITING_TIME))
-		return OBJECTION_NONE;
-	return OBJECTION_UNDATED;
+		return file->modified_at > mapped.latest ? OBJECTION_MODIFIED : OBJECTION_CHANGED;
+	return is_undated(file, file->written_at, mapped) ? OBJECTION_UNDATED : OBJECTION_NONE;
 }
 
 static enum objection weigh_without_id(const struct claim *claim, const struct image *image,

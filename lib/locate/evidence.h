@@ -47,6 +47,7 @@ enum objection {
 	OBJECTION_NO_INODE,
 	OBJECTION_OTHER_INODE,
 	OBJECTION_MODIFIED,
+	OBJECTION_CHANGED,
 	OBJECTION_UNDATED,
 	OBJECTION_OTHER_MACHINE,
 	OBJECTION_OTHER_DUMP,
@@ -66,6 +67,10 @@ struct judgement weigh_evidence(const struct claim *claim, const struct image *i
 const char *objection_text(enum objection objection);
 
 bool is_recorded_inode(const struct code_identity *code, const struct file_facts *file);
+
+/* Whether it is that inode, and the clock cannot tell if its last write came before it ran. */
+bool may_be_overwritten(const struct code_identity *code, const struct wall_clock *clock,
+			const struct file_facts *file);
 
 /*
  * perf reads a build id from a path when it ends, and what lies there then need not be what ran.

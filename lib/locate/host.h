@@ -23,6 +23,9 @@ struct host_clocks host_clocks(const struct recording *recording);
 /* Brings the times up to date. */
 void host_read_clocks(struct host_clocks *clocks);
 
+/* 0 if this user may not record. It can take some milliseconds. */
+uint64_t host_read_perf_clock(void);
+
 /* Records why the file at `path`, which is of this machine's kernel, does not serve. */
 void refuse_host(struct search *search, const char *path, enum kinship kinship);
 

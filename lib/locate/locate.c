@@ -131,6 +131,25 @@ struct wall_clock locator_clock(struct locator *locator)
 	return clock;
 }
 
+struct wall_clock locator_clock_for(struct locator *locator, const struct code_identity *code,
+				    const struct file_facts *file)
+{
+	struct wall_clock clock = locator_clock(locator);
+
+	if (!clock.host.made_recording || !may_be_overwritten(code, &clock, file))
+		return clock;
+	pthread_mutex_lock(&locator->clocks_lock);
+	if (!locator->has_tried_perf_clock) {
+		locator->perf_clock.shown = host_read_perf_clock();
+		host_read_clocks(&clock.host);
+		locator->perf_clock.awake = clock.host.awake;
+	}
+	locator->has_tried_perf_clock = true;
+	clock.host.perf_clock = locator->perf_clock;
+	pthread_mutex_unlock(&locator->clocks_lock);
+	return clock;
+}
+
 uint64_t locator_recording_end(struct locator *locator)
 {
 	struct wall_clock clock = locator_clock(locator);

@@ -52,8 +52,8 @@ static struct error *ask_witness(struct lookup *lookup, const char *path, bool i
 	if (err || witness.fd < 0)
 		return err;
 
-	struct wall_clock clock = locator_clock(lookup->locator);
 	struct file_facts facts = facts_of(lookup->locator, &witness);
+	struct wall_clock clock = locator_clock_for(lookup->locator, code, &facts);
 	if (is_cached &&
 	    !is_file_that_perf_read(&witness, &facts, wall_clock_at(&clock, code->mapped_at)))
 		return NULL;
@@ -70,6 +70,7 @@ struct error *check_recorded_id(struct lookup *lookup)
 	const struct code_identity *code = lookup->identity;
 	const struct locator *locator = lookup->locator;
 	CLEANUP(text_deinit) struct text cached = { 0 };
+	char hex[BUILD_ID_HEX_SIZE];
 	bool is_settled = false;
 
 	if (!code->build_id.size || code->id_is_certain)
@@ -82,7 +83,9 @@ struct error *check_recorded_id(struct lookup *lookup)
 	struct error *err = ask_witness(lookup, lookup->recorded_path, false, &is_settled);
 	if (err || is_settled || !locator->cache)
 		return err;
-	append_cache_path(&cached, locator->cache, &code->build_id, "elf");
+	/* The entry under .build-id may be that of a copy, which perf read from another path. */
+	text_printf(&cached, "%s%s/%s/elf", locator->cache, lookup->recorded_path,
+		    build_id_hex(&code->build_id, hex));
 	return text_string(&cached) ? ask_witness(lookup, cached.data, true, &is_settled)
 				    : error_no_memory();
 }

@@ -83,9 +83,9 @@ void search_judge(struct search *search, const struct candidate *candidate)
 	struct wall_clock clock;
 
 	if (claim.code) {
-		clock = locator_clock(lookup->locator);
-		claim.clock = &clock;
 		facts = facts_of(lookup->locator, candidate);
+		clock = locator_clock_for(lookup->locator, claim.code, &facts);
+		claim.clock = &clock;
 	}
 
 	struct judgement judgement =

@@ -57,6 +57,8 @@ struct locator {
 	pthread_mutex_t clocks_lock;
 	bool has_clocks;
 	struct host_clocks clocks;
+	bool has_tried_perf_clock;
+	struct clock_reading perf_clock;
 
 	struct binary_cache binaries;
 };
@@ -106,6 +108,10 @@ static inline struct attempt_log *search_log(const struct search *search)
 /* locate.c */
 
 struct wall_clock locator_clock(struct locator *locator);
+
+/* The same, but more exact if it matters whether `file` was written before `code` was mapped. */
+struct wall_clock locator_clock_for(struct locator *locator, const struct code_identity *code,
+				    const struct file_facts *file);
 void locator_note_input(const struct locator *locator, const struct stat *file);
 
 /* file_facts.c */
@@ -245,7 +251,7 @@ struct error *locate_jit(struct lookup *lookup);
 /* Does nothing unless the binary is a PE that names a PDB. */
 void search_pdb(struct search *search);
 
-struct error *find_companion(struct companions *companions, const struct companion *identity,
+struct error *find_companion(struct companions *companions, const struct companion *wanted,
 			     struct image **ret);
 struct error *miss_companion(struct companions *companions, const char *what);
 

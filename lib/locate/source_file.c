@@ -12,7 +12,7 @@
 struct source_search {
 	const struct lookup *lookup;
 	struct checksum checksum;
-	uint64_t built_at; /* at the latest; 0 if unknown */
+	uint64_t built_at, recorded_at; /* at the latest; 0 if unknown */
 	bool ignores_case;
 	struct text path; /* of the next try */
 	struct source_text *found;
@@ -22,9 +22,10 @@ struct source_search {
 /* What speaks for a file, if the compiler stored no checksum. */
 enum source_tie {
 	TIE_NONE,
-	TIE_PLACE, /* it lies where the compiler read it, and must not have changed since */
-	TIE_USER,  /* --source-dir, which outweighs times: a fresh checkout has new ones */
-	TIE_WORD,  /* of a bundle or a server */
+	TIE_PLACE,    /* it lies where the compiler read it, and must not have changed since */
+	TIE_OWN_PATH, /* likewise, and it must not have been moved there after the recording */
+	TIE_USER,     /* --source-dir, which outweighs times: a fresh checkout has new ones */
+	TIE_WORD,     /* of a bundle or a server */
 };
 
 /* Gives the component from `start` to `end` the case of an entry of its directory. */
@@ -76,9 +77,11 @@ static enum source_doubt weigh_source(const struct source_search *search, enum s
 					(struct span){ (const uint8_t *)text->data, text->len })
 			       ? SOURCE_UNDOUBTED
 			       : SOURCE_OTHER_CHECKSUM;
-	if (tie == TIE_NONE || (tie == TIE_PLACE && !search->built_at))
+	if (tie >= TIE_USER)
+		return SOURCE_UNDOUBTED;
+	if (tie == TIE_NONE || !search->built_at)
 		return SOURCE_UNTIED;
-	return tie == TIE_PLACE && modified_at > search->built_at ? SOURCE_NEWER : SOURCE_UNDOUBTED;
+	return modified_at > search->built_at ? SOURCE_NEWER : SOURCE_UNDOUBTED;
 }
 
 /* Keeps the text that was just read, or else the gravest doubt so far. */
@@ -96,6 +99,17 @@ static void judge_source(struct source_search *search, enum source_tie tie, uint
 			  search->built_at && modified_at > search->built_at;
 }
 
+/* mv, cp -p and tar keep the modification time, but not that of the inode. */
+static uint64_t time_of_source(const struct source_search *search, enum source_tie tie,
+			       const struct stat *status)
+{
+	uint64_t changed_at = nanoseconds_of(status->st_ctim);
+
+	return tie == TIE_OWN_PATH && search->recorded_at && changed_at > search->recorded_at
+		       ? changed_at
+		       : file_modified_at(status);
+}
+
 static void read_source(struct source_search *search, enum source_tie tie)
 {
 	CLEANUP(file_close_at_exit) int fd = -1;
@@ -109,7 +123,7 @@ static void read_source(struct source_search *search, enum source_tie tie)
 		err = file_read_text(fd, MAX_SOURCE_SIZE, &search->found->contents);
 	if (!err) {
 		locator_note_input(search->lookup->locator, &status);
-		judge_source(search, tie, file_modified_at(&status));
+		judge_source(search, tie, time_of_source(search, tie, &status));
 	}
 	search->error = error_keep_fatal(err);
 }
@@ -124,13 +138,17 @@ static void try_source(struct source_search *search, enum source_tie tie)
 	text_clear(&search->path);
 }
 
-/* Under each --source-dir: the whole path, then less and less of its start. */
+static void try_mapped_path(struct source_search *search, const char *path)
+{
+	if (append_mapped_path(&search->path, search->lookup->locator->options, path))
+		try_source(search, TIE_PLACE);
+}
+
+/* The whole path, then less and less of its start. That may fit a namesake, so it comes last. */
 static void try_named_folders(struct source_search *search, const char *path)
 {
 	const struct locate_options *options = search->lookup->locator->options;
 
-	if (append_mapped_path(&search->path, options, path))
-		try_source(search, TIE_PLACE);
 	for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
 		vec_for_each(directory, &options->source_dirs) {
 			text_printf(&search->path, "%s/%s", *directory, tail);
@@ -146,7 +164,7 @@ static void try_own_path(struct source_search *search, const char *path)
 	const char *symfs = lookup->locator->options->symfs;
 	enum source_tie tie =
 		lookup->is_local && !lookup->debug.member && !lookup->debug.is_downloaded
-			? TIE_PLACE
+			? TIE_OWN_PATH
 			: TIE_NONE;
 
 	if (search->ignores_case && path[1] == ':')
@@ -199,6 +217,7 @@ struct error *locate_source(struct lookup *lookup, const char *path, struct sour
 	struct source_search search = { .lookup = lookup,
 					.checksum = binary_source_checksum(lookup->binary, path),
 					.built_at = build_time_of(lookup),
+					.recorded_at = locator_recording_end(lookup->locator),
 					.ignores_case = is_windows_path(path),
 					.found = ret };
 
@@ -210,8 +229,9 @@ struct error *locate_source(struct lookup *lookup, const char *path, struct sour
 		*backslash = '/';
 	search.error = read_bundled_source(lookup, path, &ret->contents);
 	judge_source(&search, TIE_WORD, 0);
-	try_named_folders(&search, unix_path.data);
+	try_mapped_path(&search, unix_path.data);
 	try_own_path(&search, unix_path.data);
+	try_named_folders(&search, unix_path.data);
 	try_server(&search, path);
 	text_deinit(&search.path);
 	return search.error;

@@ -4,6 +4,10 @@
 #define CLOCK_OFFSET (NS_PER_SECOND / 2)
 #define CLOCK_DRIFT 5000 /* one part in so many */
 
+/* What is left of that offset once perf's clock has been read: a tick of the times of files. */
+#define READING_ERROR (NS_PER_SECOND / 100)
+#define NARROW_WINDOW (NS_PER_SECOND / 10)
+
 /* perf may take this long after its last sample to read the build ids. */
 #define FINISHING_TIME (10 * NS_PER_SECOND)
 
@@ -44,20 +48,32 @@ static struct time_window window_by_file(const struct wall_clock *clock, uint64_
 	};
 }
 
+/* How long the machine had been awake when perf's clock showed `time`. */
+static struct time_window awake_at(const struct host_clocks *host, uint64_t time)
+{
+	const struct clock_reading *reading = &host->perf_clock;
+	uint64_t slack = CLOCK_OFFSET + time / CLOCK_DRIFT;
+
+	if (reading->shown) {
+		slack = READING_ERROR + subtract_saturating(reading->shown, time) / CLOCK_DRIFT;
+		time = subtract_saturating(time + reading->awake, reading->shown);
+	}
+	return (struct time_window){ subtract_saturating(time, slack), time + slack, true };
+}
+
 /* False if the time cannot be of this boot. */
 static bool window_by_boot(const struct wall_clock *clock, uint64_t time, struct time_window *ret)
 {
 	const struct host_clocks *host = &clock->host;
 	const struct recording *recording = clock->recording;
-	uint64_t slack = CLOCK_OFFSET + time / CLOCK_DRIFT;
-	struct time_window file = window_by_file(clock, time);
+	struct time_window file = window_by_file(clock, time), awake = awake_at(host, time);
 
 	if (!host->made_recording || host->has_rebooted || time < NS_PER_SECOND ||
-	    max_u64(time, recording->last_sample_time) > host->awake + slack)
+	    awake_at(host, max_u64(time, recording->last_sample_time)).earliest > host->awake)
 		return false;
 	*ret = (struct time_window){
-		max_u64(host->now - host->since_boot + time - slack, file.earliest),
-		min_u64(host->now - host->awake + time + slack, file.latest),
+		max_u64(host->now - host->since_boot + awake.earliest, file.earliest),
+		min_u64(host->now - host->awake + awake.latest, file.latest),
 		file.is_close || host->since_boot - host->awake < FINISHING_TIME,
 	};
 	return ret->earliest <= ret->latest;
@@ -70,9 +86,14 @@ struct time_window wall_clock_at(const struct wall_clock *clock, uint64_t time)
 
 	/* Another machine's idea of the date may be years off. */
 	if (time && clock->recording->has_clock_origin && clock->host.made_recording)
-		return (struct time_window){ subtract_saturating(stated, CLOCK_OFFSET), stated,
+		return (struct time_window){ subtract_saturating(stated, READING_ERROR), stated,
 					     true };
 	return window_by_boot(clock, time, &window) ? window : window_by_file(clock, time);
+}
+
+bool time_window_is_narrow(struct time_window window)
+{
+	return window.latest - window.earliest <= NARROW_WINDOW;
 }
 
 uint64_t wall_clock_end(const struct wall_clock *clock, uint64_t time)

@@ -12,13 +12,20 @@ struct time_window {
 	bool is_close; /* else `latest` may only be when the capture was copied */
 };
 
+/* What perf's clock showed at a known moment. Zeroed if it was not read. */
+struct clock_reading {
+	uint64_t shown;
+	uint64_t awake; /* as in struct host_clocks */
+};
+
 /* What this machine shows of itself. */
 struct host_clocks {
 	bool made_recording; /* as far as its name and its kernel tell */
 	bool has_rebooted;   /* surely, since then */
 	uint64_t now;
-	uint64_t since_boot,
-		awake; /* the latter stands still during a suspend, as perf's clock does */
+	uint64_t since_boot;
+	uint64_t awake; /* stands still during a suspend, as perf's clock does */
+	struct clock_reading perf_clock;
 };
 
 struct wall_clock {
@@ -28,6 +35,9 @@ struct wall_clock {
 
 /* When the capture's clock showed `time`; for 0, any time until its end. */
 struct time_window wall_clock_at(const struct wall_clock *clock, uint64_t time);
+
+/* Whether hardly a sample fits between its ends. */
+bool time_window_is_narrow(struct time_window window);
 
 /* By when perf had finished, if the recording went on until `time` at least. */
 uint64_t wall_clock_end(const struct wall_clock *clock, uint64_t time);

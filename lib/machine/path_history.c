@@ -41,6 +41,21 @@ bool path_history_add_file(struct path_history *history, const struct file_ident
 	return true;
 }
 
+bool path_history_add_task(struct path_history *history, const struct event *event)
+{
+	bool is_exit = event->kind == EVENT_EXIT;
+
+	if (is_exit && event->pid != event->tid) {
+		if (history->is_exiting)
+			*vec_last(&history->ends) = event->time;
+		return true;
+	}
+	if (event->kind != EVENT_FORK && !vec_push(&history->ends, event->time))
+		return false;
+	history->is_exiting = is_exit;
+	return true;
+}
+
 bool path_history_has_other(const struct path_history *history, const struct file_identity *file)
 {
 	const struct file_identity *latest = latest_of_device(history, file);

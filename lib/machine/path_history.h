@@ -13,6 +13,7 @@ struct path_history {
 	bool has_several_ids;		  /* as containers do; nothing says which is whose */
 	VEC(struct file_identity) latest; /* the last file that was mapped, of each device */
 	VEC(uint64_t) ends; /* the times of exit and exec of the processes with this pid */
+	bool is_exiting;    /* the main thread of the last one has gone, but others may run on */
 };
 
 void path_history_deinit(struct path_history *history);
@@ -25,6 +26,9 @@ void path_history_add_id(struct path_history *history, const struct build_id *id
 /* False if memory ran out. */
 MUST_CHECK bool path_history_add_file(struct path_history *history,
 				      const struct file_identity *file);
+
+/* For a perf map: a fork, an exec or an exit in its process. False if memory ran out. */
+MUST_CHECK bool path_history_add_task(struct path_history *history, const struct event *event);
 
 /* Whether `file` is not the last one of its device. */
 bool path_history_has_other(const struct path_history *history, const struct file_identity *file);

@@ -352,10 +352,15 @@ static bool is_kernel_id(const struct recorded_build_id *recorded)
 	       (recorded->kernel && strstr(path_base(recorded->path), "vmlinu"));
 }
 
-static bool ends_program(const struct event *event)
+static bool may_end_program(const struct event *event)
 {
-	return event->time && event->pid == event->tid &&
+	return event->time &&
 	       (event->kind == EVENT_EXIT || (event->kind == EVENT_COMM && event->comm.exec));
+}
+
+static bool starts_process(const struct event *event)
+{
+	return event->kind == EVENT_FORK && event->pid == event->tid;
 }
 
 /* Data matters too: it may be all that shows a new file at the path. */
@@ -383,9 +388,12 @@ static struct error *add_to_history(struct registry *registry, const struct even
 		*ret = registry_may_withdraw(registry, event) ? entry : NULL;
 		return error_unless_allocated(
 			entry && path_history_add_file(&entry->history, &event->map.file));
-	} else if (ends_program(event)) {
-		*ret = entry_for(registry, perf_map_path(registry, event->pid));
-		return error_unless_allocated(*ret && vec_push(&(*ret)->history.ends, event->time));
+	} else if (may_end_program(event) || starts_process(event)) {
+		struct path_entry *entry = entry_for(registry, perf_map_path(registry, event->pid));
+
+		*ret = may_end_program(event) ? entry : NULL;
+		return error_unless_allocated(entry &&
+					      path_history_add_task(&entry->history, event));
 	}
 	return NULL;
 }
@@ -423,7 +431,7 @@ struct error *registry_learn(struct registry *registry, const struct event *even
 
 	for (struct dso *dso = entry ? entry->dsos : NULL; !err && dso; dso = dso->next_of_path) {
 		/* A capture is free to list a build id for the path of a perf map. */
-		if (is_anonymous_code(dso->identity.kind) == ends_program(event))
+		if (is_anonymous_code(dso->identity.kind) == may_end_program(event))
 			err = correct(registry, entry, dso);
 	}
 	return err;

@@ -120,5 +120,9 @@ serve() {
 	mkdir moved && cp served/app moved && touch -d '-1 hour' moved/app
 	has "$(DEBUGINFOD_URLS="http://127.0.0.1:$other_port $url" perfsym symbolize --source moved/app "$address")" "    {"
 	has "$(cat other-requests)" "$id/debuginfo"
+	# The client's cache has the build now, which says nothing about the next server.
+	strip -o moved/app served/app
+	DEBUGINFOD_URLS=$url perfsym symbolize moved/app "$address"
+	DEBUGINFOD_URLS=http://127.0.0.1:$other_port perfsym symbolize --source moved/app "$address"
 	lacks "$(cat other-requests)" names.c
 }

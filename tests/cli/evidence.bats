@@ -351,3 +351,28 @@ print(len(profile[3]), "mappings,", len(profile[4]), "locations")')" "2 mappings
 	EOF
 	same "$(samples '.frames[0].dso' --symfs .)" "/big.exe /tmp/perf-7.map /big.exe /big.exe"
 }
+
+@test "a write just before the program runs keeps its names, and one just after it does not" {
+	needs_recording
+	two_builds
+	cp second app
+	sleep 1.1 # so that it is no new file
+	cp first app
+	record -o - -- ./app >stream
+	same "$(verdict piped:stream)" ran
+	record -o - -- sh -c './app; cp second app' >stream
+	same "$(verdict piped:stream)" none
+	record -- sh -c 'cp first app; ./app'
+	same "$(verdict perf.data)" ran
+	record -- sh -c './app; cp second app'
+	same "$(verdict perf.data)" none
+}
+
+@test "a copy of a program keeps its names when it is removed" {
+	needs_recording
+	two_builds
+	cp first copy
+	record_and_cache -- sh -c './first; ./copy'
+	rm copy
+	same "$(verdict perf.data -d copy)" ran
+}

@@ -126,3 +126,15 @@ load helpers
 		same "$(grep -al MADE-UP whole.data small.data) $(samples .pid small.data)" "whole.data 7"
 	done
 }
+
+@test "private output is private through a redirection too, and shorter stacks replace no bundle" {
+	needs_recording
+	two_builds
+	record --call-graph dwarf -- ./first
+	umask 022
+	perfsym export -q --format html --sources >page.html
+	same "$(stat -c %a page.html)" 600
+	perfsym archive -q
+	run -2 perfsym archive --max-stack 1
+	has "$output" "deeper stacks"
+}

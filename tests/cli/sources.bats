@@ -106,3 +106,17 @@ edit() {
 		same "$(perfsym annotate --json $input | jq -r '.functions[] | .symbol, .lines[0].text[:7]' | xargs)" "one int one two int two"
 	done
 }
+
+@test "an older text that is moved into place after the recording is left out" {
+	build gcc -g
+	cp work/spin.c older.c && edit older.c && touch -d '-1 hour' older.c
+	sleep 0.1
+	mv older.c work/spin.c
+	same "$(text)" null
+}
+
+@test "a source in its own place goes before a namesake under --source-dir" {
+	build gcc -g
+	mkdir other && cp work/spin.c other && edit other/spin.c
+	same "$(text --source-dir other)" "$compiled"
+}

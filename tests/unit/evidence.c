@@ -18,10 +18,10 @@ static const struct recording copy = { .created_at = BOOT + SECONDS(400),
 				       .written_at = BOOT + SECONDS(400) };
 static const struct recording piped;
 
-static const struct host_clocks same_boot = { true, false, BOOT + SECONDS(500), SECONDS(500),
-					      SECONDS(500) };
-static const struct host_clocks later_boot = { true, true, BOOT + SECONDS(500), SECONDS(200),
-					       SECONDS(200) };
+static const struct host_clocks same_boot = { true,	    false,	  BOOT + SECONDS(500),
+					      SECONDS(500), SECONDS(500), { 0 } };
+static const struct host_clocks later_boot = { true,	     true,	   BOOT + SECONDS(500),
+					       SECONDS(200), SECONDS(200), { 0 } };
 static const struct host_clocks elsewhere = { .now = BOOT + SECONDS(500) };
 
 static const struct code_identity mapped = { .file = { 8, 1, 42, 7 }, .mapped_at = SECONDS(102) };
@@ -137,4 +137,18 @@ TEST(the_map_of_a_process_that_was_attached_to_may_be_as_old_as_the_boot)
 	file.modified_at = BOOT - SECONDS(60);
 	assert_int_equal(weigh_evidence(&claim, &perf_map, &file, FROM_RECORDED_PATH).objection,
 			 OBJECTION_EARLIER_PROCESS);
+}
+
+TEST(a_write_at_about_the_time_of_the_mapping_needs_a_reading_of_perfs_clock)
+{
+	struct file_facts before = file_with(42, 50, 102), after = before;
+	struct host_clocks host = same_boot;
+
+	before.written_at = before.modified_at -= SECONDS(1) / 4;
+	after.written_at = after.modified_at += SECONDS(1) / 4;
+	assert_int_equal(objection_to(before, &piped, host), OBJECTION_UNDATED);
+	assert_int_equal(objection_to(after, &piped, host), OBJECTION_UNDATED);
+	host.perf_clock = (struct clock_reading){ SECONDS(500), SECONDS(500) };
+	assert_int_equal(objection_to(before, &piped, host), OBJECTION_NONE);
+	assert_int_equal(objection_to(after, &piped, host), OBJECTION_MODIFIED);
 }
