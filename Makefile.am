@@ -12,7 +12,7 @@ noinst_LTLIBRARIES = libperfsym-core.la libcommand.la
 # lib cannot see the headers of src.
 command_cppflags = $(AM_CPPFLAGS) -iquote $(srcdir)/src
 
-perfsym_SOURCES = src/main.c
+perfsym_SOURCES = src/cmd/main.c
 perfsym_CPPFLAGS = $(command_cppflags)
 perfsym_LDADD = libcommand.la libperfsym-core.la
 
@@ -44,14 +44,14 @@ libperfsym_core_la_SOURCES = \
 	lib/arch/x86_64.c \
 	lib/archive/bundle.c \
 	lib/archive/bundle.h \
-	lib/archive/feed.c \
-	lib/archive/feed.h \
+	lib/archive/bundle_writer.c \
+	lib/archive/bundle_writer.h \
 	lib/archive/manifest.c \
 	lib/archive/manifest.h \
-	lib/archive/packer.c \
-	lib/archive/packer.h \
 	lib/archive/tarball.c \
 	lib/archive/tarball.h \
+	lib/archive/unpacker.c \
+	lib/archive/unpacker.h \
 	lib/base/arena.c \
 	lib/base/arena.h \
 	lib/base/build_id.c \
@@ -68,6 +68,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/hash.h \
 	lib/base/intern.c \
 	lib/base/intern.h \
+	lib/base/lines.c \
+	lib/base/lines.h \
 	lib/base/numbering.c \
 	lib/base/numbering.h \
 	lib/base/pages.c \
@@ -90,6 +92,13 @@ libperfsym_core_la_SOURCES = \
 	lib/base/util.h \
 	lib/base/vec.c \
 	lib/base/vec.h \
+	lib/binary/assembly.c \
+	lib/binary/assembly.h \
+	lib/binary/attempt.c \
+	lib/binary/attempt.h \
+	lib/binary/binary.c \
+	lib/binary/binary.h \
+	lib/binary/describe.c \
 	lib/capture/attr.c \
 	lib/capture/attr.h \
 	lib/capture/attr_name.c \
@@ -111,13 +120,15 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/info.h \
 	lib/capture/input.c \
 	lib/capture/input.h \
-	lib/capture/keeper.h \
 	lib/capture/merge.c \
 	lib/capture/merge.h \
 	lib/capture/metadata.c \
 	lib/capture/metadata.h \
 	lib/capture/order.c \
 	lib/capture/order.h \
+	lib/capture/raw_record_sink.h \
+	lib/capture/record_reader.c \
+	lib/capture/record_reader.h \
 	lib/capture/redaction.c \
 	lib/capture/redaction.h \
 	lib/capture/resync.c \
@@ -129,8 +140,6 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/sample.c \
 	lib/capture/sample.h \
 	lib/capture/simpleperf.c \
-	lib/capture/source.c \
-	lib/capture/source.h \
 	lib/capture/stored_kind.c \
 	lib/capture/stored_kind.h \
 	lib/capture/stream.c \
@@ -139,75 +148,71 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/trace_data.h \
 	lib/capture/trace_setup.c \
 	lib/capture/tracing_data.c \
-	lib/image/cfi_check.c \
-	lib/image/cfi_check.h \
-	lib/image/cfi_table.c \
-	lib/image/cfi_table.h \
-	lib/image/checksum.c \
-	lib/image/checksum.h \
-	lib/image/demangle.c \
-	lib/image/demangle.h \
-	lib/image/demangle_msvc.c \
-	lib/image/disassembler.c \
-	lib/image/disassembler.h \
-	lib/image/dwarf.h \
-	lib/image/dwarf_checksum.c \
-	lib/image/dwarf_file.c \
-	lib/image/dwarf_file.h \
-	lib/image/dwarf_index.c \
-	lib/image/dwarf_index.h \
-	lib/image/dwarf_names.c \
-	lib/image/dwarf_split.c \
-	lib/image/dwarf_unit.c \
-	lib/image/elf.c \
-	lib/image/elf.h \
-	lib/image/elf_fit.c \
-	lib/image/elf_layout.c \
-	lib/image/elf_plt.c \
-	lib/image/elf_sections.c \
-	lib/image/elf_symbols.c \
-	lib/image/extent.c \
-	lib/image/extent.h \
-	lib/image/image.c \
-	lib/image/image.h \
-	lib/image/jit.c \
-	lib/image/jit.h \
-	lib/image/kallsyms.c \
-	lib/image/kallsyms.h \
-	lib/image/libbfd.c \
-	lib/image/libbfd.h \
-	lib/image/lines.c \
-	lib/image/lines.h \
-	lib/image/listed.c \
-	lib/image/listed.h \
-	lib/image/mapped_range.h \
-	lib/image/pdb.c \
-	lib/image/pdb.h \
-	lib/image/pdb_index.c \
-	lib/image/pdb_inline.c \
-	lib/image/pdb_inline.h \
-	lib/image/pdb_symbols.c \
-	lib/image/pdb_types.c \
-	lib/image/pe.c \
-	lib/image/pe.h \
-	lib/image/pe_functions.c \
-	lib/image/pe_symbols.c \
-	lib/image/source.h \
-	lib/image/symtab.c \
-	lib/image/symtab.h \
-	lib/locate/attempt.c \
-	lib/locate/attempt.h \
-	lib/locate/binary.c \
-	lib/locate/binary.h \
+	lib/debuginfo/checksum.c \
+	lib/debuginfo/checksum.h \
+	lib/debuginfo/demangle.c \
+	lib/debuginfo/demangle.h \
+	lib/debuginfo/demangle_msvc.c \
+	lib/debuginfo/dwarf/dwarf.h \
+	lib/debuginfo/dwarf/dwarf_index.c \
+	lib/debuginfo/dwarf/dwarf_index.h \
+	lib/debuginfo/dwarf/dwarf_line_header.c \
+	lib/debuginfo/dwarf/dwarf_names.c \
+	lib/debuginfo/dwarf/dwarf_split.c \
+	lib/debuginfo/dwarf/dwarf_unit.c \
+	lib/debuginfo/pdb/pdb_index.c \
+	lib/debuginfo/pdb/pdb_index.h \
+	lib/debuginfo/pdb/pdb_inline.c \
+	lib/debuginfo/pdb/pdb_inline.h \
+	lib/debuginfo/pdb/pdb_types.c \
+	lib/debuginfo/source_index.c \
+	lib/debuginfo/source_index.h \
+	lib/disasm/disassembler.c \
+	lib/disasm/disassembler.h \
+	lib/disasm/extent.c \
+	lib/disasm/extent.h \
+	lib/disasm/libbfd.c \
+	lib/disasm/libbfd.h \
+	lib/format/dwarf/cfi_check.c \
+	lib/format/dwarf/cfi_check.h \
+	lib/format/dwarf/cfi_table.c \
+	lib/format/dwarf/cfi_table.h \
+	lib/format/dwarf/dwarf_file.c \
+	lib/format/dwarf/dwarf_file.h \
+	lib/format/elf/elf.c \
+	lib/format/elf/elf.h \
+	lib/format/elf/elf_fit.c \
+	lib/format/elf/elf_layout.c \
+	lib/format/elf/elf_plt.c \
+	lib/format/elf/elf_sections.c \
+	lib/format/elf/elf_symbols.c \
+	lib/format/image.c \
+	lib/format/image.h \
+	lib/format/jit/jit.c \
+	lib/format/jit/jit.h \
+	lib/format/kernel/kallsyms.c \
+	lib/format/kernel/kallsyms.h \
+	lib/format/mapped_range.h \
+	lib/format/pe/pdb.c \
+	lib/format/pe/pdb.h \
+	lib/format/pe/pdb_symbols.c \
+	lib/format/pe/pe.c \
+	lib/format/pe/pe.h \
+	lib/format/pe/pe_functions.c \
+	lib/format/pe/pe_symbols.c \
+	lib/format/symbol_list_image.c \
+	lib/format/symbol_list_image.h \
+	lib/format/symtab.c \
+	lib/format/symtab.h \
 	lib/locate/binary_cache.c \
 	lib/locate/binary_cache.h \
+	lib/locate/bundle_files.c \
 	lib/locate/bundled.c \
 	lib/locate/by_id.c \
 	lib/locate/code_file.c \
 	lib/locate/companion.c \
 	lib/locate/debug_file.c \
 	lib/locate/debuginfod.c \
-	lib/locate/describe.c \
 	lib/locate/embedded.c \
 	lib/locate/evidence.c \
 	lib/locate/evidence.h \
@@ -222,7 +227,6 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/locate.h \
 	lib/locate/lookup.c \
 	lib/locate/lookup.h \
-	lib/locate/pack.c \
 	lib/locate/paths.c \
 	lib/locate/paths.h \
 	lib/locate/pdb_file.c \
@@ -259,68 +263,66 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/threads.h \
 	lib/machine/wine.c \
 	lib/machine/wine.h \
-	lib/profile/annotation.c \
-	lib/profile/annotation.h \
-	lib/profile/assembly.c \
-	lib/profile/assembly.h \
-	lib/profile/batch.c \
-	lib/profile/batch.h \
-	lib/profile/branches.c \
-	lib/profile/branches.h \
-	lib/profile/counts.c \
-	lib/profile/counts.h \
-	lib/profile/diagnosis.c \
-	lib/profile/diagnosis.h \
-	lib/profile/difference.c \
-	lib/profile/difference.h \
-	lib/profile/dso_task.c \
-	lib/profile/dso_task.h \
-	lib/profile/filter.c \
-	lib/profile/filter.h \
-	lib/profile/foresight.c \
-	lib/profile/foresight.h \
-	lib/profile/functions.c \
-	lib/profile/functions.h \
-	lib/profile/intake.c \
-	lib/profile/intake.h \
 	lib/profile/merger.c \
 	lib/profile/merger.h \
-	lib/profile/off_cpu.c \
-	lib/profile/off_cpu.h \
-	lib/profile/packing.c \
-	lib/profile/packing.h \
-	lib/profile/pipeline.c \
-	lib/profile/pipeline.h \
-	lib/profile/places.c \
-	lib/profile/places.h \
-	lib/profile/repair.c \
-	lib/profile/repair.h \
-	lib/profile/repeats.c \
-	lib/profile/repeats.h \
-	lib/profile/rewriting.c \
-	lib/profile/rewriting.h \
-	lib/profile/rows.c \
-	lib/profile/rows.h \
-	lib/profile/stack.c \
-	lib/profile/stack.h \
-	lib/profile/stitch.c \
-	lib/profile/stitch.h \
-	lib/profile/survey.c \
-	lib/profile/survey.h \
-	lib/profile/tree.c \
-	lib/profile/tree.h \
-	lib/profile/warnings.c \
-	lib/profile/warnings.h \
+	lib/query/annotation.c \
+	lib/query/annotation.h \
+	lib/query/diagnosis.c \
+	lib/query/diagnosis.h \
+	lib/query/difference.c \
+	lib/query/difference.h \
+	lib/query/filter.c \
+	lib/query/filter.h \
+	lib/query/functions.c \
+	lib/query/functions.h \
+	lib/query/places.c \
+	lib/query/places.h \
+	lib/query/rows.c \
+	lib/query/rows.h \
+	lib/query/tree.c \
+	lib/query/tree.h \
+	lib/replay/batch.c \
+	lib/replay/batch.h \
+	lib/replay/branches.c \
+	lib/replay/branches.h \
+	lib/replay/bundling.c \
+	lib/replay/bundling.h \
+	lib/replay/capture_summary.c \
+	lib/replay/capture_summary.h \
+	lib/replay/collect.c \
+	lib/replay/collect.h \
+	lib/replay/dso_task.c \
+	lib/replay/dso_task.h \
+	lib/replay/event_source.c \
+	lib/replay/event_source.h \
+	lib/replay/foresight.c \
+	lib/replay/foresight.h \
+	lib/replay/off_cpu.c \
+	lib/replay/off_cpu.h \
+	lib/replay/pipeline.c \
+	lib/replay/pipeline.h \
+	lib/replay/repeats.c \
+	lib/replay/repeats.h \
+	lib/replay/review.c \
+	lib/replay/review.h \
+	lib/replay/rewriting.c \
+	lib/replay/rewriting.h \
+	lib/stack/builder.c \
+	lib/stack/builder.h \
+	lib/stack/repair.c \
+	lib/stack/repair.h \
+	lib/stack/stitch.c \
+	lib/stack/stitch.h \
 	lib/trace/code.c \
 	lib/trace/code.h \
 	lib/trace/decoder.c \
 	lib/trace/decoder.h \
 	lib/trace/itrace.c \
 	lib/trace/itrace.h \
-	lib/trace/lane.c \
-	lib/trace/lane.h \
 	lib/trace/print_format.c \
 	lib/trace/print_format.h \
+	lib/trace/pt_buffer.c \
+	lib/trace/pt_buffer.h \
 	lib/trace/shadow.c \
 	lib/trace/shadow.h \
 	lib/trace/synthesis.c \
@@ -356,97 +358,97 @@ web_files.c: $(web_files) src/web/embed
 nodist_libcommand_la_SOURCES = web_files.c
 libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
-	src/choice.c \
-	src/choice.h \
-	src/cmd_annotate.c \
-	src/cmd_archive.c \
-	src/cmd_diff.c \
-	src/cmd_doctor.c \
-	src/cmd_export.c \
-	src/cmd_info.c \
-	src/cmd_report.c \
-	src/cmd_script.c \
-	src/cmd_symbolize.c \
-	src/cmd_trace.c \
-	src/destination.c \
-	src/destination.h \
-	src/filter_check.c \
-	src/filter_check.h \
-	src/job.c \
-	src/job.h \
-	src/messages.c \
-	src/messages.h \
-	src/option_table.c \
-	src/option_table.h \
-	src/option_values.c \
-	src/option_values.h \
-	src/options.c \
-	src/options.h \
-	src/output/advice.c \
-	src/output/annotate.h \
-	src/output/annotate_json.c \
-	src/output/annotate_text.c \
-	src/output/branches.c \
-	src/output/branches.h \
-	src/output/diff.c \
-	src/output/diff.h \
-	src/output/doctor.c \
-	src/output/doctor.h \
-	src/output/doctor_json.c \
-	src/output/doctor_text.c \
-	src/output/export.h \
-	src/output/fetch.c \
-	src/output/fetch.h \
-	src/output/firefox.c \
-	src/output/flame.c \
-	src/output/flame.h \
-	src/output/folded.c \
-	src/output/html.c \
-	src/output/info.h \
-	src/output/info_json.c \
-	src/output/info_text.c \
-	src/output/json.c \
-	src/output/json.h \
-	src/output/label.c \
-	src/output/label.h \
-	src/output/markup.c \
-	src/output/markup.h \
-	src/output/package.c \
-	src/output/package.h \
-	src/output/pprof.c \
-	src/output/quantity.c \
-	src/output/quantity.h \
-	src/output/report.c \
-	src/output/report.h \
-	src/output/report_json.c \
-	src/output/report_page.h \
-	src/output/report_table.c \
-	src/output/report_text.c \
-	src/output/report_tree.c \
-	src/output/script.h \
-	src/output/script_json.c \
-	src/output/script_text.c \
-	src/output/shorten.c \
-	src/output/shorten.h \
-	src/output/speedscope.c \
-	src/output/style.c \
-	src/output/style.h \
-	src/output/symbolize.c \
-	src/output/symbolize.h \
-	src/output/threads.c \
-	src/output/threads.h \
-	src/output/trace.c \
-	src/output/trace.h \
-	src/output/utf8.c \
-	src/output/utf8.h \
-	src/output/writer.c \
-	src/output/writer.h \
-	src/output_guard.c \
-	src/output_guard.h \
-	src/progress.c \
-	src/progress.h \
-	src/signals.c \
-	src/signals.h
+	src/cli/destination.c \
+	src/cli/destination.h \
+	src/cli/messages.c \
+	src/cli/messages.h \
+	src/cli/option_table.c \
+	src/cli/option_table.h \
+	src/cli/option_values.c \
+	src/cli/option_values.h \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/output_guard.c \
+	src/cli/output_guard.h \
+	src/cli/progress.c \
+	src/cli/progress.h \
+	src/cli/signals.c \
+	src/cli/signals.h \
+	src/cmd/annotate.c \
+	src/cmd/archive.c \
+	src/cmd/choice.c \
+	src/cmd/choice.h \
+	src/cmd/diff.c \
+	src/cmd/doctor.c \
+	src/cmd/export.c \
+	src/cmd/filter_check.c \
+	src/cmd/filter_check.h \
+	src/cmd/info.c \
+	src/cmd/job.c \
+	src/cmd/job.h \
+	src/cmd/report.c \
+	src/cmd/script.c \
+	src/cmd/symbolize.c \
+	src/cmd/trace.c \
+	src/doctor/advice.c \
+	src/doctor/doctor.c \
+	src/doctor/doctor.h \
+	src/doctor/doctor_json.c \
+	src/doctor/doctor_text.c \
+	src/doctor/fetch.c \
+	src/doctor/fetch.h \
+	src/doctor/package.c \
+	src/doctor/package.h \
+	src/export/export.h \
+	src/export/firefox.c \
+	src/export/flame.c \
+	src/export/flame.h \
+	src/export/folded.c \
+	src/export/html.c \
+	src/export/markup.c \
+	src/export/markup.h \
+	src/export/pprof.c \
+	src/export/speedscope.c \
+	src/export/threads.c \
+	src/export/threads.h \
+	src/render/annotate.h \
+	src/render/annotate_json.c \
+	src/render/annotate_text.c \
+	src/render/branches.c \
+	src/render/branches.h \
+	src/render/diff.c \
+	src/render/diff.h \
+	src/render/info.h \
+	src/render/info_json.c \
+	src/render/info_text.c \
+	src/render/json.c \
+	src/render/json.h \
+	src/render/label.c \
+	src/render/label.h \
+	src/render/quantity.c \
+	src/render/quantity.h \
+	src/render/report.c \
+	src/render/report.h \
+	src/render/report_json.c \
+	src/render/report_page.h \
+	src/render/report_table.c \
+	src/render/report_text.c \
+	src/render/report_tree.c \
+	src/render/script.h \
+	src/render/script_json.c \
+	src/render/script_text.c \
+	src/render/shorten.c \
+	src/render/shorten.h \
+	src/render/style.c \
+	src/render/style.h \
+	src/render/symbolize.c \
+	src/render/symbolize.h \
+	src/render/trace.c \
+	src/render/trace.h \
+	src/render/utf8.c \
+	src/render/utf8.h \
+	src/render/writer.c \
+	src/render/writer.h
 
 EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
 	tests/bench tests/cli tests/fuzz tests/programs

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([perfsym], [0.1.0])
-AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_SRCDIR([src/cmd/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

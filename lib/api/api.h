@@ -3,7 +3,7 @@
 
 #include <perfsym/perfsym.h>
 
-#include "profile/pipeline.h"
+#include "replay/pipeline.h"
 
 struct perfsym_stack {
 	const struct frame *frames;

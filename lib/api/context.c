@@ -5,7 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
-#include "image/lines.h"
+#include "base/lines.h"
 
 #define MAX_MAPS_SIZE (256 * MIB)
 

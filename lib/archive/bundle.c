@@ -57,10 +57,10 @@ static struct error *attach_member(struct bundle *bundle, struct bundled_file *f
 	return error_unless_allocated(table_put(checked, (uintptr_t)member, file));
 }
 
-struct error *bundle_read(struct bundle *bundle, struct feed *feed)
+struct error *bundle_read(struct bundle *bundle, struct unpacker *unpacker)
 {
 	struct table checked = { 0 };
-	struct error *err = tarball_read(&bundle->tarball, feed, use_of);
+	struct error *err = tarball_read(&bundle->tarball, unpacker, use_of);
 
 	if (!err)
 		err = read_manifest(bundle);

@@ -13,5 +13,5 @@ struct bundle {
 };
 
 /* Harm to the members is no error. Call bundle_deinit() even after one. */
-struct error *bundle_read(struct bundle *bundle, struct feed *feed);
+struct error *bundle_read(struct bundle *bundle, struct unpacker *unpacker);
 void bundle_deinit(struct bundle *bundle);

@@ -19,12 +19,12 @@
 
 struct unpacking {
 	struct tarball *tarball;
-	struct feed *feed;
+	struct unpacker *unpacker;
 	struct archive *archive;
 	struct spool shared;
 
 	uint64_t entry_count, unpacked_size;
-	struct error *error; /* of the feed */
+	struct error *error; /* of the unpacker */
 	uint8_t input[BUFFER_SIZE];
 };
 
@@ -59,7 +59,8 @@ static la_ssize_t supply_input(struct archive *archive, void *context, const voi
 	(void)archive;
 	*buffer_ret = unpacking->input;
 	if (!unpacking->error)
-		unpacking->error = feed_read(unpacking->feed, unpacking->input, BUFFER_SIZE, &got);
+		unpacking->error =
+			unpacker_read(unpacking->unpacker, unpacking->input, BUFFER_SIZE, &got);
 	return unpacking->error ? -1 : (la_ssize_t)got;
 }
 
@@ -70,8 +71,8 @@ static struct error *note_damage(struct unpacking *unpacking)
 
 	if (archive_errno(unpacking->archive) == ENOMEM)
 		return error_no_memory();
-	if (unpacking->feed->damage)
-		cause = unpacking->feed->damage->message;
+	if (unpacking->unpacker->damage)
+		cause = unpacking->unpacker->damage->message;
 	unpacking->tarball->damage = arena_strdup(&unpacking->tarball->arena,
 						  cause ? cause : "it is cut off or corrupt");
 	return error_unless_allocated(unpacking->tarball->damage);
@@ -96,7 +97,7 @@ static struct error *unpack_contents(struct unpacking *unpacking, struct spool *
 					 "it has a sparse file, which perfsym does not read");
 		done += (la_int64_t)size;
 		unpacking->unpacked_size += size;
-		err = check_growth(unpacking->feed->stored_size, unpacking->unpacked_size);
+		err = check_growth(unpacking->unpacker->stored_size, unpacking->unpacked_size);
 		if (!err && spool)
 			err = sink_write(&spool->sink, bytes, size);
 	}
@@ -207,10 +208,10 @@ static struct error *read_to_end(struct unpacking *unpacking)
 {
 	const void *unused;
 
-	while (unpacking->feed->compression != COMPRESSION_NONE &&
+	while (unpacking->unpacker->compression != COMPRESSION_NONE &&
 	       supply_input(NULL, unpacking, &unused) > 0)
 		continue;
-	return unpacking->feed->damage ? note_damage(unpacking) : NULL;
+	return unpacking->unpacker->damage ? note_damage(unpacking) : NULL;
 }
 
 static struct error *read_entries(struct unpacking *unpacking,
@@ -238,7 +239,7 @@ static struct error *read_entries(struct unpacking *unpacking,
 	return err;
 }
 
-struct error *tarball_read(struct tarball *tarball, struct feed *feed,
+struct error *tarball_read(struct tarball *tarball, struct unpacker *unpacker,
 			   enum member_use (*use_of)(const char *name))
 {
 	struct unpacking *unpacking = calloc(1, sizeof(*unpacking));
@@ -246,7 +247,7 @@ struct error *tarball_read(struct tarball *tarball, struct feed *feed,
 	if (!unpacking)
 		return error_no_memory();
 	unpacking->tarball = tarball;
-	unpacking->feed = feed;
+	unpacking->unpacker = unpacker;
 	unpacking->archive = archive_read_new();
 	spool_init(&unpacking->shared);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "archive/feed.h"
+#include "archive/unpacker.h"
 #include "base/arena.h"
 #include "base/spool.h"
 #include "base/table.h"
@@ -34,11 +34,11 @@ struct tarball {
 	struct arena arena;
 };
 
-/* Whether a feed that starts so is a tarball, or is compressed with bzip2 as perf's are. */
+/* Whether a unpacker that starts so is a tarball, or is compressed with bzip2 as perf's are. */
 bool tarball_recognize(struct span start);
 
 /* Call tarball_deinit() even after an error. */
-struct error *tarball_read(struct tarball *tarball, struct feed *feed,
+struct error *tarball_read(struct tarball *tarball, struct unpacker *unpacker,
 			   enum member_use (*use_of)(const char *name));
 void tarball_deinit(struct tarball *tarball);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "capture/deferred.h"
-#include "capture/keeper.h"
+#include "capture/raw_record_sink.h"
 
 struct capture {
 	struct metadata metadata;
@@ -13,7 +13,7 @@ struct capture {
 	size_t announced_build_ids;
 	uint64_t malformed_records, ownerless_records;
 	bool at_end;
-	struct record_keeper *keeper; /* may be NULL */
+	struct raw_record_sink *raw_sink; /* may be NULL */
 	uint32_t sample_count;
 
 	/* A sample whose counter values are being turned into events. */
@@ -31,8 +31,8 @@ static struct error *start(struct capture *capture, const char *name, struct err
 		capture_close(capture);
 		return err ? error_about(name, err) : error_no_memory();
 	}
-	merge_init(&capture->merge, &capture->metadata, capture->input.sources.data,
-		   capture->input.sources.len);
+	merge_init(&capture->merge, &capture->metadata, capture->input.readers.data,
+		   capture->input.readers.len);
 	*ret = capture;
 	return NULL;
 }
@@ -81,9 +81,10 @@ const capture_files *capture_stored_files(const struct capture *capture)
 	return &capture->input.files;
 }
 
-const struct input *capture_attach_keeper(struct capture *capture, struct record_keeper *keeper)
+const struct input *capture_attach_raw_sink(struct capture *capture,
+					    struct raw_record_sink *raw_sink)
 {
-	capture->keeper = keeper;
+	capture->raw_sink = raw_sink;
 	return &capture->input;
 }
 
@@ -110,7 +111,8 @@ struct error *capture_gather_trace(const struct capture *capture, struct trace_d
 
 struct error *capture_await_end(struct capture *capture)
 {
-	struct error *err = capture->input.files.len ? NULL : feed_store_rest(&capture->input.feed);
+	struct error *err =
+		capture->input.files.len ? NULL : unpacker_store_rest(&capture->input.unpacker);
 
 	return err ? error_about(capture->metadata.info.path, err) : NULL;
 }
@@ -187,24 +189,24 @@ static struct error *next_reading(struct capture *capture, struct event *ret)
 	return err;
 }
 
-/* Before the record is decoded into `event`. One with a payload is straight from its source. */
+/* Before the record is decoded into `event`. One with a payload is straight from its reader. */
 static struct error *show_to_keeper(struct capture *capture, const struct stored_record *stored,
 				    struct event *event)
 {
-	struct record_keeper *keeper = capture->keeper;
+	struct raw_record_sink *raw_sink = capture->raw_sink;
 
 	if (stored->type == RECORD_SAMPLE) {
 		event->sample.serial = ++capture->sample_count;
-		event->sample.kept_before = keeper->kept.size;
+		event->sample.kept_before = raw_sink->kept.size;
 		return NULL;
 	}
 
-	uint64_t kept_before = keeper->kept.size;
-	struct error *err = keeper->keep(keeper, stored->record.bytes);
+	uint64_t kept_before = raw_sink->kept.size;
+	struct error *err = raw_sink->keep(raw_sink, stored->record.bytes);
 	if (err || stored->type < RECORD_FIRST_USER_TYPE || !capture->merge.laggard ||
-	    keeper->kept.size == kept_before)
+	    raw_sink->kept.size == kept_before)
 		return err;
-	return source_take_payload(&capture->merge.laggard->source, &keeper->kept.sink);
+	return record_reader_take_payload(&capture->merge.laggard->reader, &raw_sink->kept.sink);
 }
 
 /* One step of reading, which may or may not yield an event. */
@@ -228,7 +230,7 @@ static struct error *step(struct capture *capture, struct event *ret)
 		return err;
 	if (!stored.record.bytes.size)
 		return finish(capture);
-	if (unlikely(capture->keeper))
+	if (unlikely(capture->raw_sink))
 		err = show_to_keeper(capture, &stored, ret);
 	if (!err && stored.type < RECORD_FIRST_USER_TYPE)
 		decode_record(capture, &stored, ret);

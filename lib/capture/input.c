@@ -22,37 +22,37 @@ static struct error *keep_fd(struct input *input, int fd)
 	return error_no_memory();
 }
 
-static struct merge_input *add_source(struct input *input, const char *name)
+static struct merge_input *add_reader(struct input *input, const char *name)
 {
-	if (!vec_push(&input->sources, (struct merge_input){ 0 }))
+	if (!vec_push(&input->readers, (struct merge_input){ 0 }))
 		return NULL;
 
-	struct merge_input *added = vec_last(&input->sources);
-	source_init(&added->source, &input->metadata->info, &input->store, name);
+	struct merge_input *added = vec_last(&input->readers);
+	record_reader_init(&added->reader, &input->metadata->info, &input->store, name);
 	return added;
 }
 
 static struct error *add_range(struct input *input, const char *name, int fd,
 			       struct file_range range)
 {
-	struct merge_input *added = add_source(input, name);
+	struct merge_input *added = add_reader(input, name);
 
 	if (!added)
 		return error_no_memory();
-	stream_init_file(&added->source.plain, &input->store, fd, range.start, range.end,
+	stream_init_file(&added->reader.plain, &input->store, fd, range.start, range.end,
 			 name ? THREAD_FILE_WINDOW_SIZE : WINDOW_SIZE);
 	return NULL;
 }
 
 static struct error *add_pipe(struct input *input)
 {
-	struct merge_input *added = add_source(input, NULL);
+	struct merge_input *added = add_reader(input, NULL);
 
 	if (!added)
 		return error_no_memory();
-	fcntl(input->feed.fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer wakeups, where it is allowed */
-	stream_init_pipe(&added->source.plain, &input->store, &input->feed);
-	return stream_skip(&added->source.plain, HEADER_START_SIZE, NULL);
+	fcntl(input->unpacker.fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer wakeups, where it is allowed */
+	stream_init_pipe(&added->reader.plain, &input->store, &input->unpacker);
+	return stream_skip(&added->reader.plain, HEADER_START_SIZE, NULL);
 }
 
 bool is_thread_file_name(const char *name)
@@ -130,7 +130,7 @@ static struct error *add_thread_files(struct input *input)
 		info->size += file->contents.size;
 		err = add_range(input, file->name, file->contents.fd,
 				(struct file_range){ 0, file->contents.size });
-		vec_last(&input->sources)->is_one_ring =
+		vec_last(&input->readers)->is_one_ring =
 			info->cpus_online && count >= info->cpus_online;
 	}
 	info->layout = LAYOUT_DIRECTORY;
@@ -155,7 +155,7 @@ static struct error *add_file_mode(struct input *input, struct file_part file)
 	if (!err)
 		err = add_range(input, NULL, file.fd, layout->data);
 	if (!err)
-		vec_last(&input->sources)->source.may_end_early =
+		vec_last(&input->readers)->reader.may_end_early =
 			info->damage.len && layout->data.end == file.size;
 	return err;
 }
@@ -214,7 +214,7 @@ static struct error *open_bundle(struct input *input)
 {
 	struct capture_info *info = &input->metadata->info;
 	uint8_t start[HEADER_START_SIZE];
-	struct error *err = bundle_read(&input->bundle, &input->feed);
+	struct error *err = bundle_read(&input->bundle, &input->unpacker);
 
 	info->bundle = &input->bundle;
 	if (!err)
@@ -237,7 +237,7 @@ static struct error *spool_feed(struct input *input, struct file_part *ret)
 
 	spool_init(&spool);
 
-	struct error *err = feed_drain(&input->feed, &spool.sink);
+	struct error *err = unpacker_drain(&input->unpacker, &spool.sink);
 	ret->size = spool.size;
 	if (!err)
 		err = spool_detach(&spool, &ret->fd);
@@ -247,17 +247,17 @@ static struct error *spool_feed(struct input *input, struct file_part *ret)
 
 static struct error *start_feed(struct input *input, int fd, struct span *start_ret)
 {
-	struct feed *feed = &input->feed;
+	struct unpacker *unpacker = &input->unpacker;
 	struct error *err =
 		isatty(fd) ? error_new(ERROR_FORMAT, "not a perf.data capture: it is a terminal")
-			   : feed_init(feed, fd);
+			   : unpacker_init(unpacker, fd);
 
 	if (!err)
-		err = feed_peek(feed, HEADER_START_SIZE, start_ret);
+		err = unpacker_peek(unpacker, HEADER_START_SIZE, start_ret);
 	if (!err && !span_starts_with(*start_ret, "PERF"))
-		err = feed_peek(feed, TARBALL_START_SIZE, start_ret);
-	if (!err && feed->damage && start_ret->size < HEADER_START_SIZE)
-		return error_new(ERROR_FORMAT, "%s", feed->damage->message);
+		err = unpacker_peek(unpacker, TARBALL_START_SIZE, start_ret);
+	if (!err && unpacker->damage && start_ret->size < HEADER_START_SIZE)
+		return error_new(ERROR_FORMAT, "%s", unpacker->damage->message);
 	return err;
 }
 
@@ -284,7 +284,7 @@ static struct error *open_descriptor(struct input *input, int fd, const char *pa
 		return open_bundle(input);
 	if (!err)
 		err = header_identify(start, info);
-	if (!err && (!is_seekable || input->feed.compression != COMPRESSION_NONE)) {
+	if (!err && (!is_seekable || input->unpacker.compression != COMPRESSION_NONE)) {
 		if (info->layout == LAYOUT_PIPE && may_stream)
 			return add_pipe(input);
 		err = spool_feed(input, &file.contents);
@@ -352,13 +352,13 @@ struct error *input_review(struct input *input)
 	struct capture_info *info = &input->metadata->info;
 	const struct bundle *bundle = &input->bundle;
 	const char *damage =
-		input->feed.damage ? input->feed.damage->message : bundle->tarball.damage;
+		input->unpacker.damage ? input->unpacker.damage->message : bundle->tarball.damage;
 	struct error *err = NULL;
 
 	if (damage)
 		err = capture_info_add_damage(
 			info, "%s: what follows its first %" PRIu64 " unpacked bytes is lost",
-			damage, input->feed.size);
+			damage, input->unpacker.size);
 	if (err || !bundle->harmed_count)
 		return err;
 	return capture_info_add_damage(
@@ -368,15 +368,15 @@ struct error *input_review(struct input *input)
 
 void input_close(struct input *input)
 {
-	vec_for_each(source, &input->sources)
-		source_deinit(&source->source);
+	vec_for_each(reader, &input->readers)
+		record_reader_deinit(&reader->reader);
 	vec_for_each(fd, &input->fds)
 		close(*fd);
-	vec_free(&input->sources);
+	vec_free(&input->readers);
 	vec_free(&input->fds);
 	vec_free(&input->files);
 	bundle_deinit(&input->bundle);
-	feed_deinit(&input->feed);
+	unpacker_deinit(&input->unpacker);
 	chunk_store_deinit(&input->store);
 }
 
@@ -384,7 +384,7 @@ uint64_t input_position(const struct input *input)
 {
 	uint64_t position = 0;
 
-	vec_for_each(source, &input->sources)
-		position += source->source.plain.offset;
+	vec_for_each(reader, &input->readers)
+		position += reader->reader.plain.offset;
 	return position;
 }

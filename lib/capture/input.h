@@ -1,4 +1,4 @@
-/* Opens what the user named (a file, a pipe, a directory or a bundle) as sources of records. */
+/* Opens what the user named (a file, a pipe, a directory or a bundle) as readers of records. */
 #pragma once
 
 #include "archive/bundle.h"
@@ -13,11 +13,11 @@ bool is_thread_file_name(const char *name);
 struct input {
 	struct metadata *metadata;
 	struct chunk_store store;
-	VEC(struct merge_input) sources;
+	VEC(struct merge_input) readers;
 	capture_files files; /* the main one first; none if it streams */
 	struct file_layout layout;
 
-	struct feed feed;
+	struct unpacker unpacker;
 	struct bundle bundle;
 	VEC(int) fds;
 };
@@ -30,7 +30,7 @@ struct error *input_open(struct input *input, const char *path, bool may_stream,
 struct error *input_open_again(struct input *input, const struct input *first,
 			       struct metadata *metadata);
 
-/* Every chunk outside the sources must have been released. */
+/* Every chunk outside the readers must have been released. */
 void input_close(struct input *input);
 
 /* How many stored bytes were read so far. */

@@ -44,13 +44,13 @@ static struct error *take_untimed(struct merge *merge, struct merge_input *input
 {
 	if (!record->record.bytes.size) {
 		input->finished = true;
-		source_deinit(&input->source);
+		record_reader_deinit(&input->reader);
 		find_laggard(merge);
 	} else if (record->type == RECORD_FINISHED_ROUND) {
 		end_round(merge, input);
-	} else if (record->type == RECORD_HEADER_TRACING_DATA && input->source.payload_size) {
+	} else if (record->type == RECORD_HEADER_TRACING_DATA && input->reader.payload_size) {
 		struct cursor contents;
-		struct error *err = source_peek_payload(&input->source, &contents);
+		struct error *err = record_reader_peek_payload(&input->reader, &contents);
 
 		return err ? err
 			   : metadata_read_feature(merge->metadata, FEATURE_TRACING_DATA, contents);
@@ -64,7 +64,7 @@ static struct error *take_untimed(struct merge *merge, struct merge_input *input
 static struct error *scan(struct merge *merge, struct merge_input *input, struct stored_record *ret)
 {
 	do {
-		struct error *err = source_next(&input->source, ret);
+		struct error *err = record_reader_next(&input->reader, ret);
 		uint64_t time = 0;
 
 		if (err)

@@ -1,14 +1,14 @@
 /*
- * The records of all sources, in time order.
+ * The records of all readers, in time order.
  *
- * A record may go out once no source can yield an earlier one. perf ends a round when it has
+ * A record may go out once no reader can yield an earlier one. perf ends a round when it has
  * emptied every ring buffer, but a record of the next round may still be older than some of this
  * one. Only the latest time of the round before is safe:
  *
  *     round n-1 | round n | round n+1 ...
  *          max ─┘         └─ here, all up to that maximum is settled
  *
- * A source without rounds is settled only at its end, unless it comes from a single ring buffer.
+ * A reader without rounds is settled only at its end, unless it comes from a single ring buffer.
  */
 #pragma once
 
@@ -16,7 +16,7 @@
 #include "capture/order.h"
 
 struct merge_input {
-	struct source source;
+	struct record_reader reader;
 	bool is_one_ring; /* nearly sorted, so that every stretch of it counts as a round */
 	bool finished;
 	uint64_t latest, latest_of_last_round, settled;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "capture/attr.h"
-#include "capture/source.h"
+#include "capture/record_reader.h"
 
 struct run {
 	uint64_t time; /* of its first record */

@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "capture/keeper.h"
+#include "capture/raw_record_sink.h"
 #include "capture/rewrite_header.h"
 
 #define LARGEST_RECORD ((size_t)UINT16_MAX)
@@ -22,7 +22,7 @@ struct joint {
 };
 
 struct rewriter {
-	struct record_keeper keeper;
+	struct raw_record_sink raw_sink;
 	const struct input *input;
 	struct spool samples;
 	VEC(struct joint) joints;
@@ -51,9 +51,9 @@ static struct error *end_record(struct encoder *record, struct sink *sink)
 }
 
 /* In a pipe, the description is among the records. */
-static struct error *keep_record(struct record_keeper *keeper, struct span bytes)
+static struct error *keep_record(struct raw_record_sink *raw_sink, struct span bytes)
 {
-	struct rewriter *rewriter = container_of(keeper, struct rewriter, keeper);
+	struct rewriter *rewriter = container_of(raw_sink, struct rewriter, raw_sink);
 	struct redaction *redaction = rewriter->redaction;
 	struct encoder *record = &rewriter->record;
 	struct cursor cursor = cursor_over(bytes, record->big_endian);
@@ -61,7 +61,7 @@ static struct error *keep_record(struct record_keeper *keeper, struct span bytes
 
 	if (redaction && !redaction_allows_record(type))
 		return NULL;
-	if (redaction && !redaction_add_record(redaction, bytes, keeper->kept.size))
+	if (redaction && !redaction_add_record(redaction, bytes, raw_sink->kept.size))
 		return error_no_memory();
 	encode_span(record, bytes);
 	if (type == RECORD_HEADER_ATTR) {
@@ -76,7 +76,7 @@ static struct error *keep_record(struct record_keeper *keeper, struct span bytes
 				    (redaction && feature == FEATURE_BUILD_ID)))
 			text_clear(&record->bytes);
 	}
-	return encoder_flush(record, &keeper->kept.sink);
+	return encoder_flush(record, &raw_sink->kept.sink);
 }
 
 struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
@@ -89,13 +89,13 @@ struct error *rewriter_create(struct capture *capture, bool leaves_samples_out,
 		free(rewriter);
 		return error_no_memory();
 	}
-	rewriter->keeper.keep = keep_record;
+	rewriter->raw_sink.keep = keep_record;
 
 	rewriter->record.big_endian = capture_info(capture)->big_endian;
-	spool_init(&rewriter->keeper.kept);
+	spool_init(&rewriter->raw_sink.kept);
 	spool_init(&rewriter->samples);
 	spool_init(&rewriter->data);
-	rewriter->input = capture_attach_keeper(capture, &rewriter->keeper);
+	rewriter->input = capture_attach_raw_sink(capture, &rewriter->raw_sink);
 	if (rewriter->redaction)
 		redaction_init(rewriter->redaction, rewriter->input->metadata);
 	*ret = rewriter;
@@ -106,7 +106,7 @@ void rewriter_destroy(struct rewriter *rewriter)
 {
 	if (!rewriter)
 		return;
-	spool_deinit(&rewriter->keeper.kept);
+	spool_deinit(&rewriter->raw_sink.kept);
 	spool_deinit(&rewriter->samples);
 	spool_deinit(&rewriter->data);
 	vec_free(&rewriter->joints);
@@ -242,7 +242,7 @@ static struct error *compress(struct sink *sink, struct span bytes)
 
 static bool needs_compression(const struct rewriter *rewriter)
 {
-	uint64_t kept = rewriter->keeper.kept.size;
+	uint64_t kept = rewriter->raw_sink.kept.size;
 	uint64_t old_size =
 		max_u64(rewriter->input->metadata->info.size, kept + rewriter->old_samples_size);
 	uint64_t description = old_size - kept - rewriter->old_samples_size;
@@ -271,7 +271,7 @@ static struct error *start_compressing(struct rewriter *rewriter)
 
 static struct error *join(struct rewriter *rewriter)
 {
-	struct spool *kept = &rewriter->keeper.kept, *samples = &rewriter->samples;
+	struct spool *kept = &rewriter->raw_sink.kept, *samples = &rewriter->samples;
 	struct sink *data = &rewriter->data.sink;
 	struct joint done = { 0 };
 	struct error *err = spool_flush(kept);

@@ -1,6 +1,6 @@
 #include "capture/stored_kind.h"
 
-#include "capture/keeper.h"
+#include "capture/raw_record_sink.h"
 
 /* Its first sample tells. One without any has nothing to lose, unless that is for damage or a
  * trace. */
@@ -29,15 +29,15 @@ static struct error *is_rewritten(const char *path, bool *ret)
 static struct error *kind_by_contents(const char *path, enum stored_kind *ret)
 {
 	CLEANUP(file_close_at_exit) int fd = -1;
-	CLEANUP(feed_deinit) struct feed feed = { 0 };
+	CLEANUP(unpacker_deinit) struct unpacker unpacker = { 0 };
 	struct span start = { 0 };
 	struct stat status;
 	struct error *err = file_open_regular(path, &fd, &status);
 
 	if (!err)
-		err = feed_init(&feed, fd);
+		err = unpacker_init(&unpacker, fd);
 	if (!err)
-		err = feed_peek(&feed, TARBALL_START_SIZE, &start);
+		err = unpacker_peek(&unpacker, TARBALL_START_SIZE, &start);
 	if (span_starts_with(start, "PERFILE2") || span_starts_with(start, "2ELIFREP") ||
 	    span_starts_with(start, "PERFFILE"))
 		*ret = STORED_RECORDING;

@@ -15,9 +15,9 @@ void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, 
 	};
 }
 
-void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct feed *feed)
+void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct unpacker *unpacker)
 {
-	*stream = (struct stream){ .kind = STREAM_PIPE, .store = store, .feed = feed };
+	*stream = (struct stream){ .kind = STREAM_PIPE, .store = store, .unpacker = unpacker };
 }
 
 void stream_init_zstd(struct stream *stream, struct chunk_store *store)
@@ -107,7 +107,8 @@ static struct error *fill_buffer(struct stream *stream, size_t size)
 
 		got = 0;
 		if (stream->kind == STREAM_PIPE)
-			err = feed_read(stream->feed, chunk->data + used, chunk->size - used, &got);
+			err = unpacker_read(stream->unpacker, chunk->data + used,
+					    chunk->size - used, &got);
 		else
 			err = decompress_some(stream, chunk->data + used, chunk->size - used, &got);
 		stream->unread.size += got;

@@ -1,7 +1,7 @@
 /* Bytes from a file, a pipe or a zstd stream, in chunks. */
 #pragma once
 
-#include "archive/feed.h"
+#include "archive/unpacker.h"
 #include "capture/chunk.h"
 
 struct stream {
@@ -15,8 +15,8 @@ struct stream {
 		STREAM_ZSTD
 	} kind;
 	struct chunk_store *store;
-	int fd;		   /* borrowed */
-	struct feed *feed; /* likewise */
+	int fd;			   /* borrowed */
+	struct unpacker *unpacker; /* likewise */
 	uint64_t end;
 	size_t window_size;
 	struct decompressor *zstd;
@@ -27,8 +27,8 @@ struct stream {
 void stream_init_file(struct stream *stream, struct chunk_store *store, int fd, uint64_t start,
 		      uint64_t end, size_t window_size);
 
-/* The rest of the feed. */
-void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct feed *feed);
+/* The rest of the unpacker. */
+void stream_init_pipe(struct stream *stream, struct chunk_store *store, struct unpacker *unpacker);
 
 /* What stream_feed() gives it, decompressed. */
 void stream_init_zstd(struct stream *stream, struct chunk_store *store);

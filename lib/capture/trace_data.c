@@ -54,9 +54,10 @@ static int compare_pieces(const void *left, const void *right)
 	return order ? order : compare_u64(a->order, b->order);
 }
 
-static bool add_piece(struct gathering *self, const struct source *source, struct cursor body)
+static bool add_piece(struct gathering *self, const struct record_reader *reader,
+		      struct cursor body)
 {
-	const struct stream *file = &source->plain;
+	const struct stream *file = &reader->plain;
 
 	cursor_skip(&body, WORD_SIZE); /* size */
 	uint64_t offset = cursor_u64(&body), reference = cursor_u64(&body);
@@ -66,7 +67,7 @@ static bool add_piece(struct gathering *self, const struct source *source, struc
 			       self->pieces.len,
 			       reference,
 			       { file->fd, file->offset,
-				 min_u64(source->payload_size, file->end - file->offset) } };
+				 min_u64(reader->payload_size, file->end - file->offset) } };
 	return vec_push(&self->pieces, piece);
 }
 
@@ -84,17 +85,17 @@ static bool add_loss(struct gathering *self, const struct record *record, struct
 	       vec_push(&self->losses, position_of(ID_UNKNOWN, event.tid, offset + size));
 }
 
-static struct error *scan(struct gathering *self, struct source *source)
+static struct error *scan(struct gathering *self, struct record_reader *reader)
 {
 	struct stored_record stored;
 	struct error *err = NULL;
 
-	while (!err && !(err = source_next(source, &stored)) && stored.record.bytes.size) {
+	while (!err && !(err = record_reader_next(reader, &stored)) && stored.record.bytes.size) {
 		struct cursor body = cursor_at(stored.record.bytes, RECORD_HEADER_SIZE,
 					       self->metadata.info.big_endian);
 
-		if (stored.type == RECORD_AUXTRACE && source->payload_size)
-			err = error_unless_allocated(add_piece(self, source, body));
+		if (stored.type == RECORD_AUXTRACE && reader->payload_size)
+			err = error_unless_allocated(add_piece(self, reader, body));
 		else if (stored.type == RECORD_AUX)
 			err = error_unless_allocated(add_loss(self, &stored.record, body));
 		else if (stored.type >= RECORD_FIRST_USER_TYPE)
@@ -206,8 +207,8 @@ struct error *trace_data_gather(struct trace_data *trace, const struct input *fi
 	spool_init(&self.spool);
 
 	struct error *err = input_open_again(&input, first, &self.metadata);
-	vec_for_each(source, &input.sources)
-		err = err ? err : scan(&self, &source->source);
+	vec_for_each(reader, &input.readers)
+		err = err ? err : scan(&self, &reader->reader);
 	trace->setup = self.metadata.info.trace;
 	trace->setup.has_times &= trace->setup.time_multiplier && trace->setup.time_shift < 64;
 	if (!err)

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "image/pe.h"
+#include "format/pe/pe.h"
 #include "locate/paths.h"
 #include "locate/search.h"
 
@@ -51,13 +51,13 @@ static bool accepts_debug_file(struct search *search, const struct candidate *ca
 	if (image->ops != code->ops)
 		return search_reject(search, candidate->path, VERDICT_ABSENT,
 				     "it is of another format");
-	if (image->has_source_info <= code->has_source_info &&
+	if (has_source_info(image) <= has_source_info(code) &&
 	    image->has_all_symbols <= code->has_all_symbols)
 		return search_reject(search, candidate->path, VERDICT_ABSENT,
 				     "it has no more debug information");
 	if (debug->has_checksum && !has_right_checksum(debug, candidate))
 		return false;
-	if (image->has_source_info || code->has_source_info || debug->takes_second_best)
+	if (has_source_info(image) || has_source_info(code) || debug->takes_second_best)
 		return true;
 	if (!debug->second_best.path)
 		debug->second_best =
@@ -135,7 +135,7 @@ struct error *locate_debug_file(struct lookup *lookup)
 	search->build_id = code->build_id;
 	search->accepts = accepts_debug_file;
 	search_pdb(search);
-	if (code->has_source_info && code->has_all_symbols)
+	if (has_source_info(code) && code->has_all_symbols)
 		return search_end(search, &lookup->debug);
 	search_archives(search, "debug");
 	search_build_id_trees(search, ".debug");

@@ -1,5 +1,5 @@
 /* The symbols that simpleperf puts into its captures. */
-#include "image/listed.h"
+#include "format/symbol_list_image.h"
 #include "locate/search.h"
 
 static const struct symbol_list *find_list(const struct recording *recording, const char *path)
@@ -37,7 +37,7 @@ void search_embedded(struct search *search)
 		list = find_list(recording, KERNEL_PATH);
 	if (search_is_over(search) || !list)
 		return;
-	search_fail(search, listed_image(list, bias_of(list, identity), &candidate.image));
+	search_fail(search, symbol_list_image(list, bias_of(list, identity), &candidate.image));
 	if (candidate.image)
 		search_take(search, &candidate);
 }

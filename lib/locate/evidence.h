@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "image/image.h"
+#include "format/image.h"
 #include "locate/wall_clock.h"
 
 /* How a search came by a file. */

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "image/elf.h"
+#include "format/elf/elf.h"
 #include "locate/search.h"
 
 #define KERNEL_NOTES "/sys/kernel/notes"

@@ -3,7 +3,7 @@
 
 #include "base/build_id.h"
 #include "base/symbol_list.h"
-#include "image/mapped_range.h"
+#include "format/mapped_range.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 

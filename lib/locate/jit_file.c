@@ -1,6 +1,6 @@
 /* The search for what a JIT compiler wrote about anonymous code. */
 #include "base/file.h"
-#include "image/jit.h"
+#include "format/jit/jit.h"
 
 #include "locate/search.h"
 

@@ -33,8 +33,8 @@ static struct error *list_file(struct locator *locator, const char *path)
 	if (fd < 0)
 		return NULL;
 
-	struct listed_file file = { arena_strdup(&locator->arena, path),
-				    image ? image->build_id : (struct build_id){ 0 } };
+	struct debug_dir_file file = { arena_strdup(&locator->arena, path),
+				       image ? image->build_id : (struct build_id){ 0 } };
 	image_destroy(image);
 	return error_unless_allocated(file.path && vec_push(&locator->listing, file));
 }
@@ -58,7 +58,7 @@ static struct error *list_directory(struct locator *locator, const char *directo
 
 static int by_name(const void *left, const void *right)
 {
-	const struct listed_file *a = left, *b = right;
+	const struct debug_dir_file *a = left, *b = right;
 	int order = strcmp(path_base(a->path), path_base(b->path));
 
 	return order ? order : strcmp(a->path, b->path);
@@ -95,7 +95,7 @@ void search_listing_by_id(struct search *search)
 void search_listing_by_name(struct search *search, const char *name, bool must_be_unique)
 {
 	const struct locator *locator = search->lookup->locator;
-	const struct listed_file *first = NULL;
+	const struct debug_dir_file *first = NULL;
 
 	if (!has_listing(search))
 		return;

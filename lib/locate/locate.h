@@ -5,7 +5,7 @@
 #pragma once
 
 #include "archive/bundle.h"
-#include "archive/packer.h"
+#include "archive/bundle_writer.h"
 #include "locate/lookup.h"
 
 typedef VEC(const char *) name_list;
@@ -107,8 +107,9 @@ const char *locator_server_trouble(const struct locator *locator);
 const name_list *locator_archive_troubles(const struct locator *locator);
 
 /* Adds to a bundle all files of the lookup, or a note that it needs none. */
-struct error *lookup_pack(const struct lookup *lookup, bool is_needed, struct packer *packer);
+struct error *lookup_bundle_files(const struct lookup *lookup, bool is_needed,
+				  struct bundle_writer *writer);
 
 /* Adds a source file that locate_source() has found. */
-struct error *lookup_pack_source(const struct lookup *lookup, const char *path,
-				 const struct text *contents, struct packer *packer);
+struct error *lookup_bundle_source(const struct lookup *lookup, const char *path,
+				   const struct text *contents, struct bundle_writer *writer);

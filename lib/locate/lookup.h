@@ -1,7 +1,7 @@
 /* The search for the files of one piece of code that a capture names, and what came of it. */
 #pragma once
 
-#include "locate/binary.h"
+#include "binary/binary.h"
 #include "locate/identity.h"
 
 /* A zeroed one has found nothing. It must not move once it was filled. */

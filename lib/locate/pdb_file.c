@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "image/pdb.h"
-#include "image/pe.h"
+#include "format/pe/pdb.h"
+#include "format/pe/pe.h"
 #include "locate/paths.h"
 #include "locate/search.h"
 

@@ -52,16 +52,16 @@ static enum member_use use_of(const char *name)
 
 static struct error *unpack(struct perf_archive *archive, int fd)
 {
-	struct feed feed;
+	struct unpacker unpacker;
 	struct span start;
-	struct error *err = feed_init(&feed, fd);
+	struct error *err = unpacker_init(&unpacker, fd);
 
 	if (!err)
-		err = feed_peek(&feed, TARBALL_START_SIZE, &start);
+		err = unpacker_peek(&unpacker, TARBALL_START_SIZE, &start);
 	if (!err)
-		err = tarball_recognize(start) ? tarball_read(&archive->tarball, &feed, use_of)
+		err = tarball_recognize(start) ? tarball_read(&archive->tarball, &unpacker, use_of)
 					       : error_new(ERROR_FORMAT, "not a tarball");
-	feed_deinit(&feed);
+	unpacker_deinit(&unpacker);
 	if (!err && archive->tarball.damage) /* Checksums come late, so any member may be wrong. */
 		return error_new(ERROR_FORMAT, "it is damaged: %s", archive->tarball.damage);
 	if (!err && !archive->tarball.members.len)

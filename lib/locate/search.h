@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "image/kallsyms.h"
+#include "format/kernel/kallsyms.h"
 #include "locate/binary_cache.h"
 #include "locate/evidence.h"
 #include "locate/locate.h"
@@ -11,7 +11,7 @@
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 /* A file somewhere under a --debug-dir. */
-struct listed_file {
+struct debug_dir_file {
 	const char *path;
 	struct build_id build_id;
 };
@@ -41,7 +41,7 @@ struct locator {
 
 	pthread_mutex_t listing_lock;
 	bool has_listing;
-	VEC(struct listed_file) listing; /* by name, then by path */
+	VEC(struct debug_dir_file) listing; /* by name, then by path */
 	struct arena arena;
 
 	pthread_mutex_t kallsyms_lock;

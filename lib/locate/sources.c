@@ -1,6 +1,6 @@
 #include "locate/sources.h"
 
-#include "image/lines.h"
+#include "base/lines.h"
 
 static bool split_lines(struct source_file *file)
 {

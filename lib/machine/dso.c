@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "image/pe.h"
+#include "format/pe/pe.h"
 
 /* These are held for less time than it takes to put a thread to sleep, so spin first. */
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP

@@ -1,7 +1,7 @@
 /* Plays a process's jitdump into its address space, in step with the samples. */
 #pragma once
 
-#include "image/jit.h"
+#include "format/jit/jit.h"
 #include "machine/dso.h"
 #include "machine/space.h"
 

@@ -1,6 +1,6 @@
 #include "machine/machine.h"
 
-#include "image/pe.h"
+#include "format/pe/pe.h"
 #include "machine/remap.h"
 
 static struct error *add_given_image(struct machine *machine, const struct given_image *given)
@@ -69,8 +69,8 @@ bool machine_needs_quiet(struct machine *machine, const struct event *event)
 struct error *machine_is_unsettled(struct machine *machine, const struct event *event, bool *ret)
 {
 	*ret = false;
-	if (machine->registry.is_surveyed || event->kind != EVENT_MAP || event->map.kernel ||
-	    !event->map.executable)
+	if (machine->registry.has_whole_histories || event->kind != EVENT_MAP ||
+	    event->map.kernel || !event->map.executable)
 		return NULL;
 	return registry_is_unsettled(&machine->registry, event, ret);
 }

@@ -400,8 +400,8 @@ static struct error *add_to_history(struct registry *registry, const struct even
 
 bool registry_may_withdraw(struct registry *registry, const struct event *event)
 {
-	if (registry->is_surveyed || !maps_file(event))
-		return !registry->is_surveyed && event->kind == EVENT_BUILD_ID;
+	if (registry->has_whole_histories || !maps_file(event))
+		return !registry->has_whole_histories && event->kind == EVENT_BUILD_ID;
 
 	const struct path_entry *entry = entry_for(registry, keep(registry, event->map.path));
 	return entry && entry->history.build_id.size &&
@@ -427,7 +427,8 @@ static struct error *correct(const struct registry *registry, const struct path_
 struct error *registry_learn(struct registry *registry, const struct event *event)
 {
 	struct path_entry *entry = NULL;
-	struct error *err = registry->is_surveyed ? NULL : add_to_history(registry, event, &entry);
+	struct error *err =
+		registry->has_whole_histories ? NULL : add_to_history(registry, event, &entry);
 
 	for (struct dso *dso = entry ? entry->dsos : NULL; !err && dso; dso = dso->next_of_path) {
 		/* A capture is free to list a build id for the path of a perf map. */
@@ -437,16 +438,16 @@ struct error *registry_learn(struct registry *registry, const struct event *even
 	return err;
 }
 
-struct error *registry_survey(struct registry *registry, const struct event *event)
+struct error *registry_foresee(struct registry *registry, const struct event *event)
 {
 	struct path_entry *entry;
 
 	return add_to_history(registry, event, &entry);
 }
 
-void registry_end_survey(struct registry *registry)
+void registry_end_foresight(struct registry *registry)
 {
-	registry->is_surveyed = true;
+	registry->has_whole_histories = true;
 	vec_for_each(dso, &registry->dsos) {
 		struct code_identity identity = (*dso)->identity;
 		const struct path_entry *entry =

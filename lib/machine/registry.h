@@ -13,7 +13,7 @@ struct registry {
 	struct arena arena;
 	struct dso *kernel, *unknown;
 	struct recording recording;
-	bool is_surveyed; /* the histories of its paths are whole already */
+	bool has_whole_histories; /* the histories of its paths are whole already */
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
@@ -34,8 +34,8 @@ struct error *registry_learn(struct registry *registry, const struct event *even
 bool registry_may_withdraw(struct registry *registry, const struct event *event);
 
 /* For a pass ahead over the capture: the same without the corrections. */
-struct error *registry_survey(struct registry *registry, const struct event *event);
-void registry_end_survey(struct registry *registry);
+struct error *registry_foresee(struct registry *registry, const struct event *event);
+void registry_end_foresight(struct registry *registry);
 
 /* Whether the rest of the capture could change which file is right for this EVENT_MAP. */
 struct error *registry_is_unsettled(struct registry *registry, const struct event *event,

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "image/pe.h"
+#include "format/pe/pe.h"
 #include "machine/registry.h"
 
 #define PAGE_SIZE 4096

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "profile/counts.h"
+#include "replay/collect.h"
 
 /* A zeroed one is empty. It owns the sites and counters of the sum. */
 struct merger {

@@ -5,7 +5,7 @@
 struct making {
 	struct synthesis *self;
 	const struct trace_owner *owner;
-	const struct lane *lane;
+	const struct pt_buffer *reader;
 };
 
 static enum cpu_mode mode_at(uint64_t address)
@@ -55,7 +55,7 @@ static bool add_sample(const struct making *making, struct sample sample)
 						       .pid = owner->pid,
 						       .tid = owner->tid,
 						       .cpu = owner->cpu,
-						       .time = making->lane->item_time,
+						       .time = making->reader->item_time,
 						       .sample = sample };
 	return true;
 }
@@ -103,9 +103,9 @@ static bool is_due(const struct making *making)
 
 	if (options->unit == PERIOD_INSTRUCTIONS)
 		return progress->instructions >= options->period;
-	progress->last_interval =
-		1 + (options->unit == PERIOD_TICKS ? making->lane->tsc : making->lane->item_time) /
-			    options->period;
+	progress->last_interval = 1 + (options->unit == PERIOD_TICKS ? making->reader->tsc
+								     : making->reader->item_time) /
+					      options->period;
 	return progress->last_interval != last;
 }
 
@@ -153,10 +153,11 @@ static bool take_gap(const struct making *making, const struct trace_item *item)
 							      .gap = (uint8_t)item->gap } });
 }
 
-bool synthesize(struct synthesis *self, const struct trace_owner *owner, const struct lane *lane)
+bool synthesize(struct synthesis *self, const struct trace_owner *owner,
+		const struct pt_buffer *reader)
 {
-	const struct making making = { self, owner, lane };
-	const struct trace_item *item = &lane->item;
+	const struct making making = { self, owner, reader };
+	const struct trace_item *item = &reader->item;
 	bool allocated = true;
 
 	self->count = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/itrace.h"
-#include "trace/lane.h"
+#include "trace/pt_buffer.h"
 #include "trace/shadow.h"
 
 /* The counters of the samples. Each is NULL if none are wanted. */
@@ -36,8 +36,8 @@ struct synthesis {
 	size_t count;
 };
 
-/* Replaces the samples by those of the lane's item. False if memory ran out. */
+/* Replaces the samples by those of the reader's item. False if memory ran out. */
 MUST_CHECK bool synthesize(struct synthesis *self, const struct trace_owner *owner,
-			   const struct lane *lane);
+			   const struct pt_buffer *reader);
 
 void synthesis_deinit(struct synthesis *self);

@@ -7,7 +7,7 @@
 
 struct player {
 	struct tracer *tracer;
-	struct lane lane;
+	struct pt_buffer reader;
 	struct trace_owner owner;   /* without a stack until it is looked up */
 	int32_t next_pid, next_tid; /* who takes over its CPU; unknown if nobody is about to */
 	struct progress_in_buffer progress;
@@ -110,11 +110,11 @@ static bool add_player(struct tracer *tracer, const struct trace_data *trace,
 
 	*player = (struct player){
 		.tracer = tracer,
-		.lane = { .trace = trace,
-			  .buffer = buffer,
-			  .options = { &trace->setup,
-				       tracer->synthesis.options.is_quick ? NULL : read_code,
-				       player } },
+		.reader = { .trace = trace,
+			    .buffer = buffer,
+			    .options = { &trace->setup,
+					 tracer->synthesis.options.is_quick ? NULL : read_code,
+					 player } },
 		.owner = { ID_UNKNOWN, buffer->tid, buffer->cpu, NULL, &player->progress },
 		.next_tid = ID_UNKNOWN,
 	};
@@ -165,7 +165,7 @@ void tracer_destroy(struct tracer *tracer)
 	if (!tracer)
 		return;
 	vec_for_each(player, &tracer->players)
-		lane_deinit(&player->lane);
+		pt_buffer_deinit(&player->reader);
 	table_for_each(slot, &tracer->stacks)
 		free_stack(slot->item);
 	table_deinit(&tracer->stacks);
@@ -243,9 +243,9 @@ static void choose_player(struct tracer *tracer, const struct event *upcoming)
 
 	tracer->current = NULL;
 	vec_for_each(player, &tracer->players) {
-		uint64_t time = lane_next_time(&player->lane);
+		uint64_t time = pt_buffer_next_time(&player->reader);
 
-		if (lane_is_finished(&player->lane) ||
+		if (pt_buffer_is_finished(&player->reader) ||
 		    min_u64(time, UINT64_MAX - 1) >= limit_for(tracer, player, upcoming))
 			continue;
 		second = min_u64(second, max_u64(time, earliest));
@@ -283,14 +283,14 @@ static bool look_up_owner(struct tracer *tracer, struct player *player)
 /* Reads one item, or makes the samples of one. */
 static struct error *play(struct tracer *tracer, struct player *player)
 {
-	struct lane *lane = &player->lane;
+	struct pt_buffer *reader = &player->reader;
 
-	if (unlikely(lane->item.kind == ITEM_BEGIN) && player->next_tid != ID_UNKNOWN)
+	if (unlikely(reader->item.kind == ITEM_BEGIN) && player->next_tid != ID_UNKNOWN)
 		hand_over(player);
 	if (unlikely(player->epoch != tracer->epoch) && !look_up_owner(tracer, player))
 		return error_no_memory();
-	if (!lane_has_item(lane)) {
-		struct error *err = lane_read(lane);
+	if (!pt_buffer_has_item(reader)) {
+		struct error *err = pt_buffer_read(reader);
 
 		if (!err) {
 			err = tracer->error;
@@ -298,12 +298,12 @@ static struct error *play(struct tracer *tracer, struct player *player)
 		}
 		return err;
 	}
-	if (lane->item.kind == ITEM_GAP)
-		tracer->gaps.counts[lane->item.gap]++;
+	if (reader->item.kind == ITEM_GAP)
+		tracer->gaps.counts[reader->item.gap]++;
 	tracer->handed_out = 0;
 
-	bool allocated = synthesize(&tracer->synthesis, &player->owner, lane);
-	lane->item.kind = ITEM_NOTHING;
+	bool allocated = synthesize(&tracer->synthesis, &player->owner, reader);
+	reader->item.kind = ITEM_NOTHING;
 	return error_unless_allocated(allocated);
 }
 
@@ -312,8 +312,8 @@ struct error *tracer_next(struct tracer *tracer, const struct event *upcoming, s
 	while (tracer->handed_out == tracer->synthesis.count) {
 		const struct player *player = tracer->current;
 
-		if (!player || lane_is_finished(&player->lane) ||
-		    lane_next_time(&player->lane) > tracer->turn_end)
+		if (!player || pt_buffer_is_finished(&player->reader) ||
+		    pt_buffer_next_time(&player->reader) > tracer->turn_end)
 			choose_player(tracer, upcoming);
 		if (!tracer->current) {
 			note_event(tracer, upcoming);

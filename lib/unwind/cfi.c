@@ -1,7 +1,7 @@
 /* Compiles DWARF call frame information, as libdw presents it, to rules. */
 #include <dwarf.h>
 
-#include "image/cfi_table.h"
+#include "format/dwarf/cfi_table.h"
 #include "unwind/rulebook.h"
 
 #define MAX_OPERATIONS 256

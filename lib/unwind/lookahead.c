@@ -1,7 +1,7 @@
 #include "unwind/lookahead.h"
 
-#include "image/disassembler.h"
-#include "image/libbfd.h"
+#include "disasm/disassembler.h"
+#include "disasm/libbfd.h"
 
 #define MAX_INSTRUCTIONS 512
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "image/image.h"
+#include "format/image.h"
 
 struct frame_state {
 	enum {

@@ -1,5 +1,5 @@
 /* Compiles the unwind information of x86-64 Windows, .pdata and .xdata, to rules. */
-#include "image/pe.h"
+#include "format/pe/pe.h"
 #include "unwind/rulebook.h"
 
 enum unwind_code {

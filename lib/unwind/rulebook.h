@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "image/image.h"
+#include "format/image.h"
 #include "unwind/rule.h"
 
 /* A zeroed one is empty. Thousands of addresses share a few dozen rules, so equal ones are merged.

@@ -5,7 +5,7 @@
 
 #include "capture/sample.h"
 #include "fuzz.h"
-#include "profile/rewriting.h"
+#include "replay/rewriting.h"
 #include "trace/tracepoints.h"
 
 #define MOST_BATCHES 16 /* a few bytes of a trace may stand for any number of samples */

@@ -3,7 +3,7 @@
  * of flags and then, for each section, SEPARATOR, its name, a NUL and its contents. With no sizes
  * or offsets to keep right, a mutation can grow one section and leave the others readable.
  */
-#include "image/dwarf.h"
+#include "debuginfo/dwarf/dwarf.h"
 
 #include "fuzz.h"
 
@@ -54,7 +54,7 @@ void look_up_sources(struct image *image, const struct probes *probes)
 	source_stack frames = { 0 };
 
 	string_pool_init(&strings);
-	error_free(image->ops->open_source_index(image, &naming, &own.companions, &index));
+	error_free(source_index_open(image, &naming, &own.companions, &index));
 	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0) {
 		error_free(index->look_up(index, probes->addresses[i], true, &frames));
 		if (frames.len && frames.data[0].file)
@@ -104,12 +104,12 @@ static void add_section(struct sections_image *self, struct cursor part)
 
 void fuzz_dwarf(struct span input)
 {
-	static const struct image_ops ops = { .read_section = read_section,
-					      .open_source_index = dwarf_index_open };
+	static const struct image_ops ops = { .read_section = read_section };
 	struct cursor rest = cursor_over(input, false), head = take_part(&rest);
 	uint8_t flags = cursor_u8(&head);
 	struct sections_image self = { { &ops, .word_size = flags & FLAG_32_BIT ? 4 : 8,
-					 .big_endian = flags & FLAG_BIG_ENDIAN } };
+					 .big_endian = flags & FLAG_BIG_ENDIAN,
+					 .source_format = SOURCE_FORMAT_DWARF } };
 	struct probes probes;
 
 	while (rest.left && self.count < MOST_SECTIONS)

@@ -1,5 +1,5 @@
 /* Whole ELF files, through every operation of an image. */
-#include "image/elf.h"
+#include "format/elf/elf.h"
 
 #include <unistd.h>
 
@@ -70,7 +70,7 @@ static void exercise(struct image *image, struct span stack)
 	struct probes probes = probes_among(&table, image);
 	for (size_t i = 0; i < PROBES; i++)
 		look_at(image, &table, probes.addresses[i]);
-	if (image->has_source_info)
+	if (has_source_info(image))
 		look_up_sources(image, &probes);
 	/* Repairs read only instructions, and would take nearly all of the time. */
 	walk_from(image, &probes, stack, false);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "image/source.h"
+#include "debuginfo/source_index.h"
 
 #define PROBES 48
 

@@ -1,11 +1,11 @@
 /* Binaries, their unwind tables, and lists of symbols. The input serves as the stack too. */
 #include <unistd.h>
 
+#include "debuginfo/demangle.h"
+#include "format/dwarf/cfi_table.h"
+#include "format/jit/jit.h"
+#include "format/kernel/kallsyms.h"
 #include "fuzz.h"
-#include "image/cfi_table.h"
-#include "image/demangle.h"
-#include "image/jit.h"
-#include "image/kallsyms.h"
 #include "unwind/rulebook.h"
 #include "unwind/walk.h"
 
@@ -168,7 +168,7 @@ static void exercise(struct error *err, struct image *image, struct span input)
 		error_free(image->ops->size_symbols(image, &table));
 	if (symtab_finish(&table))
 		symtab_find(&table, probe_address(1));
-	if (image->has_source_info)
+	if (has_source_info(image))
 		look_up_first_lines(image);
 	walk(image, input);
 	symtab_deinit(&table);

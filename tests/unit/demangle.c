@@ -1,4 +1,4 @@
-#include "image/demangle.h"
+#include "debuginfo/demangle.h"
 
 #include "unit.h"
 

@@ -1,6 +1,6 @@
-#include "output/quantity.h"
-#include "output/shorten.h"
-#include "output/utf8.h"
+#include "render/quantity.h"
+#include "render/shorten.h"
+#include "render/utf8.h"
 #include "unit.h"
 
 TEST(names_lose_inner_arguments_first_and_their_start_last)

@@ -1,4 +1,4 @@
-#include "image/symtab.h"
+#include "format/symtab.h"
 
 #include "unit.h"
 

@@ -1,0 +1,59 @@
+#include "binary/binary.h"
+
+/* The path must outlast the search that found the file. */
+static bool adopt_file(struct binary *binary, struct found_file *slot, struct found_file file)
+{
+	*slot = file;
+	slot->path = file.path ? arena_strdup(&binary->log.arena, file.path) : NULL;
+	return slot->path || !file.path;
+}
+
+struct binary *binary_create(struct found_file code, struct companions companions)
+{
+	struct binary *binary = malloc(sizeof(*binary));
+
+	if (!binary) {
+		image_destroy(code.image);
+		return NULL;
+	}
+	*binary = (struct binary){ .lock = PTHREAD_MUTEX_INITIALIZER, .companions = companions };
+	if (adopt_file(binary, &binary->code, code))
+		return binary;
+	binary_destroy(binary);
+	return NULL;
+}
+
+bool binary_set_debug_file(struct binary *binary, struct found_file debug)
+{
+	return adopt_file(binary, &binary->debug, debug);
+}
+
+void binary_destroy(struct binary *binary)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(binary->sources); i++) {
+		if (binary->sources[i])
+			binary->sources[i]->destroy(binary->sources[i]);
+	}
+	vec_for_each(file, &binary->companion_files)
+		image_destroy(file->image);
+	image_destroy(binary->code.image);
+	image_destroy(binary->debug.image);
+	symtab_deinit(&binary->symtab);
+	free(binary->symbol_names);
+	vec_free(&binary->companion_files);
+	vec_free(&binary->scratch);
+	attempt_log_deinit(&binary->log);
+	pthread_mutex_destroy(&binary->lock);
+	free(binary);
+}
+
+struct checksum binary_source_checksum(const struct binary *binary, const char *path)
+{
+	struct checksum checksum = { 0 };
+
+	for (size_t i = 0; !checksum.kind && i < ARRAY_SIZE(binary->sources); i++) {
+		if (binary->sources[i])
+			checksum = binary->sources[i]->checksum_of(binary->sources[i], path);
+	}
+	return checksum;
+}

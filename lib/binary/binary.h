@@ -1,0 +1,95 @@
+/*
+ * The contents of one piece of code: its file, its debug file, and the names that they give.
+ * All mappings of equal files share one binary, whatever their paths. It belongs to the thread that
+ * holds its lock.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "binary/attempt.h"
+#include "debuginfo/source_index.h"
+
+struct found_file {
+	struct image *image; /* NULL if there is none */
+	const char *path;
+	const struct member *member; /* if it came from a tarball, which then starts its path */
+	uint64_t modified_at;	     /* 0 unless it is a file of this machine */
+	dev_t device;		     /* likewise */
+	ino_t inode;
+	bool is_downloaded;
+};
+
+struct binary {
+	pthread_mutex_t lock;
+	struct found_file code, debug; /* where they were first found; it owns their images */
+	struct attempt_log log;	       /* of damage in them, and of their companions */
+	VEC(struct found_file) companion_files;
+
+	/* For binary_cache.c. */
+	uint64_t serial; /* no other binary of its cache has had it */
+	uint64_t key;	 /* 0 unless it is listed there */
+	uint32_t references;
+	struct lookup *debug_seeker; /* that is still to look for its debug file, if any */
+	struct binary *next_alike;
+
+	bool has_prepared_names;
+	struct naming naming;
+	struct symtab symtab;
+	const char **symbol_names; /* those worked out so far, by index in `symtab` */
+	/* A PE may have a PDB for its own code and DWARF for its C library. Each may be NULL. */
+	struct source_index *sources[2]; /* by enum role */
+	enum role referrer;		 /* of the file that companions are sought for */
+	struct companions companions;
+	struct lookup *user; /* on whose behalf they are sought */
+	source_stack scratch;
+};
+
+struct description {
+	bool has_address;
+	uint32_t count;		      /* at least 1 */
+	uint64_t address;	      /* the link-time address */
+	uint64_t symbol_offset;	      /* from the start of the symbol that holds it */
+	struct source_frame frames[]; /* innermost first */
+};
+
+/* The function that all others there are inlined into. */
+static inline const struct source_frame *
+description_outermost(const struct description *description)
+{
+	return &description->frames[description->count - 1];
+}
+
+/* The outermost frame of this interned name, or NULL. */
+static inline const struct source_frame *description_frame_of(const struct description *description,
+							      const char *function)
+{
+	for (uint32_t i = description->count; i--;) {
+		if (description->frames[i].function == function)
+			return &description->frames[i];
+	}
+	return NULL;
+}
+
+/* Takes the image of `code`, even if it fails. NULL if memory ran out. */
+struct binary *binary_create(struct found_file code, struct companions companions);
+void binary_destroy(struct binary *binary);
+
+/* Takes the image of `debug`, which may be none. False if memory ran out. */
+MUST_CHECK bool binary_set_debug_file(struct binary *binary, struct found_file debug);
+
+/* Loads the symbols, and opens the debug information that `naming` needs. Only the first call
+ * counts. */
+struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
+
+enum scope_of_name {
+	NAME_ADDRESS,
+	NAME_FUNCTION, /* the whole function at the address: one frame, without a line */
+};
+
+/* After that: what is at `address`. The result lies in `arena`. */
+struct error *binary_describe(struct binary *binary, uint64_t address, enum scope_of_name scope,
+			      struct arena *arena, const struct description **ret);
+
+/* What the compiler stored of a source file that a description names; of no kind if nothing. */
+struct checksum binary_source_checksum(const struct binary *binary, const char *path);

@@ -1,0 +1,85 @@
+#include "debuginfo/demangle.h"
+
+#include <setjmp.h>
+
+#include DEMANGLE_HEADER
+
+/* With back references, every few bytes of a name may double its length. */
+#define MAX_DEMANGLED_SIZE MIB
+
+static void strip_symbol_version(const char *name, struct text *out)
+{
+	text_append(out, name,
+		    name[0] == '@' || name[0] == '?' ? strlen(name) : strcspn(name, "@"));
+}
+
+typedef int demangler_fn(const char *name, int options, demangle_callbackref callback,
+			 void *context);
+
+struct demangling {
+	struct text *out;
+	size_t limit;
+	jmp_buf escape; /* libiberty has no other way to stop */
+};
+
+static void append_piece(const char *piece, size_t length, void *context)
+{
+	struct demangling *demangling = context;
+
+	if (demangling->out->failed || demangling->out->len + length > demangling->limit)
+		longjmp(demangling->escape, 1);
+	text_append(demangling->out, piece, length);
+}
+
+static bool run_demangler(demangler_fn *demangler, const char *name, struct demangling *demangling)
+{
+	if (setjmp(demangling->escape))
+		return false;
+	return demangler(name, DMGL_ANSI, append_piece, demangling);
+}
+
+static bool try_demangler(demangler_fn *demangler, const char *name, struct text *out)
+{
+	size_t start = out->len;
+	struct demangling demangling = { .out = out, .limit = start + MAX_DEMANGLED_SIZE };
+
+	if (run_demangler(demangler, name, &demangling))
+		return true;
+	out->len = start;
+	return false;
+}
+
+void demangle(const char *name, struct text *out)
+{
+	struct text bare = { 0 };
+
+	if (name[0] == '?') {
+		demangle_msvc(name, out);
+		return;
+	}
+	if (!is_mangled(name)) {
+		strip_symbol_version(name, out);
+		return;
+	}
+	strip_symbol_version(name, &bare);
+	name = text_string(&bare);
+	/* Rust goes first: its older scheme is valid C++, which would keep its hash and escapes. */
+	if (!name)
+		out->failed = true;
+	else if (!try_demangler(rust_demangle_callback, name, out) &&
+		 !try_demangler(cplus_demangle_v3_callback, name, out))
+		text_puts(out, name);
+	text_deinit(&bare);
+}
+
+const char *display_name(const struct naming *naming, const char *symbol, const char *suffix)
+{
+	struct text name = { 0 };
+
+	(naming->demangle ? demangle : strip_symbol_version)(symbol, &name);
+	text_puts(&name, suffix);
+
+	const char *interned = text_string(&name) ? intern(naming->strings, name.data) : NULL;
+	text_deinit(&name);
+	return interned;
+}

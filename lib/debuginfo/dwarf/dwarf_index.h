@@ -1,0 +1,126 @@
+/*
+ * What the files of the DWARF reader share. libdw's own searches walk a whole unit for each
+ * address, so this keeps sorted indexes, and builds each only when an address first needs it: of
+ * the units, of a unit's functions, and of the calls that are inlined at each level.
+ */
+#pragma once
+
+#include <dwarf.h>
+
+#include "debuginfo/dwarf/dwarf.h"
+#include "format/dwarf/dwarf_file.h"
+
+#define MAX_DIE_DEPTH 500
+#define NO_SCOPE UINT32_MAX
+
+struct code_range {
+	uint64_t start, end;
+	uint32_t owner; /* an index into whatever list the ranges are of */
+};
+
+typedef VEC(struct code_range) code_ranges;
+
+/* The code of a function: out of line, or inlined into another. */
+struct instance {
+	Dwarf_Die die;
+	bool has_calls; /* then the unit's `call_ranges` from `first_range` on are of the calls in
+			   it */
+	uint32_t first_range, range_count;
+};
+
+/* A DIE that others may be declared in. */
+struct scope {
+	uint64_t start, last; /* the positions of itself and of its last descendant */
+	uint32_t parent;
+};
+
+struct unit {
+	Dwarf_Die die;	/* in the file that has the line table */
+	Dwarf_Die root; /* of its tree: the same, unless that is split off */
+	struct split_unit *split;
+	bool is_indexed;
+	uint64_t discarded_end; /* below this, lines of discarded code are mixed in with the true
+				   ones */
+	VEC(struct instance) instances;
+	code_ranges function_ranges, call_ranges; /* their owners are instances */
+	VEC(struct scope) scopes;
+};
+
+/* An entry of a line table that an address has led to. */
+struct named_file {
+	const char *path; /* interned */
+	struct unit *unit;
+	uint64_t number;
+};
+
+struct dwarf_index {
+	struct source_index base;
+	struct image *image;
+	const struct naming *naming;
+	struct companions *companions;
+	struct dwarf_file file, shared;
+	bool has_sought_package;
+	struct image *package;
+
+	VEC(struct unit *) units;
+	struct table units_by_handle;
+	code_ranges unit_ranges;
+	struct table names, paths; /* interned, by the position of their DIE or of their string */
+	VEC(struct named_file) named_files;
+	struct error *damage; /* the first that was met and not yet reported */
+};
+
+static inline uint64_t position_of(const Dwarf_Die *die)
+{
+	return (uintptr_t)die->addr;
+}
+
+/* NULL unless the DIE itself has the attribute, as a string. */
+static inline const char *string_of(Dwarf_Die *die, uint32_t name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_file_string(dwarf_attr(die, name, &attribute));
+}
+
+/* 0 unless the DIE itself has the attribute, as a number. */
+static inline uint64_t number_of(Dwarf_Die *die, uint32_t name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : 0;
+}
+
+/* dwarf_unit.c. Those that return false or NULL have run out of memory. */
+
+/* Notes libdw's last error if `result` says that there was one, and returns `result`. */
+int dwarf_checked(struct dwarf_index *index, int result);
+
+struct unit *dwarf_unit_of(struct dwarf_index *index, Dwarf_Die *die);
+void dwarf_unit_destroy(struct unit *unit);
+
+MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
+				 uint32_t owner, code_ranges *ranges);
+MUST_CHECK bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit);
+MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance);
+
+/* dwarf_names.c */
+
+/* The qualified name of a function or an inlined call; NULL if it has none. */
+struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const char **ret);
+
+/* dwarf_checksum.c */
+
+/* That of file `number` in the line table that starts `table`. Only DWARF 5 has any. */
+struct checksum dwarf_file_checksum(struct cursor table, uint64_t number);
+
+/* dwarf_split.c */
+
+/* If the unit is a skeleton, finds the rest of it and makes that its root. */
+struct error *dwarf_join_split_unit(struct dwarf_index *index, struct unit *unit);
+void dwarf_split_destroy(struct split_unit *split);
+
+/* dwarf_ranges() for the DIEs of a split unit. */
+ptrdiff_t dwarf_split_ranges(const struct split_unit *split, Dwarf_Die *die, ptrdiff_t offset,
+			     Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret);

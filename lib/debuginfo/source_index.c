@@ -1,0 +1,16 @@
+#include "debuginfo/dwarf/dwarf.h"
+#include "debuginfo/pdb/pdb_index.h"
+
+typedef struct error *open_fn(struct image *image, const struct naming *naming,
+			      struct companions *companions, struct source_index **ret);
+
+struct error *source_index_open(struct image *image, const struct naming *naming,
+				struct companions *companions, struct source_index **ret)
+{
+	static open_fn *const readers[] = {
+		[SOURCE_FORMAT_DWARF] = dwarf_index_open,
+		[SOURCE_FORMAT_CODEVIEW] = pdb_index_open,
+	};
+
+	return readers[image->source_format](image, naming, companions, ret);
+}

@@ -1,0 +1,112 @@
+/* Source lines and inline frames, from any kind of debug information. */
+#pragma once
+
+#include "base/intern.h"
+#include "debuginfo/checksum.h"
+#include "format/image.h"
+
+/* How much is wanted of each address, and where the strings are kept. */
+struct naming {
+	struct string_pool *strings;
+	bool demangle, inlines, lines;
+};
+
+#define MAX_LISTED_CANDIDATES 256
+
+/* The functions that an address may belong to, where nothing tells which. It is interned. */
+struct candidates {
+	const char *label; /* what people are shown in place of a name */
+	uint32_t count, listed;
+	const char *names[]; /* sorted */
+};
+
+/* A function at an address. The strings are interned; each is NULL if unknown. */
+struct source_frame {
+	const char *function;
+	const char *file;
+	uint32_t line;
+	bool inlined;
+	const struct candidates *candidates; /* NULL unless it is one of several */
+};
+
+/* What people are shown as its name; NULL if there is nothing to say. */
+static inline const char *shown_name(const char *function, const struct candidates *candidates)
+{
+	return candidates ? candidates->label : function;
+}
+
+/* By their names, with NULL first. */
+static inline int compare_candidates(const struct candidates *a, const struct candidates *b)
+{
+	int order = compare_u64(a ? a->count : 0, b ? b->count : 0);
+
+	for (uint32_t i = 0; a && b && a != b && !order && i < a->listed; i++)
+		order = compare_strings(a->names[i], b->names[i]);
+	return order || !a || !b ? order : compare_strings(a->label, b->label);
+}
+
+typedef VEC(struct source_frame) source_stack;
+
+/* Turns around the frames from index `first` on, of which there is at least one. */
+static inline void source_stack_reverse(source_stack *frames, size_t first)
+{
+	for (size_t last = frames->len - 1; first < last; first++, last--) {
+		struct source_frame kept = frames->data[first];
+
+		frames->data[first] = frames->data[last];
+		frames->data[last] = kept;
+	}
+}
+
+/* The last component of a path that a compiler stored, on Unix or on Windows. */
+static inline const char *source_base_name(const char *path)
+{
+	const char *backslash = strrchr(path, '\\');
+
+	return path_base(backslash ? backslash + 1 : path);
+}
+
+/* A file that debug information refers to. */
+struct companion {
+	enum {
+		COMPANION_SHARED,  /* what dwz moved out of several files */
+		COMPANION_SPLIT,   /* a .dwo */
+		COMPANION_PACKAGE, /* the .dwp of the binary; it has no name of its own */
+	} kind;
+	const char *name;
+	const char *directory;	  /* that a relative name starts from; may be NULL */
+	struct build_id build_id; /* if it has one */
+
+	/* Whether a candidate is the right file. May be NULL. */
+	struct error *(*check)(const struct companion *companion, struct image *candidate,
+			       bool *is_right_ret);
+};
+
+/* How an index reaches other files. Whoever supplies it owns them, and outlives the index. */
+struct companions {
+	/* NULL if there is none. */
+	struct error *(*find)(struct companions *companions, const struct companion *wanted,
+			      struct image **ret);
+
+	/* Says that something is lost for lack of `what`. */
+	struct error *(*miss)(struct companions *companions, const char *what);
+};
+
+/* It belongs to one thread at a time, together with its image. */
+struct source_index {
+	/*
+	 * Appends the frames at `address`, innermost first; none if it knows nothing. The outermost
+	 * is the one that is not inlined. It gets a function only if `names_outermost`.
+	 */
+	struct error *(*look_up)(struct source_index *index, uint64_t address, bool names_outermost,
+				 source_stack *frames);
+
+	/* Of a file that look_up() has named, by its interned path. */
+	struct checksum (*checksum_of)(struct source_index *index, const char *path);
+
+	void (*destroy)(struct source_index *index);
+};
+
+/* For an image that has_source_info(). The arguments are borrowed. */
+struct error *source_index_open(struct image *image, const struct naming *naming,
+				struct companions *companions, struct source_index **ret);

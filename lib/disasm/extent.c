@@ -1,0 +1,68 @@
+#include "disasm/extent.h"
+
+#include <elf.h>
+
+#include "disasm/disassembler.h"
+
+#define MAX_INSTRUCTIONS 8192
+
+static bool is_one_of(const struct disassembler *instruction, const char *const *prefixes)
+{
+	const char *text = instruction->text;
+
+	while (starts_with(text, "repz ") || starts_with(text, "bnd ") ||
+	       starts_with(text, "rex.W ") || starts_with(text, "notrack "))
+		text = strchr(text, ' ') + 1;
+	for (; *prefixes; prefixes++) {
+		if (starts_with(text, *prefixes))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t sweep(struct disassembler *instruction, size_t limit)
+{
+	static const char *const ends[] = { "ret", "jmp",  "int3", "ud2", "(bad)",
+					    "b\t", "br\t", "brk",  "udf", NULL };
+	static const char *const conditionals[] = { "j", "loop", "b.", "cb", "tb", NULL };
+	static const char *const calls[] = { "call", "bl", NULL };
+	static const char *const padding[] = { "nop",	 "xchg   %ax,%ax",  "cs nop",
+					       "data16", "lea    0x0(%esi", NULL };
+
+	uint64_t offset = 0, furthest = 0;
+	bool follows_call = false;
+
+	for (uint32_t count = 0; count < MAX_INSTRUCTIONS && offset < limit; count++) {
+		uint32_t size = disassemble(instruction, offset);
+
+		/* Padding after a call means that the call does not return. */
+		if (!size || (follows_call && offset > furthest && is_one_of(instruction, padding)))
+			break;
+		offset += size;
+		follows_call = is_one_of(instruction, calls);
+		if (is_one_of(instruction, ends)) {
+			if (offset > furthest)
+				break;
+		} else if (instruction->address_position && instruction->address < limit &&
+			   !strpbrk(instruction->text, "*") &&
+			   is_one_of(instruction, conditionals)) {
+			furthest = max_u64(furthest, instruction->address);
+		}
+	}
+	return offset;
+}
+
+uint64_t function_extent(const struct arch *arch, struct span code)
+{
+	struct disassembler disassembler;
+
+	if (!arch ||
+	    (arch->elf_machine != EM_X86_64 && arch->elf_machine != EM_386 &&
+	     arch->elf_machine != EM_AARCH64) ||
+	    !disassembler_init(&disassembler, arch, code, 0, (struct disassembly_options){ 0 }))
+		return 0;
+
+	uint64_t size = sweep(&disassembler, code.size);
+	disassembler_deinit(&disassembler);
+	return size;
+}

@@ -1,0 +1,340 @@
+#include "format/elf/elf.h"
+
+struct error *elf_image_error(const char *what)
+{
+	const char *cause = elf_errmsg(0);
+
+	return error_new(ERROR_FORMAT, "%s: %s", what, cause ? cause : "the file is damaged");
+}
+
+static struct span file_part(const struct elf_image *image, uint64_t offset, uint64_t size)
+{
+	struct cursor cursor = cursor_at(image->image.file, offset, image->image.big_endian);
+
+	return cursor_span(&cursor, size);
+}
+
+struct span elf_section_bytes(const struct elf_image *image, const struct elf_section *section)
+{
+	if (section->header.sh_type == SHT_NOBITS)
+		return (struct span){ 0 };
+	return file_part(image, section->header.sh_offset, section->header.sh_size);
+}
+
+static bool is_named(const struct elf_section *section, const char *name)
+{
+	return equals(section->name, name) ||
+	       (starts_with(section->name, ".zdebug") && equals(section->name + 2, name + 1));
+}
+
+struct elf_section *elf_image_section(const struct elf_image *image, const char *name)
+{
+	vec_for_each(section, &image->sections) {
+		if (is_named(section, name) && elf_section_bytes(image, section).size)
+			return section;
+	}
+	return NULL;
+}
+
+static void look_for_build_id(struct elf_image *image, struct span notes)
+{
+	if (!image->image.build_id.size)
+		image->image.build_id =
+			build_id_from_notes(cursor_over(notes, image->image.big_endian));
+}
+
+static bool is_plt(const struct elf_section *section)
+{
+	return (section->header.sh_flags & SHF_EXECINSTR) &&
+	       (starts_with(section->name, ".plt") || equals(section->name, ".iplt"));
+}
+
+static struct error *read_sections(struct elf_image *image, const GElf_Ehdr *header)
+{
+	size_t count, names;
+
+	if (elf_getshdrnum(image->elf, &count) != 0 || elf_getshdrstrndx(image->elf, &names) != 0)
+		return elf_image_error("cannot read its section headers");
+	if (!count && header->e_shoff)
+		return error_new(ERROR_FORMAT,
+				 "the file is cut off: its section headers are missing");
+	for (size_t i = 0; i < count; i++) {
+		struct elf_section section = { .handle = elf_getscn(image->elf, i) };
+
+		if (!gelf_getshdr(section.handle, &section.header))
+			return elf_image_error("cannot read its section headers");
+		section.name = elf_strptr(image->elf, names, section.header.sh_name);
+		if (!section.name)
+			section.name = "";
+
+		struct image_section contents = { section.header.sh_addr,
+						  elf_section_bytes(image, &section) };
+		image->image.has_all_symbols |= section.header.sh_type == SHT_SYMTAB;
+		image->image.is_debug_only |= section.header.sh_type == SHT_NOBITS &&
+					      (section.header.sh_flags & SHF_EXECINSTR);
+		if (section.header.sh_type == SHT_NOTE)
+			look_for_build_id(image, contents.bytes);
+		if (!vec_push(&image->sections, section) ||
+		    (is_plt(&section) && !vec_push(&image->plts, contents)))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static bool needs_libraries(const struct elf_image *image, const GElf_Phdr *dynamic,
+			    size_t word_size)
+{
+	struct cursor entries = cursor_over(file_part(image, dynamic->p_offset, dynamic->p_filesz),
+					    image->image.big_endian);
+
+	while (entries.left) {
+		if (cursor_uint(&entries, word_size) == DT_NEEDED)
+			return true;
+		cursor_skip(&entries, word_size);
+	}
+	return false;
+}
+
+static struct image_section segment_contents(const struct elf_image *image,
+					     const GElf_Phdr *segment)
+{
+	return (struct image_section){ segment->p_vaddr,
+				       file_part(image, segment->p_offset, segment->p_filesz) };
+}
+
+static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *header,
+				   size_t word_size)
+{
+	bool has_interpreter = false, has_dependencies = false;
+	size_t count;
+
+	if (elf_getphdrnum(image->elf, &count) != 0)
+		return elf_image_error("cannot read its program headers");
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(image->elf, (int)i, &segment))
+			return elf_image_error("cannot read its program headers");
+		if (segment.p_type == PT_LOAD && !vec_push(&image->segments, segment))
+			return error_no_memory();
+		if (segment.p_type == PT_NOTE)
+			look_for_build_id(image,
+					  file_part(image, segment.p_offset, segment.p_filesz));
+		if (segment.p_type == PT_ARM_EXIDX && header->e_machine == EM_ARM)
+			image->tables[TABLE_EXIDX] = segment_contents(image, &segment);
+		if (segment.p_type == PT_GNU_SFRAME)
+			image->tables[TABLE_SFRAME] = segment_contents(image, &segment);
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			image->eh_frame_hdr = segment_contents(image, &segment);
+		has_interpreter |= segment.p_type == PT_INTERP;
+		has_dependencies |=
+			segment.p_type == PT_DYNAMIC && needs_libraries(image, &segment, word_size);
+	}
+	/* Older linkers gave libraries an entry point too, which is just their first function. */
+	if (has_interpreter || !has_dependencies)
+		image->image.entry = elf_code_address(image, header->e_entry);
+	return NULL;
+}
+
+static struct error *read_headers(struct elf_image *image)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(image->elf, &header))
+		return elf_image_error("cannot read its ELF header");
+	image->image.file.data = (const uint8_t *)elf_rawfile(image->elf, &image->image.file.size);
+	if (!image->image.file.data)
+		return elf_image_error("cannot read it");
+
+	uint8_t word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	image->image.big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	image->image.arch = arch_from_elf(header.e_machine, word_size);
+	image->image.elf_machine = header.e_machine;
+	image->image.word_size = word_size;
+	image->image.is_relocatable = header.e_type == ET_REL;
+	image->is_fixed = header.e_type == ET_EXEC;
+
+	struct error *err = read_sections(image, &header);
+	if (!err)
+		err = read_segments(image, &header, word_size);
+	if (err)
+		return err;
+	if (elf_image_section(image, ".debug_info"))
+		image->image.source_format = SOURCE_FORMAT_DWARF;
+	if (image->image.is_debug_only)
+		elf_restore_offsets(image);
+	return error_unless_allocated(!image->image.is_relocatable || elf_lay_out_module(image));
+}
+
+static void destroy(struct image *base)
+{
+	struct elf_image *image = elf_image_of(base);
+
+	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
+		cfi_table_close(&image->cfi[i]);
+	image_destroy(image->mini_debug_info);
+	vec_for_each(section, &image->sections)
+		text_deinit(&section->contents);
+	elf_end(image->elf);
+	vec_free(&image->segments);
+	vec_free(&image->sections);
+	vec_free(&image->exports);
+	vec_free(&image->plts);
+	free(image->memory);
+	free(image);
+}
+
+/* Segments may share a page of the file, so this goes by the byte and not by the mapping's start.
+ */
+static bool address_of(const struct image *base, uint64_t offset, uint64_t *address_ret)
+{
+	bool found = false;
+
+	vec_for_each(segment, &elf_image_of(base)->segments) {
+		if (offset - segment->p_offset >= segment->p_filesz)
+			continue;
+		*address_ret = segment->p_vaddr + (offset - segment->p_offset);
+		found = true;
+		if (segment->p_flags & PF_X)
+			break;
+	}
+	return found;
+}
+
+static struct image_section find_code(const struct image *base, uint64_t address)
+{
+	const struct elf_image *image = elf_image_of(base);
+
+	vec_for_each(segment, &image->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz && !base->is_debug_only &&
+		    !base->is_relocatable)
+			return segment_contents(image, segment);
+	}
+	return (struct image_section){ 0 };
+}
+
+static const struct image_section *find_plt(const struct image *base, uint64_t address)
+{
+	vec_for_each(plt, &elf_image_of(base)->plts) {
+		if (address - plt->address < plt->bytes.size)
+			return plt;
+	}
+	return NULL;
+}
+
+static struct image_section loaded_section(const struct elf_image *image, const char *name)
+{
+	const struct elf_section *section = elf_image_section(image, name);
+
+	return section ? (struct image_section){ section->header.sh_addr,
+						 elf_section_bytes(image, section) }
+		       : (struct image_section){ 0 };
+}
+
+/* Without section headers, only its start is known. It ends with an empty entry. */
+static struct image_section find_eh_frame(const struct elf_image *image)
+{
+	struct image_section section = loaded_section(image, ".eh_frame");
+	uint64_t address = cfi_header_target(&image->image, image->eh_frame_hdr);
+
+	if (section.bytes.size || !address)
+		return section;
+
+	struct image_section segment = find_code(&image->image, address);
+	struct cursor rest = cursor_at(segment.bytes, address - segment.address, false);
+	return (struct image_section){ address, cursor_span(&rest, rest.left) };
+}
+
+static struct error *open_cfi(struct image *base, enum cfi_section which, struct cfi_table **ret)
+{
+	struct elf_image *image = elf_image_of(base);
+	struct image_section frames = { 0 }, header = { 0 };
+	struct error *err = NULL;
+
+	*ret = &image->cfi[which];
+	if (image->has_sought_cfi[which])
+		return NULL;
+	image->has_sought_cfi[which] = true;
+	if (which == CFI_DEBUG_FRAME) {
+		err = elf_read_section(base, ".debug_frame", &frames.bytes);
+	} else if (!base->is_debug_only) {
+		frames = find_eh_frame(image);
+		header = image->eh_frame_hdr;
+	}
+	return err ? err : cfi_table_open(&image->cfi[which], base, which, frames, header);
+}
+
+/* A linker that does not know SFrame makes no segment for it. */
+static struct image_section find_table(const struct image *base, enum unwind_table table)
+{
+	const struct elf_image *image = elf_image_of(base);
+
+	if (base->is_debug_only)
+		return (struct image_section){ 0 };
+	if (table != TABLE_SFRAME || image->tables[table].bytes.size)
+		return image->tables[table];
+	return loaded_section(image, ".sframe");
+}
+
+static bool offset_of(const struct image *base, uint64_t address, uint64_t *offset_ret)
+{
+	vec_for_each(segment, &elf_image_of(base)->segments) {
+		*offset_ret = address - segment->p_vaddr + segment->p_offset;
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+static const struct image_ops elf_ops = {
+	.destroy = destroy,
+	.address_of = address_of,
+	.read_symbols = elf_read_symbols,
+	.fit = elf_fit,
+	.size_symbols = elf_size_symbols,
+	.find_symbol = elf_find_symbol,
+	.find_export = elf_find_export,
+	.offset_of = offset_of,
+	.read_section = elf_read_section,
+	.open_cfi = open_cfi,
+	.find_code = find_code,
+	.find_plt = find_plt,
+	.find_table = find_table,
+};
+
+/* Takes `elf` and `memory`. */
+static struct error *create(Elf *elf, void *memory, struct image **ret)
+{
+	struct elf_image *image = malloc(sizeof(*image));
+
+	if (!image) {
+		elf_end(elf);
+		free(memory);
+		return error_no_memory();
+	}
+	*image = (struct elf_image){ .image.ops = &elf_ops, .elf = elf, .memory = memory };
+
+	struct error *err = elf ? read_headers(image) : elf_image_error("cannot read it as ELF");
+	if (err)
+		destroy(&image->image);
+	else
+		*ret = &image->image;
+	return err;
+}
+
+struct error *elf_image_open(int fd, struct image **ret)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	/* A capture can name more files than a process may keep open. */
+	if (elf && elf_cntl(elf, ELF_C_FDREAD) != 0) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	return create(elf, NULL, ret);
+}
+
+struct error *elf_image_from_memory(void *data, size_t size, struct image **ret)
+{
+	return create(elf_memory(data, size), data, ret);
+}

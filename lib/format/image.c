@@ -1,0 +1,84 @@
+#include "format/image.h"
+
+#include <errno.h>
+
+#include "base/decompress.h"
+#include "base/file.h"
+#include "format/elf/elf.h"
+#include "format/pe/pdb.h"
+#include "format/pe/pe.h"
+
+#define LONGEST_MAGIC 24
+#define MAX_UNPACKED_SIZE (1024 * MIB)
+
+static const struct {
+	const char *magic;
+	struct error *(*open)(int fd, struct image **ret);
+} formats[] = {
+	{ ELFMAG, elf_image_open },
+	{ PE_MAGIC, pe_image_open },
+	{ PDB_MAGIC, pdb_image_open },
+};
+
+void image_library_init(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+/* Distributions compress their kernel modules. */
+static struct error *open_compressed(int fd, enum compression compression, struct image **ret)
+{
+	struct text stored = { 0 }, unpacked = { 0 };
+	struct error *err = file_read_text(fd, MAX_UNPACKED_SIZE, &stored);
+
+	if (!err)
+		err = decompress(compression, (struct span){ (uint8_t *)stored.data, stored.len },
+				 MAX_UNPACKED_SIZE, &unpacked);
+	text_deinit(&stored);
+	if (!err)
+		return elf_image_from_memory(unpacked.data, unpacked.len, ret);
+	text_deinit(&unpacked);
+	return err;
+}
+
+static struct error *open_by_magic(int fd, struct image **ret)
+{
+	uint8_t bytes[LONGEST_MAGIC];
+	struct span start = { bytes, sizeof(bytes) };
+	struct error *err = file_read_at(fd, bytes, sizeof(bytes), 0);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (span_starts_with(start, formats[i].magic))
+			return formats[i].open(fd, ret);
+	}
+	if (compression_of(start) != COMPRESSION_NONE)
+		return open_compressed(fd, compression_of(start), ret);
+	return error_new(ERROR_FORMAT, "not a binary of a known format");
+}
+
+struct error *image_open(int fd, struct image **ret)
+{
+	/* To libelf and libbfd, a file that they cannot map or copy is a bad one. */
+	errno = 0;
+
+	struct error *err = open_by_magic(fd, ret);
+	if (!err || errno != ENOMEM)
+		return err;
+	error_free(err);
+	return error_no_memory();
+}
+
+void image_destroy(struct image *image)
+{
+	if (image)
+		image->ops->destroy(image);
+}
+
+bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret)
+{
+	(void)image;
+	*address_ret = offset;
+	return true;
+}

@@ -1,0 +1,137 @@
+/*
+ * One interface to every kind of file that describes code. Addresses are link-time addresses.
+ * An image belongs to one thread at a time, and what it lends out lasts until it is destroyed.
+ *
+ * To add a format, fill a `struct image_ops` and list its opener in image.c.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "arch/arch.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "format/mapped_range.h"
+#include "format/symtab.h"
+
+/* The form of its source lines and inline frames. lib/debuginfo has a reader for each. */
+enum source_format {
+	SOURCE_FORMAT_NONE,
+	SOURCE_FORMAT_DWARF,
+	SOURCE_FORMAT_CODEVIEW,
+};
+
+struct image {
+	const struct image_ops *ops;
+	const struct arch *arch; /* NULL if unknown */
+	struct span file;	 /* all its bytes; empty unless it is a binary */
+	struct build_id build_id;
+	uint64_t entry;	      /* where a process starts in it; 0 in a library */
+	uint64_t debug_base;  /* what its DWARF adds to every address */
+	uint16_t elf_machine; /* of an ELF file, which says it even where `arch` is NULL */
+	uint8_t word_size;
+	bool big_endian;
+	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
+	bool is_debug_only;   /* it describes code that it does not hold */
+	bool is_generated;    /* a JIT compiler made its code, which has no link-time addresses */
+	bool is_from_capture; /* and lasts only as long as that */
+	bool has_all_symbols; /* it is not stripped */
+	enum source_format source_format;
+};
+
+struct cfi_table;
+
+enum cfi_section {
+	CFI_EH_FRAME,
+	CFI_DEBUG_FRAME,
+	CFI_SECTION_COUNT,
+};
+
+/* Unwind information that perfsym reads itself. */
+enum unwind_table {
+	TABLE_EXIDX,
+	TABLE_SFRAME,
+	UNWIND_TABLE_COUNT,
+};
+
+struct image_section {
+	uint64_t address;
+	struct span bytes;
+};
+
+/* A format leaves out the operations after read_symbols() that it has no use for. */
+struct image_ops {
+	void (*destroy)(struct image *image);
+
+	/* The address of the byte that a mapping has at `offset`. */
+	bool (*address_of)(const struct image *image, uint64_t offset, uint64_t *address_ret);
+
+	struct error *(*read_symbols)(struct image *image, struct symtab *table);
+
+	/* How well its layout explains a mapping. */
+	struct fit (*fit)(const struct image *image, const struct mapped_range *range);
+
+	/* Shortens the symbols without a size, from whichever file, to what its code shows. */
+	struct error *(*size_symbols)(struct image *image, struct symtab *table);
+
+	/* The address of any symbol, function or not; 0 if there is none. */
+	uint64_t (*find_symbol)(struct image *image, const char *name);
+
+	/* The address of a function that it offers to other files; 0 if there is none. */
+	struct error *(*find_export)(struct image *image, const char *name, uint64_t *address_ret);
+
+	/* Unpacked, and empty if there is no such section. */
+	struct error *(*read_section)(struct image *image, const char *name, struct span *ret);
+
+	/* It covers no address if the image has no such section. See cfi_table.h. */
+	struct error *(*open_cfi)(struct image *image, enum cfi_section section,
+				  struct cfi_table **ret);
+
+	/* The reverse of address_of(). */
+	bool (*offset_of)(const struct image *image, uint64_t address, uint64_t *offset_ret);
+
+	/* The stretch of code that holds `address`; empty if the file has none there. */
+	struct image_section (*find_code)(const struct image *image, uint64_t address);
+
+	/* The procedure linkage table that holds `address`, or NULL. */
+	const struct image_section *(*find_plt)(const struct image *image, uint64_t address);
+
+	/* Empty if the image has none. */
+	struct image_section (*find_table)(const struct image *image, enum unwind_table table);
+};
+
+/* Call this once, before any thread opens an image. */
+void image_library_init(void);
+
+/* Opens a file of any known format, which may be compressed. The image does not need `fd`
+ * afterwards. */
+struct error *image_open(int fd, struct image **ret);
+
+/* Accepts NULL. */
+void image_destroy(struct image *image);
+
+/* The address_of() of a format in which the two are the same. */
+bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret);
+
+static inline bool has_source_info(const struct image *image)
+{
+	return image->source_format != SOURCE_FORMAT_NONE;
+}
+
+static inline struct fit image_fit(const struct image *image, const struct mapped_range *range)
+{
+	return image->ops->fit ? image->ops->fit(image, range) : (struct fit){ FIT_EXACT, 0 };
+}
+
+/* Each is empty where the format has no such operation. */
+static inline struct image_section image_code(const struct image *image, uint64_t address)
+{
+	return image->ops->find_code ? image->ops->find_code(image, address)
+				     : (struct image_section){ 0 };
+}
+
+static inline struct image_section image_table(const struct image *image, enum unwind_table table)
+{
+	return image->ops->find_table ? image->ops->find_table(image, table)
+				      : (struct image_section){ 0 };
+}

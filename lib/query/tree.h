@@ -1,0 +1,49 @@
+/* The stacks of one counter merged into a tree, from the callers down or from the callees up. */
+#pragma once
+
+#include "query/places.h"
+
+enum node_kind {
+	NODE_ROOT,
+	NODE_ORIGIN,
+	NODE_CUT, /* stands for the outer frames that its stacks lack */
+	NODE_PLACE,
+};
+
+struct node {
+	enum node_kind kind;
+	uint32_t depth;
+	union {
+		const void *subject;
+		const struct origin *origin;
+		const struct place *place;
+	};
+	struct cost self; /* of the stacks whose sampled function it is */
+	struct cost total;
+	struct node *parent, *first_child, *next_sibling;
+};
+
+struct tree_options {
+	uint32_t counter;
+	bool is_inverted;      /* the sampled functions come first, and their callers below them */
+	bool groups_by_origin; /* the first level has the origins */
+	bool marks_cut_stacks;
+	bool folds_recursion; /* a function that calls itself is one node */
+	bool sorts_by_name;   /* instead of the costliest first */
+	enum weight weight;
+};
+
+struct tree {
+	struct node root;
+	VEC(struct node *) nodes;
+	struct table table;
+	struct arena arena;
+};
+
+/* Call tree_deinit() even after an error. */
+struct error *tree_build(struct tree *tree, const struct counts *counts,
+			 const struct places *places, const struct tree_options *options);
+void tree_deinit(struct tree *tree);
+
+/* The node after `node` in depth-first order, or NULL. Stacks are too deep to recurse over. */
+const struct node *tree_next(const struct node *node, bool enters_children);

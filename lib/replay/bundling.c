@@ -1,0 +1,167 @@
+#include "replay/bundling.h"
+
+#include "locate/host.h"
+#include "replay/review.h"
+
+static bool list_sources(const struct dso *dso, name_list *paths)
+{
+	CLEANUP(table_deinit) struct table seen = { 0 };
+
+	table_for_each(slot, &dso->sites) {
+		const struct description *description = site_description(slot->item);
+
+		for (uint32_t i = 0; i < description->count; i++) {
+			const char *path = description->frames[i].file;
+
+			if (path && !table_get(&seen, (uintptr_t)path) &&
+			    !(table_put(&seen, (uintptr_t)path, paths) && vec_push(paths, path)))
+				return false;
+		}
+	}
+	vec_sort(paths, compare_string_pointers);
+	return true;
+}
+
+static struct error *add_source_to_bundle(struct dso *dso, const char *path,
+					  struct warnings *warnings, struct bundle_writer *writer)
+{
+	struct source_text source = { 0 };
+	struct error *err = locate_source(&dso->lookup, path, &source);
+
+	if (!err)
+		err = warn_about_source(warnings, &dso->lookup, path, &source);
+	if (!err && source.contents.len)
+		err = lookup_bundle_source(&dso->lookup, path, &source.contents, writer);
+	text_deinit(&source.contents);
+	return err;
+}
+
+struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct warnings *warnings,
+				    struct bundle_writer *writer)
+{
+	name_list paths = { 0 };
+	struct error *err = NULL;
+
+	vec_for_each(dso, &pipeline_machine(pipeline)->registry.dsos) {
+		paths.len = 0;
+		if (!err && !list_sources(*dso, &paths))
+			err = error_no_memory();
+		for (size_t i = 0; !err && i < paths.len; i++)
+			err = add_source_to_bundle(*dso, paths.data[i], warnings, writer);
+	}
+	vec_free(&paths);
+	return err;
+}
+
+/* Without a jitdump, or the image that the user has placed, the address spaces would differ. */
+static struct error *add_dso_to_bundle(const struct dso *dso, struct bundle_writer *writer)
+{
+	bool is_needed =
+		dso->sites.count || dso->identity.kind == CODE_JITTED || dso->identity.is_given;
+
+	return is_needed || dso->windows_layout || dso->lookup.is_left_out
+		       ? lookup_bundle_files(&dso->lookup, is_needed, writer)
+		       : NULL;
+}
+
+struct error *add_capture_to_bundle(const struct pipeline *pipeline,
+				    const struct file_part *rewritten, struct bundle_writer *writer)
+{
+	uint64_t modified_at = pipeline_recording_end(pipeline);
+	struct error *err =
+		rewritten ? bundle_writer_add_capture(writer, NULL, *rewritten, modified_at) : NULL;
+
+	vec_for_each(file, capture_stored_files(pipeline_capture(pipeline))) {
+		if (err)
+			return err;
+		err = rewritten ? bundle_writer_add_original(writer, file->contents)
+				: bundle_writer_add_capture(writer, file->name, file->contents,
+							    modified_at);
+	}
+	return err;
+}
+
+struct error *add_files_to_bundle(const struct pipeline *pipeline, struct bundle_writer *writer)
+{
+	const struct machine *machine = pipeline_machine(pipeline);
+	struct error *err = NULL;
+
+	vec_for_each(given, &machine->given_images)
+		err = err ? err
+			  : bundle_writer_add_note(
+				    writer,
+				    (struct bundled_file){ .role = BUNDLED_PLACEMENT,
+							   .base = given->base,
+							   .path = given->dso->identity.path });
+	vec_for_each(dso, &machine->registry.dsos)
+		err = err ? err : add_dso_to_bundle(*dso, writer);
+	return err;
+}
+
+/* NULL if there is nothing to fetch. */
+static const char *path_to_fetch(const struct dso *dso, const struct image *image)
+{
+	switch (dso->identity.kind) {
+	case CODE_FILE:
+		return !image || (image->is_debug_only && dso->may_hold_callers)
+			       ? dso->lookup.recorded_path
+			       : NULL;
+	case CODE_VDSO:
+		return image ? NULL : dso->identity.path;
+	case CODE_KERNEL:
+	case CODE_MODULE:
+		return image ? NULL : HOST_KALLSYMS;
+	case CODE_ANONYMOUS:
+		return image || dso->is_windows || !dso->sites.count ? NULL : dso->identity.path;
+	case CODE_JITTED:
+		return image ? NULL : dso->identity.jitdump_path;
+	case CODE_FILELESS:
+		break;
+	}
+	return NULL;
+}
+
+static int compare_missing(const void *left, const void *right)
+{
+	const struct missing_file *a = left, *b = right;
+	int order = strcmp(a->path, b->path);
+
+	return order ? order : compare_u64(a->dso->index, b->dso->index);
+}
+
+static bool is_repeat(const struct missing_file *a, const struct missing_file *b)
+{
+	return equals(a->path, b->path) &&
+	       (a->dso->identity.kind != CODE_FILE ||
+		memcmp(&a->dso->identity.build_id, &b->dso->identity.build_id,
+		       sizeof(struct build_id)) == 0);
+}
+
+struct error *list_missing_files(const struct pipeline *pipeline, missing_files *files)
+{
+	size_t kept = 0;
+
+	vec_for_each(entry, &pipeline_machine(pipeline)->registry.dsos) {
+		struct dso *dso = *entry;
+		const struct image *image;
+
+		if (!dso->sites.count && dso->identity.kind != CODE_JITTED &&
+		    !(dso->may_hold_callers && dso->identity.kind == CODE_FILE))
+			continue;
+
+		struct error *err = dso_image(dso, &image);
+		if (err)
+			return err;
+
+		struct missing_file file = { dso, path_to_fetch(dso, image) };
+		if (file.path && !vec_push(files, file))
+			return error_no_memory();
+	}
+	vec_sort(files, compare_missing);
+	vec_for_each(file, files) {
+		if (!kept || !is_repeat(&files->data[kept - 1], file))
+			files->data[kept++] = *file;
+	}
+	files->len = kept;
+	return NULL;
+}

@@ -1,0 +1,175 @@
+#include "cli/option_table.h"
+
+#define REPORT BIT(COMMAND_REPORT)
+#define SCRIPT BIT(COMMAND_SCRIPT)
+#define EXPORT BIT(COMMAND_EXPORT)
+#define ANNOTATE BIT(COMMAND_ANNOTATE)
+#define DIFF BIT(COMMAND_DIFF)
+#define INFO BIT(COMMAND_INFO)
+#define DOCTOR BIT(COMMAND_DOCTOR)
+#define ARCHIVE BIT(COMMAND_ARCHIVE)
+#define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
+#define TRACE BIT(COMMAND_TRACE)
+#define PROFILERS (REPORT | SCRIPT | EXPORT | ANNOTATE | DIFF | DOCTOR)
+#define CHOOSERS (PROFILERS | INFO | TRACE)
+#define READERS (CHOOSERS | ARCHIVE)
+#define SOURCE_READERS (EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
+#define ALL (READERS | SYMBOLIZE)
+
+/* These commands take the option, so that one set of options serves all, but have no use for it. */
+#define UNLISTED_SHIFT 16
+#define UNLISTED(commands) ((commands) | (commands) << UNLISTED_SHIFT)
+#define FOR_STACKS (PROFILERS | UNLISTED(INFO | TRACE | ARCHIVE))
+#define FOR_UNWINDING (PROFILERS | ARCHIVE | UNLISTED(INFO | TRACE))
+#define FOR_NAMES (PROFILERS | TRACE | SYMBOLIZE | UNLISTED(INFO | ARCHIVE))
+
+#define HELP_COLUMN 28
+#define HELP_WIDTH 80
+
+/* clang-format off */
+const struct option_spec option_specs[] = {
+	{ OPTION_HEADING, ALL & ~(INFO | DOCTOR), 0, "Output", NULL, NULL },
+	{ OPTION_SORT, REPORT, 's', "sort", "KEYS",
+	  "what tells rows apart: host, comm, pid, tid, cpu, dso, symbol, srcline, srcfile "
+	  "(default: comm,dso,symbol)" },
+	{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
+	{ OPTION_NO_CHILDREN, REPORT, 0, "no-children", NULL, "show self cost only" },
+	{ OPTION_GRAPH, REPORT, 'g', "call-graph", "[ORDER]",
+	  "add a call tree: caller (from the callers down; the default), callee (from the "
+	  "sampled functions up) or none" },
+	{ OPTION_PERCENT_LIMIT, REPORT, 0, "percent-limit", "PERCENT",
+	  "leave out what costs less (default: 0.5 on a terminal and in trees, else 0)" },
+	{ OPTION_SHOW_COUNTS, REPORT, 'n', "show-nr-samples", NULL, "show sample counts" },
+	{ OPTION_FULL_NAMES, REPORT, 0, "full-names", NULL, "do not shorten names to fit" },
+	{ OPTION_RANK_BRANCHES, REPORT, 'b', "branch-stack", NULL, "rank the recorded branches instead" },
+	{ OPTION_IGNORED, REPORT, 0, "stdio", NULL, NULL },
+	{ OPTION_FIELDS, SCRIPT, 'F', "fields", "FIELDS",
+	  "a list, or +FIELD and -FIELD, of: comm, pid, tid, cpu, time, period, event, addr, "
+	  "data_src, weight, ip, sym, symoff, dso, srcline, phys_addr, data_page_size, "
+	  "code_page_size, trace, brstack, brstacksym" },
+	{ OPTION_HIDE_CALLCHAINS, SCRIPT, 'G', "hide-call-graph", NULL, "show no callers" },
+	{ OPTION_NANOSECONDS, SCRIPT, 0, "ns", NULL, "show times to the nanosecond" },
+	{ OPTION_FORMAT, EXPORT, 0, "format", "FORMAT",
+	  "folded, svg, html, pprof, firefox, speedscope or perf (default: by OUT's extension)" },
+	{ OPTION_OUTPUT, EXPORT, 'o', "output", "OUT", "write to OUT, not to standard output" },
+	{ OPTION_WITH_SOURCES, EXPORT, 0, "sources", NULL, "put source text into the HTML page" },
+	{ OPTION_NO_COMPRESS, EXPORT, 0, "no-compress", NULL, "write no compressed records" },
+	{ OPTION_SYMBOL, ANNOTATE, 's', "symbol", "NAME",
+	  "this function, or the one with NAME in its name (default: the hottest few)" },
+	{ OPTION_ASSEMBLY, ANNOTATE, 0, "asm", NULL, "show the instructions too" },
+	{ OPTION_SYNTAX, ANNOTATE, 'M', "disassembler-style", "STYLE", "for x86: att or intel" },
+	{ OPTION_SYNTAX, ANNOTATE, 0, "syntax", "STYLE", NULL },
+	{ OPTION_FOLD_NOTHING, ANNOTATE, 0, "all", NULL, "do not fold cold stretches" },
+	{ OPTION_IGNORED, ANNOTATE, 0, "stdio", NULL, NULL },
+	{ OPTION_NORMALIZE, DIFF, 0, "normalize", NULL, "scale OLD to the total of NEW" },
+	{ OPTION_FAIL_OVER, DIFF, 0, "fail-over", "PERCENT",
+	  "exit with status 4 if a function, or the total, grew by more than this much of the old "
+	  "total" },
+	{ OPTION_PERCENT_LIMIT, DIFF, 0, "percent-limit", "PERCENT",
+	  "leave out smaller changes (default: 0.1 in text)" },
+	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT; a flame graph if it ends in .svg" },
+	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
+	{ OPTION_OVERWRITE, EXPORT | DIFF | ARCHIVE, 0, "overwrite", NULL,
+	  "replace OUT even if it is a recording, an input, write-protected, or a fuller bundle" },
+	{ OPTION_WITH_SOURCES, ARCHIVE, 0, "sources", NULL, "also pack the source files" },
+	{ OPTION_KEEP_DUMPS, ARCHIVE, 0, "keep-dumps", NULL,
+	  "keep the stack dumps, which are raw memory and may hold secrets" },
+	{ OPTION_DROP_DUMPS, ARCHIVE, 0, "drop-dumps", NULL,
+	  "keep only their callchains (the default), even if missing files cut them" },
+	{ OPTION_TRACE_BRANCHES, TRACE, 0, "branches", NULL, "show every branch that was taken" },
+	{ OPTION_TRACE_INSTRUCTIONS, TRACE, 0, "instructions", NULL, "show every instruction" },
+	{ OPTION_SHOW_SOURCE, SYMBOLIZE, 0, "source", NULL, "show the text of each line" },
+
+	{ OPTION_HEADING, ALL, 0, "Finding files", NULL, NULL },
+	{ OPTION_INPUT, READERS, 'i', "input", "FILE", "the capture" },
+	{ OPTION_SYMFS, ALL, 0, "symfs", "DIR",
+	  "look for binaries under DIR instead of / (also --sysroot)" },
+	{ OPTION_SYMFS, ALL, 0, "sysroot", "DIR", NULL },
+	{ OPTION_DEBUG_DIR, ALL, 0, "debug-dir", "DIR",
+	  "also use the binaries, debug files and JIT maps anywhere under DIR (repeatable)" },
+	{ OPTION_BUILDID_DIR, ALL, 0, "buildid-dir", "DIR", "perf's cache (default: ~/.debug)" },
+	{ OPTION_ARCHIVE, ALL, 0, "archive", "TARBALL", "what perf archive wrote (repeatable)" },
+	{ OPTION_PATH_MAP, ALL, 0, "path-map", "OLD=NEW",
+	  "what was under OLD is under NEW here (repeatable)" },
+	{ OPTION_SOURCE_DIR, ALL | UNLISTED(ALL & ~SOURCE_READERS), 0, "source-dir", "DIR",
+	  "look for sources under DIR" },
+	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
+	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
+	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },
+	{ OPTION_VMLINUX, READERS, 'k', "vmlinux", "FILE", "the recorded kernel, with symbols" },
+	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
+
+	{ OPTION_HEADING, CHOOSERS, 0, "Choosing samples", NULL, NULL },
+	{ OPTION_EVENT, CHOOSERS, 'e', "event", "NAMES", "of these events" },
+	{ OPTION_COMMS, CHOOSERS, 'c', "comms", "NAMES", "of threads with these names" },
+	{ OPTION_PID, CHOOSERS, 0, "pid", "IDS", "of these processes" },
+	{ OPTION_TID, CHOOSERS, 0, "tid", "IDS", "of these threads" },
+	{ OPTION_CPU, CHOOSERS, 'C', "cpu", "IDS", "on these CPUs, such as 0,4-7" },
+	{ OPTION_DSOS, CHOOSERS, 'd', "dsos", "NAMES", "in these images, by path or name" },
+	{ OPTION_SYMBOLS, CHOOSERS, 'S', "symbols", "NAMES", "in these functions" },
+	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
+	  "from START,STOP in seconds, or from a share such as 0%-10%" },
+
+	{ OPTION_HEADING, PROFILERS | TRACE | SYMBOLIZE | ARCHIVE, 0, "Frames and weight", NULL, NULL },
+	{ OPTION_INLINE, FOR_NAMES, 0, "inline", NULL, NULL },
+	{ OPTION_NO_INLINE, FOR_NAMES, 0, "no-inline", NULL, "no frames for inlined functions" },
+	{ OPTION_NO_REPAIR, FOR_UNWINDING, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
+	{ OPTION_STITCH, FOR_UNWINDING, 0, "stitch", NULL,
+	  "complete stacks that outgrew their dump, from other samples" },
+	{ OPTION_ITRACE, FOR_STACKS, 0, "itrace", "[=LETTERS]",
+	  "make samples of an Intel PT trace: i (instructions, with a period such as 100us or 1i), "
+	  "b (branches), c (calls), r (returns), e (gaps), g (stacks), q (quick, without code)" },
+	{ OPTION_NO_ITRACE, FOR_STACKS, 0, "no-itrace", NULL, "never decode a trace" },
+	{ OPTION_DEMANGLE, FOR_NAMES, 0, "demangle", NULL, NULL },
+	{ OPTION_NO_DEMANGLE, FOR_NAMES, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
+	{ OPTION_MAX_STACK, FOR_UNWINDING, 0, "max-stack", "N", "keep the innermost N frames" },
+	{ OPTION_WEIGHT, FOR_STACKS, 0, "weight", "WHAT", "period (the default) or samples" },
+	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
+	{ OPTION_WALL, PROFILERS, 0, "wall", NULL, "that and CPU time together" },
+
+	{ OPTION_HEADING, ALL, 0, "General", NULL, NULL },
+	{ OPTION_JSON, ALL & ~(EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },
+	{ OPTION_JOBS, ALL, 'j', "jobs", "N", "use N threads (default: one per core)" },
+	{ OPTION_NO_PAGER, ALL, 0, "no-pager", NULL, "do not start $PAGER on a terminal" },
+	{ OPTION_IGNORED, READERS, 'f', "force", NULL, NULL },
+	{ OPTION_QUIET, ALL, 'q', "quiet", NULL, "no progress, and no warnings but about damage" },
+	{ OPTION_VERBOSE, ALL, 'v', "verbose", NULL, "list each file that was tried" },
+	{ OPTION_HELP, ALL, 'h', "help", NULL, "show this help" },
+};
+/* clang-format on */
+
+const size_t option_spec_count = ARRAY_SIZE(option_specs);
+
+_Static_assert(ARRAY_SIZE(option_specs) < MAX_OPTIONS, "raise MAX_OPTIONS");
+
+static void put_option(struct writer *out, const struct option_spec *spec)
+{
+	const char *value = spec->value ? spec->value : "";
+	const char *gap = *value && !starts_with(value, "[=") ? " " : "";
+	size_t column = strlen("  -x, --") + strlen(spec->name) + strlen(gap) + strlen(value);
+
+	if (spec->letter)
+		put_format(out, "  -%c, ", spec->letter);
+	else
+		put(out, "      ");
+	put_format(out, "--%s%s%s", spec->name, gap, value);
+	if (column + 2 > HELP_COLUMN) {
+		put_char(out, '\n');
+		column = 0;
+	}
+	put_repeated(out, ' ', HELP_COLUMN - column);
+	put_paragraph(out, &(struct style){ .width = HELP_WIDTH }, HELP_COLUMN, spec->help);
+}
+
+void write_option_help(struct writer *out, enum command_id command)
+{
+	for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
+	     spec++) {
+		if ((spec->commands & UNLISTED(BIT(command))) != BIT(command))
+			continue;
+		if (spec->id == OPTION_HEADING)
+			put_format(out, "\n%s:\n", spec->name);
+		else if (spec->help)
+			put_option(out, spec);
+	}
+}

@@ -1,0 +1,199 @@
+#include "cmd/choice.h"
+#include "cmd/job.h"
+#include "export/export.h"
+#include "export/flame.h"
+
+struct side_of_diff {
+	struct merger merger; /* keeps its sites once the pipeline has moved on */
+	struct counts counts;
+	const struct counter *counter;
+	struct places places;
+	struct tree tree;
+};
+
+/* "cycles:u" and "cycles:P" count the same. */
+static bool counts_the_same(const struct counter *a, const struct counter *b)
+{
+	return equals(a->name, b->name) ||
+	       (!a->is_tracepoint && !a->is_synthetic && !b->is_synthetic && a->type == b->type &&
+		a->config == b->config);
+}
+
+/* One with samples goes before one without, and then one of the very same name. */
+static int rank_of(const struct counter *counter, const struct counts *counts,
+		   const struct counter *old)
+{
+	return 2 * !!counts->totals.data[counter->index].samples + equals(counter->name, old->name);
+}
+
+static const struct counter *find_match(const struct counts *counts, const struct counter *old)
+{
+	const struct counter *best = NULL;
+
+	vec_for_each(counter, &counts->counters) {
+		if (counts_the_same(*counter, old) &&
+		    (!best || rank_of(*counter, counts, old) > rank_of(best, counts, old)))
+			best = *counter;
+	}
+	return best;
+}
+
+static struct error *read_sides(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
+				uint64_t keys)
+{
+	const name_list *paths = &job->options.operands;
+	struct side_of_diff *new = &sides[SIDE_NEW];
+	struct error *err = NULL;
+
+	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
+		err = job_add_capture(job, paths->data[side], keys, &sides[side].merger,
+				      &sides[side].counts);
+	if (!err)
+		err = choose_counter(&sides[SIDE_OLD].counts, "comparing", &job->warnings,
+				     &sides[SIDE_OLD].counter);
+	if (err)
+		return err;
+	new->counter = find_match(&new->counts, sides[SIDE_OLD].counter);
+	if (!new->counter)
+		return error_new(ERROR_FORMAT, "%s: it has no event '%s' to compare",
+				 paths->data[SIDE_NEW], sides[SIDE_OLD].counter->name);
+	if (!equals(new->counter->name, sides[SIDE_OLD].counter->name))
+		err = warnings_add(&job->warnings, "comparing the old %s with the new %s",
+				   sides[SIDE_OLD].counter->name, new->counter->name);
+	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
+		err = warn_about_unnamed(&sides[side].counts, paths->data[side], &job->warnings);
+	return err ? err : job_check_events(job, &sides[SIDE_OLD].counts.counters);
+}
+
+static struct error *write_graph(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
+				 double old_scale)
+{
+	const name_list *paths = &job->options.operands;
+	const char *title = arena_printf(&job->options.arena, "%s against %s",
+					 paths->data[SIDE_NEW], paths->data[SIDE_OLD]);
+	struct error *err = error_unless_allocated(title);
+
+	for (struct side_of_diff *side = sides; !err && side < sides + SIDE_COUNT; side++) {
+		struct tree_options options = flame_tree_options(side->counter, false);
+
+		side->counts.keys = BIT(KEY_LABEL);
+		err = places_init(&side->places, &side->counts);
+		if (!err)
+			err = tree_build(&side->tree, &side->counts, &side->places, &options);
+	}
+	return err ? err
+		   : write_flame_graph(&job->destination.writer,
+				       &(struct flame_graph){ title, sides[SIDE_NEW].counter,
+							      job->options.weight,
+							      &sides[SIDE_NEW].tree,
+							      &sides[SIDE_OLD].tree, old_scale });
+}
+
+/* Functions that only one side has names for would seem to be new, or gone. */
+static bool are_named_alike(const struct side_of_diff sides[static SIDE_COUNT])
+{
+	return __builtin_fabs(unnamed_percent(&sides[SIDE_OLD].counts) -
+			      unnamed_percent(&sides[SIDE_NEW].counts)) <= MUCH_UNNAMED;
+}
+
+/* What the new run's lost samples would weigh, in percent of the old total. Any function may have
+ * had them all. */
+static double lost_percent(const struct counts *new, const struct difference *difference)
+{
+	double lost = difference->change.new *(double)new->lost /
+		      (double)difference->totals[SIDE_NEW].samples;
+
+	return 100 * lost / (difference->change.old > 0 ? difference->change.old : 1);
+}
+
+static struct error *suspect_lost_samples(struct job *job,
+					  const struct side_of_diff sides[static SIDE_COUNT],
+					  const struct difference *difference)
+{
+	job->regression = arena_printf(
+		&job->options.arena,
+		"it cannot be ruled out: %s has lost samples worth %.1f%% of the old total",
+		job->options.operands.data[SIDE_NEW],
+		lost_percent(&sides[SIDE_NEW].counts, difference));
+	return error_unless_allocated(job->regression);
+}
+
+static struct error *judge(struct job *job, const struct side_of_diff sides[static SIDE_COUNT],
+			   const struct difference *difference)
+{
+	const struct difference_row *row;
+	double percent = difference_worst_regression(difference, are_named_alike(sides), &row),
+	       limit = job->options.diff.fail_over;
+
+	if (limit < 0)
+		return NULL;
+	if (!difference->totals[SIDE_OLD].samples || !difference->totals[SIDE_NEW].samples)
+		return error_new(ERROR_FORMAT, "--fail-over needs samples in both captures");
+	if (percent <= limit && percent + lost_percent(&sides[SIDE_NEW].counts, difference) > limit)
+		return suspect_lost_samples(job, sides, difference);
+	if (percent <= limit)
+		return are_named_alike(sides)
+			       ? NULL
+			       : warnings_add(
+					 &job->warnings,
+					 "--fail-over went by the total alone, as one capture lacks names that the other has");
+	job->regression = arena_printf(&job->options.arena,
+				       "%s grew by %.1f%% of the old total, which is over %g%%",
+				       !row	     ? "the total"
+				       : row->symbol ? row->symbol
+						     : row->dso,
+				       percent, limit);
+	return error_unless_allocated(job->regression);
+}
+
+static bool wants_graph(const struct options *options)
+{
+	return options->output && ends_with(options->output, ".svg");
+}
+
+static struct error *compare(struct job *job, struct side_of_diff sides[static SIDE_COUNT])
+{
+	const struct options *options = &job->options;
+	struct difference difference;
+	struct diff_view view = { &difference, sides[SIDE_NEW].counter, options->weight,
+				  options->report.percent_limit, &job->warnings };
+	struct compared compared[] = { { &sides[SIDE_OLD].counts, sides[SIDE_OLD].counter },
+				       { &sides[SIDE_NEW].counts, sides[SIDE_NEW].counter } };
+	struct error *err =
+		difference_init(&difference, compared, options->weight, options->diff.normalizes);
+
+	if (!err)
+		err = judge(job, sides, &difference);
+	if (!err)
+		err = job_open_output(job);
+	if (!err && wants_graph(options))
+		err = write_graph(job, sides, difference.old_scale);
+	else if (!err && options->json)
+		write_diff_json(&job->destination.writer, &view);
+	else if (!err)
+		write_diff_text(&job->destination.writer, &job->destination.style, &view);
+	difference_deinit(&difference);
+	return err;
+}
+
+struct error *run_diff(struct job *job)
+{
+	struct side_of_diff sides[SIDE_COUNT] = { 0 };
+
+	if (job->options.operands.len != SIDE_COUNT)
+		return error_new(ERROR_ARGUMENT,
+				 "expected two captures: the old one and the new one");
+	if (wants_graph(&job->options) && job->options.json)
+		return error_new(ERROR_ARGUMENT, "--json cannot go to a flame graph");
+
+	struct error *err = read_sides(job, sides, FUNCTION_KEYS);
+	if (!err)
+		err = compare(job, sides);
+	for (struct side_of_diff *side = sides; side < sides + SIDE_COUNT; side++) {
+		tree_deinit(&side->tree);
+		places_deinit(&side->places);
+		counts_deinit(&side->counts);
+		merger_deinit(&side->merger);
+	}
+	return err;
+}

@@ -1,0 +1,320 @@
+/* For each of doctor's findings: what is wrong, and what the user can do about it. */
+#include <inttypes.h>
+
+#include "doctor/doctor.h"
+#include "doctor/package.h"
+#include "format/pe/pe.h"
+
+#define LARGEST_DUMP 65528
+
+static bool has_attempt(const struct lookup *lookup, enum verdict verdict)
+{
+	vec_for_each(attempt, &lookup->log.list) {
+		if (attempt->verdict == verdict)
+			return true;
+	}
+	return false;
+}
+
+static void say(struct advice *advice, const char *problem, const char *cure)
+{
+	text_puts(&advice->problem, problem);
+	text_puts(&advice->cure, cure);
+}
+
+static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
+{
+	const struct lookup *lookup = &dso->lookup;
+
+	if (has_attempt(lookup, VERDICT_DAMAGED))
+		text_puts(&advice->problem, "Its file cannot be read.");
+	else if (has_attempt(lookup, VERDICT_REFUSED))
+		text_puts(&advice->problem,
+			  "No file that was found is known to be the one that ran.");
+	else
+		text_puts(&advice->problem,
+			  lookup->code.image
+				  ? "Only its debug file was found, which lacks the unwind tables."
+				  : "Its file was not found.");
+	text_puts(
+		&advice->cure,
+		"Put the file that ran in a folder and pass --debug-dir DIR, or pass the recorded machine's root as --symfs DIR (--path-map OLD=NEW for a container).");
+	if (dso_build_id(dso)->size)
+		return;
+	if (lookup->needs_users_word)
+		text_puts(&advice->cure,
+			  " If you know that this file is the one, --symfs / trusts it.");
+	text_puts(
+		&advice->cure,
+		" perf record --buildid-mmap records the build id of each file as it is mapped, also with -z and into a pipe.");
+}
+
+static void advise_on_stripped_file(struct advice *advice, const struct dso *dso)
+{
+	struct text package = { 0 };
+
+	text_puts(&advice->problem,
+		  has_attempt(&dso->lookup, VERDICT_DAMAGED)
+			  ? "It is stripped, and its debug information cannot be read."
+			  : "It is stripped, and no debug file was found.");
+	if (dso->windows_layout && dso->windows_layout->pdb_path) {
+		text_printf(
+			&advice->cure,
+			"Put the %s of this build beside it, or pass --debug-dir DIR with it or a symbol store.",
+			source_base_name(dso->windows_layout->pdb_path));
+		return;
+	}
+	if (equals(dso->lookup.code.path, dso->identity.path))
+		find_debian_package(dso->identity.path, &package);
+	if (package.len && text_string(&package))
+		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
+			    equals(package.data, "libc6") ? "dbg" : "dbgsym");
+	else
+		text_puts(&advice->cure,
+			  starts_with(dso->identity.path, "/usr/") ||
+					  starts_with(dso->identity.path, "/lib")
+				  ? "Install its debug package (-dbgsym or -debuginfo), pass"
+				  : "Pass");
+	text_puts(
+		&advice->cure,
+		" --debug-dir DIR with its debug file or an unstripped copy, or set DEBUGINFOD_URLS.");
+	text_deinit(&package);
+}
+
+static void advise_on_file(struct advice *advice, const struct image_finding *finding)
+{
+	const struct lookup *lookup = &finding->dso->lookup;
+	const struct image *code = lookup->code.image, *debug = lookup->debug.image;
+
+	if (!code || (code->is_debug_only && finding->cut))
+		advise_on_missing_file(advice, finding->dso);
+	else if (finding->unnamed_stacks && !code->has_all_symbols &&
+		 !(debug && debug->has_all_symbols))
+		advise_on_stripped_file(advice, finding->dso);
+	else if (has_attempt(lookup, VERDICT_LACKING))
+		say(advice,
+		    "Its debug information refers to files that were not found, so inline frames are missing.",
+		    "Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
+	else if (finding->cut)
+		say(advice, "Some of its code has neither unwind tables nor frame pointers.",
+		    "Build it with -fasynchronous-unwind-tables, or -fno-omit-frame-pointer.");
+	else if (finding->unnamed_stacks)
+		say(advice, "Some of its code lies between its symbols.",
+		    "Where that is assembly, give it .type and .size directives.");
+}
+
+static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
+{
+	bool has_file = dso->lookup.code.image;
+
+	switch (dso->identity.kind) {
+	case CODE_KERNEL:
+	case CODE_MODULE:
+		say(advice,
+		    has_file ? "Its list of symbols does not cover all of its code."
+			     : "No symbols of the recorded kernel were found.",
+		    "On the recorded machine, before it reboots, run: sudo cat /proc/kallsyms > kallsyms. Then pass --kallsyms kallsyms. --vmlinux FILE works too.");
+		break;
+	case CODE_VDSO:
+		say(advice,
+		    has_file ? "The vdso names only the functions that it exports."
+			     : "The vdso of the recorded kernel was not found.",
+		    has_file
+			    ? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
+			    : "Run perf archive on the recorded machine, and put its tarball beside the capture.");
+		break;
+	case CODE_ANONYMOUS:
+	case CODE_JITTED:
+		say(advice,
+		    has_file ? "Its perf map does not list all of this generated code."
+			     : "This is generated code, and no perf map or jitdump describes it.",
+		    "Have the runtime write one: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1. "
+		    "From another machine or a container, put it in a folder and pass --debug-dir DIR.");
+		break;
+	case CODE_FILE:
+	case CODE_FILELESS:
+		say(advice, "Nothing is known to be mapped at these addresses.",
+		    "In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
+		break;
+	}
+}
+
+static void reset(struct advice *advice)
+{
+	text_clear(&advice->problem);
+	text_clear(&advice->cure);
+}
+
+static bool is_whole(struct advice *advice)
+{
+	return text_string(&advice->problem) && text_string(&advice->cure);
+}
+
+bool advise_on_image(struct advice *advice, const struct image_finding *finding)
+{
+	reset(advice);
+	if (finding->dso->identity.kind == CODE_FILE)
+		advise_on_file(advice, finding);
+	else if (finding->ambiguous)
+		say(advice,
+		    "Its perf map lists several functions at one address, and has no times to tell which of them was there.",
+		    "Have the runtime write a jitdump (node --perf-prof, DOTNET_PerfMapEnabled=2, java with perf's JVMTI agent), and record with perf record -k mono.");
+	else if (finding->unnamed_stacks && finding->dso->is_windows)
+		say(advice,
+		    "This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
+		    "Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
+	else if (finding->unnamed_stacks)
+		advise_on_unnamed(advice, finding->dso);
+	return is_whole(advice);
+}
+
+static void advise_on_dump_size(struct text *cure, const struct capture_info *info)
+{
+	uint64_t size = 0;
+
+	vec_for_each(counter, &info->counters)
+		size = max_u64(size, (*counter)->dump_size);
+	if (size < LARGEST_DUMP)
+		text_printf(cure,
+			    "Record with --call-graph dwarf,%" PRIu64 "; the dumps have %" PRIu64
+			    " bytes now.",
+			    min_u64(4 * size, LARGEST_DUMP), size);
+	else
+		text_puts(
+			cure,
+			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
+}
+
+bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
+		    const struct doctor *doctor)
+{
+	static const char *const cures[STOP_REASON_COUNT] = {
+		[STOP_STACK_UNREADABLE] =
+			"None: the kernel cannot copy the stack during exec, exit or a page fault on it.",
+		[STOP_MISSING_IMAGE] = "Supply the files, with --debug-dir DIR or --symfs DIR.",
+		[STOP_NO_UNWIND_INFO] =
+			"Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or supply the debug file.",
+		[STOP_BAD_UNWIND_INFO] = "Correct the .cfi directives of its assembly.",
+		[STOP_MISSING_REGISTER] =
+			"Record without --user-regs, so that all registers are sampled.",
+		[STOP_UNMAPPED_ADDRESS] =
+			"A few are usual while a program starts. For more, mapping records were lost: raise perf record -m.",
+		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
+		[STOP_WINDOWS_SYSCALL] =
+			"None: Wine runs a system call on another stack, and no dump can hold both.",
+		[STOP_CHAIN_END] =
+			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
+		[STOP_CHAIN_GARBAGE] =
+			"Code without frame pointers keeps other values in that register. Record with --call-graph dwarf.",
+		[STOP_URETPROBE] =
+			"None: the kernel has taken the return address off the stack. Remove the return probe, or record with -g.",
+		[STOP_LBR_END] =
+			"The CPU remembers 8 to 32 calls. For deeper stacks, record with --call-graph dwarf.",
+		[STOP_TRACE_START] =
+			"Trace the program from its start, and see to the gaps that the warnings list.",
+		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
+		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
+		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",
+	};
+
+	reset(advice);
+	if (finding->reason == STOP_DUMP_EXHAUSTED)
+		advise_on_dump_size(&advice->cure, doctor->info);
+	else if (cures[finding->reason])
+		text_puts(&advice->cure, cures[finding->reason]);
+	if (finding->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
+	    !doctor->stitches)
+		text_puts(&advice->cure,
+			  " For this capture, --stitch may complete many from other samples.");
+	return is_whole(advice);
+}
+
+static bool is_sampled(const struct arch *arch, uint64_t mask, uint8_t number)
+{
+	for (uint32_t bit = 0; bit < arch->sampled_registers.count; bit++) {
+		if (arch->sampled_registers.numbers[bit] == number)
+			return mask & BIT(bit);
+	}
+	return true; /* It cannot be. */
+}
+
+/* Nearly all code needs these four. Few functions need any other, and then their stacks say so. */
+static void name_missing_registers(struct text *names, const struct doctor *doctor, uint64_t mask)
+{
+	const struct arch *arch = doctor->arch;
+	const struct {
+		uint8_t number;
+		const char *name;
+	} essentials[] = {
+		{ REGISTER_PC, "the program counter" },
+		{ arch->sp, "the stack pointer" },
+		{ arch->fp, "the frame pointer" },
+		{ arch->link, "the link register" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(essentials); i++) {
+		if (essentials[i].number != REGISTER_UNUSED &&
+		    !is_sampled(arch, mask, essentials[i].number))
+			text_printf(names, "%s%s", names->len ? ", " : "", essentials[i].name);
+	}
+	if (!names->len && (arch_unwinding_mask(arch) & ~mask) &&
+	    doctor->diagnosis.quality.stops[STOP_MISSING_REGISTER])
+		text_puts(names, "some general registers");
+}
+
+bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
+{
+	struct text names = { 0 };
+
+	reset(advice);
+	vec_for_each(counter, &doctor->info->counters) {
+		if (!doctor->arch || !(*counter)->dump_size || names.len)
+			continue;
+		name_missing_registers(&names, doctor, (*counter)->register_mask);
+		if (!names.len || !text_string(&names))
+			continue;
+		text_printf(&advice->problem,
+			    "The register mask of %s, %#" PRIx64
+			    ", lacks what unwinding needs: %s.",
+			    (*counter)->name, (*counter)->register_mask, names.data);
+		text_printf(&advice->cure,
+			    "Record without --user-regs, or set sample_regs_user to %#" PRIx64 ".",
+			    arch_unwinding_mask(doctor->arch));
+	}
+	advice->problem.failed |= names.failed;
+	text_deinit(&names);
+	return is_whole(advice);
+}
+
+static const struct {
+	const char *name, *text;
+} repairs[REPAIR_COUNT] = {
+	[REPAIR_FROM_STACK] = { "from-stack",
+				"the sampled function had no frame and no unwind table, so its caller was taken from the stack" },
+	[REPAIR_FROM_LINK] = { "from-link-register",
+			       "the chain lacked the caller, which the link register gave" },
+	[REPAIR_INFERRED] = { "inferred",
+			      "the chain lacked the caller, which the call before it named" },
+	[REPAIR_NOT_INFERRED] = { "not-inferred",
+				  "the chain still lacks the caller, as no direct call names it; --call-graph dwarf records it" },
+	[REPAIR_STALE_LINK] = { "stale-link", "a stale or doubled entry was dropped" },
+	[REPAIR_GARBAGE] = { "garbage-cut",
+			     "entries that are no return addresses were cut off the chain" },
+	[REPAIR_STITCHED] = { "stitched", "the outer frames are from other samples" },
+};
+
+const char *repair_name(enum repair repair)
+{
+	return repairs[repair].name;
+}
+
+const char *repair_text(enum repair repair)
+{
+	return repairs[repair].text;
+}
+
+void advice_deinit(struct advice *advice)
+{
+	text_deinit(&advice->problem);
+	text_deinit(&advice->cure);
+}

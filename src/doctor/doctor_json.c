@@ -1,0 +1,120 @@
+#include "doctor/doctor.h"
+#include "render/json.h"
+
+static void write_text(struct json *json, const char *key, const struct text *text)
+{
+	json_string(json, key, text->len ? text->data : NULL);
+}
+
+static void write_attempt(struct json *json, const struct attempt *attempt)
+{
+	static const char *const roles[] = {
+		[ROLE_CODE] = "code", [ROLE_DEBUG] = "debug", [ROLE_COMPANION] = "companion"
+	};
+	static const char *const verdicts[] = {
+		[VERDICT_USED] = "used",       [VERDICT_ABSENT] = "absent",
+		[VERDICT_REFUSED] = "refused", [VERDICT_DAMAGED] = "damaged",
+		[VERDICT_LACKING] = "lacking",
+	};
+
+	json_open(json, NULL, '{');
+	json_string(json, "path", attempt->path);
+	json_string(json, "role", roles[attempt->role]);
+	json_string(json, "outcome", verdicts[attempt->verdict]);
+	json_string(json, "reason", attempt->reason);
+	json_close(json, '}');
+}
+
+static void write_image(struct json *json, const struct image_finding *finding,
+			const struct advice *advice)
+{
+	const struct lookup *lookup = &finding->dso->lookup;
+	const struct build_id *id = dso_build_id(finding->dso);
+	char hex[BUILD_ID_HEX_SIZE];
+
+	json_break(json);
+	json_open(json, NULL, '{');
+	json_string(json, "dso", finding->dso->identity.path);
+	json_string(json, "build_id", id->size ? build_id_hex(id, hex) : NULL);
+	json_string(json, "file", lookup->code.path);
+	json_string(json, "debug_file", lookup->debug.path);
+	json_number(json, "samples", finding->samples);
+	json_number(json, "cost", finding->cost);
+	json_number(json, "unnamed_samples", finding->unnamed);
+	json_number(json, "unnamed_stacks", finding->unnamed_stacks);
+	json_number(json, "cut_stacks", finding->cut);
+	write_text(json, "problem", &advice->problem);
+	write_text(json, "cure", &advice->cure);
+	json_open(json, "attempts", '[');
+	vec_for_each(attempt, &lookup->log.list)
+		write_attempt(json, attempt);
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void write_stop(struct json *json, const struct stop_finding *stop,
+		       const struct advice *advice)
+{
+	json_break(json);
+	json_open(json, NULL, '{');
+	json_string(json, "stop", stop_reason_name(stop->reason));
+	json_string(json, "meaning", stop_reason_text(stop->reason));
+	json_number(json, "samples", stop->samples);
+	json_string(json, "dso", stop->commonest->dso->identity.path);
+	write_text(json, "cure", &advice->cure);
+	json_close(json, '}');
+}
+
+static void write_repairs(struct json *json, const struct diagnosis *diagnosis)
+{
+	json_break(json);
+	json_open(json, "repairs", '{');
+	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++)
+		json_number(json, repair_name(repair), diagnosis->repairs[repair]);
+	json_close(json, '}');
+}
+
+static bool write_registers(struct json *json, const struct doctor *doctor, struct advice *advice)
+{
+	if (!advise_on_registers(advice, doctor))
+		return false;
+	json_open(json, "registers", '{');
+	write_text(json, "problem", &advice->problem);
+	write_text(json, "cure", &advice->cure);
+	json_close(json, '}');
+	return true;
+}
+
+struct error *json_doctor(struct json *json, const char *key, const struct doctor *doctor)
+{
+	const struct diagnosis *diagnosis = &doctor->diagnosis;
+	struct advice advice = { 0 };
+	bool allocated = true;
+
+	json_open(json, key, '{');
+	json_number(json, "schema", JSON_SCHEMA);
+	json_number(json, "samples", diagnosis->quality.samples);
+	json_number(json, "named_samples", diagnosis->quality.named);
+	json_open(json, "images", '[');
+	for (size_t i = 0; allocated && i < diagnosis->images.len; i++) {
+		allocated = advise_on_image(&advice, &diagnosis->images.data[i]);
+		if (allocated)
+			write_image(json, &diagnosis->images.data[i], &advice);
+	}
+	json_close(json, ']');
+	json_open(json, "stops", '[');
+	for (size_t i = 0; allocated && i < diagnosis->stop_count; i++) {
+		allocated = advise_on_stop(&advice, &diagnosis->stops[i], doctor);
+		if (allocated)
+			write_stop(json, &diagnosis->stops[i], &advice);
+	}
+	json_close(json, ']');
+	write_repairs(json, diagnosis);
+	allocated = allocated && write_registers(json, doctor, &advice);
+	json_missing_files(json, &doctor->missing);
+	json_break(json);
+	json_strings(json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);
+	json_close(json, '}');
+	advice_deinit(&advice);
+	return error_unless_allocated(allocated);
+}

@@ -1,0 +1,163 @@
+#include "render/diff.h"
+
+#include <stdio.h>
+
+#include "render/json.h"
+#include "render/label.h"
+#include "render/quantity.h"
+#include "render/shorten.h"
+
+#define IMAGE_WIDTH 16
+#define TEXT_PERCENT_LIMIT 0.1
+#define FIXED_WIDTH (3 * 11 + 8 + 18 + IMAGE_WIDTH + 4)
+#define NARROWEST_SYMBOL 20
+
+static double share_of(const struct diff_view *view, const struct difference_row *row,
+		       enum side side)
+{
+	return percent_of(cost_weight(row->tallies[side].self, view->weight),
+			  cost_weight(view->difference->totals[side], view->weight));
+}
+
+static bool is_shown(const struct diff_view *view, const struct difference_row *row, double limit)
+{
+	const struct change *all = &view->difference->change;
+
+	return 100 * __builtin_fabs(row->change.amount) >=
+	       limit * (all->old > all->new ? all->old : all->new);
+}
+
+static const char *format_ratio(struct change change, char buffer[static QUANTITY_SIZE])
+{
+	if (change.old <= 0 || change.new <= 0)
+		return change.new > 0 ? "new" : change.old > 0 ? "gone" : "none";
+	snprintf(buffer, QUANTITY_SIZE, "%+.*f%%", change.amount < 10 * change.old,
+		 100 * change.amount / change.old);
+	return buffer;
+}
+
+static void put_summary(struct writer *out, const struct diff_view *view)
+{
+	const struct difference *difference = view->difference;
+	struct change change = change_between(difference->totals[SIDE_OLD],
+					      difference->totals[SIDE_NEW], 1, view->weight);
+	char text[QUANTITY_SIZE];
+
+	put_safe(out, view->counter->name);
+	put_format(out, ": from %s",
+		   format_cost(view->counter, difference->totals[SIDE_OLD], text));
+	put_format(out, " to %s", format_cost(view->counter, difference->totals[SIDE_NEW], text));
+	put_format(out, " (%s%s)\n", format_ratio(change, text),
+		   change.is_noise ? ", within noise" : "");
+	if (difference->old_scale != 1)
+		put(out, "The old costs are scaled to the new total.\n");
+	put_char(out, '\n');
+}
+
+static void put_row(struct writer *out, const struct style *style, const struct diff_view *view,
+		    const struct difference_row *row, struct text scratch[static 2])
+{
+	enum color color = row->change.amount > 0 ? COLOR_HOT : COLOR_GOOD;
+	char text[QUANTITY_SIZE];
+
+	color = row->change.is_noise ? COLOR_DIM : color;
+	begin_color(out, style, color);
+	put_format(out, "%c%10s", row->change.is_noise ? '~' : ' ',
+		   format_change(view->counter, view->weight, row->change.amount, text));
+	put_format(out, " %7s", format_ratio(row->change, text));
+	end_color(out, style, color);
+	put_format(out, " %10s", format_weight(view->counter, view->weight, row->change.old, text));
+	put_format(out, " %10s", format_weight(view->counter, view->weight, row->change.new, text));
+	put_format(out, "  %6.2f%%  %6.2f%%  ", share_of(view, row, SIDE_OLD),
+		   share_of(view, row, SIDE_NEW));
+	put_left_aligned(out, shorten(dso_name_of(row->dso), IMAGE_WIDTH, &scratch[0]),
+			 IMAGE_WIDTH + 2);
+	put_safe(
+		out,
+		shorten(label_of(shown_name(row->symbol, row->candidates), row->dso, &scratch[1]),
+			(size_t)max_u64(style->width, FIXED_WIDTH + NARROWEST_SYMBOL) - FIXED_WIDTH,
+			&scratch[0]));
+	put_char(out, '\n');
+}
+
+void write_diff_text(struct writer *out, const struct style *style, const struct diff_view *view)
+{
+	double limit = view->percent_limit < 0 ? TEXT_PERCENT_LIMIT : view->percent_limit;
+	struct text scratch[2] = { 0 };
+	size_t hidden = 0;
+
+	put_summary(out, view);
+	put_title(
+		out, style,
+		"     Change                Old        New    Old %    New %  Image             Symbol");
+	vec_for_each(row, &view->difference->rows) {
+		if (!row->tallies[SIDE_OLD].self.samples && !row->tallies[SIDE_NEW].self.samples)
+			continue;
+		if (is_shown(view, row, limit))
+			put_row(out, style, view, row, scratch);
+		else
+			hidden += __builtin_fabs(row->change.amount) > 0;
+	}
+	put(out, "\nCosts are self costs. ~ marks a change that is within sampling noise.\n");
+	if (hidden)
+		put_format(
+			out,
+			"%zu more changed by less than %g%% of the total (see --percent-limit).\n",
+			hidden, limit);
+	text_deinit(&scratch[0]);
+	text_deinit(&scratch[1]);
+}
+
+static void write_real(struct json *json, const char *key, double value)
+{
+	char number[64];
+
+	snprintf(number, sizeof(number), "%.15g", value);
+	json_literal(json, key, number);
+}
+
+static void write_costs(struct json *json, struct cost old, struct cost new, struct change change)
+{
+	json_number(json, "old_samples", old.samples);
+	json_number(json, "new_samples", new.samples);
+	json_number(json, "old_period", old.period);
+	json_number(json, "new_period", new.period);
+	write_real(json, "change", change.amount);
+	json_bool(json, "within_noise", change.is_noise);
+}
+
+static void write_row(struct json *json, const struct diff_view *view,
+		      const struct difference_row *row)
+{
+	json_break(json);
+	json_open(json, NULL, '{');
+	json_string(json, "dso", row->dso);
+	json_string(json, "symbol", row->symbol);
+	json_candidates(json, row->candidates);
+	write_costs(json, row->tallies[SIDE_OLD].self, row->tallies[SIDE_NEW].self, row->change);
+	write_real(json, "old_percent", share_of(view, row, SIDE_OLD));
+	write_real(json, "new_percent", share_of(view, row, SIDE_NEW));
+	json_number(json, "old_total_period", row->tallies[SIDE_OLD].total.period);
+	json_number(json, "new_total_period", row->tallies[SIDE_NEW].total.period);
+	json_close(json, '}');
+}
+
+void write_diff_json(struct writer *out, const struct diff_view *view)
+{
+	struct json json = { .out = out };
+
+	json_open(&json, NULL, '{');
+	json_number(&json, "schema", JSON_SCHEMA);
+	json_string(&json, "event", view->counter->name);
+	write_costs(&json, view->difference->totals[SIDE_OLD], view->difference->totals[SIDE_NEW],
+		    view->difference->change);
+	json_open(&json, "rows", '[');
+	vec_for_each(row, &view->difference->rows) {
+		if (is_shown(view, row, view->percent_limit))
+			write_row(&json, view, row);
+	}
+	json_close(&json, ']');
+	json_break(&json);
+	json_strings(&json, "warnings", view->warnings->list.data, view->warnings->list.len);
+	json_end(&json);
+}

@@ -1,0 +1,143 @@
+/* The call tree of the text report. Only a fork indents, so that deep stacks stay on the screen. */
+#include "render/label.h"
+#include "render/report_page.h"
+#include "render/utf8.h"
+
+#define DEFAULT_LIMIT 0.5
+#define BRANCH_WIDTH 2
+
+enum branch {
+	BRANCH_MORE,
+	BRANCH_LAST,
+	BRANCH_PASSING,
+	BRANCH_NONE
+};
+
+struct tree_view {
+	struct page *page;
+	double limit;
+	VEC(const struct node *)
+	forks; /* the current node's ancestors that have siblings, and itself */
+	struct text label;
+};
+
+static bool is_shown(const struct tree_view *view, const struct node *node)
+{
+	return node &&
+	       report_percent(view->page->report, &view->page->section, node->total) >= view->limit;
+}
+
+/* Siblings come costliest first, so a second one decides. The top level is parted by blank lines.
+ */
+static bool is_at_fork(const struct tree_view *view, const struct node *node)
+{
+	return node->parent->kind != NODE_ROOT &&
+	       is_shown(view, node->parent->first_child->next_sibling);
+}
+
+/* Returns the columns that it took. The outermost branches go if there is no room for all. */
+static size_t put_branches(const struct tree_view *view, const struct node *node, size_t room)
+{
+	static const char *const shapes[][4] = { { "|-", "`-", "| ", "  " },
+						 { "├─", "└─", "│ ", "  " } };
+	const struct page *page = view->page;
+	size_t count = (size_t)min_u64(view->forks.len, room / BRANCH_WIDTH);
+
+	begin_color(page->out, page->style, COLOR_DIM);
+	for (size_t i = view->forks.len - count; i < view->forks.len; i++) {
+		const struct node *fork = view->forks.data[i];
+		bool has_more = is_shown(view, fork->next_sibling);
+		enum branch branch = has_more ? BRANCH_PASSING : BRANCH_NONE;
+
+		if (fork == node)
+			branch = has_more ? BRANCH_MORE : BRANCH_LAST;
+		put(page->out, shapes[page->style->has_unicode][branch]);
+	}
+	end_color(page->out, page->style, COLOR_DIM);
+	return count * BRANCH_WIDTH;
+}
+
+/* The values of the keys that apply to the node. The symbol stands for the image too. */
+static const char *text_of(struct tree_view *view, const struct node *node)
+{
+	const struct report *report = view->page->report;
+	uint64_t keys = node->kind == NODE_ORIGIN ? SAMPLE_KEYS : ~SAMPLE_KEYS;
+
+	if (node->kind == NODE_CUT)
+		return CUT_LABEL;
+	if (report->counts.keys & BIT(KEY_SYMBOL))
+		keys &= ~BIT(KEY_DSO);
+	text_clear(&view->label);
+	for (size_t i = 0; i < report->options->key_count; i++) {
+		enum key key = report->options->keys[i];
+
+		if (!(keys & BIT(key)))
+			continue;
+		if (view->label.len)
+			text_putc(&view->label, ' ');
+		if (key == KEY_PID || key == KEY_TID || key == KEY_CPU)
+			text_printf(&view->label, "%s=", key_name(key));
+		text_puts(&view->label, page_cell(view->page, key, node->origin, node->place));
+	}
+	return text_string(&view->label);
+}
+
+static bool put_node(struct tree_view *view, const struct node *node)
+{
+	struct page *page = view->page;
+	bool shows_self = page->report->options->graph == GRAPH_CALLER;
+	size_t room =
+		page->style->width - (shows_self ? 2U : 1U) * (size_t)(PERCENT_WIDTH + COLUMN_GAP);
+	enum color color = node->kind == NODE_PLACE ? place_color(node->place) : COLOR_BOLD;
+
+	while (view->forks.len && (*vec_last(&view->forks))->depth >= node->depth)
+		view->forks.len--;
+
+	const char *label = text_of(view, node);
+	if (!label || (is_at_fork(view, node) && !vec_push(&view->forks, node)))
+		return false;
+	if (node->parent->kind == NODE_ROOT && node != node->parent->first_child)
+		put_char(page->out, '\n');
+	if (shows_self)
+		page_put_percent(page, node->self);
+	page_put_percent(page, node->total);
+	room -= put_branches(view, node, room / 2);
+	page_put_fitted(page, label, room, color);
+	put_char(page->out, '\n');
+	return true;
+}
+
+static void put_titles(const struct tree_view *view)
+{
+	struct page *page = view->page;
+	bool goes_down = page->report->options->graph == GRAPH_CALLER;
+
+	begin_color(page->out, page->style, COLOR_BOLD);
+	put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Self", COLUMN_GAP, "");
+	if (goes_down)
+		put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Total", COLUMN_GAP, "");
+	put(page->out, goes_down ? "Callers, then callees" : "Callees, then callers");
+	end_color(page->out, page->style, COLOR_BOLD);
+	put_char(page->out, '\n');
+}
+
+struct error *page_put_tree(struct page *page)
+{
+	double limit = page->report->options->graph_limit;
+	struct tree_view view = { .page = page, .limit = limit < 0 ? DEFAULT_LIMIT : limit };
+	struct tree tree;
+	struct error *err = report_build_tree(page->report, &page->section, &tree);
+	bool enters = true;
+
+	put_titles(&view);
+	for (const struct node *node = &tree.root; !err && (node = tree_next(node, enters));) {
+		enters = is_shown(&view, node);
+		if (enters && !put_node(&view, node))
+			err = error_no_memory();
+	}
+	put_char(page->out, '\n');
+	tree_deinit(&tree);
+	vec_free(&view.forks);
+	text_deinit(&view.label);
+	return err;
+}
