@@ -19,7 +19,7 @@
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 /* Calls `release` with the variable's address when that goes out of scope. */
-#define CLEANUP(release) __attribute__((cleanup(release)))
+#define CLEANUP(release) __attribute__((cleanup(release), unused))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

@@ -259,10 +259,11 @@ static struct error *knows_build(struct debuginfod *debuginfod, const char *url,
 static struct error *find_servers(struct debuginfod *debuginfod, const struct lookup *lookup)
 {
 	CLEANUP(text_deinit) struct text urls = { 0 };
+	const char *variable = getenv("DEBUGINFOD_URLS");
 	char *rest;
 
 	text_clear(&debuginfod->servers);
-	text_puts(&urls, getenv("DEBUGINFOD_URLS"));
+	text_puts(&urls, variable ? variable : "");
 	if (!text_string(&urls))
 		return error_no_memory();
 
