@@ -74,6 +74,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/numbering.h \
 	lib/base/pages.c \
 	lib/base/pages.h \
+	lib/base/path.c \
+	lib/base/path.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
 	lib/base/sink.c \
@@ -98,6 +100,7 @@ libperfsym_core_la_SOURCES = \
 	lib/binary/attempt.h \
 	lib/binary/binary.c \
 	lib/binary/binary.h \
+	lib/binary/declare.c \
 	lib/binary/describe.c \
 	lib/capture/attr.c \
 	lib/capture/attr.h \
@@ -154,12 +157,15 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/demangle.h \
 	lib/debuginfo/demangle_msvc.c \
 	lib/debuginfo/dwarf/dwarf.h \
+	lib/debuginfo/dwarf/dwarf_declaration.c \
 	lib/debuginfo/dwarf/dwarf_index.c \
 	lib/debuginfo/dwarf/dwarf_index.h \
 	lib/debuginfo/dwarf/dwarf_line_header.c \
 	lib/debuginfo/dwarf/dwarf_names.c \
 	lib/debuginfo/dwarf/dwarf_split.c \
 	lib/debuginfo/dwarf/dwarf_unit.c \
+	lib/debuginfo/function_name.c \
+	lib/debuginfo/function_name.h \
 	lib/debuginfo/pdb/pdb_index.c \
 	lib/debuginfo/pdb/pdb_index.h \
 	lib/debuginfo/pdb/pdb_inline.c \
@@ -181,6 +187,7 @@ libperfsym_core_la_SOURCES = \
 	lib/format/dwarf/dwarf_file.h \
 	lib/format/elf/elf.c \
 	lib/format/elf/elf.h \
+	lib/format/elf/elf_data.c \
 	lib/format/elf/elf_fit.c \
 	lib/format/elf/elf_layout.c \
 	lib/format/elf/elf_plt.c \
@@ -263,8 +270,21 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/threads.h \
 	lib/machine/wine.c \
 	lib/machine/wine.h \
-	lib/profile/merger.c \
-	lib/profile/merger.h \
+	lib/profile/builder.c \
+	lib/profile/builder.h \
+	lib/profile/cost.h \
+	lib/profile/findings.c \
+	lib/profile/findings.h \
+	lib/profile/function.h \
+	lib/profile/function_identity.c \
+	lib/profile/function_label.c \
+	lib/profile/merge.c \
+	lib/profile/module.c \
+	lib/profile/module.h \
+	lib/profile/outcome.c \
+	lib/profile/outcome.h \
+	lib/profile/profile.c \
+	lib/profile/profile.h \
 	lib/query/annotation.c \
 	lib/query/annotation.h \
 	lib/query/diagnosis.c \
@@ -273,12 +293,24 @@ libperfsym_core_la_SOURCES = \
 	lib/query/difference.h \
 	lib/query/filter.c \
 	lib/query/filter.h \
+	lib/query/filtered_profile.c \
+	lib/query/filtered_profile.h \
 	lib/query/functions.c \
 	lib/query/functions.h \
+	lib/query/keys.c \
+	lib/query/keys.h \
+	lib/query/pattern.c \
+	lib/query/pattern.h \
+	lib/query/peek.c \
+	lib/query/peek.h \
 	lib/query/places.c \
 	lib/query/places.h \
+	lib/query/printed_name.c \
+	lib/query/printed_name.h \
 	lib/query/rows.c \
 	lib/query/rows.h \
+	lib/query/stack_filter.c \
+	lib/query/stack_filter.h \
 	lib/query/tree.c \
 	lib/query/tree.h \
 	lib/replay/batch.c \
@@ -297,6 +329,8 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/event_source.h \
 	lib/replay/foresight.c \
 	lib/replay/foresight.h \
+	lib/replay/missing.c \
+	lib/replay/missing.h \
 	lib/replay/off_cpu.c \
 	lib/replay/off_cpu.h \
 	lib/replay/pipeline.c \
@@ -376,29 +410,41 @@ libcommand_la_SOURCES = \
 	src/cli/signals.h \
 	src/cmd/annotate.c \
 	src/cmd/archive.c \
-	src/cmd/choice.c \
-	src/cmd/choice.h \
+	src/cmd/counter_choice.c \
+	src/cmd/counter_choice.h \
 	src/cmd/diff.c \
 	src/cmd/doctor.c \
 	src/cmd/export.c \
 	src/cmd/filter_check.c \
 	src/cmd/filter_check.h \
+	src/cmd/function_search.c \
+	src/cmd/function_search.h \
 	src/cmd/info.c \
 	src/cmd/job.c \
 	src/cmd/job.h \
+	src/cmd/near_names.c \
+	src/cmd/near_names.h \
+	src/cmd/profiles.c \
+	src/cmd/profiles.h \
 	src/cmd/report.c \
 	src/cmd/script.c \
 	src/cmd/symbolize.c \
 	src/cmd/trace.c \
+	src/cmd/unmatched.c \
+	src/cmd/unmatched.h \
 	src/doctor/advice.c \
-	src/doctor/doctor.c \
 	src/doctor/doctor.h \
 	src/doctor/doctor_json.c \
 	src/doctor/doctor_text.c \
 	src/doctor/fetch.c \
 	src/doctor/fetch.h \
+	src/doctor/info.h \
+	src/doctor/info_json.c \
+	src/doctor/info_text.c \
 	src/doctor/package.c \
 	src/doctor/package.h \
+	src/doctor/wording.c \
+	src/doctor/wording.h \
 	src/export/export.h \
 	src/export/firefox.c \
 	src/export/flame.c \
@@ -418,19 +464,19 @@ libcommand_la_SOURCES = \
 	src/render/branches.h \
 	src/render/diff.c \
 	src/render/diff.h \
-	src/render/info.h \
-	src/render/info_json.c \
-	src/render/info_text.c \
 	src/render/json.c \
 	src/render/json.h \
 	src/render/label.c \
 	src/render/label.h \
+	src/render/name_fitter.c \
+	src/render/name_fitter.h \
 	src/render/quantity.c \
 	src/render/quantity.h \
 	src/render/report.c \
 	src/render/report.h \
 	src/render/report_json.c \
 	src/render/report_page.h \
+	src/render/report_peek.c \
 	src/render/report_table.c \
 	src/render/report_text.c \
 	src/render/report_tree.c \
@@ -439,6 +485,8 @@ libcommand_la_SOURCES = \
 	src/render/script_text.c \
 	src/render/shorten.c \
 	src/render/shorten.h \
+	src/render/stop_text.c \
+	src/render/stop_text.h \
 	src/render/style.c \
 	src/render/style.h \
 	src/render/symbolize.c \
@@ -447,6 +495,8 @@ libcommand_la_SOURCES = \
 	src/render/trace.h \
 	src/render/utf8.c \
 	src/render/utf8.h \
+	src/render/warnings.c \
+	src/render/warnings.h \
 	src/render/writer.c \
 	src/render/writer.h
 

@@ -21,7 +21,7 @@ static struct error *start_context(struct perfsym_context *context,
 	if (!err)
 		err = registry_init(registry, context->locator,
 				    (struct naming){ &context->strings, options->demangle,
-						     options->inlines, options->lines });
+						     options->inlines, options->lines, false });
 	if (err)
 		return err;
 	registry->context.repairs = options->repairs;

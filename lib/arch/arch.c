@@ -59,3 +59,12 @@ uint64_t arch_unwinding_mask(const struct arch *arch)
 		mask |= arch->sampled_registers.numbers[bit] == REGISTER_UNUSED ? 0 : BIT(bit);
 	return mask;
 }
+
+/* x86 and s390x jump with j, the others with b; arm has cbz and tbz as well. */
+bool is_jump_instruction(const char *text)
+{
+	bool is_call =
+		starts_with(text, "call") || starts_with(text, "bl ") || starts_with(text, "brasl");
+
+	return !is_call && *text && strchr("jbct", text[0]);
+}

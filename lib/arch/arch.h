@@ -167,3 +167,7 @@ const struct arch *arch_from_register_mask(uint64_t mask);
 const struct arch *arch_from_library_path(const char *path);
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_s390x;
+
+/* Whether an instruction that names an address jumps there, by the text that libopcodes gives it.
+ */
+bool is_jump_instruction(const char *text);

@@ -23,7 +23,7 @@ static struct error *read_manifest(struct bundle *bundle)
 	if (!member || member->contents.size > MAX_MANIFEST_SIZE)
 		return error_new(ERROR_FORMAT,
 				 "not a capture, nor a bundle: a tarball without a " MANIFEST_NAME
-				 " (pass that of perf archive with --archive)");
+				 " (that of perf archive goes beside its capture)");
 
 	struct error *err = file_read_part(member->contents, text);
 	bool is_unharmed = true;

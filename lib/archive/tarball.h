@@ -34,7 +34,7 @@ struct tarball {
 	struct arena arena;
 };
 
-/* Whether a unpacker that starts so is a tarball, or is compressed with bzip2 as perf's are. */
+/* Whether a file that starts so is a tarball, or is compressed with bzip2 as perf's are. */
 bool tarball_recognize(struct span start);
 
 /* Call tarball_deinit() even after an error. */

@@ -27,6 +27,13 @@
 		  ((count) - (vec)->len) * sizeof(__typeof__(*(vec)->data))),                      \
 	   (vec)->len = (count), true)))
 
+/* Appends all items of another vector of the same type. False if memory ran out. */
+#define vec_append(vec, other)                                                                     \
+	(!(other)->len || (vec_reserve(vec, (other)->len) &&                                       \
+			   (memcpy((vec)->data + (vec)->len, (other)->data,                        \
+				   (other)->len * sizeof(__typeof__(*(vec)->data))),               \
+			    (vec)->len += (other)->len, true)))
+
 #define vec_last(vec) (&(vec)->data[(vec)->len - 1])
 
 #define vec_for_each(item, vec)                                                                    \
@@ -37,6 +44,12 @@
 	((vec)->len > 1                                                                            \
 		 ? qsort((vec)->data, (vec)->len, sizeof(__typeof__(*(vec)->data)), compare)       \
 		 : (void)0)
+
+/* The same with a comparison that takes `context` as its third argument. */
+#define vec_sort_with(vec, compare, context)                                                       \
+	((vec)->len > 1 ? qsort_r((vec)->data, (vec)->len, sizeof(__typeof__(*(vec)->data)),       \
+				  compare, context)                                                \
+			: (void)0)
 
 #define vec_free(vec) (free((vec)->data), (vec)->data = NULL, (vec)->len = (vec)->cap = 0)
 

@@ -34,10 +34,12 @@ static bool append_address(struct listing *listing, uint64_t address)
 
 	text_printf(&listing->line, "%" PRIx64, address);
 	if (!symbol)
+		symbol = symtab_find(&binary->variables, address);
+	if (!symbol)
 		return true;
 
 	const char *name =
-		symbol == listing->request->symbol && address != symbol->start
+		symbol->start == listing->request->symbol->start && address != symbol->start
 			? ""
 			: display_name(&binary->naming, symbol->name, symbol->is_plt ? "@plt" : "");
 	if (name)
@@ -63,9 +65,10 @@ static bool add_instruction(struct listing *listing, const struct disassembler *
 
 	struct instruction_text instruction = {
 		address,
-		text_string(line) ? arena_strdup(listing->request->arena, line->data) : NULL,
-		split ? decoded->address : 0
+		text_string(line) ? arena_strdup(listing->request->arena, line->data) : NULL, 0
 	};
+	if (split && instruction.text && is_jump_instruction(instruction.text))
+		instruction.target = decoded->address;
 	return instruction.text && vec_push(listing->list, instruction);
 }
 
@@ -104,11 +107,28 @@ static struct error *sweep(void *context)
 	return error_unless_allocated(allocated);
 }
 
+static struct error *read_variables(struct binary *binary)
+{
+	struct image *images[] = { binary->code.image, binary->debug.image };
+	struct error *err = NULL;
+
+	if (binary->has_read_variables)
+		return NULL;
+	binary->has_read_variables = true;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(images); i++) {
+		if (images[i] && images[i]->ops->read_variables)
+			err = images[i]->ops->read_variables(images[i], &binary->variables);
+	}
+	return err ? err : error_unless_allocated(symtab_finish(&binary->variables));
+}
+
 struct error *list_instructions(const struct assembly_request *request, instruction_list *list)
 {
 	struct listing listing = { request, list, { 0 } };
-	struct error *err = with_libbfd(sweep, &listing);
+	struct error *err = read_variables(request->binary);
 
+	if (!err)
+		err = with_libbfd(sweep, &listing);
 	text_deinit(&listing.line);
 	return err;
 }

@@ -6,7 +6,7 @@
 struct instruction_text {
 	uint64_t address;
 	const char *text; /* with the name of any address in it */
-	uint64_t target;  /* that address; 0 if there is none */
+	uint64_t target;  /* that address, if it is a jump; else 0 */
 };
 
 typedef VEC(struct instruction_text) instruction_list;

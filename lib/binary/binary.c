@@ -39,6 +39,8 @@ void binary_destroy(struct binary *binary)
 	image_destroy(binary->code.image);
 	image_destroy(binary->debug.image);
 	symtab_deinit(&binary->symtab);
+	symtab_deinit(&binary->variables);
+	table_deinit(&binary->declarations);
 	free(binary->symbol_names);
 	vec_free(&binary->companion_files);
 	vec_free(&binary->scratch);

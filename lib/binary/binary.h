@@ -37,6 +37,9 @@ struct binary {
 	struct naming naming;
 	struct symtab symtab;
 	const char **symbol_names; /* those worked out so far, by index in `symtab` */
+	struct table declarations; /* likewise, for declare.c */
+	struct symtab variables;
+	bool has_read_variables;
 	/* A PE may have a PDB for its own code and DWARF for its C library. Each may be NULL. */
 	struct source_index *sources[2]; /* by enum role */
 	enum role referrer;		 /* of the file that companions are sought for */
@@ -53,22 +56,16 @@ struct description {
 	struct source_frame frames[]; /* innermost first */
 };
 
+static inline size_t description_size(size_t frame_count)
+{
+	return sizeof(struct description) + frame_count * sizeof(struct source_frame);
+}
+
 /* The function that all others there are inlined into. */
 static inline const struct source_frame *
 description_outermost(const struct description *description)
 {
 	return &description->frames[description->count - 1];
-}
-
-/* The outermost frame of this interned name, or NULL. */
-static inline const struct source_frame *description_frame_of(const struct description *description,
-							      const char *function)
-{
-	for (uint32_t i = description->count; i--;) {
-		if (description->frames[i].function == function)
-			return &description->frames[i];
-	}
-	return NULL;
 }
 
 /* Takes the image of `code`, even if it fails. NULL if memory ran out. */
@@ -93,3 +90,11 @@ struct error *binary_describe(struct binary *binary, uint64_t address, enum scop
 
 /* What the compiler stored of a source file that a description names; of no kind if nothing. */
 struct checksum binary_source_checksum(const struct binary *binary, const char *path);
+
+/* What its unwind tables say of the function at `address`. */
+struct error *binary_bound_function(struct binary *binary, uint64_t address,
+				    struct function_bounds *ret);
+
+/* For binary_describe(): completes the declaration of the outermost frame. `symbol` may be NULL. */
+struct error *binary_declare(struct binary *binary, uint64_t address, const struct symbol *symbol,
+			     struct source_frame *frame);

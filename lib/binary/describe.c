@@ -205,12 +205,15 @@ struct error *binary_describe(struct binary *binary, uint64_t address, enum scop
 				    : error_no_memory();
 
 	vec_free(&rivals);
+	if (!err && binary->naming.declarations)
+		err = binary_declare(binary, address, symbol, vec_last(frames));
 	if (err)
 		return err;
 	if (scope == NAME_FUNCTION) {
 		frames->data[0] =
 			(struct source_frame){ .function = vec_last(frames)->function,
-					       .candidates = vec_last(frames)->candidates };
+					       .candidates = vec_last(frames)->candidates,
+					       .declaration = vec_last(frames)->declaration };
 		frames->len = 1;
 	}
 

@@ -18,6 +18,7 @@ typedef int demangler_fn(const char *name, int options, demangle_callbackref cal
 
 struct demangling {
 	struct text *out;
+	int options;
 	size_t limit;
 	jmp_buf escape; /* libiberty has no other way to stop */
 };
@@ -35,13 +36,15 @@ static bool run_demangler(demangler_fn *demangler, const char *name, struct dema
 {
 	if (setjmp(demangling->escape))
 		return false;
-	return demangler(name, DMGL_ANSI, append_piece, demangling);
+	return demangler(name, DMGL_ANSI | demangling->options, append_piece, demangling);
 }
 
-static bool try_demangler(demangler_fn *demangler, const char *name, struct text *out)
+static bool try_demangler(demangler_fn *demangler, const char *name, int options, struct text *out)
 {
 	size_t start = out->len;
-	struct demangling demangling = { .out = out, .limit = start + MAX_DEMANGLED_SIZE };
+	struct demangling demangling = { .out = out,
+					 .options = options,
+					 .limit = start + MAX_DEMANGLED_SIZE };
 
 	if (run_demangler(demangler, name, &demangling))
 		return true;
@@ -66,8 +69,8 @@ void demangle(const char *name, struct text *out)
 	/* Rust goes first: its older scheme is valid C++, which would keep its hash and escapes. */
 	if (!name)
 		out->failed = true;
-	else if (!try_demangler(rust_demangle_callback, name, out) &&
-		 !try_demangler(cplus_demangle_v3_callback, name, out))
+	else if (!try_demangler(rust_demangle_callback, name, 0, out) &&
+		 !try_demangler(cplus_demangle_v3_callback, name, 0, out))
 		text_puts(out, name);
 	text_deinit(&bare);
 }
@@ -82,4 +85,45 @@ const char *display_name(const struct naming *naming, const char *symbol, const 
 	const char *interned = text_string(&name) ? intern(naming->strings, name.data) : NULL;
 	text_deinit(&name);
 	return interned;
+}
+
+bool is_rust_symbol(const char *symbol)
+{
+	const char *hash = starts_with(symbol, "_ZN") ? strstr(symbol, "17h") : NULL;
+
+	while (hash && !(strspn(hash + 3, "0123456789abcdef") == 16 && hash[3 + 16] == 'E'))
+		hash = strstr(hash + 1, "17h");
+	return hash || starts_with(symbol, "_R");
+}
+
+/* Where the last list in parentheses starts. Qualifiers such as const may follow it. */
+static const char *last_parentheses(const char *signature)
+{
+	const char *at = strrchr(signature, ')');
+
+	for (size_t depth = 0; at && at > signature; at--) {
+		depth += *at == ')';
+		if (*at == '(' && !--depth)
+			return at;
+	}
+	return NULL;
+}
+
+bool demangle_parameters(const struct naming *naming, const char *symbol, const char **ret)
+{
+	CLEANUP(text_deinit) struct text bare = { 0 };
+	CLEANUP(text_deinit) struct text signature = { 0 };
+
+	*ret = NULL;
+	if (!naming->demangle || !starts_with(symbol, "_Z") || is_rust_symbol(symbol))
+		return true;
+	text_append(&bare, symbol, strcspn(symbol, ".@"));
+	if (text_string(&bare))
+		try_demangler(cplus_demangle_v3_callback, bare.data, DMGL_PARAMS | DMGL_RET_DROP,
+			      &signature);
+	if (bare.failed || !text_string(&signature))
+		return false;
+
+	const char *parameters = last_parentheses(text_string(&signature));
+	return !parameters || (*ret = intern(naming->strings, parameters));
 }

@@ -14,3 +14,10 @@ void demangle_msvc(const char *name, struct text *out);
 
 /* The name of a symbol as `naming` wants it, with `suffix`; interned. NULL if memory ran out. */
 const char *display_name(const struct naming *naming, const char *symbol, const char *suffix);
+
+bool is_rust_symbol(const char *symbol);
+
+/* Those of a C++ symbol, interned; NULL for any other, or without demangling. False if memory ran
+ * out. */
+MUST_CHECK bool demangle_parameters(const struct naming *naming, const char *symbol,
+				    const char **ret);

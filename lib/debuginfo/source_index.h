@@ -9,6 +9,7 @@
 struct naming {
 	struct string_pool *strings;
 	bool demangle, inlines, lines;
+	bool declarations; /* see struct declaration */
 };
 
 #define MAX_LISTED_CANDIDATES 256
@@ -20,14 +21,38 @@ struct candidates {
 	const char *names[]; /* sorted */
 };
 
+/* What tells a function from others of its name. It is interned, and so are its strings. */
+struct declaration {
+	const char *name; /* without the mark of a clone or a tier; NULL for code without one */
+	const char *parameters; /* such as "(int) const"; NULL unless a mangled name has them */
+	const char *file;	/* NULL unless the function is local to its source file */
+	uint64_t address;	/* where it starts, if no debug information declares it; else 0 */
+	uint32_t line;
+	uint32_t is_clone; /* or a part, such as f.cold. It is this wide to leave no padding */
+};
+
 /* A function at an address. The strings are interned; each is NULL if unknown. */
 struct source_frame {
 	const char *function;
 	const char *file;
 	uint32_t line;
 	bool inlined;
-	const struct candidates *candidates; /* NULL unless it is one of several */
+	const struct candidates *candidates;   /* NULL unless it is one of several */
+	const struct declaration *declaration; /* NULL if its name is all that is known */
 };
+
+static inline struct declaration declaration_of(const struct source_frame *frame)
+{
+	return frame->declaration ? *frame->declaration
+				  : (struct declaration){ .name = frame->function };
+}
+
+/* NULL if memory ran out. */
+static inline const struct declaration *intern_declaration(const struct naming *naming,
+							   struct declaration declaration)
+{
+	return intern_object(naming->strings, &declaration, sizeof(declaration));
+}
 
 /* What people are shown as its name; NULL if there is nothing to say. */
 static inline const char *shown_name(const char *function, const struct candidates *candidates)
@@ -97,6 +122,7 @@ struct source_index {
 	/*
 	 * Appends the frames at `address`, innermost first; none if it knows nothing. The outermost
 	 * is the one that is not inlined. It gets a function only if `names_outermost`.
+	 * Its declaration has no name.
 	 */
 	struct error *(*look_up)(struct source_index *index, uint64_t address, bool names_outermost,
 				 source_stack *frames);

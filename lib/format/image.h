@@ -59,6 +59,12 @@ struct image_section {
 	struct span bytes;
 };
 
+/* Zeroed if unknown. */
+struct function_bounds {
+	uint64_t start, end; /* of the stretch of code */
+	uint64_t entry;	     /* of the function that this is a part of */
+};
+
 /* A format leaves out the operations after read_symbols() that it has no use for. */
 struct image_ops {
 	void (*destroy)(struct image *image);
@@ -67,6 +73,12 @@ struct image_ops {
 	bool (*address_of)(const struct image *image, uint64_t offset, uint64_t *address_ret);
 
 	struct error *(*read_symbols)(struct image *image, struct symtab *table);
+
+	struct error *(*read_variables)(struct image *image, struct symtab *table);
+
+	/* Sets the bounds that its unwind tables give the function at `address`, if they do. */
+	struct error *(*bound_function)(struct image *image, uint64_t address,
+					struct function_bounds *bounds);
 
 	/* How well its layout explains a mapping. */
 	struct fit (*fit)(const struct image *image, const struct mapped_range *range);

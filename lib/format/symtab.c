@@ -77,7 +77,7 @@ static bool is_folded_into(const struct symtab *table, const struct symbol *othe
 	if (is_mangled(other->name) && is_mangled(best->name))
 		return true;
 	return is_strong(other) && is_strong(best) &&
-	       (table->linker_folds || (best->is_static && other->is_static));
+	       (table->linker_folds || (best->file && other->file));
 }
 
 /* The symbols that start at one address. */
@@ -166,5 +166,6 @@ const struct symbol *symtab_next_rival(const struct symtab *table, const struct 
 void symtab_deinit(struct symtab *table)
 {
 	vec_free(&table->symbols);
+	vec_free(&table->files);
 	arena_deinit(&table->arena);
 }

@@ -70,18 +70,50 @@ void search_bundle(struct search *search, const char *suffix)
 	}
 }
 
-/* Two binaries may give one name to different sources. */
-struct error *read_bundled_source(const struct lookup *lookup, const char *path,
-				  struct text *contents)
+static bool is_source_of(const struct bundled_file *file, const struct lookup *lookup)
+{
+	return file->role == BUNDLED_SOURCE && file->member &&
+	       (!file->build_id.size ||
+		build_id_matches(&file->build_id, &lookup->code.image->build_id));
+}
+
+struct error *keep_bundled_sources(struct lookup *lookup)
 {
 	const struct bundle *bundle = lookup->locator->recording.bundle;
 
 	if (!bundle)
 		return NULL;
 	vec_for_each(file, &bundle->files) {
-		if (file->role == BUNDLED_SOURCE && file->member && equals(file->path, path) &&
-		    (!file->build_id.size ||
-		     build_id_matches(&file->build_id, &lookup->code.image->build_id)))
+		if (!is_source_of(file, lookup))
+			continue;
+
+		struct kept_source kept = { .path = arena_strdup(&lookup->log.arena, file->path) };
+		if (!kept.path || !vec_push(&lookup->kept_sources, kept))
+			return error_no_memory();
+
+		struct error *err = file_read_part(file->member->contents,
+						   &vec_last(&lookup->kept_sources)->contents);
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+struct error *read_bundled_source(const struct lookup *lookup, const char *path,
+				  struct text *contents)
+{
+	const struct bundle *bundle = lookup->locator->recording.bundle;
+
+	vec_for_each(kept, &lookup->kept_sources) {
+		if (equals(kept->path, path)) {
+			text_append(contents, kept->contents.data, kept->contents.len);
+			return error_unless_allocated(text_string(contents));
+		}
+	}
+	if (!bundle || lookup->has_left_capture)
+		return NULL;
+	vec_for_each(file, &bundle->files) {
+		if (is_source_of(file, lookup) && equals(file->path, path))
 			return file_read_part(file->member->contents, contents);
 	}
 	return NULL;

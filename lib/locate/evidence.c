@@ -20,8 +20,7 @@ const char *objection_text(enum objection objection)
 			"it is another build: its code does not have the size and place of the recorded mapping",
 		[OBJECTION_NAMESAKES] =
 			"several builds ran under this path, and nothing tells which process had which",
-		[OBJECTION_UNTIED] =
-			NO_ID "the tarball may be of another recording; --archive vouches for it",
+		[OBJECTION_UNTIED] = NO_ID "the tarball may be of another recording",
 		[OBJECTION_NO_INODE] = NO_ID "no inode either",
 		[OBJECTION_OTHER_INODE] = NO_ID "this is not the file that ran: its inode differs",
 		[OBJECTION_MODIFIED] = NO_ID "it was modified after the capture mapped it",

@@ -27,6 +27,12 @@ static inline bool is_anonymous_code(enum code_kind kind)
 	return kind == CODE_ANONYMOUS || kind == CODE_JITTED;
 }
 
+/* The short name of a dso, inside its path. */
+static inline const char *dso_name_of(const char *path)
+{
+	return path[0] == '[' ? path : path_base(path);
+}
+
 /* Times are those of the capture's clock, and 0 if unknown. */
 struct code_identity {
 	enum code_kind kind;

@@ -6,7 +6,53 @@ void lookup_deinit(struct lookup *lookup)
 		binary_cache_release(&lookup->locator->binaries, lookup);
 	attempt_log_deinit(&lookup->log);
 	arena_deinit(&lookup->descriptions);
+	vec_for_each(source, &lookup->kept_sources)
+		text_deinit(&source->contents);
+	vec_free(&lookup->kept_sources);
 	*lookup = (struct lookup){ 0 };
+}
+
+struct error *lookup_retain(struct lookup *lookup, bool keeps_sources)
+{
+	lookup->retainers++;
+	if (lookup->was_retained || !lookup->identity)
+		return NULL;
+
+	struct code_identity identity = *lookup->identity;
+	identity.parent = NULL;
+	lookup->identity = arena_copy(&lookup->log.arena, &identity, sizeof(identity));
+	lookup->recorded_at = locator_recording_end(lookup->locator);
+	lookup->was_retained = true;
+	if (!lookup->identity)
+		return error_no_memory();
+	return keeps_sources && lookup->binary ? keep_bundled_sources(lookup) : NULL;
+}
+
+void lookup_release(struct lookup *lookup)
+{
+	if (lookup->retainers) {
+		lookup->retainers--;
+		return;
+	}
+	lookup_deinit(lookup);
+	free(lookup);
+}
+
+static bool is_made_of_files(const struct binary *binary)
+{
+	return binary->code.image->file.size &&
+	       (!binary->debug.image || binary->debug.image->file.size);
+}
+
+void lookup_release_with_capture(struct lookup *lookup)
+{
+	lookup->has_left_capture = true;
+	if (lookup->binary && !is_made_of_files(lookup->binary)) {
+		binary_cache_release(&lookup->locator->binaries, lookup);
+		lookup->binary = NULL;
+		lookup->code.image = lookup->debug.image = NULL;
+	}
+	lookup_release(lookup);
 }
 
 bool lookup_address_of(const struct lookup *lookup, uint64_t offset, uint64_t *address_ret)

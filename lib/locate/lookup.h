@@ -1,8 +1,14 @@
 /* The search for the files of one piece of code that a capture names, and what came of it. */
 #pragma once
 
+#include "base/text.h"
 #include "binary/binary.h"
 #include "locate/identity.h"
+
+struct kept_source {
+	const char *path;
+	struct text contents;
+};
 
 /* A zeroed one has found nothing. It must not move once it was filled. */
 struct lookup {
@@ -24,7 +30,25 @@ struct lookup {
 	bool needs_users_word; /* nothing else keeps the file at the recorded path from serving */
 	bool has_wrong_id;     /* the recorded build id is that of another file */
 	struct arena descriptions;
+
+	/* Set by lookup_retain(), as the locator may then go on to other captures. */
+	uint32_t retainers;
+	bool was_retained, has_left_capture;
+	uint64_t recorded_at; /* see locator_recording_end() */
+	VEC(struct kept_source) kept_sources;
 };
+
+/*
+ * Adds an owner to a lookup from calloc(), who may keep it after its capture has ended. With
+ * `keeps_sources`, it takes a copy of those in the bundle.
+ */
+struct error *lookup_retain(struct lookup *lookup, bool keeps_sources);
+
+/* The last owner frees it. No other thread may run. */
+void lookup_release(struct lookup *lookup);
+
+/* For the first owner: the same, and lets go of a binary that lasts only as long as the capture. */
+void lookup_release_with_capture(struct lookup *lookup);
 
 /* No other thread may run. Leaves it zeroed. */
 void lookup_deinit(struct lookup *lookup);

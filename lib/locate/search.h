@@ -182,6 +182,9 @@ void search_bundle(struct search *search, const char *suffix);
 struct error *read_bundled_source(const struct lookup *lookup, const char *path,
 				  struct text *contents);
 
+/* Copies all that the bundle has for the lookup into its `kept_sources`. */
+struct error *keep_bundled_sources(struct lookup *lookup);
+
 /* embedded.c: the symbols that simpleperf puts into its captures. */
 
 void search_embedded(struct search *search);

@@ -197,11 +197,16 @@ static void try_server(struct source_search *search, const char *path)
 	free(copy);
 }
 
+static uint64_t recording_end_of(const struct lookup *lookup)
+{
+	return lookup->was_retained ? lookup->recorded_at : locator_recording_end(lookup->locator);
+}
+
 /* A copy of the binary is newer than its build, and so is the capture. */
 static uint64_t build_time_of(const struct lookup *lookup)
 {
 	uint64_t times[] = { lookup->code.modified_at, lookup->debug.modified_at,
-			     locator_recording_end(lookup->locator) };
+			     recording_end_of(lookup) };
 	uint64_t earliest = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
@@ -217,7 +222,7 @@ struct error *locate_source(struct lookup *lookup, const char *path, struct sour
 	struct source_search search = { .lookup = lookup,
 					.checksum = binary_source_checksum(lookup->binary, path),
 					.built_at = build_time_of(lookup),
-					.recorded_at = locator_recording_end(lookup->locator),
+					.recorded_at = recording_end_of(lookup),
 					.ignores_case = is_windows_path(path),
 					.found = ret };
 

@@ -5,7 +5,7 @@
 
 static struct call_site decode_call(const struct site *site, uint64_t *target_ret)
 {
-	const struct lookup *lookup = &site->dso->lookup;
+	const struct lookup *lookup = site->dso->lookup;
 	const struct image *image = lookup->code.image;
 	uint64_t address;
 
@@ -31,9 +31,9 @@ static struct error *examine(struct site *site, bool resolves)
 	struct call_site found = decode_call(site, &target);
 
 	if (resolves && !found.is_resolved) {
-		struct error *err = lookup_prepare_names(&dso->lookup, &dso->context->naming);
+		struct error *err = lookup_prepare_names(dso->lookup, &dso->context->naming);
 		const struct symbol *stub =
-			err ? NULL : symtab_find(&dso->lookup.binary->symtab, target);
+			err ? NULL : symtab_find(&dso->lookup->binary->symtab, target);
 
 		if (err)
 			return err;
@@ -45,7 +45,8 @@ static struct error *examine(struct site *site, bool resolves)
 		}
 	}
 
-	const struct call_site *kept = arena_copy(&dso->lookup.descriptions, &found, sizeof(found));
+	const struct call_site *kept =
+		arena_copy(&dso->lookup->descriptions, &found, sizeof(found));
 	atomic_store_explicit(&site->call, kept, memory_order_release);
 	return error_unless_allocated(kept);
 }
@@ -92,16 +93,16 @@ static struct error *check_at_hand(struct dso *dso, bool *ret)
 
 static struct error *look_up_export(struct dso *dso, const char *name, uint64_t *offset_ret)
 {
-	struct image *image = dso->lookup.code.image;
+	struct image *image = dso->lookup->code.image;
 	uint64_t *known = table_get(&dso->exports, (uintptr_t)name), address = 0;
 
 	if (!known && image && image->ops->find_export) {
 		struct error *err = image->ops->find_export(image, name, &address);
 
-		known = err ? NULL : arena_new(&dso->lookup.descriptions, uint64_t);
+		known = err ? NULL : arena_new(&dso->lookup->descriptions, uint64_t);
 		if (!known || !table_put(&dso->exports, (uintptr_t)name, known))
 			return err ? err : error_no_memory();
-		if (!address || !lookup_offset_of(&dso->lookup, address, known))
+		if (!address || !lookup_offset_of(dso->lookup, address, known))
 			*known = NO_EXPORT;
 	}
 	*offset_ret = known ? *known : NO_EXPORT;

@@ -15,15 +15,19 @@ struct dso *dso_create(struct dso_context *context, const struct code_identity *
 {
 	const char *name = intern(context->naming.strings, dso_name_of(identity->path));
 	struct dso *dso = name ? malloc(sizeof(*dso)) : NULL;
+	struct lookup *lookup = dso ? calloc(1, sizeof(*lookup)) : NULL;
 
-	if (!dso)
+	if (!lookup) {
+		free(dso);
 		return NULL;
+	}
 	*dso = (struct dso){
 		.identity = *identity,
 		.name = name,
 		.context = context,
 		.sites_lock = BRIEF_LOCK_INITIALIZER,
 		.files_lock = BRIEF_LOCK_INITIALIZER,
+		.lookup = lookup,
 
 	};
 	return dso;
@@ -32,7 +36,7 @@ struct dso *dso_create(struct dso_context *context, const struct code_identity *
 void dso_destroy(struct dso *dso)
 {
 	rulebook_deinit(&dso->rules);
-	lookup_deinit(&dso->lookup);
+	lookup_release_with_capture(dso->lookup);
 	table_deinit(&dso->exports);
 	table_deinit(&dso->sites);
 	arena_deinit(&dso->site_arena);
@@ -44,7 +48,7 @@ void dso_destroy(struct dso *dso)
 void dso_lock_unsought(struct dso *dso)
 {
 	pthread_mutex_lock(&dso->files_lock);
-	lookup_lock(&dso->lookup);
+	lookup_lock(dso->lookup);
 	errno = 0;
 }
 
@@ -54,9 +58,9 @@ struct error *dso_lock_files(struct dso *dso)
 
 	pthread_mutex_lock(&dso->files_lock);
 	if (!dso->was_sought)
-		err = locate(dso->context->locator, &dso->identity, &dso->lookup);
+		err = locate(dso->context->locator, &dso->identity, dso->lookup);
 	dso->was_sought = true;
-	lookup_lock(&dso->lookup);
+	lookup_lock(dso->lookup);
 	errno = 0;
 	return err;
 }
@@ -66,7 +70,7 @@ struct error *dso_unlock_files(struct dso *dso, struct error *result)
 	/* libdw answers a failed allocation as it does a gap in the file. */
 	bool ran_out = errno == ENOMEM;
 
-	lookup_unlock(&dso->lookup);
+	lookup_unlock(dso->lookup);
 	pthread_mutex_unlock(&dso->files_lock);
 	return result || !ran_out ? result : error_no_memory();
 }
@@ -80,7 +84,7 @@ void dso_forget_files(struct dso *dso)
 		atomic_store(&site->description, NULL);
 		atomic_store(&site->call, NULL);
 	}
-	lookup_deinit(&dso->lookup);
+	lookup_deinit(dso->lookup);
 	table_deinit(&dso->exports);
 	dso->at_hand = HAND_UNKNOWN;
 	dso->was_sought = false;
@@ -89,7 +93,7 @@ void dso_forget_files(struct dso *dso)
 
 void dso_identify(struct dso *dso, const struct code_identity *identity)
 {
-	const struct image *image = dso->lookup.code.image;
+	const struct image *image = dso->lookup->code.image;
 
 	dso->identity = *identity;
 	if (image && build_id_matches(&image->build_id, &identity->build_id))
@@ -109,7 +113,7 @@ struct error *dso_image(struct dso *dso, const struct image **ret)
 {
 	struct error *err = dso_lock_files(dso);
 
-	*ret = dso->lookup.code.image;
+	*ret = dso->lookup->code.image;
 	return dso_unlock_files(dso, err);
 }
 
@@ -127,7 +131,7 @@ struct error *dso_prepare_names(struct dso *dso)
 	struct error *err = dso_lock_files(dso);
 
 	return dso_unlock_files(
-		dso, err ? err : lookup_prepare_names(&dso->lookup, &dso->context->naming));
+		dso, err ? err : lookup_prepare_names(dso->lookup, &dso->context->naming));
 }
 
 static struct site *find_or_add_site(struct dso *dso, uint64_t offset, bool is_inferred)
@@ -174,8 +178,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 						    dso->identity.kind == CODE_FILELESS };
 	const struct unwind_rule *rule;
 
-	if (lookup_address_of(&dso->lookup, site->offset, &query.address))
-		query.image = dso->lookup.code.image;
+	if (lookup_address_of(dso->lookup, site->offset, &query.address))
+		query.image = dso->lookup->code.image;
 	/* A recorded chain does not say which word size its process has, but the file does. */
 	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
@@ -186,8 +190,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
 	/* Stripping takes .debug_frame along, but the search is worth it only now. */
 	if (!err && query.image && is_second_best(rule)) {
-		err = lookup_find_debug_file(&dso->lookup);
-		query.debug_image = dso->lookup.debug.image;
+		err = lookup_find_debug_file(dso->lookup);
+		query.debug_image = dso->lookup->debug.image;
 		if (!err && query.debug_image)
 			err = rulebook_compile(&dso->rules, &query, &rule);
 	}
@@ -212,7 +216,7 @@ static struct error *describe_without_file(struct site *site, const struct descr
 {
 	struct dso *dso = site->dso;
 	struct description *description = arena_alloc(
-		&dso->lookup.descriptions, sizeof(*description) + sizeof(struct source_frame));
+		&dso->lookup->descriptions, sizeof(*description) + sizeof(struct source_frame));
 
 	if (!description)
 		return error_no_memory();
@@ -233,10 +237,10 @@ static struct error *describe(struct site *site)
 
 	if (site_description(site))
 		return NULL;
-	if (!lookup_address_of(&dso->lookup, site->offset, &address))
+	if (!lookup_address_of(dso->lookup, site->offset, &address))
 		err = describe_without_file(site, &description);
-	else if (!(err = lookup_prepare_names(&dso->lookup, &dso->context->naming)))
-		err = lookup_describe(&dso->lookup, address,
+	else if (!(err = lookup_prepare_names(dso->lookup, &dso->context->naming)))
+		err = lookup_describe(dso->lookup, address,
 				      site->is_inferred ? NAME_FUNCTION : NAME_ADDRESS,
 				      &description);
 	if (!err)

@@ -51,7 +51,7 @@ struct dso {
 
 	pthread_mutex_t files_lock; /* taken before the lock of its binary */
 	bool was_sought;
-	struct lookup lookup;
+	struct lookup *lookup; /* a profile may keep it for longer */
 	struct rulebook rules;
 	struct table exports; /* what calls.c has looked up, by interned name */
 	enum {
@@ -61,21 +61,15 @@ struct dso {
 	} at_hand; /* its file, without a download */
 };
 
-/* The short name of a dso, inside its path. */
-static inline const char *dso_name_of(const char *path)
-{
-	return path[0] == '[' ? path : path_base(path);
-}
-
 /* The recorded one unless that is wrong, or else that of its file. No other thread may run. */
 static inline const struct build_id *dso_build_id(const struct dso *dso)
 {
 	static const struct build_id none;
-	const struct image *image = dso->lookup.code.image;
+	const struct image *image = dso->lookup->code.image;
 
-	if (image && (dso->lookup.has_wrong_id || !dso->identity.build_id.size))
+	if (image && (dso->lookup->has_wrong_id || !dso->identity.build_id.size))
 		return &image->build_id;
-	return dso->lookup.has_wrong_id ? &none : &dso->identity.build_id;
+	return dso->lookup->has_wrong_id ? &none : &dso->identity.build_id;
 }
 
 /* NULL if memory ran out. */

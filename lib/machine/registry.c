@@ -310,7 +310,7 @@ void registry_start_sampling(struct registry *registry, uint64_t time)
 		    is_kernel_code(identity->kind))
 			continue;
 		identity->mapped_at = time;
-		if (!(*dso)->lookup.binary)
+		if (!(*dso)->lookup->binary)
 			dso_forget_files(*dso);
 	}
 }

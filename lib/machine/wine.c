@@ -47,7 +47,7 @@ static bool puts_in_doubt(const struct wine_process *process, const struct windo
 
 	return process->is_from_proc && map->executable && image->dso->windows_layout &&
 	       !image->dso->identity.range.is_executable &&
-	       image_fit(image->dso->lookup.code.image, &range).grade != FIT_EXACT;
+	       image_fit(image->dso->lookup->code.image, &range).grade != FIT_EXACT;
 }
 
 static bool overlaps(const struct windows_image *image, uint64_t start, uint64_t size)
@@ -228,7 +228,7 @@ struct error *wine_try_image(const struct wine_process *process, const struct ma
 		return NULL;
 
 	struct error *err = dso_find_windows_layout(dso);
-	if (err || dso->lookup.is_left_out)
+	if (err || dso->lookup->is_left_out)
 		return err;
 	if (dso->windows_layout && !may_be_pe_header(map))
 		image.base = base_from_section(dso->windows_layout, map);

@@ -7,64 +7,116 @@
 #define LONGEST_GAP 50
 #define LEADING_LINES 2 /* which tend to hold the function's name */
 
-typedef VEC(uint64_t) address_list;
+/* The code of a function, as the locations in it show it. Functions that return false have run out
+ * of memory. */
+struct code_search {
+	const struct annotator *annotator;
+	struct annotation *annotation;
+	struct table declarations;  /* of its parts, or their names where they have none */
+	VEC(struct symbol) symbols; /* that hold any of it */
+};
 
-static bool is_of_function(const struct annotation *annotation, const struct site *site)
+static uintptr_t identity_of(const struct source_frame *frame)
 {
-	return site->dso == annotation->function.dso &&
-	       description_frame_of(site_description(site), annotation->function.name);
+	return frame->declaration ? (uintptr_t)frame->declaration : (uintptr_t)frame->function;
 }
 
-static uint64_t address_of_site(const struct site *site)
+/* Its outermost frame there, or NULL. */
+static const struct source_frame *frame_at(const struct annotation *annotation,
+					   const struct location *location)
 {
-	return site_description(site)->has_address ? site_description(site)->address : site->offset;
+	for (uint32_t i = location->module == annotation->function.module
+				  ? location->description->count
+				  : 0;
+	     i--;) {
+		if (location->functions[i] == annotation->function.function)
+			return &location->description->frames[i];
+	}
+	return NULL;
 }
 
-static bool add_instruction(struct annotation *annotation, struct instruction_text listed,
-			    const struct description *description)
+/* The same for an address that need not be a location. */
+static const struct source_frame *frame_in(const struct code_search *search,
+					   const struct description *description)
 {
-	const struct source_frame *frame =
-		description_frame_of(description, annotation->function.name);
+	for (uint32_t i = description->count; i--;) {
+		if (table_get(&search->declarations, identity_of(&description->frames[i])))
+			return &description->frames[i];
+	}
+	return NULL;
+}
 
-	if (!frame)
-		return true;
+static bool add_instruction(struct annotation *annotation, struct instruction_text instruction,
+			    const struct description *description, const struct source_frame *frame)
+{
 	annotation->is_inlined &= frame->inlined;
-	if (frame->candidates)
-		annotation->candidates = frame->candidates;
 	return vec_push(&annotation->instructions,
-			(struct annotated_instruction){ .address = listed.address,
-							.text = listed.text,
-							.target = listed.target,
+			(struct annotated_instruction){ .address = instruction.address,
+							.text = instruction.text,
+							.target = instruction.target,
 							.description = description,
 							.frame = frame });
 }
 
-/* Keeps those of its instructions that are the function's. */
-static struct error *add_symbol(const struct annotator *annotator, struct annotation *annotation,
-				uint64_t start)
+/* Code without a symbol goes by its unwind tables. */
+static struct error *note_symbol(struct code_search *search, struct binary *binary,
+				 uint64_t address)
 {
-	struct lookup *lookup = &annotation->function.dso->lookup;
-	struct assembly_request request = { lookup->binary,
-					    symtab_find(&lookup->binary->symtab, start),
-					    annotator->is_intel, &annotation->arena };
-	instruction_list listed = { 0 };
-	struct error *err = request.symbol ? list_instructions(&request, &listed) : NULL;
+	const struct symbol *symbol = symtab_find(&binary->symtab, address);
+	struct function_bounds bounds = { 0 };
+	struct error *err = symbol ? NULL : binary_bound_function(binary, address, &bounds);
 
-	vec_for_each(instruction, &listed) {
+	if (err || (!symbol && !bounds.end))
+		return err;
+	return error_unless_allocated(vec_push(
+		&search->symbols,
+		symbol ? *symbol : (struct symbol){ .start = bounds.start, .end = bounds.end }));
+}
+
+static struct error *find_code(struct code_search *search)
+{
+	struct binary *binary = search->annotation->function.module->lookup->binary;
+
+	vec_for_each(location, &search->annotator->profile->locations) {
+		const struct source_frame *frame = frame_at(search->annotation, location);
+
+		if (!frame || !binary || !location->description->has_address)
+			continue;
+		if (!table_get(&search->declarations, identity_of(frame)) &&
+		    !table_put(&search->declarations, identity_of(frame), search))
+			return error_no_memory();
+
+		struct error *err = note_symbol(search, binary, location->description->address);
+		if (err)
+			return err;
+	}
+	return error_unless_allocated(vec_sort_by_key(&search->symbols));
+}
+
+/* Keeps those of its instructions that are the function's. */
+static struct error *add_symbol(const struct code_search *search, const struct symbol *symbol)
+{
+	struct annotation *annotation = search->annotation;
+	struct lookup *lookup = annotation->function.module->lookup;
+	struct assembly_request request = { lookup->binary, symbol, search->annotator->is_intel,
+					    &annotation->arena };
+	instruction_list list = { 0 };
+	struct error *err = list_instructions(&request, &list);
+
+	for (size_t i = 0; !err && i < list.len; i++) {
 		const struct description *description;
 
-		err = err ? err
-			  : lookup_describe(lookup, instruction->address, NAME_ADDRESS,
-					    &description);
-		err = err ? err
-			  : error_unless_allocated(
-				    add_instruction(annotation, *instruction, description));
+		err = lookup_describe(lookup, list.data[i].address, NAME_ADDRESS, &description);
+
+		const struct source_frame *frame = err ? NULL : frame_in(search, description);
+		if (frame && !add_instruction(annotation, list.data[i], description, frame))
+			err = error_no_memory();
 	}
-	vec_free(&listed);
+	vec_free(&list);
 	return err;
 }
 
-/* The instruction that holds `address`; a caller's is inside its call. NULL if none is listed. */
+/* The instruction that holds `address`; a caller's is inside its call. NULL if there is none. */
 static struct annotated_instruction *instruction_at(const struct annotation *annotation,
 						    uint64_t address)
 {
@@ -73,76 +125,70 @@ static struct annotated_instruction *instruction_at(const struct annotation *ann
 	return rank ? &annotation->instructions.data[rank - 1] : NULL;
 }
 
-static bool is_listed(const struct annotation *annotation, const struct site *site)
+/* `decoded` has only the instructions that were disassembled. */
+static bool was_decoded(const struct code_search *search, const struct annotation *decoded,
+			uint64_t address)
 {
-	const struct description *description = site_description(site);
-	const struct annotated_instruction *instruction =
-		instruction_at(annotation, description->address);
+	const struct annotated_instruction *instruction = instruction_at(decoded, address);
+	size_t rank = vec_rank(&search->symbols, address);
+	const struct symbol *symbol = rank ? &search->symbols.data[rank - 1] : NULL;
 
-	return description->has_address && instruction &&
-	       description->address - instruction->address <= description->symbol_offset;
+	return instruction && symbol && address < symbol->end &&
+	       instruction->address >= symbol->start;
 }
 
-static bool add_unlisted_sites(struct annotation *annotation)
+/* Without the code, there is an instruction without a text for each address that stacks touch. */
+static bool add_undecoded(const struct code_search *search)
 {
-	struct annotation listed = *annotation;
+	struct annotation *annotation = search->annotation, decoded = *annotation;
+	CLEANUP(table_deinit) struct table seen = { 0 };
 	bool allocated = true;
 
 	annotation->instructions = (__typeof__(annotation->instructions)){ 0 };
-	table_for_each(slot, &annotation->function.dso->sites) {
-		const struct site *site = slot->item;
+	vec_for_each(location, &search->annotator->profile->locations) {
+		const struct source_frame *frame = frame_at(annotation, location);
+		uint64_t address = location_address(location);
 
-		if (allocated && !site->is_inferred && !is_listed(&listed, site))
-			allocated = add_instruction(
-				annotation,
-				(struct instruction_text){ .address = address_of_site(site) },
-				site_description(site));
+		if (allocated && frame && !location->is_inferred &&
+		    !was_decoded(search, &decoded, address) && !table_get(&seen, address))
+			allocated = table_put(&seen, address, annotation) &&
+				    add_instruction(annotation,
+						    (struct instruction_text){ .address = address },
+						    location->description, frame);
 	}
-	vec_for_each(instruction, &listed.instructions)
-		allocated = allocated && vec_push(&annotation->instructions, *instruction);
-	vec_free(&listed.instructions);
+	allocated = allocated && vec_append(&annotation->instructions, &decoded.instructions);
+	vec_free(&decoded.instructions);
 	return allocated && vec_sort_by_key(&annotation->instructions);
 }
 
 static struct error *add_instructions(const struct annotator *annotator,
 				      struct annotation *annotation)
 {
-	address_list starts = { 0 };
-	bool allocated = true;
+	struct code_search search = { .annotator = annotator, .annotation = annotation };
+	struct error *err = find_code(&search);
 
-	table_for_each(slot, &annotation->function.dso->sites) {
-		const struct description *description = site_description(slot->item);
-
-		if (allocated && description->has_address && is_of_function(annotation, slot->item))
-			allocated = vec_push(&starts,
-					     description->address - description->symbol_offset);
+	for (size_t i = 0; !err && i < search.symbols.len; i++) {
+		if (!i || search.symbols.data[i].start != search.symbols.data[i - 1].start)
+			err = add_symbol(&search, &search.symbols.data[i]);
 	}
-
-	struct error *err = error_unless_allocated(allocated && vec_sort_by_key(&starts));
-	for (size_t i = 0; !err && i < starts.len; i++) {
-		if (!i || starts.data[i] != starts.data[i - 1])
-			err = add_symbol(annotator, annotation, starts.data[i]);
-	}
-	vec_free(&starts);
-	return err ? err
-		   : error_unless_allocated(vec_sort_by_key(&annotation->instructions) &&
-					    add_unlisted_sites(annotation));
+	if (!err && !(vec_sort_by_key(&annotation->instructions) && add_undecoded(&search)))
+		err = error_no_memory();
+	table_deinit(&search.declarations);
+	vec_free(&search.symbols);
+	return err;
 }
 
-/* A call to its own start is no jump, and neither is an instruction that only names an address. */
+/* Only a jump within the function keeps its target. */
 static void link_jumps(struct annotation *annotation)
 {
 	vec_for_each(instruction, &annotation->instructions) {
 		struct annotated_instruction *target =
 			instruction_at(annotation, instruction->target);
-		const char *text = instruction->text;
 
-		if (!target || target->address != instruction->target || !text ||
-		    !strchr("jbct", text[0]) || starts_with(text, "call") ||
-		    starts_with(text, "bl ") || starts_with(text, "brasl"))
-			instruction->target = 0;
-		else
+		if (instruction->target && target && target->address == instruction->target)
 			target->is_target = true;
+		else
+			instruction->target = 0;
 	}
 }
 
@@ -161,18 +207,16 @@ static struct error *add_lines_up_to(struct annotator *annotator, struct annotat
 	const struct annotated_line *last =
 		annotation->lines.len ? vec_last(&annotation->lines) : NULL;
 	uint32_t first = next.line - (uint32_t)min_u64(next.line - 1, LEADING_LINES);
+	struct lookup *lookup = annotation->function.module->lookup;
 	const struct source_file *source = NULL;
-	struct error *err =
-		annotator->leaves_out_text
-			? NULL
-			: sources_find(&annotator->sources, &annotation->function.dso->lookup,
-				       next.file, &source);
+	struct error *err = annotator->leaves_out_text || !lookup->binary
+				    ? NULL
+				    : sources_find(&annotator->sources, lookup, next.file, &source);
 
 	if (last && last->file == next.file && next.line - last->line <= LONGEST_GAP)
 		first = last->line + 1;
 	else if (!err && source)
-		err = warn_about_source(annotator->warnings, source->lookup, next.file,
-					&source->text);
+		err = review_source(lookup, next.file, &source->text, annotator->findings);
 	for (uint64_t line = first; !err && line <= next.line; line++) {
 		struct annotated_line added = { .file = next.file,
 						.line = (uint32_t)line,
@@ -218,37 +262,37 @@ static struct error *add_lines(struct annotator *annotator, struct annotation *a
 	return err;
 }
 
-/* Whether the function is one of the first `count` frames at the site. */
-static bool is_among_innermost(const struct annotation *annotation, const struct site *site,
+/* Whether the function is one of the first `count` frames at the location. */
+static bool is_among_innermost(const struct annotation *annotation, const struct location *location,
 			       size_t count)
 {
-	const struct description *description = site_description(site);
-
-	for (uint32_t i = 0;
-	     site->dso == annotation->function.dso && i < min_u64(count, description->count); i++) {
-		if (description->frames[i].function == annotation->function.name)
+	for (uint32_t i = 0; location->module == annotation->function.module &&
+			     i < min_u64(count, location->description->count);
+	     i++) {
+		if (location->functions[i] == annotation->function.function)
 			return true;
 	}
 	return false;
 }
 
-static void add_stack(const struct counts *counts, struct annotation *annotation,
+static void add_stack(const struct profile *profile, struct annotation *annotation,
 		      const struct stack *stack)
 {
-	size_t room = counts->max_frames;
+	size_t room = profile->max_frames;
 
 	for (uint32_t depth = 0; depth < stack->depth && room; depth++) {
-		const struct site *site = counts->sites.data[stack->site_ids[depth]];
-		bool is_shown = is_among_innermost(annotation, site, room);
+		const struct location *location = stack_location(profile, stack, depth);
+		bool is_shown = is_among_innermost(annotation, location, room);
 
-		room -= (size_t)min_u64(room, site_description(site)->count);
+		room -= (size_t)min_u64(room, location->description->count);
 		if (!is_shown)
 			continue;
 		add_to_tally(&annotation->tally, stack, !depth);
 
 		struct annotated_instruction *instruction =
-			site->is_inferred ? NULL
-					  : instruction_at(annotation, address_of_site(site));
+			location->is_inferred
+				? NULL
+				: instruction_at(annotation, location_address(location));
 		if (instruction)
 			add_to_tally(&instruction->tally, stack, !depth);
 		if (instruction && instruction->line)
@@ -268,9 +312,9 @@ struct error *annotate(struct annotator *annotator, const struct function_cost *
 		return err;
 	annotation->is_inlined &= annotation->instructions.len > 0;
 	link_jumps(annotation);
-	vec_for_each(stack, &annotator->counts->stacks) {
+	vec_for_each(stack, &annotator->profile->stacks) {
 		if ((*stack)->origin->counter == annotator->counter)
-			add_stack(annotator->counts, annotation, *stack);
+			add_stack(annotator->profile, annotation, *stack);
 	}
 	return NULL;
 }

@@ -5,8 +5,9 @@
 #pragma once
 
 #include "locate/sources.h"
+#include "profile/findings.h"
 #include "query/functions.h"
-#include "replay/review.h"
+#include "query/places.h"
 
 struct annotated_line {
 	const char *file; /* interned */
@@ -28,8 +29,8 @@ struct annotated_instruction {
 
 struct annotation {
 	struct function_cost function;
-	bool is_inlined;		     /* wherever it was seen */
-	const struct candidates *candidates; /* if its code was folded */
+	bool is_inlined; /* wherever it was seen */
+
 	struct tally tally;
 	VEC(struct annotated_line)
 	lines; /* by file and line, with those in between that have no code */
@@ -38,11 +39,11 @@ struct annotation {
 };
 
 struct annotator {
-	const struct counts *counts; /* of one capture, with lines */
+	const struct profile *profile; /* with lines */
 	uint32_t counter;
 	bool is_intel;
 	bool leaves_out_text; /* of the sources, which are then not sought */
-	struct warnings *warnings;
+	struct findings *findings;
 	struct sources sources; /* starts zeroed, and holds the texts of the lines */
 };
 

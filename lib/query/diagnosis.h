@@ -1,10 +1,10 @@
 /* What each image, and each reason for a stack to end, costs in samples. */
 #pragma once
 
-#include "replay/collect.h"
+#include "profile/profile.h"
 
-struct image_finding {
-	const struct dso *dso;
+struct module_cost {
+	const struct module *module;
 	uint64_t samples;	 /* whose sampled address is in it */
 	uint64_t unnamed;	 /* of those, without a name */
 	uint64_t ambiguous;	 /* of those, at an address that has had several functions */
@@ -15,23 +15,22 @@ struct image_finding {
 	const struct stack *last_stack;
 };
 
-struct stop_finding {
+struct stop_cost {
 	enum stop_reason reason;
 	uint64_t samples;
-	const struct image_finding *commonest; /* the image in which most of them end */
+	const struct module_cost *commonest; /* the image in which most of them end */
 };
 
 /* Both lists start with the costliest. */
 struct diagnosis {
 	struct quality quality;
-	VEC(struct image_finding) images; /* all that any stack touches */
-	struct stop_finding stops[STOP_REASON_COUNT];
+	VEC(struct module_cost) images; /* all that any stack touches */
+	struct stop_cost stops[STOP_REASON_COUNT];
 	size_t stop_count;
-	const uint64_t *repairs; /* samples, by enum repair */
-	uint64_t stitchable;	 /* samples cut at a site that some complete stack has too */
+
+	uint64_t stitchable; /* samples cut at a location that some complete stack has too */
 };
 
 /* Call diagnosis_deinit() even after an error. */
-struct error *diagnose(struct diagnosis *diagnosis, const struct counts *counts,
-		       const struct machine *machine);
+struct error *diagnose(struct diagnosis *diagnosis, const struct profile *profile);
 void diagnosis_deinit(struct diagnosis *diagnosis);

@@ -1,8 +1,5 @@
 #include "query/difference.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
-
 #include "base/numbering.h"
 
 /* In standard deviations. Of a thousand unchanged functions, three would pass it by chance. */
@@ -10,8 +7,9 @@
 
 struct matcher {
 	struct difference *difference;
-	struct string_pool names;
-	struct table images[SIDE_COUNT]; /* the bare names of those that each side has */
+	struct table images[SIDE_COUNT]; /* the names of those that each side has */
+	struct table
+		shared_names; /* those that several functions of one image have, on either side */
 	struct numbering rows;
 };
 
@@ -33,82 +31,69 @@ struct change change_between(struct cost old, struct cost new, double old_scale,
 	return change;
 }
 
-/* Without the version of a library. NULL if memory ran out. */
-static const char *bare_image(struct matcher *matcher, const char *path)
+static bool put_once(struct table *table, const char *name)
 {
-	const char *name = fnmatch("/tmp/perf-[0-9]*.map", path, FNM_PATHNAME) == 0
-				   ? "[jit]"
-				   : dso_name_of(path),
-		   *suffix = strstr(name, ".so.");
-
-	return intern_bytes(&matcher->names, name,
-			    suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name));
+	return table_get(table, (uintptr_t)name) || table_put(table, (uintptr_t)name, table);
 }
 
-/* The length of the first `length` bytes without a last mark such as ".cold" or ".isra.0". */
-static size_t without_last_mark(const char *symbol, size_t length)
+static bool note_functions(struct matcher *matcher, enum side side, const struct profile *profile)
 {
-	static const char *const marks[] = { ".constprop", ".isra", ".part",
-					     ".lto_priv",  ".llvm", ".cold" };
-	size_t end = length;
-
-	while (end && isdigit((uint8_t)symbol[end - 1]))
-		end--;
-	end = end < length && end && symbol[end - 1] == '.' ? end - 1 : length;
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		size_t size = strlen(marks[i]);
-		bool needs_number = !equals(marks[i], ".cold");
-
-		if (end > size && (end < length || !needs_number) &&
-		    starts_with(symbol + end - size, marks[i]))
-			return end - size;
-	}
-	return length;
-}
-
-size_t bare_symbol_length(const char *symbol)
-{
-	const char *clone = strstr(symbol, " [clone ");
-	size_t length = clone ? (size_t)(clone - symbol) : strlen(symbol);
-
-	for (size_t shorter; (shorter = without_last_mark(symbol, length)) < length;)
-		length = shorter;
-	return length;
-}
-
-static const char *bare_symbol(struct matcher *matcher, const char *symbol)
-{
-	return intern_bytes(&matcher->names, symbol, bare_symbol_length(symbol));
-}
-
-static bool note_images(struct matcher *matcher, enum side side, const struct counts *counts)
-{
-	vec_for_each(site, &counts->sites) {
-		const char *name = bare_image(matcher, (*site)->dso->identity.path);
-
-		if (!name || (!table_get(&matcher->images[side], (uintptr_t)name) &&
-			      !table_put(&matcher->images[side], (uintptr_t)name, matcher)))
+	vec_for_each(function, &profile->functions) {
+		if (!put_once(&matcher->images[side], (*function)->image) ||
+		    ((*function)->rank &&
+		     !put_once(&matcher->shared_names, (*function)->declaration.name)))
 			return false;
 	}
 	return true;
 }
 
-/* An image that only one side has may have been renamed, so its functions go by their name alone.
+/* What tells namesakes apart and survives a rebuild. */
+static uint64_t lasting_marks(const struct function *function)
+{
+	const char *file =
+		function->declaration.file ? source_base_name(function->declaration.file) : "";
+
+	return hash_bytes(
+		file, strlen(file),
+		hash_mix((uintptr_t)function->declaration.parameters, function->twin_rank));
+}
+
+bool is_same_function(const struct function *a, const struct function *b)
+{
+	if (!a->declaration.name)
+		return a->label == b->label;
+	return a->declaration.name == b->declaration.name &&
+	       ((!a->rank && !b->rank) || lasting_marks(a) == lasting_marks(b));
+}
+
+/*
+ * A name that is unique matches even if its parameters have changed. An image that only one side
+ * has may have been renamed, so its functions go by their name alone.
  */
+static uint32_t number_row(struct matcher *matcher, enum side side, const struct function *function)
+{
+	const char *name = function->declaration.name;
+
+	if (!name)
+		return number_pair(&matcher->rows, (uintptr_t)function->image,
+				   (uintptr_t)function->declaration.address);
+
+	uintptr_t image = table_get(&matcher->images[!side], (uintptr_t)function->image)
+				  ? (uintptr_t)function->image
+				  : 0;
+	uint64_t marks =
+		table_get(&matcher->shared_names, (uintptr_t)name) ? lasting_marks(function) : 0;
+	return number_pair(&matcher->rows, (uintptr_t)name, (uintptr_t)hash_mix(image, marks));
+}
+
+/* `number` is that of the place's row plus one, or 0 at first. NULL if memory ran out. */
 static struct difference_row *row_of(struct matcher *matcher, enum side side,
 				     const struct place *place, uint32_t *number)
 {
 	struct difference *difference = matcher->difference;
 
 	if (!*number) {
-		const char *image = bare_image(matcher, place->dso);
-		const char *symbol = place->symbol ? bare_symbol(matcher, place->symbol) : NULL;
-
-		if (!image || (place->symbol && !symbol))
-			return NULL;
-		if (symbol && !table_get(&matcher->images[!side], (uintptr_t)image))
-			image = NULL;
-		*number = 1 + number_pair(&matcher->rows, (uintptr_t)image, (uintptr_t)symbol);
+		*number = 1 + number_row(matcher, side, place->function);
 		if (matcher->rows.failed || !vec_extend_zeroed(&difference->rows, *number))
 			return NULL;
 	}
@@ -116,8 +101,7 @@ static struct difference_row *row_of(struct matcher *matcher, enum side side,
 	struct difference_row *row = &difference->rows.data[*number - 1];
 	if (!row->tallies[side].total.samples) {
 		row->dso = place->dso;
-		row->symbol = place->symbol;
-		row->candidates = place->symbol ? place->candidates : NULL;
+		row->function = place->function;
 	}
 	return row;
 }
@@ -141,12 +125,14 @@ static struct error *add_side(struct matcher *matcher, enum side side,
 {
 	struct places places;
 	place_stack frames = { 0 };
-	struct error *err = places_init(&places, compared->counts);
+	struct error *err =
+		places_init(&places, compared->profile, key_list_of(STRINGS("dso", "symbol")));
 	uint32_t *numbers =
 		calloc((size_t)places.count + 1, sizeof(uint32_t)); /* of the rows, plus one */
 
-	matcher->difference->totals[side] = compared->counts->totals.data[compared->counter->index];
-	vec_for_each(stack, &compared->counts->stacks) {
+	matcher->difference->totals[side] =
+		compared->profile->totals.data[compared->counter->index];
+	vec_for_each(stack, &compared->profile->stacks) {
 		if (!err && (*stack)->origin->counter == compared->counter->index)
 			err = error_unless_allocated(
 				numbers && places_of_stack(&places, *stack, &frames) &&
@@ -165,7 +151,7 @@ static int by_change(const void *left, const void *right)
 	int order = (first < second) - (first > second);
 
 	if (!order)
-		order = compare_strings(a->symbol, b->symbol);
+		order = compare_functions(a->function, b->function);
 	return order ? order : compare_strings(a->dso, b->dso);
 }
 
@@ -197,13 +183,13 @@ struct error *difference_init(struct difference *difference,
 	struct error *err = NULL;
 
 	*difference = (struct difference){ 0 };
-	string_pool_init(&matcher.names);
+
 	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
-		err = error_unless_allocated(note_images(&matcher, side, sides[side].counts));
+		err = error_unless_allocated(note_functions(&matcher, side, sides[side].profile));
 	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
 		err = add_side(&matcher, side, &sides[side]);
 	measure(difference, weight, normalizes);
-	string_pool_deinit(&matcher.names);
+	table_deinit(&matcher.shared_names);
 	table_deinit(&matcher.images[SIDE_OLD]);
 	table_deinit(&matcher.images[SIDE_NEW]);
 	numbering_deinit(&matcher.rows);

@@ -19,13 +19,15 @@ enum side {
 };
 
 struct compared {
-	const struct counts *counts; /* by dso and symbol; both sides have one pool of strings */
+	const struct profile *profile; /* both sides have one pool of strings */
 	const struct counter *counter;
 };
 
 struct difference_row {
-	const char *dso, *symbol;	     /* as the new side has them, if it does */
-	const struct candidates *candidates; /* of folded code */
+	/* As the new side has them, if it does. */
+	const char *dso;
+	const struct function *function;
+
 	struct tally tallies[SIDE_COUNT];
 	struct change change, total_change; /* the first of the self cost */
 };
@@ -48,5 +50,5 @@ void difference_deinit(struct difference *difference);
 double difference_worst_regression(const struct difference *difference, bool by_function,
 				   const struct difference_row **row_ret);
 
-/* Its length without what compilers add to the copies of a function that they make. */
-size_t bare_symbol_length(const char *symbol);
+/* Whether they are one function, in the profiles of two builds. Their images do not count. */
+bool is_same_function(const struct function *a, const struct function *b);

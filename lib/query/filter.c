@@ -1,5 +1,7 @@
 #include "query/filter.h"
 
+#include "base/path.h"
+
 #define MODIFIERS "ukhIGHpPSDWebR"
 
 void filter_deinit(struct filter *filter)
@@ -13,6 +15,7 @@ void filter_deinit(struct filter *filter)
 	vec_free(&filter->time_shares);
 	vec_free(&filter->dsos);
 	vec_free(&filter->symbols);
+	stack_filter_deinit(&filter->stacks);
 }
 
 bool counter_answers_to(const struct counter *counter, const char *name)
@@ -29,7 +32,7 @@ bool filter_is_empty(const struct filter *filter)
 {
 	return !(filter->counters.len | filter->comms.len | filter->pids.len | filter->tids.len |
 		 filter->cpus.len | filter->times.len | filter->time_shares.len | filter->dsos.len |
-		 filter->symbols.len);
+		 filter->symbols.len | filter->stacks.patterns.len);
 }
 
 bool filter_accepts_counter(const struct filter *filter, const struct counter *counter)
@@ -43,22 +46,47 @@ bool filter_accepts_counter(const struct filter *filter, const struct counter *c
 	return !names->len;
 }
 
-static bool has_name(const name_list *names, const char *wanted)
+void filter_usage_deinit(struct filter_usage *usage)
 {
-	vec_for_each(name, names) {
-		if (wanted && equals(*name, wanted))
-			return true;
-	}
-	return !names->len;
+	table_deinit(&usage->seen_comms);
 }
 
-static bool has_id(const range_list *ranges, uint64_t id)
+bool filter_usage_note_sample(struct filter_usage *usage, const struct event *event,
+			      const char *comm)
 {
-	vec_for_each(range, ranges) {
-		if (id >= range->first && id <= range->last)
-			return true;
-	}
-	return !ranges->len;
+	usage->duration.first =
+		usage->has_samples ? min_u64(usage->duration.first, event->time) : event->time;
+	usage->duration.last = max_u64(usage->duration.last, event->time);
+	usage->has_samples = true;
+	return table_get(&usage->seen_comms, (uintptr_t)comm) ||
+	       table_put(&usage->seen_comms, (uintptr_t)comm, (void *)(uintptr_t)comm);
+}
+
+/* The bit of an item in a mask. Those past the last share it. */
+static uint64_t item_bit(size_t index)
+{
+	return BIT(min_u64(index, 63));
+}
+
+static bool has_name(const name_list *names, const char *name, uint64_t *matched)
+{
+	uint64_t matches = 0;
+
+	for (size_t i = 0; i < names->len; i++)
+		matches |= equals(names->data[i], name) ? item_bit(i) : 0;
+	*matched |= matches;
+	return matches || !names->len;
+}
+
+static bool has_id(const range_list *ranges, uint64_t id, uint64_t *matched)
+{
+	uint64_t matches = 0;
+
+	for (size_t i = 0; i < ranges->len; i++)
+		matches |=
+			id >= ranges->data[i].first && id <= ranges->data[i].last ? item_bit(i) : 0;
+	*matched |= matches;
+	return matches || !ranges->len;
 }
 
 static uint64_t time_at_share(struct id_range duration, uint64_t share)
@@ -70,52 +98,68 @@ static uint64_t time_at_share(struct id_range duration, uint64_t share)
 }
 
 /* Adjacent shares do not overlap: only the very last includes its end. */
-static bool is_in_shares(const range_list *shares, uint64_t time, struct id_range duration)
+static bool is_in_shares(const range_list *shares, uint64_t time, struct id_range duration,
+			 uint64_t *matched)
 {
-	vec_for_each(share, shares) {
-		if (time >= time_at_share(duration, share->first) &&
-		    (share->last == TIME_SHARE_WHOLE ||
-		     time < time_at_share(duration, share->last)))
-			return true;
+	uint64_t matches = 0;
+
+	for (size_t i = 0; i < shares->len; i++) {
+		struct id_range share = shares->data[i];
+
+		if (time >= time_at_share(duration, share.first) &&
+		    (share.last == TIME_SHARE_WHOLE || time < time_at_share(duration, share.last)))
+			matches |= item_bit(i);
 	}
-	return !shares->len;
+	*matched |= matches;
+	return matches || !shares->len;
 }
 
+/* Each list is asked, whatever the others say, so that none is blamed for what another refuses. */
 bool filter_accepts_event(const struct filter *filter, const struct event *event, const char *comm,
-			  struct id_range duration)
+			  struct id_range duration, struct filter_usage *usage)
 {
-	return filter_accepts_counter(filter, event->sample.counter) &&
-	       has_name(&filter->comms, comm) && has_id(&filter->pids, (uint32_t)event->pid) &&
-	       has_id(&filter->tids, (uint32_t)event->tid) &&
-	       has_id(&filter->cpus, (uint32_t)event->cpu) && has_id(&filter->times, event->time) &&
-	       is_in_shares(&filter->time_shares, event->time, duration);
+	bool is_accepted = filter_accepts_counter(filter, event->sample.counter);
+
+	is_accepted &= has_name(&filter->comms, comm, &usage->comms);
+	is_accepted &= has_id(&filter->pids, (uint32_t)event->pid, &usage->pids);
+	is_accepted &= has_id(&filter->tids, (uint32_t)event->tid, &usage->tids);
+	is_accepted &= has_id(&filter->cpus, (uint32_t)event->cpu, &usage->cpus);
+	is_accepted &= has_id(&filter->times, event->time, &usage->times);
+	return is_in_shares(&filter->time_shares, event->time, duration, &usage->time_shares) &&
+	       is_accepted;
 }
 
-/* Folded code is each of its functions. An address that was reused may be any, so it is none. */
-static bool has_function(const name_list *names, const struct source_frame *frame)
+static uint64_t matching_symbols(const name_list *symbols, struct code_address leaf)
 {
-	const struct candidates *candidates = frame->candidates;
+	uint64_t matches = 0;
 
-	for (uint32_t i = 0; candidates && frame->function && i < candidates->listed; i++) {
-		if (has_name(names, candidates->names[i]))
-			return true;
+	for (uint32_t index = 0; symbols->len && index < leaf.description->count; index++) {
+		struct named_code code = named_frame(leaf, index);
+
+		for (size_t i = 0; i < symbols->len; i++)
+			matches |= is_printed_name(symbols->data[i], &code) ? item_bit(i) : 0;
 	}
-	return has_name(names, shown_name(frame->function, candidates)) ||
-	       has_name(names, frame->function);
+	return matches;
 }
 
-bool filter_accepts_leaf(const struct filter *filter, const struct site *site)
+/* Most samples have nothing new to note, and then no thread writes. */
+static void note_matches(atomic_uint_least64_t *matched, uint64_t matches)
 {
-	if (filter->dsos.len && !has_name(&filter->dsos, site->dso->identity.path) &&
-	    !has_name(&filter->dsos, site->dso->name))
-		return false;
-	if (!filter->symbols.len)
-		return true;
+	if (matches & ~atomic_load_explicit(matched, memory_order_relaxed))
+		atomic_fetch_or(matched, matches);
+}
 
-	const struct description *description = site_description(site);
-	for (uint32_t i = 0; i < description->count; i++) {
-		if (has_function(&filter->symbols, &description->frames[i]))
-			return true;
+bool filter_accepts_leaf(const struct filter *filter, struct code_address leaf,
+			 struct filter_usage *usage)
+{
+	uint64_t dsos = 0, symbols = matching_symbols(&filter->symbols, leaf);
+
+	for (size_t i = 0; i < filter->dsos.len; i++) {
+		const char *name = filter->dsos.data[i];
+
+		dsos |= path_ends_in(leaf.dso, name, strlen(name)) ? item_bit(i) : 0;
 	}
-	return false;
+	note_matches(&usage->dsos, dsos);
+	note_matches(&usage->symbols, symbols);
+	return (dsos || !filter->dsos.len) && (symbols || !filter->symbols.len);
 }

@@ -1,8 +1,11 @@
 /* Which samples the user chose. An empty list chooses all; a zeroed filter is empty. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "capture/event.h"
-#include "machine/dso.h"
+#include "locate/locate.h"
+#include "query/stack_filter.h"
 
 struct id_range {
 	uint64_t first, last;
@@ -16,6 +19,7 @@ struct filter {
 	range_list pids, tids, cpus, times;
 	range_list time_shares;	 /* in millionths of the time from the first sample to the last */
 	name_list dsos, symbols; /* of the sampled address itself */
+	struct stack_filter stacks;
 };
 
 #define TIME_SHARE_WHOLE 1000000
@@ -28,9 +32,34 @@ bool counter_answers_to(const struct counter *counter, const char *name);
 bool filter_is_empty(const struct filter *filter);
 bool filter_accepts_counter(const struct filter *filter, const struct counter *counter);
 
+/* Whether it needs the names of functions. */
+static inline bool filter_has_names(const struct filter *filter)
+{
+	return filter->symbols.len || filter->stacks.patterns.len;
+}
+
+/*
+ * What a filter has met, so that a part of it which matches nothing can be named. A zeroed one has
+ * met nothing. Each mask has a bit for each of the first 64 items of a list that has matched.
+ */
+struct filter_usage {
+	uint64_t comms, pids, tids, cpus, times, time_shares, patterns;
+	atomic_uint_least64_t dsos, symbols;
+	struct id_range duration; /* of the samples */
+	bool has_samples;
+	struct table seen_comms; /* interned */
+};
+
+void filter_usage_deinit(struct filter_usage *usage);
+
+/* False if memory ran out. */
+MUST_CHECK bool filter_usage_note_sample(struct filter_usage *usage, const struct event *event,
+					 const char *comm);
+
 /* All that can be decided before unwinding. The capture's samples span `duration`. */
 bool filter_accepts_event(const struct filter *filter, const struct event *event, const char *comm,
-			  struct id_range duration);
+			  struct id_range duration, struct filter_usage *usage);
 
-/* The rest. The site must be described if the filter has symbols. */
-bool filter_accepts_leaf(const struct filter *filter, const struct site *site);
+/* The sampled address, which must be described if the filter has symbols. Any thread may ask. */
+bool filter_accepts_leaf(const struct filter *filter, struct code_address leaf,
+			 struct filter_usage *usage);

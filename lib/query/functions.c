@@ -3,9 +3,9 @@
 static int by_identity(const void *left, const void *right)
 {
 	const struct function_cost *a = left, *b = right;
+	int order = compare_u64(a->module->index, b->module->index);
 
-	return a->dso != b->dso ? compare_u64(a->dso->index, b->dso->index)
-				: compare_u64((uintptr_t)a->name, (uintptr_t)b->name);
+	return order ? order : compare_u64(a->function->index, b->function->index);
 }
 
 static int by_cost(const void *left, const void *right, void *context)
@@ -17,52 +17,53 @@ static int by_cost(const void *left, const void *right, void *context)
 	if (!order)
 		order = compare_u64(cost_weight(b->own, weight), cost_weight(a->own, weight));
 	if (!order)
-		order = strcmp(a->name, b->name);
-	return order ? order : compare_u64(a->dso->index, b->dso->index);
+		order = compare_functions(a->function, b->function);
+	return order ? order : compare_u64(a->module->index, b->module->index);
 }
 
-struct site_use {
+struct location_use {
 	struct cost self;
 	uint32_t shown; /* how many of its frames any stack has room for */
 };
 
-static bool is_first_of_name(const struct description *description, uint32_t index)
+static bool is_first_of_function(const struct location *location, uint32_t index)
 {
 	uint32_t first = 0;
 
-	while (description->frames[first].function != description->frames[index].function)
+	while (location->functions[first] != location->functions[index])
 		first++;
 	return first == index;
 }
 
-static void add_stack(struct site_use *uses, const struct counts *counts, const struct stack *stack)
+static void add_stack(struct location_use *uses, const struct profile *profile,
+		      const struct stack *stack)
 {
-	size_t room = counts->max_frames;
+	size_t room = profile->max_frames;
 
-	cost_add(&uses[stack->site_ids[0]].self, stack->cost);
+	cost_add(&uses[stack->locations[0]].self, stack->cost);
 	for (uint32_t i = 0; i < stack->depth && room; i++) {
-		uint32_t id = stack->site_ids[i];
-		uint32_t shown =
-			(uint32_t)min_u64(room, site_description(counts->sites.data[id])->count);
+		struct location_use *use = &uses[stack->locations[i]];
+		uint32_t shown = (uint32_t)min_u64(
+			room, stack_location(profile, stack, i)->description->count);
 
-		uses[id].shown = (uint32_t)max_u64(uses[id].shown, shown);
+		use->shown = (uint32_t)max_u64(use->shown, shown);
 		room -= shown;
 	}
 }
 
-static bool add_site(function_list *list, const struct site *site, struct site_use use)
+static bool add_location(function_list *list, const struct location *location,
+			 struct location_use use)
 {
-	const struct description *description = site_description(site);
-
-	for (uint32_t i = 0; i < use.shown; i++) {
-		const char *name = description->frames[i].function;
-		struct function_cost function = { .dso = site->dso, .name = name };
+	for (uint32_t i = 0; location->module->lookup && i < use.shown; i++) {
+		const struct declaration *declaration = &location->functions[i]->declaration;
+		struct function_cost function = { .module = location->module,
+						  .function = location->functions[i] };
 
 		if (!i)
 			function.self = use.self;
-		if (is_first_of_name(description, i))
+		if (is_first_of_function(location, i))
 			function.own = use.self; /* once, also where it is inlined into itself */
-		if (name && !vec_push(list, function))
+		if ((declaration->name || declaration->address) && !vec_push(list, function))
 			return false;
 	}
 	return true;
@@ -84,22 +85,21 @@ static void merge_equal(function_list *list)
 	list->len = kept;
 }
 
-struct error *list_functions(const struct counts *counts, uint32_t counter, enum weight weight,
+struct error *list_functions(const struct profile *profile, uint32_t counter, enum weight weight,
 			     function_list *list)
 {
-	struct site_use *uses = calloc(counts->sites.len + 1, sizeof(*uses));
+	struct location_use *uses = calloc(profile->locations.len + 1, sizeof(*uses));
 	bool allocated = uses;
 
-	vec_for_each(stack, &counts->stacks) {
+	vec_for_each(stack, &profile->stacks) {
 		if (allocated && (*stack)->origin->counter == counter)
-			add_stack(uses, counts, *stack);
+			add_stack(uses, profile, *stack);
 	}
-	for (size_t id = 0; allocated && id < counts->sites.len; id++)
-		allocated = add_site(list, counts->sites.data[id], uses[id]);
+	for (size_t i = 0; allocated && i < profile->locations.len; i++)
+		allocated = add_location(list, &profile->locations.data[i], uses[i]);
 	free(uses);
 	merge_equal(list);
-	if (list->len)
-		qsort_r(list->data, list->len, sizeof(list->data[0]), by_cost, &weight);
+	vec_sort_with(list, by_cost, &weight);
 	return error_unless_allocated(allocated);
 }
 

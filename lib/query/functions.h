@@ -1,19 +1,19 @@
-/* The functions that stacks touch, each in the very dso that has it. */
+/* The functions that stacks touch, each in the very module that has it. */
 #pragma once
 
-#include "replay/collect.h"
+#include "profile/profile.h"
 
 struct function_cost {
-	struct dso *dso;
-	const char *name; /* interned */
+	const struct module *module;
+	const struct function *function;
 	struct cost self; /* as a report has it: without what is inlined into it */
 	struct cost own;  /* with that */
 };
 
 typedef VEC(struct function_cost) function_list;
 
-/* All that have a name, the costliest first. The counts are of one capture. */
-struct error *list_functions(const struct counts *counts, uint32_t counter, enum weight weight,
+/* All that have a name or an address, the costliest first. */
+struct error *list_functions(const struct profile *profile, uint32_t counter, enum weight weight,
 			     function_list *list);
 
 /* Keeps the first `most` that cost at least a hundredth of `total`, and always the hottest. */

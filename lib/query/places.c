@@ -1,127 +1,194 @@
 #include "query/places.h"
 
-static bool is_same_place(const void *item, const void *key)
-{
-	const struct place *a = item, *b = key;
+#include "base/path.h"
+#include "locate/locate.h"
 
-	return a->dso == b->dso && a->symbol == b->symbol && a->candidates == b->candidates &&
-	       a->file == b->file && a->line == b->line;
+/* Functions that return false or NULL have run out of memory. */
+struct placer {
+	struct places *places;
+	bool tells_functions;
+	struct table table;
+	name_list paths;
+};
+
+static bool note_path(struct placer *self, const char *path)
+{
+	struct table *tails = &self->places->tails;
+
+	return !path || table_get(tails, (uintptr_t)path) ||
+	       (table_put(tails, (uintptr_t)path, (void *)(uintptr_t)path) &&
+		vec_push(&self->paths, path));
 }
 
-static struct place *intern_place(struct places *places, struct place wanted)
+static struct place *add_place(struct placer *self, const struct key_frame *frame,
+			       const struct key_value *values)
 {
-	uint64_t hash = hash_mix(hash_mix((uintptr_t)wanted.dso,
-					  (uintptr_t)wanted.symbol + (uintptr_t)wanted.candidates),
-				 (uintptr_t)wanted.file + ((uint64_t)wanted.line << 32));
-	struct place *place = table_find(&places->table, hash, is_same_place, &wanted);
+	struct places *places = self->places;
+	size_t count = places->keys.len;
+	struct place *place = arena_alloc(&places->arena, sizeof(*place) + count * sizeof(*values));
 
-	if (place) {
-		place->is_inlined &= wanted.is_inlined;
-		place->in_kernel &= wanted.in_kernel;
-		place->is_generated &= wanted.is_generated;
-		place->is_windows &= wanted.is_windows;
-		return place;
+	if (!place)
+		return NULL;
+	*place = (struct place){ .function = self->tells_functions ? frame->function : NULL,
+				 .index = places->count++,
+				 .key_count = (uint8_t)count,
+				 .is_inlined = self->tells_functions,
+				 .in_kernel = true,
+				 .is_generated = true,
+				 .is_windows = true,
+				 .is_unknown = true };
+	for (size_t i = 0; i < count; i++) {
+		const struct key *key = places->keys.data[i];
+
+		place->values[i] = values[i];
+		if (equals(key->name, "dso"))
+			place->dso = values[i].text;
+		if ((key->type == KEY_TYPE_PATH || key->type == KEY_TYPE_LINE) &&
+		    !note_path(self, values[i].text))
+			return NULL;
 	}
-	wanted.index = places->count++;
-	place = arena_copy(&places->arena, &wanted, sizeof(wanted));
-	return place && table_insert(&places->table, hash, place) ? place : NULL;
-}
-
-static struct place place_of(const struct dso *dso, const struct source_frame *frame, uint64_t keys)
-{
-	struct place place = { .in_kernel = is_kernel_code(dso->identity.kind) || dso->only_symbol,
-			       .is_generated = is_anonymous_code(dso->identity.kind),
-			       .is_windows = dso->is_windows };
-
-	if (keys & BIT(KEY_DSO))
-		place.dso = dso->identity.path;
-	if (keys & (BIT(KEY_SYMBOL) | BIT(KEY_LABEL))) {
-		place.symbol = frame->function;
-		place.candidates = frame->candidates;
-		place.is_inlined = frame->inlined;
-	}
-	if (keys & SOURCE_KEYS)
-		place.file = frame->file;
-	if (keys & BIT(KEY_SRCLINE))
-		place.line = frame->line;
-	if ((keys & BIT(KEY_LABEL)) && !frame->function)
-		place.dso = dso->name;
 	return place;
 }
 
-static bool place_site(struct places *places, const struct site *site, uint64_t keys,
-		       struct place_list *ret)
+static bool has_values(const void *item, const void *key)
 {
-	const struct description *description = site_description(site);
+	const struct place *place = item;
 
-	ret->places = arena_alloc(&places->arena, description->count * sizeof(struct place *));
-	for (; ret->places && ret->count < description->count; ret->count++) {
-		ret->places[ret->count] = intern_place(
-			places, place_of(site->dso, &description->frames[ret->count], keys));
-		if (!ret->places[ret->count])
-			return false;
-	}
-	return ret->places;
+	return !memcmp(place->values, key, place->key_count * sizeof(struct key_value));
 }
 
-struct error *places_init(struct places *places, const struct counts *counts)
+static const struct place *place_of(struct placer *self, const struct key_frame *frame)
 {
-	*places = (struct places){ .max_frames = counts->max_frames,
-				   .of_site = calloc(counts->sites.len + 1,
-						     sizeof(struct place_list)) };
-	if (!places->of_site)
-		return error_no_memory();
-	for (size_t id = 0; id < counts->sites.len; id++) {
-		if (!place_site(places, counts->sites.data[id], counts->keys, &places->of_site[id]))
-			return error_no_memory();
+	const struct key_list *keys = &self->places->keys;
+	struct key_value values[MAX_KEYS];
+
+	for (size_t i = 0; i < keys->len; i++)
+		values[i] = keys->data[i]->of_frame ? keys->data[i]->of_frame(frame)
+						    : (struct key_value){ 0 };
+
+	uint64_t hash = hash_bytes(values, keys->len * sizeof(*values), 0);
+	struct place *place = table_find(&self->table, hash, has_values, values);
+	if (!place &&
+	    !((place = add_place(self, frame, values)) && table_insert(&self->table, hash, place)))
+		return NULL;
+	place->is_inlined &= frame->source->inlined;
+	place->in_kernel &= module_is_in_kernel(frame->module);
+	place->is_generated &= is_anonymous_code(frame->module->identity.kind);
+	place->is_windows &= frame->module->is_windows;
+	place->is_unknown &= !frame->source->function && !frame->source->file;
+	return place;
+}
+
+static bool place_locations(struct placer *self)
+{
+	struct places *places = self->places;
+	uint32_t *start = places->starts;
+
+	vec_for_each(location, &places->profile->locations) {
+		for (uint32_t i = 0; i < location->description->count; i++) {
+			struct key_frame frame = { location->module,
+						   &location->description->frames[i],
+						   location->functions[i], self->tells_functions };
+			const struct place *place = place_of(self, &frame);
+
+			if (!place || !vec_push(&places->frames, place))
+				return false;
+		}
+		*++start = (uint32_t)places->frames.len;
 	}
-	return NULL;
+	return true;
+}
+
+/* So the paths that end most alike are neighbours. */
+static int compare_from_the_end(const void *left, const void *right)
+{
+	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+	size_t i = strlen(a), j = strlen(b);
+
+	for (; i && j && a[i - 1] == b[j - 1]; i--, j--)
+		;
+	return compare_u64(i ? (uint8_t)a[i - 1] : 0, j ? (uint8_t)b[j - 1] : 0);
+}
+
+static void find_tails(struct table *tails, name_list *paths)
+{
+	vec_sort(paths, compare_from_the_end);
+	for (size_t i = 0; i < paths->len; i++) {
+		const char *path = paths->data[i];
+		const char *before = path_tail_unlike(path, i ? paths->data[i - 1] : ""),
+			   *after = path_tail_unlike(path,
+						     i + 1 < paths->len ? paths->data[i + 1] : "");
+
+		if (path[0] != '[')
+			table_replace(tails, hash_u64((uintptr_t)path), path,
+				      (void *)(uintptr_t)(before < after ? before : after));
+	}
+}
+
+struct error *places_init(struct places *places, const struct profile *profile,
+			  struct key_list keys)
+{
+	struct placer self = { .places = places,
+			       .tells_functions = key_list_needs(&keys) & KEEP_FUNCTIONS };
+
+	*places = (struct places){ .profile = profile,
+				   .keys = keys,
+				   .starts = calloc(profile->locations.len + 1, sizeof(uint32_t)) };
+
+	bool allocated = places->starts && place_locations(&self);
+	find_tails(&places->tails, &self.paths);
+	table_deinit(&self.table);
+	vec_free(&self.paths);
+	return error_unless_allocated(allocated);
 }
 
 void places_deinit(struct places *places)
 {
-	free(places->of_site);
-	table_deinit(&places->table);
+	free(places->starts);
+	vec_free(&places->frames);
+	table_deinit(&places->tails);
 	arena_deinit(&places->arena);
+}
+
+const char *places_path_tail(const struct places *places, const char *path)
+{
+	return table_get(&places->tails, (uintptr_t)path);
 }
 
 bool places_of_stack(const struct places *places, const struct stack *stack, place_stack *frames)
 {
 	frames->len = 0;
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct place_list *list = &places->of_site[stack->site_ids[depth]];
+		const uint32_t *start = &places->starts[stack->locations[depth]];
 
-		if (!vec_reserve(frames, list->count))
+		if (!vec_reserve(frames, start[1] - start[0]))
 			return false;
-		for (uint32_t i = 0; i < list->count; i++)
-			frames->data[frames->len++] = list->places[i];
+		for (uint32_t i = start[0]; i < start[1]; i++)
+			frames->data[frames->len++] = places->frames.data[i];
 	}
-	frames->len = (size_t)min_u64(frames->len, places->max_frames);
+	frames->len = (size_t)min_u64(frames->len, places->profile->max_frames);
 	return true;
 }
 
 int compare_places(const struct place *a, const struct place *b)
 {
-	int order = compare_strings(a->symbol, b->symbol);
+	int order = a->function ? compare_strings(a->function->declaration.name,
+						  b->function->declaration.name)
+				: 0;
 
 	if (!order)
 		order = compare_strings(a->dso, b->dso);
-	if (!order)
-		order = compare_candidates(a->candidates, b->candidates);
-	if (!order)
-		order = compare_strings(a->file, b->file);
-	return order ? order : compare_u64(a->line, b->line);
+	for (size_t i = 0; !order && i < a->key_count; i++)
+		order = compare_key_values(a->values[i], b->values[i]);
+	return order;
 }
 
 int compare_origins(const struct origin *a, const struct origin *b)
 {
-	int order = compare_strings(a->host, b->host);
+	int order = 0;
 
-	if (!order)
-		order = compare_strings(a->comm, b->comm);
-	if (!order)
-		order = compare_u64((uint32_t)a->pid, (uint32_t)b->pid);
-	if (!order)
-		order = compare_u64((uint32_t)a->tid, (uint32_t)b->tid);
-	return order ? order : compare_u64((uint32_t)a->cpu, (uint32_t)b->cpu);
+	for (const struct key *key = all_keys; a != b && !order && key->name; key++)
+		order = key->of_sample ? compare_key_values(key->of_sample(a), key->of_sample(b))
+				       : 0;
+	return order;
 }

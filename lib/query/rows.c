@@ -57,16 +57,15 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : compare_places(a->place, b->place);
 }
 
-struct error *rows_build(struct rows *rows, const struct counts *counts,
-			 const struct places *places, struct row_order order)
+struct error *rows_build(struct rows *rows, const struct places *places, struct row_order order)
 {
 	struct row **recent = calloc((size_t)places->count + 1, sizeof(struct row *));
 	place_stack frames = { 0 };
 	bool allocated = recent;
 
-	for (size_t i = 0; allocated && i < counts->stacks.len; i++)
-		allocated = places_of_stack(places, counts->stacks.data[i], &frames) &&
-			    add_stack(rows, counts->stacks.data[i], &frames, recent);
+	for (size_t i = 0; allocated && i < places->profile->stacks.len; i++)
+		allocated = places_of_stack(places, places->profile->stacks.data[i], &frames) &&
+			    add_stack(rows, places->profile->stacks.data[i], &frames, recent);
 	vec_free(&frames);
 	free(recent);
 	if (allocated && rows->list.len)

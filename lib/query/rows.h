@@ -21,6 +21,5 @@ struct row_order {
 	bool by_total;
 };
 
-struct error *rows_build(struct rows *rows, const struct counts *counts,
-			 const struct places *places, struct row_order order);
+struct error *rows_build(struct rows *rows, const struct places *places, struct row_order order);
 void rows_deinit(struct rows *rows);

@@ -24,12 +24,10 @@ static struct node *find_child(struct tree *tree, struct node *parent, enum node
 		       : NULL;
 }
 
-/* Passes NULL, which means that memory ran out, along. */
+/* NULL if memory ran out. */
 static struct node *descend(struct tree *tree, struct node *parent, enum node_kind kind,
 			    const void *subject, struct cost cost)
 {
-	if (!parent)
-		return NULL;
 	/* Until the children are sorted, `first_child` is the one that was entered last. */
 	if (!parent->first_child || parent->first_child->subject != subject)
 		parent->first_child = find_child(tree, parent, kind, subject);
@@ -38,29 +36,113 @@ static struct node *descend(struct tree *tree, struct node *parent, enum node_ki
 	return parent->first_child;
 }
 
-static bool add_stack(struct tree *tree, const struct stack *stack, const place_stack *frames,
-		      const struct tree_options *options)
+/*
+ * Most nodes of a large tree are too light to be shown. A first pass adds each stack's weight to a
+ * counter for each of its paths. Paths share counters, so a light counter proves a light node.
+ */
+#define COUNTER_BITS 16
+
+struct step {
+	enum node_kind kind;
+	const void *subject;
+};
+
+struct builder {
+	struct tree *tree;
+	const struct places *places;
+	const struct tree_options *options;
+	uint64_t *counters;  /* NULL if all nodes are wanted */
+	uint32_t *positions; /* by place: where on the path it was last */
+	place_stack frames;
+	VEC(struct step) path; /* of the current stack */
+	size_t sampled;	       /* the step of its sampled function */
+};
+
+static void add_place(struct builder *self, const struct place *place)
 {
-	bool is_cut = options->marks_cut_stacks && stop_reason_is_cut(stack->stop),
-	     up = options->is_inverted;
-	struct node *node = &tree->root;
+	uint32_t *position = &self->positions[place->index];
+
+	if (self->options->folds_recursion && *position < self->path.len &&
+	    self->path.data[*position].subject == place)
+		self->path.len = *position;
+	*position = (uint32_t)self->path.len;
+	self->path.data[self->path.len++] = (struct step){ NODE_PLACE, place };
+}
+
+static bool find_path(struct builder *self, const struct stack *stack)
+{
+	const struct tree_options *options = self->options;
+	bool is_cut = options->marks_cut_stacks && stack_is_cut(stack), up = options->is_inverted;
+	const place_stack *frames = &self->frames;
+
+	self->path.len = 0;
+	if (!places_of_stack(self->places, stack, &self->frames) ||
+	    !vec_reserve(&self->path, frames->len + 2))
+		return false;
+	if (options->groups_by_origin)
+		self->path.data[self->path.len++] = (struct step){ NODE_ORIGIN, stack->origin };
+	if (is_cut && !up)
+		self->path.data[self->path.len++] = (struct step){ NODE_CUT, NULL };
+	self->sampled = self->path.len;
+	for (size_t i = 0; i < frames->len; i++)
+		add_place(self, frames->data[up ? i : frames->len - 1 - i]);
+	if (!up)
+		self->sampled = self->path.len - 1;
+	if (is_cut && up)
+		self->path.data[self->path.len++] = (struct step){ NODE_CUT, NULL };
+	return true;
+}
+
+/* `hash` is that of the path so far. */
+static uint64_t *next_counter(const struct builder *self, uint64_t *hash, const struct step *step)
+{
+	*hash = hash_u64(*hash + (uintptr_t)step->subject + 1);
+	return &self->counters[*hash >> (64 - COUNTER_BITS)];
+}
+
+static bool weigh_stack(struct builder *self, const struct stack *stack)
+{
+	uint64_t hash = 0;
+
+	vec_for_each(step, &self->path) {
+		uint64_t *counter = next_counter(self, &hash, step);
+
+		*counter =
+			add_saturating(*counter, cost_weight(stack->cost, self->options->weight));
+	}
+	return true;
+}
+
+static bool add_stack(struct builder *self, const struct stack *stack)
+{
+	struct node *node = &self->tree->root;
+	uint64_t hash = 0;
 
 	cost_add(&node->total, stack->cost);
-	if (options->groups_by_origin)
-		node = descend(tree, node, NODE_ORIGIN, stack->origin, stack->cost);
-	if (is_cut && !up)
-		node = descend(tree, node, NODE_CUT, NULL, stack->cost);
-	for (size_t i = 0; node && i < frames->len; i++) {
-		const struct place *place = frames->data[up ? i : frames->len - 1 - i];
+	for (size_t i = 0; i < self->path.len; i++) {
+		const struct step *step = &self->path.data[i];
 
-		if (!options->folds_recursion || node->subject != place)
-			node = descend(tree, node, NODE_PLACE, place, stack->cost);
-		if (node && i == (up ? 0 : frames->len - 1))
+		if (self->counters &&
+		    *next_counter(self, &hash, step) < self->options->least_weight)
+			break;
+		node = descend(self->tree, node, step->kind, step->subject, stack->cost);
+		if (!node)
+			return false;
+		if (i == self->sampled)
 			cost_add(&node->self, stack->cost);
 	}
-	if (is_cut && up)
-		node = descend(tree, node, NODE_CUT, NULL, stack->cost);
-	return node;
+	return true;
+}
+
+static bool visit_stacks(struct builder *self,
+			 bool (*visit)(struct builder *self, const struct stack *stack))
+{
+	vec_for_each(stack, &self->places->profile->stacks) {
+		if ((*stack)->origin->counter == self->options->counter &&
+		    !(find_path(self, *stack) && visit(self, *stack)))
+			return false;
+	}
+	return true;
 }
 
 static int compare_nodes(const void *left, const void *right, void *context)
@@ -97,21 +179,27 @@ static void link_children(struct tree *tree, struct tree_options options)
 	}
 }
 
-struct error *tree_build(struct tree *tree, const struct counts *counts,
-			 const struct places *places, const struct tree_options *options)
+struct error *tree_build(struct tree *tree, const struct places *places,
+			 const struct tree_options *options)
 {
-	place_stack frames = { 0 };
-	bool allocated = true;
+	struct builder self = { .tree = tree,
+				.places = places,
+				.options = options,
+				.positions = calloc((size_t)places->count + 1, sizeof(uint32_t)) };
+	bool allocated = self.positions;
 
 	*tree = (struct tree){ .root.kind = NODE_ROOT };
-	vec_for_each(stack, &counts->stacks) {
-		if (allocated && (*stack)->origin->counter == options->counter)
-			allocated = places_of_stack(places, *stack, &frames) &&
-				    add_stack(tree, *stack, &frames, options);
+	if (allocated && options->least_weight) {
+		self.counters = calloc(BIT(COUNTER_BITS), sizeof(uint64_t));
+		allocated = self.counters && visit_stacks(&self, weigh_stack);
 	}
-	vec_free(&frames);
+	allocated = allocated && visit_stacks(&self, add_stack);
 	if (allocated)
 		link_children(tree, *options);
+	free(self.counters);
+	free(self.positions);
+	vec_free(&self.frames);
+	vec_free(&self.path);
 	return error_unless_allocated(allocated);
 }
 

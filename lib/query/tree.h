@@ -28,9 +28,11 @@ struct tree_options {
 	bool is_inverted;      /* the sampled functions come first, and their callers below them */
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
-	bool folds_recursion; /* a function that calls itself is one node */
+	bool folds_recursion; /* a call of a function that is on the path already goes back to its
+				 node */
 	bool sorts_by_name;   /* instead of the costliest first */
 	enum weight weight;
+	uint64_t least_weight; /* nodes with less may be left out */
 };
 
 struct tree {
@@ -41,8 +43,8 @@ struct tree {
 };
 
 /* Call tree_deinit() even after an error. */
-struct error *tree_build(struct tree *tree, const struct counts *counts,
-			 const struct places *places, const struct tree_options *options);
+struct error *tree_build(struct tree *tree, const struct places *places,
+			 const struct tree_options *options);
 void tree_deinit(struct tree *tree);
 
 /* The node after `node` in depth-first order, or NULL. Stacks are too deep to recurse over. */

@@ -1,6 +1,7 @@
 #include "replay/batch.h"
 
 #include "capture/sample.h"
+#include "profile/builder.h"
 
 #define MAX_HELD_BYTES MIB
 #define PREFETCH_DISTANCE ((size_t)3)
@@ -12,7 +13,7 @@ static bool accepts_leaf(const struct batch_context *context, struct resolver *r
 {
 	if (context->filter->symbols.len && !resolver_describe(resolver, site))
 		return false;
-	return filter_accepts_leaf(context->filter, site);
+	return filter_accepts_leaf(context->filter, code_at_site(site), context->usage);
 }
 
 /* Leaves the depth 0 if the filter refuses the sample. */
@@ -63,8 +64,7 @@ static void attach_frames(struct batch *batch)
 		sample->frames =
 			batch->context->wants_frames ? &batch->frames.data[next_frame] : NULL;
 		sample->site_ids = &batch->site_ids.data[next];
-		sample->stack_hash =
-			hash_bytes(sample->site_ids, sample->depth * sizeof(uint32_t), 0);
+		sample->stack_hash = hash_locations(sample->site_ids, sample->depth);
 		next += sample->depth;
 		next_frame += sample->depth + 2U * sample->branch_count;
 	}

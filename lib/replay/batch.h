@@ -21,6 +21,12 @@ struct unwound {
 	uint16_t branch_count;	/* if they were asked for: see branch_ends() */
 };
 
+static inline struct code_address code_at_site(const struct site *site)
+{
+	return (struct code_address){ site->dso->identity.path, site->offset,
+				      site_description(site) };
+}
+
 /* What a sample points into, and so must outlive it. Each may be NULL. */
 struct sample_references {
 	struct chunk *chunks[2];
@@ -48,6 +54,7 @@ struct batch_context {
 		*resolvers[POOL_MAX_THREADS]; /* each made by its thread, when it needs one */
 	struct site *unknown_site;
 	const struct filter *filter;
+	struct filter_usage *usage;
 	const struct stitcher *stitcher; /* may be NULL */
 	size_t max_frames;
 	bool big_endian, repairs;

@@ -66,15 +66,14 @@ static bool count_sample(struct edges *edges, const struct unwound *sample)
 	return true;
 }
 
-static struct branch_end end_at(const struct site *site, uint64_t keys)
+static struct branch_end end_at(const struct site *site, struct branch_keys keys)
 {
 	const struct source_frame *frame = site_description(site)->frames;
 
-	return (struct branch_end){ keys & BIT(KEY_DSO) ? site->dso->identity.path : NULL,
-				    keys & BIT(KEY_SYMBOL) ? frame->function : NULL,
-				    keys & SOURCE_KEYS ? frame->file : NULL,
-				    keys & BIT(KEY_SRCLINE) ? frame->line : 0,
-				    keys & BIT(KEY_SYMBOL) ? frame->candidates : NULL };
+	return (struct branch_end){ keys.dso ? site->dso->identity.path : NULL,
+				    keys.symbol ? frame->function : NULL,
+				    keys.file ? frame->file : NULL, keys.line ? frame->line : 0,
+				    keys.symbol ? frame->candidates : NULL };
 }
 
 static int compare_ends(const struct branch_end *a, const struct branch_end *b)
@@ -113,7 +112,7 @@ static bool make_rows(struct branch_counts *counts, const struct edges *edges)
 		struct edge *edge = slot->item;
 
 		edge->row.counter = (uint32_t)edge->key.counter;
-		edge->row.comm = counts->keys & BIT(KEY_COMM) ? edge->key.comm : NULL;
+		edge->row.comm = counts->keys.comm ? edge->key.comm : NULL;
 		edge->row.from = end_at(edge->key.from, counts->keys);
 		edge->row.to = end_at(edge->key.to, counts->keys);
 		if (!vec_push(&counts->rows, edge->row))
@@ -132,7 +131,7 @@ static bool make_rows(struct branch_counts *counts, const struct edges *edges)
 }
 
 struct error *branch_counts_collect(struct branch_counts *counts, struct pipeline *pipeline,
-				    uint64_t keys)
+				    struct branch_keys keys)
 {
 	struct edges edges = { 0 };
 	struct unwound_list samples;

@@ -1,8 +1,5 @@
 #include "replay/bundling.h"
 
-#include "locate/host.h"
-#include "replay/review.h"
-
 static bool list_sources(const struct dso *dso, name_list *paths)
 {
 	CLEANUP(table_deinit) struct table seen = { 0 };
@@ -23,20 +20,20 @@ static bool list_sources(const struct dso *dso, name_list *paths)
 }
 
 static struct error *add_source_to_bundle(struct dso *dso, const char *path,
-					  struct warnings *warnings, struct bundle_writer *writer)
+					  struct findings *findings, struct bundle_writer *writer)
 {
 	struct source_text source = { 0 };
-	struct error *err = locate_source(&dso->lookup, path, &source);
+	struct error *err = locate_source(dso->lookup, path, &source);
 
 	if (!err)
-		err = warn_about_source(warnings, &dso->lookup, path, &source);
+		err = review_source(dso->lookup, path, &source, findings);
 	if (!err && source.contents.len)
-		err = lookup_bundle_source(&dso->lookup, path, &source.contents, writer);
+		err = lookup_bundle_source(dso->lookup, path, &source.contents, writer);
 	text_deinit(&source.contents);
 	return err;
 }
 
-struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct warnings *warnings,
+struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct findings *findings,
 				    struct bundle_writer *writer)
 {
 	name_list paths = { 0 };
@@ -47,7 +44,7 @@ struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct warn
 		if (!err && !list_sources(*dso, &paths))
 			err = error_no_memory();
 		for (size_t i = 0; !err && i < paths.len; i++)
-			err = add_source_to_bundle(*dso, paths.data[i], warnings, writer);
+			err = add_source_to_bundle(*dso, paths.data[i], findings, writer);
 	}
 	vec_free(&paths);
 	return err;
@@ -59,8 +56,8 @@ static struct error *add_dso_to_bundle(const struct dso *dso, struct bundle_writ
 	bool is_needed =
 		dso->sites.count || dso->identity.kind == CODE_JITTED || dso->identity.is_given;
 
-	return is_needed || dso->windows_layout || dso->lookup.is_left_out
-		       ? lookup_bundle_files(&dso->lookup, is_needed, writer)
+	return is_needed || dso->windows_layout || dso->lookup->is_left_out
+		       ? lookup_bundle_files(dso->lookup, is_needed, writer)
 		       : NULL;
 }
 
@@ -96,72 +93,4 @@ struct error *add_files_to_bundle(const struct pipeline *pipeline, struct bundle
 	vec_for_each(dso, &machine->registry.dsos)
 		err = err ? err : add_dso_to_bundle(*dso, writer);
 	return err;
-}
-
-/* NULL if there is nothing to fetch. */
-static const char *path_to_fetch(const struct dso *dso, const struct image *image)
-{
-	switch (dso->identity.kind) {
-	case CODE_FILE:
-		return !image || (image->is_debug_only && dso->may_hold_callers)
-			       ? dso->lookup.recorded_path
-			       : NULL;
-	case CODE_VDSO:
-		return image ? NULL : dso->identity.path;
-	case CODE_KERNEL:
-	case CODE_MODULE:
-		return image ? NULL : HOST_KALLSYMS;
-	case CODE_ANONYMOUS:
-		return image || dso->is_windows || !dso->sites.count ? NULL : dso->identity.path;
-	case CODE_JITTED:
-		return image ? NULL : dso->identity.jitdump_path;
-	case CODE_FILELESS:
-		break;
-	}
-	return NULL;
-}
-
-static int compare_missing(const void *left, const void *right)
-{
-	const struct missing_file *a = left, *b = right;
-	int order = strcmp(a->path, b->path);
-
-	return order ? order : compare_u64(a->dso->index, b->dso->index);
-}
-
-static bool is_repeat(const struct missing_file *a, const struct missing_file *b)
-{
-	return equals(a->path, b->path) &&
-	       (a->dso->identity.kind != CODE_FILE ||
-		memcmp(&a->dso->identity.build_id, &b->dso->identity.build_id,
-		       sizeof(struct build_id)) == 0);
-}
-
-struct error *list_missing_files(const struct pipeline *pipeline, missing_files *files)
-{
-	size_t kept = 0;
-
-	vec_for_each(entry, &pipeline_machine(pipeline)->registry.dsos) {
-		struct dso *dso = *entry;
-		const struct image *image;
-
-		if (!dso->sites.count && dso->identity.kind != CODE_JITTED &&
-		    !(dso->may_hold_callers && dso->identity.kind == CODE_FILE))
-			continue;
-
-		struct error *err = dso_image(dso, &image);
-		if (err)
-			return err;
-
-		struct missing_file file = { dso, path_to_fetch(dso, image) };
-		if (file.path && !vec_push(files, file))
-			return error_no_memory();
-	}
-	vec_sort(files, compare_missing);
-	vec_for_each(file, files) {
-		if (!kept || !is_repeat(&files->data[kept - 1], file))
-			files->data[kept++] = *file;
-	}
-	files->len = kept;
-	return NULL;
 }

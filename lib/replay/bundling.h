@@ -1,4 +1,4 @@
-/* What a pipeline has used, as files: those to put into a bundle, and those that it lacked. */
+/* Puts the files that a pipeline has used into a bundle. */
 #pragma once
 
 #include "replay/pipeline.h"
@@ -11,16 +11,5 @@ struct error *add_capture_to_bundle(const struct pipeline *pipeline,
 				    const struct file_part *rewritten,
 				    struct bundle_writer *writer);
 struct error *add_files_to_bundle(const struct pipeline *pipeline, struct bundle_writer *writer);
-struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct warnings *warnings,
+struct error *add_sources_to_bundle(const struct pipeline *pipeline, struct findings *findings,
 				    struct bundle_writer *writer);
-
-/* A file that only the recording machine has. */
-struct missing_file {
-	const struct dso *dso; /* the first that needs it */
-	const char *path;      /* on that machine */
-};
-
-typedef VEC(struct missing_file) missing_files;
-
-/* By path. The pipeline is finished, and `notes_hidden_callers`. */
-struct error *list_missing_files(const struct pipeline *pipeline, missing_files *files);

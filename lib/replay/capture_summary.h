@@ -1,8 +1,8 @@
 /* One pass over a capture without naming, for what it holds rather than where the time went. */
 #pragma once
 
-#include "replay/bundling.h"
-#include "replay/collect.h"
+#include "profile/cost.h"
+#include "replay/missing.h"
 
 struct capture_summary {
 	const struct capture_info *info;

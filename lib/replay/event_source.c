@@ -1,7 +1,5 @@
 #include "replay/event_source.h"
 
-#include <inttypes.h>
-
 void event_source_init(struct event_source *source, struct capture *capture,
 		       struct machine *machine, const struct itrace *itrace,
 		       enum time_kind time_kind)
@@ -119,7 +117,7 @@ struct error *event_source_next_made(struct event_source *source, struct batch *
 	return err;
 }
 
-static struct error *review_undecoded(const struct event_source *source, struct warnings *warnings)
+static struct error *review_undecoded(const struct event_source *source, struct findings *findings)
 {
 	const struct capture_info *info = capture_info(source->capture);
 	bool is_required = source->itrace->use == ITRACE_REQUIRED;
@@ -131,23 +129,23 @@ static struct error *review_undecoded(const struct event_source *source, struct 
 			info->path);
 	if (!info->trace.name)
 		return source->itrace->use == ITRACE_IF_ANY
-			       ? warnings_add(warnings, "%s: it holds no trace for --itrace",
-					      info->path)
+			       ? findings_add(findings, (struct finding){ FINDING_NO_TRACE,
+									  .subject = info->path })
 			       : NULL;
 	if (!info->trace.is_intel_pt && is_required)
 		return error_new(ERROR_FORMAT, "%s: its %s data is not decoded: only Intel PT is",
 				 info->path, info->trace.name);
 	if (!info->trace.is_intel_pt)
-		return warnings_add(warnings, "%s: its %s data is not decoded", info->path,
-				    info->trace.name);
+		return findings_add(findings,
+				    (struct finding){ FINDING_FOREIGN_TRACE, .subject = info->path,
+						      .evidence = info->trace.name });
 	return source->itrace->use == ITRACE_NEVER
 		       ? NULL
-		       : warnings_add(warnings,
-				      "%s: its Intel PT trace was not decoded; --itrace does that",
-				      info->path);
+		       : findings_add(findings, (struct finding){ FINDING_UNDECODED_TRACE,
+								  .subject = info->path });
 }
 
-static struct error *review_trace(const struct event_source *source, struct warnings *warnings)
+static struct error *review_trace(const struct event_source *source, struct findings *findings)
 {
 	const struct trace_gaps *gaps = tracer_gaps(source->tracer);
 	const struct trace_setup *setup = &source->trace.setup;
@@ -155,42 +153,37 @@ static struct error *review_trace(const struct event_source *source, struct warn
 	struct error *err = NULL;
 
 	for (enum trace_gap gap = 0; !err && gap < GAP_KIND_COUNT; gap++) {
-		bool names_file = gap == GAP_MISSING_CODE && gaps->first_missing;
-
 		if (gaps->counts[gap])
-			err = warnings_add(warnings,
-					   "%s: gaps in the trace where %s: %" PRIu64 "%s%s%s",
-					   path, trace_gap_text(gap), gaps->counts[gap],
-					   names_file ? ", the first in " : "",
-					   names_file ? gaps->first_missing : "",
-					   names_file ? " (--itrace=qi1i needs no code)" : "");
+			err = findings_add(findings,
+					   (struct finding){ FINDING_TRACE_GAPS, .subject = path,
+							     .evidence = trace_gap_text(gap),
+							     .other = gap == GAP_MISSING_CODE
+									      ? gaps->first_missing
+									      : NULL,
+							     .count = gaps->counts[gap] });
 	}
 	if (!err && !setup->has_times && source->itrace->unit > PERIOD_INSTRUCTIONS)
-		err = warnings_add(
-			warnings,
-			"%s: its trace has no times, so the period is one of instructions", path);
+		err = findings_add(findings,
+				   (struct finding){ FINDING_UNTIMED_PERIOD, .subject = path });
 	if (!err && !(setup->has_times && setup->is_ordered) && source->trace.buffers.len &&
 	    source->trace.buffers.data[0].cpu != ID_UNKNOWN)
-		err = warnings_add(
-			warnings,
-			"%s: without times, the traces of its CPUs cannot be told apart by thread",
-			path);
+		err = findings_add(findings,
+				   (struct finding){ FINDING_UNTIMED_THREADS, .subject = path });
 	return err;
 }
 
-struct error *event_source_review(const struct event_source *source, struct warnings *warnings)
+struct error *event_source_review(const struct event_source *source, struct findings *findings)
 {
 	const struct off_cpu *off_cpu = &source->off_cpu;
 	struct error *err = NULL;
 
 	if (off_cpu->absences_without_stack > off_cpu->absences / 100)
-		err = warnings_add(
-			warnings,
-			"%s: %" PRIu64 " of %" PRIu64
-			" waits have no stack; -e context-switches/period=1/ records each, if the kernel may be sampled",
-			capture_info(source->capture)->path, off_cpu->absences_without_stack,
-			off_cpu->absences);
+		err = findings_add(findings,
+				   (struct finding){ FINDING_WAITS_WITHOUT_STACK,
+						     .subject = capture_info(source->capture)->path,
+						     .count = off_cpu->absences_without_stack,
+						     .total = off_cpu->absences });
 	if (err)
 		return err;
-	return source->tracer ? review_trace(source, warnings) : review_undecoded(source, warnings);
+	return source->tracer ? review_trace(source, findings) : review_undecoded(source, findings);
 }

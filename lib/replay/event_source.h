@@ -2,8 +2,8 @@
  * them. */
 #pragma once
 
+#include "profile/findings.h"
 #include "replay/off_cpu.h"
-#include "replay/review.h"
 #include "trace/tracer.h"
 
 struct event_source {
@@ -47,4 +47,4 @@ static inline struct error *event_source_next(struct event_source *source, struc
 }
 
 /* After the last event: what was not decoded or is not known. An error if a trace was required. */
-struct error *event_source_review(const struct event_source *source, struct warnings *warnings);
+struct error *event_source_review(const struct event_source *source, struct findings *findings);

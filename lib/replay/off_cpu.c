@@ -71,8 +71,8 @@ static struct error *lacking(const struct off_cpu *self, const char *what)
 	return error_new(
 		ERROR_FORMAT,
 		"%s: %s needs %s, which it lacks; record with: perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf",
-		capture_info(self->capture)->path, self->kind == TIME_WALL ? "--wall" : "--off-cpu",
-		what);
+		capture_info(self->capture)->path,
+		self->kind == TIME_WALL ? "wall time" : "off-CPU time", what);
 }
 
 static struct error *choose_counters(struct off_cpu *self)

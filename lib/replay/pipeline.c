@@ -24,6 +24,8 @@ struct pipeline {
 	struct dso_task kernel_task;
 	struct stitcher *stitcher;
 	struct repeats *repeats; /* may be NULL */
+	struct shaper shaper;
+	VEC(struct cost) unfiltered; /* by counter */
 
 	/* A ring. Batches from `consumed` up to `submitted` are with the pool, or done. */
 	struct batch *batches[MAX_BATCHES];
@@ -31,7 +33,7 @@ struct pipeline {
 	struct batch *current; /* the one being handed out */
 
 	struct event held_back; /* waits until no batch is left, unless it is EVENT_END */
-	bool has_read_all, is_finished;
+	bool has_filter, has_read_all, is_finished;
 };
 
 /* Whether names or stacks leave the pipeline, or choose samples, before it has read all. */
@@ -44,10 +46,11 @@ static bool uses_names(const struct pipeline_options *options)
 static struct error *start_reading(struct pipeline *pipeline)
 {
 	const struct pipeline_options *options = pipeline->options;
-	struct error *err =
-		machine_init(&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
-			     (struct naming){ pipeline->strings, options->demangle,
-					      options->inlines, options->lines });
+	struct error *err = machine_init(
+		&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
+		(struct naming){ pipeline->strings, options->demangle, options->inlines,
+				 options->lines,
+				 options->declarations || filter_has_names(&options->filter) });
 
 	if (!err && uses_names(options))
 		err = foresee_at_start(pipeline->capture, &pipeline->machine);
@@ -55,18 +58,23 @@ static struct error *start_reading(struct pipeline *pipeline)
 		return err;
 	event_source_init(&pipeline->event_source, pipeline->capture, &pipeline->machine,
 			  &options->itrace, options->time_kind);
+	pipeline->has_filter = !filter_is_empty(&options->filter);
 	pipeline->machine.registry.context.repairs = options->repairs;
 	pipeline->context = (struct batch_context){
 		.unknown_site = dso_site(pipeline->machine.registry.unknown, 0),
 		.filter = &options->filter,
+		.usage = options->usage,
 		.max_frames = options->max_frames ? options->max_frames : SIZE_MAX,
 		.big_endian = pipeline_info(pipeline)->big_endian,
 		.wants_frames = options->wants_frames,
 		.wants_branches = options->wants_branches,
-		.describes_frames = options->wants_frames && !options->wants_no_names,
+		.describes_frames = options->wants_frames && (!options->wants_no_names ||
+							      options->filter.stacks.patterns.len),
 		.repairs = options->repairs,
 		.stitcher = pipeline->stitcher,
 	};
+	pipeline->shaper = (struct shaper){ .filter = &options->filter.stacks,
+					    .max_frames = pipeline->context.max_frames };
 	return error_unless_allocated(pipeline->context.unknown_site);
 }
 
@@ -110,6 +118,8 @@ static void stop_reading(struct pipeline *pipeline)
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		batch_destroy(pipeline->batches[i]);
 	drop_resolvers(pipeline);
+	shaper_deinit(&pipeline->shaper);
+	vec_free(&pipeline->unfiltered);
 	event_source_deinit(&pipeline->event_source);
 	machine_deinit(&pipeline->machine);
 	capture_close(pipeline->capture);
@@ -133,6 +143,9 @@ static struct error *learn_seams(struct pipeline *pipeline)
 					    .demangle = pipeline->options->demangle,
 					    .inlines = pipeline->options->inlines,
 					    .lines = pipeline->options->lines,
+					    .declarations =
+						    pipeline->options->declarations ||
+						    filter_has_names(&pipeline->options->filter),
 					    .wants_frames = true,
 					    .wants_no_names = true };
 	struct pipeline *first = malloc(sizeof(*first));
@@ -228,9 +241,9 @@ void pipeline_close(struct pipeline *pipeline)
 	free(pipeline);
 }
 
-struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings)
+struct error *pipeline_review(const struct pipeline *pipeline, struct findings *findings)
 {
-	return event_source_review(&pipeline->event_source, warnings);
+	return event_source_review(&pipeline->event_source, findings);
 }
 
 uint64_t pipeline_recording_end(const struct pipeline *pipeline)
@@ -299,19 +312,28 @@ static bool expects_kernel_samples(const struct pipeline *pipeline, const struct
 
 	return event->kind == EVENT_MAP && is_kernel_map(&event->map) &&
 	       info->size > LARGE_CAPTURE && !info->counters.data[0]->excludes_kernel &&
-	       filter_is_empty(&pipeline->options->filter);
+	       !pipeline->has_filter;
 }
 
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 				 struct unwound *sample)
 {
 	const struct capture_info *info = pipeline_info(pipeline);
-
+	const struct pipeline_options *options = pipeline->options;
 	struct id_range duration = { info->first_sample_time, info->last_sample_time };
+	size_t counter = sample->event.sample.counter->index;
 
-	if (!filter_accepts_event(&pipeline->options->filter, &sample->event, sample->setting.comm,
-				  duration))
-		return NULL;
+	if (!vec_extend_zeroed(&pipeline->unfiltered, counter + 1))
+		return error_no_memory();
+	cost_add(&pipeline->unfiltered.data[counter],
+		 (struct cost){ 1, sample->event.sample.period });
+	if (unlikely(pipeline->has_filter)) {
+		if (!filter_usage_note_sample(options->usage, &sample->event, sample->setting.comm))
+			return error_no_memory();
+		if (!filter_accepts_event(&options->filter, &sample->event, sample->setting.comm,
+					  duration, options->usage))
+			return NULL;
+	}
 	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
 	return error_unless_allocated(batch_keep_next(batch));
@@ -440,6 +462,64 @@ static void note_hidden_callers(const struct batch *batch)
 	}
 }
 
+/* Without frames, samples go into a profile, and that is filtered afterwards. */
+static bool has_patterns(const struct pipeline *pipeline)
+{
+	return pipeline->options->wants_frames && pipeline->options->filter.stacks.patterns.len;
+}
+
+static struct error *shape(struct pipeline *pipeline, const struct unwound *sample,
+			   bool *is_chosen_ret)
+{
+	struct shaper *shaper = &pipeline->shaper;
+
+	shaper_start(shaper);
+	for (uint32_t depth = 0; depth < sample->depth; depth++) {
+		if (!shaper_add(shaper, code_at_site(sample->frames[depth].site)))
+			return error_no_memory();
+	}
+	*is_chosen_ret = shaper_finish(shaper);
+	pipeline->options->usage->patterns |= shaper->matched;
+	return NULL;
+}
+
+static struct error *keep_chosen(struct pipeline *pipeline, struct batch *batch)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		bool is_chosen = false;
+		struct error *err = shape(pipeline, &batch->samples[i], &is_chosen);
+
+		if (err)
+			return err;
+		if (is_chosen)
+			batch->samples[kept++] = batch->samples[i];
+	}
+	batch->count = kept;
+	return NULL;
+}
+
+struct error *pipeline_shape(struct pipeline *pipeline, const struct unwound *sample,
+			     const bool **kept_ret)
+{
+	bool is_chosen;
+
+	*kept_ret = NULL;
+	if (likely(!stack_filter_shapes(&pipeline->options->filter.stacks)))
+		return NULL;
+
+	struct error *err = shape(pipeline, sample, &is_chosen);
+	*kept_ret = pipeline->shaper.kept.data;
+	return err;
+}
+
+struct cost pipeline_unfiltered_cost(const struct pipeline *pipeline, const struct counter *counter)
+{
+	return counter->index < pipeline->unfiltered.len ? pipeline->unfiltered.data[counter->index]
+							 : (struct cost){ 0 };
+}
+
 struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 {
 	*ret = (struct unwound_list){ 0 };
@@ -449,6 +529,8 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 		pipeline->current = NULL;
 
 		struct error *err = advance(pipeline);
+		if (!err && pipeline->current && has_patterns(pipeline))
+			err = keep_chosen(pipeline, pipeline->current);
 		if (err)
 			return err;
 	} while (pipeline->current && !pipeline->current->count);

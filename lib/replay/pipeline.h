@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/cost.h"
 #include "replay/event_source.h"
 #include "replay/repeats.h"
 
@@ -11,11 +12,13 @@
 struct pipeline_options {
 	struct locate_options locate;
 	struct filter filter;
+	struct filter_usage *usage; /* may be NULL if the filter is empty */
 	struct itrace itrace;
 	enum time_kind time_kind;
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
+	bool declarations;   /* which a filter by names brings about too */
 	bool repairs;	     /* what frame pointers get wrong */
 	bool stitches;	     /* which takes a first pass over the capture */
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
@@ -51,11 +54,22 @@ void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats);
 /* The next chosen samples, valid until the next call; none at the end. Stop after an error. */
 struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret);
 
+/*
+ * For a sample with described frames: which of them, inline ones included, the filter keeps. NULL
+ * if it keeps all. The result is valid until the next call.
+ */
+struct error *pipeline_shape(struct pipeline *pipeline, const struct unwound *sample,
+			     const bool **kept_ret);
+
+/* Of all its samples so far, chosen or not. */
+struct cost pipeline_unfiltered_cost(const struct pipeline *pipeline,
+				     const struct counter *counter);
+
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);
 
 /* After the last sample: see event_source_review(). */
-struct error *pipeline_review(const struct pipeline *pipeline, struct warnings *warnings);
+struct error *pipeline_review(const struct pipeline *pipeline, struct findings *findings);
 
 /* See locator_recording_end(). */
 uint64_t pipeline_recording_end(const struct pipeline *pipeline);

@@ -4,18 +4,6 @@
 #include "capture/event.h"
 #include "machine/resolver.h"
 
-/* What was done to a stack. */
-enum repair {
-	REPAIR_FROM_STACK,
-	REPAIR_FROM_LINK,
-	REPAIR_INFERRED,
-	REPAIR_NOT_INFERRED, /* the caller is missing, and stays so */
-	REPAIR_STALE_LINK,
-	REPAIR_GARBAGE,
-	REPAIR_STITCHED,
-	REPAIR_COUNT,
-};
-
 /* The frames of a recorded chain in one mode. They are the last of their list. */
 struct chain_part {
 	struct resolver *resolver; /* which has entered their address space */

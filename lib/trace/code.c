@@ -2,7 +2,7 @@
 
 static struct code_window window_in(const struct mapping *mapping, uint64_t ip)
 {
-	const struct lookup *lookup = &mapping->dso->lookup;
+	const struct lookup *lookup = mapping->dso->lookup;
 	uint64_t address;
 
 	if (!lookup_address_of(lookup, mapping_offset_of(mapping, ip), &address) ||

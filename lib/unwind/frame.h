@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "profile/outcome.h"
 
 enum frame_origin {
 	VIA_SAMPLE,
@@ -19,29 +20,6 @@ enum frame_origin {
 	VIA_TRACE,
 };
 
-/* docs/stacks.md explains each. Rewritten captures store these numbers, so add only at the end. */
-enum stop_reason {
-	STOP_COMPLETE,
-	STOP_DUMP_EXHAUSTED,
-	STOP_STACK_UNREADABLE,
-	STOP_MISSING_IMAGE,
-	STOP_NO_UNWIND_INFO,
-	STOP_BAD_UNWIND_INFO,
-	STOP_MISSING_REGISTER,
-	STOP_UNMAPPED_ADDRESS,
-	STOP_UNSUPPORTED_ARCH,
-	STOP_WINDOWS_SYSCALL,
-	STOP_CHAIN_END,
-	STOP_CHAIN_LIMIT,
-	STOP_MAX_STACK,
-	STOP_NOT_RECORDED,
-	STOP_CHAIN_GARBAGE,
-	STOP_URETPROBE,
-	STOP_LBR_END,
-	STOP_TRACE_START,
-	STOP_REASON_COUNT,
-};
-
 struct frame {
 	uint64_t ip;
 	uint64_t sp;	   /* 0 if unknown */
@@ -55,12 +33,5 @@ struct frame {
 
 typedef VEC(struct frame) frame_list;
 
-/* The names that the JSON output uses. */
+/* Its name in JSON. */
 const char *frame_origin_name(enum frame_origin origin);
-const char *stop_reason_name(enum stop_reason reason);
-
-/* The end of a sentence that starts "These stacks…". */
-const char *stop_reason_text(enum stop_reason reason);
-
-/* Whether the stack is known to lack its outer frames. */
-bool stop_reason_is_cut(enum stop_reason reason);

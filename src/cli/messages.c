@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "machine/dso.h"
+#include "locate/lookup.h"
 #include "render/writer.h"
 
 void print_message(const char *kind, const char *message)

@@ -1,5 +1,7 @@
 #include "cli/option_table.h"
 
+#include "cli/option_values.h"
+
 #define REPORT BIT(COMMAND_REPORT)
 #define SCRIPT BIT(COMMAND_SCRIPT)
 #define EXPORT BIT(COMMAND_EXPORT)
@@ -21,6 +23,7 @@
 #define UNLISTED(commands) ((commands) | (commands) << UNLISTED_SHIFT)
 #define FOR_STACKS (PROFILERS | UNLISTED(INFO | TRACE | ARCHIVE))
 #define FOR_UNWINDING (PROFILERS | ARCHIVE | UNLISTED(INFO | TRACE))
+#define FOR_PROFILES (PROFILERS | UNLISTED(SCRIPT | DOCTOR))
 #define FOR_NAMES (PROFILERS | TRACE | SYMBOLIZE | UNLISTED(INFO | ARCHIVE))
 
 #define HELP_COLUMN 28
@@ -30,9 +33,10 @@
 const struct option_spec option_specs[] = {
 	{ OPTION_HEADING, ALL & ~(INFO | DOCTOR), 0, "Output", NULL, NULL },
 	{ OPTION_SORT, REPORT, 's', "sort", "KEYS",
-	  "what tells rows apart: host, comm, pid, tid, cpu, dso, symbol, srcline, srcfile "
-	  "(default: comm,dso,symbol)" },
-	{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
+	  	  "what tells rows apart (default: comm,dso,symbol):" },
+	{ OPTION_PEEK, REPORT, 0, "peek", "RE",
+	  "show each matching function between its callers and its callees" },
+{ OPTION_CHILDREN, REPORT, 0, "children", NULL, "order the rows by total cost" },
 	{ OPTION_NO_CHILDREN, REPORT, 0, "no-children", NULL, "show self cost only" },
 	{ OPTION_GRAPH, REPORT, 'g', "call-graph", "[ORDER]",
 	  "add a call tree: caller (from the callers down; the default), callee (from the "
@@ -110,6 +114,17 @@ const struct option_spec option_specs[] = {
 	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
 	  "from START,STOP in seconds, or from a share such as 0%-10%" },
 
+	{ OPTION_HEADING, PROFILERS, 0, "Choosing and shaping stacks (RE is sought in the names of functions and images)", NULL, NULL },
+	{ OPTION_FOCUS, PROFILERS, 0, "focus", "RE", "only samples that have a matching frame" },
+	{ OPTION_IGNORE, PROFILERS, 0, "ignore", "RE", "no sample that has a matching frame" },
+	{ OPTION_HIDE, PROFILERS, 0, "hide", "RE", "matching frames go; their cost falls to their caller" },
+	{ OPTION_SHOW, PROFILERS, 0, "show", "RE", "only matching frames stay" },
+	{ OPTION_SHOW_FROM, PROFILERS, 0, "show-from", "RE", "stacks start at their outermost matching frame" },
+	{ OPTION_PRUNE_FROM, PROFILERS, 0, "prune-from", "RE",
+	  "what the outermost matching frame calls goes, and the cost is its own" },
+	{ OPTION_PERCENTAGE, FOR_PROFILES, 0, "percentage", "WHOLE",
+	  "relative (of the chosen samples; the default) or absolute (of all)" },
+
 	{ OPTION_HEADING, PROFILERS | TRACE | SYMBOLIZE | ARCHIVE, 0, "Frames and weight", NULL, NULL },
 	{ OPTION_INLINE, FOR_NAMES, 0, "inline", NULL, NULL },
 	{ OPTION_NO_INLINE, FOR_NAMES, 0, "no-inline", NULL, "no frames for inlined functions" },
@@ -122,6 +137,10 @@ const struct option_spec option_specs[] = {
 	{ OPTION_NO_ITRACE, FOR_STACKS, 0, "no-itrace", NULL, "never decode a trace" },
 	{ OPTION_DEMANGLE, FOR_NAMES, 0, "demangle", NULL, NULL },
 	{ OPTION_NO_DEMANGLE, FOR_NAMES, 0, "no-demangle", NULL, "show C++ and Rust names as stored" },
+	{ OPTION_MERGE_TEMPLATES, FOR_PROFILES, 0, "merge-templates", NULL,
+	  "count the instances of a template as one function" },
+	{ OPTION_UNNAMED, FOR_PROFILES, 0, "unnamed", "UNIT",
+	  "what tells code without a name apart: function, image or address" },
 	{ OPTION_MAX_STACK, FOR_UNWINDING, 0, "max-stack", "N", "keep the innermost N frames" },
 	{ OPTION_WEIGHT, FOR_STACKS, 0, "weight", "WHAT", "period (the default) or samples" },
 	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
@@ -146,6 +165,7 @@ static void put_option(struct writer *out, const struct option_spec *spec)
 {
 	const char *value = spec->value ? spec->value : "";
 	const char *gap = *value && !starts_with(value, "[=") ? " " : "";
+	CLEANUP(text_deinit) struct text help = { 0 };
 	size_t column = strlen("  -x, --") + strlen(spec->name) + strlen(gap) + strlen(value);
 
 	if (spec->letter)
@@ -158,7 +178,15 @@ static void put_option(struct writer *out, const struct option_spec *spec)
 		column = 0;
 	}
 	put_repeated(out, ' ', HELP_COLUMN - column);
-	put_paragraph(out, &(struct style){ .width = HELP_WIDTH }, HELP_COLUMN, spec->help);
+	text_puts(&help, spec->help);
+	if (spec->id == OPTION_SORT) {
+		text_putc(&help, ' ');
+		append_key_names(&help);
+	}
+	if (text_string(&help))
+		put_paragraph(out, &(struct style){ .width = HELP_WIDTH }, HELP_COLUMN, help.data);
+	else
+		writer_fail(out);
 }
 
 void write_option_help(struct writer *out, enum command_id command)

@@ -52,6 +52,16 @@ enum option_id {
 	OPTION_DSOS,
 	OPTION_SYMBOLS,
 	OPTION_TIME,
+	OPTION_FOCUS,
+	OPTION_IGNORE,
+	OPTION_HIDE,
+	OPTION_SHOW,
+	OPTION_SHOW_FROM,
+	OPTION_PRUNE_FROM,
+	OPTION_PERCENTAGE,
+	OPTION_PEEK,
+	OPTION_UNNAMED,
+	OPTION_MERGE_TEMPLATES,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
 	OPTION_NO_REPAIR,
@@ -81,7 +91,7 @@ struct option_spec {
 	const char *help;  /* NULL for another spelling, which the help leaves out */
 };
 
-#define MAX_OPTIONS 112
+#define MAX_OPTIONS 128
 
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;

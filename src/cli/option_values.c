@@ -222,37 +222,38 @@ struct error *parse_times(const char *text, struct filter *filter)
 	return parse_ranges(text, take_time_range, ' ', "START,STOP in seconds", &filter->times);
 }
 
-/* KEY_COUNT if there is none. */
-static enum key find_key(const char *name)
+void append_key_names(struct text *out)
 {
-	enum key key = 0;
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (key->title)
+			text_printf(out, "%s%s", key == all_keys ? "" : ", ", key->name);
+	}
+}
 
-	if (equals(name, "sym"))
-		return KEY_SYMBOL;
-	while (key < KEY_COUNT && (!key_name(key) || !equals(key_name(key), name)))
-		key++;
-	return key;
+static struct error *no_such_key(const char *word)
+{
+	CLEANUP(text_deinit) struct text names = { 0 };
+
+	text_puts(&names, "one of ");
+	append_key_names(&names);
+	return text_string(&names) ? expected(names.data, word) : error_no_memory();
 }
 
 struct error *parse_sort_keys(const char *text, struct report_options *report)
 {
 	char word[WORD_SIZE];
-	uint64_t seen = 0;
 
-	report->key_count = 0;
+	report->keys.len = 0;
 	while (take_item(&text, word)) {
-		enum key key = find_key(word);
+		const struct key *key = key_named(equals(word, "sym") ? "symbol" : word);
 
 		if (equals(word, "overhead"))
 			continue; /* perf's name for what always comes first */
-		if (key == KEY_COUNT)
-			return expected(
-				"host, comm, pid, tid, cpu, dso, symbol, srcline or srcfile", word);
-		if (!(seen & BIT(key)))
-			report->keys[report->key_count++] = key;
-		seen |= BIT(key);
+		if (!key || !key->title)
+			return no_such_key(word);
+		key_list_add(&report->keys, key);
 	}
-	return seen ? NULL : error_new(ERROR_ARGUMENT, "expected at least one key");
+	return report->keys.len ? NULL : error_new(ERROR_ARGUMENT, "expected at least one key");
 }
 
 static bool is_one_of(const char *word, const char *const *choices)

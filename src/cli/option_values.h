@@ -24,6 +24,9 @@ struct error *parse_ids(const char *text, range_list *ranges);
 /* START,STOP in seconds, several parted by spaces; or 10%/2 and 0%-10%, parted by commas. */
 struct error *parse_times(const char *text, struct filter *filter);
 
+/* Those that --sort takes, parted by commas. */
+void append_key_names(struct text *out);
+
 struct error *parse_sort_keys(const char *text, struct report_options *report);
 
 /* Whether `text` is a value for -g: caller, callee or none, or perf's longer graph,0.5,caller. */

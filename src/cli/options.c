@@ -29,6 +29,39 @@ static struct error *parse_syntax(const char *value, struct annotate_options *an
 	return error_new(ERROR_ARGUMENT, "expected att or intel, not '%s'", value);
 }
 
+static struct error *parse_percentage(const char *value, bool *is_absolute_ret)
+{
+	*is_absolute_ret = equals(value, "absolute");
+	if (*is_absolute_ret || equals(value, "relative"))
+		return NULL;
+	return error_new(ERROR_ARGUMENT, "expected relative or absolute, not '%s'", value);
+}
+
+static struct error *parse_unnamed(const char *value, struct options *options)
+{
+	static const char *const units[] = { [UNNAMED_BY_IMAGE] = "image",
+					     [UNNAMED_BY_FUNCTION] = "function",
+					     [UNNAMED_BY_ADDRESS] = "address" };
+
+	options->has_chosen_unnamed = true;
+	for (enum unnamed_code unit = 0; unit < ARRAY_SIZE(units); unit++) {
+		options->functions.unnamed = unit;
+		if (equals(value, units[unit]))
+			return NULL;
+	}
+	return error_new(ERROR_ARGUMENT, "expected function, image or address, not '%s'", value);
+}
+
+static struct error *add_peek(pattern_list *peeks, const char *value)
+{
+	if (!vec_reserve(peeks, 1))
+		return error_no_memory();
+
+	struct error *err = pattern_create(value, &peeks->data[peeks->len]);
+	peeks->len += !err;
+	return err;
+}
+
 /* The options that only set something. False for any other. */
 static bool apply_setting(struct options *options, enum option_id id, const char *value)
 {
@@ -72,6 +105,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_STITCH:		pipeline->stitches = true; break;
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;
+	case OPTION_MERGE_TEMPLATES:	options->functions.merges_templates = true; break;
 	case OPTION_JSON:		options->json = true; break;
 	case OPTION_NO_PAGER:		options->no_pager = true; break;
 	case OPTION_QUIET:		options->quiet = true; break;
@@ -113,6 +147,15 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_TID:		return parse_ids(value, &filter->tids);
 	case OPTION_CPU:		return parse_ids(value, &filter->cpus);
 	case OPTION_TIME:		return parse_times(value, filter);
+	case OPTION_FOCUS:		return stack_filter_add(&filter->stacks, PATTERN_FOCUS, value);
+	case OPTION_IGNORE:		return stack_filter_add(&filter->stacks, PATTERN_IGNORE, value);
+	case OPTION_HIDE:		return stack_filter_add(&filter->stacks, PATTERN_HIDE, value);
+	case OPTION_SHOW:		return stack_filter_add(&filter->stacks, PATTERN_SHOW, value);
+	case OPTION_SHOW_FROM:		return stack_filter_add(&filter->stacks, PATTERN_SHOW_FROM, value);
+	case OPTION_PRUNE_FROM:		return stack_filter_add(&filter->stacks, PATTERN_PRUNE_FROM, value);
+	case OPTION_PEEK:		return add_peek(&options->report.peeks, value);
+	case OPTION_PERCENTAGE:		return parse_percentage(value, &options->is_absolute);
+	case OPTION_UNNAMED:		return parse_unnamed(value, options);
 	case OPTION_MAX_STACK:		return parse_count(value, 1, &options->pipeline.max_frames);
 	case OPTION_JOBS:		return parse_count(value, 1, &options->pipeline.threads);
 	case OPTION_SYNTAX:		return parse_syntax(value, &options->annotate);
@@ -191,6 +234,26 @@ static const struct option_spec *spec_of(int code, enum command_id command)
 	return NULL;
 }
 
+/* getopt_long() does not tell an unknown option from an abbreviation of several. */
+static struct error *complain_about_long_option(enum command_id command, const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	size_t length = strcspn(start, "=");
+	CLEANUP(text_deinit) struct text candidates = { 0 };
+
+	for (size_t i = 0; length && i < option_spec_count; i++) {
+		if (is_option_of(&option_specs[i], command) &&
+		    !strncmp(option_specs[i].name, start, length))
+			text_printf(&candidates, "%s--%s", candidates.len ? ", " : "",
+				    option_specs[i].name);
+	}
+	if (!text_string(&candidates))
+		return error_no_memory();
+	return candidates.len ? error_new(ERROR_ARGUMENT, "'--%.*s' is ambiguous: it may be %s",
+					  (int)length, start, candidates.data)
+			      : error_new(ERROR_ARGUMENT, "unknown option '%s'", word);
+}
+
 static struct error *complain(enum command_id command, const char *word)
 {
 	const struct option_spec *spec = spec_of(optopt, command);
@@ -200,7 +263,7 @@ static struct error *complain(enum command_id command, const char *word)
 				 spec->value ? "needs a value" : "takes no value");
 	if (optopt)
 		return error_new(ERROR_ARGUMENT, "unknown option '-%c'", optopt);
-	return error_new(ERROR_ARGUMENT, "unknown option '%s'", word);
+	return complain_about_long_option(command, word);
 }
 
 struct error *options_parse(struct options *options, enum command_id command, int argc, char **argv)
@@ -213,8 +276,7 @@ struct error *options_parse(struct options *options, enum command_id command, in
 			      .inlines = true,
 			      .repairs = true,
 			      .itrace = ITRACE_DEFAULT },
-		.report = { .keys = { KEY_COMM, KEY_DSO, KEY_SYMBOL },
-			    .key_count = 3,
+		.report = { .keys = key_list_of(STRINGS("comm", "dso", "symbol")),
 			    .percent_limit = -1,
 			    .graph_limit = -1 },
 		.script.fields = DEFAULT_FIELDS,
@@ -245,6 +307,9 @@ struct error *options_parse(struct options *options, enum command_id command, in
 
 void options_deinit(struct options *options)
 {
+	vec_for_each(pattern, &options->report.peeks)
+		pattern_destroy(*pattern);
+	vec_free(&options->report.peeks);
 	vec_free(&options->operands);
 	filter_deinit(&options->pipeline.filter);
 	locate_options_deinit(&options->pipeline.locate);

@@ -6,6 +6,7 @@
 #include "render/report.h"
 #include "render/script.h"
 #include "render/trace.h"
+#include "replay/pipeline.h"
 
 enum command_id {
 	COMMAND_REPORT,
@@ -31,6 +32,9 @@ struct options {
 	name_list operands;
 	struct pipeline_options pipeline;
 	enum weight weight;
+	struct function_options functions;
+	bool has_chosen_unnamed; /* else that depends on the output */
+	bool is_absolute;
 	bool json, quiet, verbose, wants_help, no_pager, shows_source, with_sources, no_compress,
 		overwrites;
 	enum dump_choice dumps;

@@ -112,9 +112,9 @@ static struct error *pack(struct job *job, struct spool *rewritten, struct bundl
 	rewriter_destroy(rewriting.rewriter);
 	if (!err)
 		err = add_files_to_bundle(job->pipeline, writer);
-	return err || !job->options.with_sources
-		       ? err
-		       : add_sources_to_bundle(job->pipeline, &job->warnings, writer);
+	if (!err && job->options.with_sources)
+		err = add_sources_to_bundle(job->pipeline, &job->findings, writer);
+	return err ? err : job_word_findings(job);
 }
 
 static void print_summary(struct job *job, const struct bundle_writer *writer)

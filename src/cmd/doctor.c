@@ -1,5 +1,6 @@
 #include "doctor/doctor.h"
-#include "cmd/job.h"
+
+#include "cmd/profiles.h"
 
 static struct error *write_findings(struct job *job, const struct doctor *doctor)
 {
@@ -15,26 +16,24 @@ static struct error *write_findings(struct job *job, const struct doctor *doctor
 
 struct error *run_doctor(struct job *job)
 {
+	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct doctor doctor = { .warnings = &job->warnings,
 				 .is_verbose = job->options.verbose,
 				 .stitches = job->options.pipeline.stitches };
-	struct counts counts = { 0 };
 
 	job->options.verbose = false; /* The output itself has what that would add. */
-	job->options.pipeline.notes_hidden_callers = true;
 
-	struct error *err = job_open_pipeline(job);
-	if (!err)
-		err = counts_collect(&counts, job->pipeline, 0);
-	if (!err)
-		err = job_review_pipeline(job);
-	if (!err)
-		err = doctor_examine(&doctor, job->pipeline, &counts);
+	struct error *err = job_load_profile(
+		job, (struct profile_request){ .kept = KEEP_FUNCTIONS | KEEP_MISSING_FILES },
+		&profile);
+	if (err)
+		return err;
+	doctor.profile = profile;
+	err = diagnose(&doctor.diagnosis, profile);
 	if (!err)
 		err = job_open_output(job);
 	if (!err)
 		err = write_findings(job, &doctor);
-	doctor_deinit(&doctor);
-	counts_deinit(&counts);
+	diagnosis_deinit(&doctor.diagnosis);
 	return err;
 }

@@ -1,6 +1,6 @@
 #include "export/export.h"
-#include "cmd/choice.h"
-#include "cmd/job.h"
+#include "cmd/counter_choice.h"
+#include "cmd/profiles.h"
 #include "replay/rewriting.h"
 
 struct format {
@@ -8,10 +8,11 @@ struct format {
 	const char *extensions[3];
 	struct error *(*run)(struct job *job, const struct format *format);
 
-	/* For export_counts(). */
-	uint64_t keys;
+	/* For export_profile(). */
 	struct error *(*write)(struct writer *out, const struct export_input *input);
-	bool needs_lines, has_all_events, shows_findings, is_binary;
+	const char *keys[3]; /* of its places */
+	struct profile_request request;
+	bool has_all_events, is_binary;
 };
 
 static const char *title_of(struct options *options)
@@ -25,36 +26,32 @@ static const char *title_of(struct options *options)
 	return title && *title && !equals(title, "-") ? title : "perfsym";
 }
 
-static struct error *export_counts(struct job *job, const struct format *format)
+static struct error *export_profile(struct job *job, const struct format *format)
 {
-	struct counts counts = { 0 };
-	struct places places = { 0 };
 	struct options *options = &job->options;
-	struct export_input input = { .counts = &counts,
-				      .places = &places,
+	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
+	CLEANUP(places_deinit) struct places places = { 0 };
+	struct profile_request request = format->request;
+	struct export_input input = { .places = &places,
 				      .weight = options->weight,
 				      .title = title_of(options),
+				      .is_absolute = options->is_absolute,
 				      .warnings = &job->warnings,
 				      .stitches = options->pipeline.stitches,
 				      .with_sources = options->with_sources };
 
 	job->destination.is_private = options->with_sources;
-	options->pipeline.lines = format->needs_lines;
-	options->pipeline.notes_hidden_callers = format->shows_findings;
+	request.kept |= KEEP_FUNCTIONS | (options->with_sources ? KEEP_SOURCES : 0);
 
-	struct error *err = job_count(job, format->keys, &counts);
-	input.pipeline = options->operands.len > 1 ? NULL : job->pipeline;
+	struct error *err = job_load_profile(job, request, &profile);
+	input.profile = profile;
 	if (!err && !format->has_all_events)
-		err = choose_counter(&counts, "exporting", &job->warnings, &input.counter);
+		err = choose_counter(profile, "exporting", &job->warnings, &input.counter);
 	if (!err)
-		err = places_init(&places, &counts);
+		err = places_init(&places, profile, key_list_of(format->keys));
 	if (!err)
 		err = job_open_output(job);
-	if (!err)
-		err = format->write(&job->destination.writer, &input);
-	places_deinit(&places);
-	counts_deinit(&counts);
-	return err;
+	return err ? err : format->write(&job->destination.writer, &input);
 }
 
 static struct error *export_capture(struct job *job, const struct format *format)
@@ -65,6 +62,10 @@ static struct error *export_capture(struct job *job, const struct format *format
 		return error_new(
 			ERROR_ARGUMENT,
 			"a rewritten capture holds only recorded samples: give --itrace, --off-cpu or --wall when you read it");
+	if (stack_filter_shapes(&options->filter.stacks))
+		return error_new(
+			ERROR_ARGUMENT,
+			"a rewritten capture keeps its stacks whole: of the patterns it takes only --focus and --ignore");
 	options->itrace.use = ITRACE_NEVER;
 
 	struct rewriting rewriting = { 0 };
@@ -87,6 +88,8 @@ static struct error *export_capture(struct job *job, const struct format *format
 	if (!err)
 		err = job_review_pipeline(job);
 	if (!err)
+		err = job_review_filter(job);
+	if (!err)
 		err = job_warn_about_missing_files(job, NEED_CALLERS,
 						   "stacks end early in the rewritten capture");
 	if (!err)
@@ -103,17 +106,19 @@ static struct error *export_capture(struct job *job, const struct format *format
 
 /* clang-format off */
 static const struct format formats[] = {
-	{ "folded", { ".folded", ".collapsed" }, export_counts, FOLDED_KEYS, .write = write_folded },
-	{ "svg", { ".svg" }, export_counts, FOLDED_KEYS, .write = write_svg },
-	{ "html", { ".html", ".htm" }, export_counts, THREAD_KEYS | FUNCTION_KEYS, write_html,
-	  .needs_lines = true, .has_all_events = true, .shows_findings = true },
-	{ "pprof", { ".pprof", ".pb.gz" }, export_counts, THREAD_KEYS, write_pprof,
-	  .needs_lines = true, .is_binary = true },
-	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_counts,
-	  THREAD_KEYS | FUNCTION_KEYS | WITH_TIMELINE, .write = write_speedscope },
-	{ "firefox", { ".json" }, export_counts, THREAD_KEYS | FUNCTION_KEYS | WITH_TIMELINE,
-	  .write = write_firefox },
-	{ "perf", { ".data" }, export_capture, .is_binary = true },
+		{ "folded", { ".folded", ".collapsed" }, export_profile, write_folded, { "label" },
+	  .request = { KEEP_COMM, UNNAMED_BY_IMAGE } },
+	{ "svg", { ".svg" }, export_profile, write_svg, { "label" },
+	  .request = { KEEP_COMM, UNNAMED_BY_FUNCTION } },
+	{ "html", { ".html", ".htm" }, export_profile, write_html, { "dso", "symbol" },
+	  { KEEP_THREADS | KEEP_LINES | KEEP_MISSING_FILES, UNNAMED_BY_FUNCTION }, .has_all_events = true },
+	{ "pprof", { ".pprof", ".pb.gz" }, export_profile, write_pprof, { NULL },
+	  { KEEP_THREADS | KEEP_LINES, UNNAMED_BY_IMAGE }, .is_binary = true },
+	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_profile, write_speedscope,
+	  { "dso", "symbol" }, .request = { KEEP_THREADS | KEEP_TIMELINE, UNNAMED_BY_IMAGE } },
+	{ "firefox", { ".json" }, export_profile, write_firefox, { "dso", "symbol" },
+	  .request = { KEEP_THREADS | KEEP_TIMELINE, UNNAMED_BY_IMAGE } },
+{ "perf", { ".data" }, export_capture, .is_binary = true },
 };
 /* clang-format on */
 
@@ -143,7 +148,7 @@ struct error *run_export(struct job *job)
 	const struct format *format = find_format(&job->options);
 	struct error *err = format && format->is_binary ? job_refuse_terminal(job) : NULL;
 
-	if (!err && format && job->options.with_sources && !format->shows_findings)
+	if (!err && format && job->options.with_sources && format->write != write_html)
 		return error_new(ERROR_ARGUMENT, "--sources is for the format html");
 	if (format)
 		return err ? err : format->run(job, format);

@@ -1,4 +1,4 @@
-#include "render/info.h"
+#include "doctor/info.h"
 #include "cmd/job.h"
 
 struct error *run_info(struct job *job)
@@ -14,6 +14,8 @@ struct error *run_info(struct job *job)
 		err = capture_summary_collect(&summary, job->pipeline);
 	if (!err)
 		err = job_review_capture(job);
+	if (!err)
+		err = job_review_filter(job);
 	if (!err)
 		err = job_open_output(job);
 	if (!err && job->options.json)

@@ -7,7 +7,9 @@
 
 #include "cli/signals.h"
 #include "cmd/filter_check.h"
-#include "replay/bundling.h"
+#include "doctor/wording.h"
+#include "replay/missing.h"
+#include "replay/review.h"
 
 void job_start_progress(struct job *job)
 {
@@ -59,6 +61,8 @@ static struct error *start_pipeline(struct job *job, const char *path)
 	if (err)
 		return err;
 	job_start_progress(job);
+	job->options.pipeline.usage = &job->usage;
+	job->options.pipeline.locate.has_several_captures = job->options.operands.len > 1;
 	return pipeline_open(path, &job->options.pipeline, &job->pipeline);
 }
 
@@ -70,8 +74,17 @@ static bool is_pipe(const char *path)
 	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
-static struct error *open_capture(struct job *job, const char *path)
+static void print_all_attempts(const struct job *job)
 {
+	if (!job->options.verbose || !job->pipeline || !pipeline_is_finished(job->pipeline))
+		return;
+	vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
+		print_attempts((*dso)->lookup);
+}
+
+struct error *job_open_capture(struct job *job, const char *path)
+{
+	print_all_attempts(job);
 	signals_await_recorder(is_pipe(path));
 
 	struct error *err =
@@ -99,30 +112,25 @@ struct error *job_open_pipeline(struct job *job)
 				 paths->data[1], paths->data[0]);
 	if (!paths->len)
 		hint_at_pipe(job);
-	return open_capture(job, paths->len ? paths->data[0] : DEFAULT_INPUT);
+	return job_open_capture(job, paths->len ? paths->data[0] : DEFAULT_INPUT);
 }
 
-void job_count_as_damage(struct job *job, size_t first)
+struct error *job_word_findings(struct job *job)
 {
-	for (const char **list = job->warnings.list.data; first < job->warnings.list.len; first++) {
-		const char *damage = list[first];
-
-		memmove(list + job->damage_count + 1, list + job->damage_count,
-			(first - job->damage_count) * sizeof(*list));
-		list[job->damage_count++] = damage;
-	}
+	return word_findings(&job->findings, &job->warnings);
 }
 
 struct error *job_review_capture(struct job *job)
 {
-	const struct capture_info *info = pipeline_info(job->pipeline);
-	size_t first = job->warnings.list.len;
-	struct error *err = warn_about_damage(&job->warnings, info);
+	const struct options *options = &job->options;
+	struct error *err = review_capture(pipeline_info(job->pipeline), &job->findings);
 
 	signals_await_recorder(false);
-	job_count_as_damage(job, first);
+	if (!err && (!filter_is_empty(&options->pipeline.filter) || options->report.peeks.len))
+		err = error_unless_allocated(
+			known_names_add(&job->names, pipeline_machine(job->pipeline)));
 	if (!err)
-		err = warn_about_losses(&job->warnings, info);
+		err = job_word_findings(job);
 	return err ? err : check_filter(job);
 }
 
@@ -131,8 +139,16 @@ struct error *job_review_pipeline(struct job *job)
 	struct error *err = job_review_capture(job);
 
 	if (!err)
-		err = pipeline_review(job->pipeline, &job->warnings);
-	return err ? err : warn_about_machine(&job->warnings, pipeline_machine(job->pipeline));
+		err = pipeline_review(job->pipeline, &job->findings);
+	if (!err)
+		err = review_machine(pipeline_machine(job->pipeline), &job->findings);
+	return err ? err : job_word_findings(job);
+}
+
+struct error *job_review_filter(struct job *job)
+{
+	return warn_about_unmatched(&job->options.pipeline.filter, &job->usage, &job->names,
+				    &job->warnings);
 }
 
 struct error *job_list_samples(struct job *job,
@@ -154,63 +170,10 @@ struct error *job_list_samples(struct job *job,
 		if (!err)
 			err = pipeline_next(job->pipeline, &samples);
 	}
-	return err || samples.len ? err : job_review_pipeline(job);
-}
-
-static void print_all_attempts(const struct job *job)
-{
-	if (!job->options.verbose || !job->pipeline || !pipeline_is_finished(job->pipeline))
-		return;
-	vec_for_each(dso, &pipeline_machine(job->pipeline)->registry.dsos)
-		print_attempts(&(*dso)->lookup);
-}
-
-static struct error *count_capture(struct job *job, uint64_t keys, struct counts *counts)
-{
-	struct error *err = counts_collect(counts, job->pipeline, keys);
-
-	return err ? err : job_review_pipeline(job);
-}
-
-struct error *job_add_capture(struct job *job, const char *path, uint64_t keys,
-			      struct merger *merger, struct counts *sum)
-{
-	struct counts part = { 0 };
-
-	job->options.pipeline.locate.has_several_captures = true;
-	print_all_attempts(job);
-
-	struct error *err = open_capture(job, path);
-	if (!err)
-		err = count_capture(job, keys, &part);
-	if (!err)
-		err = merger_add(merger, sum, &part);
-	counts_deinit(&part);
-	return err;
-}
-
-struct error *job_check_events(const struct job *job, const counter_list *counters)
-{
-	return check_events(&job->options.pipeline.filter, NULL, counters);
-}
-
-/* One after the other, so that only the sum grows. */
-static struct error *count_captures(struct job *job, uint64_t keys, struct counts *sum)
-{
-	struct error *err = NULL;
-
-	vec_for_each(path, &job->options.operands)
-		err = err ? err : job_add_capture(job, *path, keys, &job->merger, sum);
-	return err ? err : job_check_events(job, &sum->counters);
-}
-
-struct error *job_count(struct job *job, uint64_t keys, struct counts *counts)
-{
-	if (job->options.operands.len > 1)
-		return count_captures(job, keys, counts);
-
-	struct error *err = job_open_pipeline(job);
-	return err ? err : count_capture(job, keys, counts);
+	if (err || samples.len)
+		return err;
+	err = job_review_pipeline(job);
+	return err ? err : job_review_filter(job);
 }
 
 struct error *job_warn_about_missing_files(struct job *job, enum need need, const char *consequence)
@@ -221,9 +184,8 @@ struct error *job_warn_about_missing_files(struct job *job, enum need need, cons
 
 	vec_for_each(file, &files) {
 		bool matters = need == NEED_CALLERS
-				       ? file->dso->may_hold_callers &&
-						 !is_anonymous_code(file->dso->identity.kind)
-				       : file->dso->identity.kind != CODE_ANONYMOUS;
+				       ? file->may_hold_callers && !is_anonymous_code(file->kind)
+				       : file->kind != CODE_ANONYMOUS;
 
 		if (matters)
 			files.data[count++] = *file;
@@ -265,10 +227,21 @@ static enum exit_status report_error(const char *command, const struct error *er
 	return STATUS_USAGE;
 }
 
+/* Says whether any is about damage. */
+static bool print_warnings(const struct job *job)
+{
+	bool has_damage = false;
+
+	vec_for_each(warning, &job->warnings.list) {
+		has_damage |= warning->severity == SEVERITY_DAMAGE;
+		if (!job->options.quiet || warning->severity == SEVERITY_DAMAGE)
+			print_message("warning: ", warning->text);
+	}
+	return has_damage;
+}
+
 enum exit_status job_finish(struct job *job, const char *command, struct error *err)
 {
-	enum exit_status status = job->damage_count ? STATUS_DAMAGED : STATUS_DONE;
-
 	progress_stop(&job->progress);
 	if (!err)
 		err = output_guard_check_inputs(&job->guard);
@@ -276,9 +249,8 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	/* Messages come after the output, where a pager cannot cover them. */
 	struct error *output_error = destination_close(&job->destination, !err);
 	print_all_attempts(job);
-	for (size_t i = 0; i < (job->options.quiet ? job->damage_count : job->warnings.list.len);
-	     i++)
-		print_message("warning: ", job->warnings.list.data[i]);
+
+	enum exit_status status = print_warnings(job) ? STATUS_DAMAGED : STATUS_DONE;
 	if (job->regression && !err) {
 		print_message("regression: ", job->regression);
 		status = STATUS_REGRESSION;
@@ -288,7 +260,9 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	error_free(err);
 	error_free(output_error);
 	pipeline_close(job->pipeline);
-	merger_deinit(&job->merger);
+	filter_usage_deinit(&job->usage);
+	known_names_deinit(&job->names);
+	findings_deinit(&job->findings);
 	warnings_deinit(&job->warnings);
 	options_deinit(&job->options);
 	return status;

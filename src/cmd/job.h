@@ -6,7 +6,8 @@
 #include "cli/options.h"
 #include "cli/output_guard.h"
 #include "cli/progress.h"
-#include "profile/merger.h"
+#include "cmd/unmatched.h"
+#include "replay/pipeline.h"
 
 #define DEFAULT_INPUT "perf.data"
 
@@ -26,9 +27,10 @@ struct job {
 	enum stored_kind output_kind; /* set before the pipeline is opened */
 	struct output_guard guard;
 	struct pipeline *pipeline;
-	struct merger merger;
+	struct filter_usage usage;
+	struct known_names names; /* only if a filter may need them */
+	struct findings findings; /* that are not yet among the warnings */
 	struct warnings warnings;
-	size_t damage_count;	/* the first of the warnings */
 	const char *regression; /* what --fail-over has found */
 };
 
@@ -37,8 +39,8 @@ void job_start_progress(struct job *job);
 /* Sets `pipeline`, for the one capture that the user named. Also starts the progress. */
 struct error *job_open_pipeline(struct job *job);
 
-/* Moves the warnings from index `first` on to those that are about damage. */
-void job_count_as_damage(struct job *job, size_t first);
+/* Turns `findings` into warnings. */
+struct error *job_word_findings(struct job *job);
 
 /* Once the capture was read: gathers the warnings, and checks the filters against it. */
 struct error *job_review_capture(struct job *job);
@@ -46,18 +48,16 @@ struct error *job_review_capture(struct job *job);
 /* The same, with the files that it used. */
 struct error *job_review_pipeline(struct job *job);
 
+/* After the last capture: names each part of the filters that has matched nothing. */
+struct error *job_review_filter(struct job *job);
+
+/* Opens the first capture, or goes on to another. */
+struct error *job_open_capture(struct job *job, const char *path);
+
 /* All of that for a command that writes as it reads. The samples have their frames. */
 struct error *job_list_samples(struct job *job,
 			       struct error *(*write)(struct job *job,
 						      const struct unwound *sample));
-
-/* All of that for any number of captures. `pipeline` is left at the last. */
-struct error *job_count(struct job *job, uint64_t keys, struct counts *counts);
-
-/* The parts of that for several: each capture, and then the check of --event. */
-struct error *job_add_capture(struct job *job, const char *path, uint64_t keys,
-			      struct merger *merger, struct counts *sum);
-struct error *job_check_events(const struct job *job, const counter_list *counters);
 
 enum need {
 	NEED_CALLERS, /* the files that stacks are unwound through */

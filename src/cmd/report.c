@@ -1,33 +1,34 @@
-#include "cmd/job.h"
+#include "cmd/profiles.h"
 #include "render/branches.h"
-
-static uint64_t keys_of(const struct report_options *options)
-{
-	uint64_t keys = 0;
-
-	for (size_t i = 0; i < options->key_count; i++)
-		keys |= BIT(options->keys[i]);
-	return keys;
-}
 
 static struct error *count_branches(struct job *job, struct branch_counts *counts)
 {
 	struct pipeline_options *options = &job->options.pipeline;
-	uint64_t keys = keys_of(&job->options.report);
+	const struct key_list *sort = &job->options.report.keys;
+	struct branch_keys keys = { key_list_has(sort, "comm"), key_list_has(sort, "dso"),
+				    key_list_has(sort, "symbol"), key_list_needs(sort) & KEEP_LINES,
+				    key_list_has(sort, "srcline") };
 	bool has_branches = false;
 
-	if (keys & SAMPLE_KEYS & ~BIT(KEY_COMM))
+	if (key_list_needs(sort) & KEEP_THREADS & ~(uint32_t)KEEP_COMM || key_list_has(sort, "cpu"))
 		return error_new(ERROR_ARGUMENT,
 				 "-b sorts only by comm, dso, symbol, srcline and srcfile");
-	options->lines = keys & SOURCE_KEYS;
+	if (job->options.report.peeks.len || stack_filter_shapes(&options->filter.stacks))
+		return error_new(
+			ERROR_ARGUMENT,
+			"-b shows no stacks, so of the patterns it takes only --focus and --ignore");
+	options->lines = keys.file;
 	options->wants_frames = options->wants_branches = true;
-	options->max_frames = 1;
+	if (!options->filter.stacks.patterns.len)
+		options->max_frames = 1;
 
 	struct error *err = job_open_pipeline(job);
 	if (!err)
 		err = branch_counts_collect(counts, job->pipeline, keys);
 	if (!err)
 		err = job_review_pipeline(job);
+	if (!err)
+		err = job_review_filter(job);
 	if (err)
 		return err;
 	vec_for_each(counter, &pipeline_info(job->pipeline)->counters)
@@ -55,36 +56,39 @@ static struct error *report_branches(struct job *job)
 	return err;
 }
 
-static struct error *build_report(struct job *job, struct report *report)
+static struct error *prepare_peeks(struct job *job, struct report *report)
 {
-	struct row_order order = { report->weight, report->options->children == CHILDREN_FIRST };
-	uint64_t keys = keys_of(report->options);
+	vec_for_each(pattern, &report->options->peeks) {
+		struct error *err = pattern_matches_any(*pattern, report->profile)
+					    ? NULL
+					    : warn_about_pattern("--peek", *pattern, &job->names,
+								 &job->warnings);
 
-	if (report->options->graph != GRAPH_NONE && !(keys & ~SAMPLE_KEYS))
-		return error_new(ERROR_ARGUMENT,
-				 "-g needs a sort key that tells frames apart, such as symbol");
-	/* Debug information is read only as deep as the keys and filters reach. */
-	job->options.pipeline.lines = keys & SOURCE_KEYS;
-	if (!(keys & (BIT(KEY_SYMBOL) | SOURCE_KEYS)) && !report->filter->symbols.len)
-		job->options.pipeline.inlines = false;
-
-	struct error *err = job_count(job, keys, &report->counts);
-	if (!err)
-		err = places_init(&report->places, &report->counts);
-	return err ? err : rows_build(&report->rows, &report->counts, &report->places, order);
+		if (err)
+			return err;
+	}
+	return places_init(&report->functions, report->profile,
+			   key_list_of(STRINGS("dso", "symbol")));
 }
 
-static struct error *report_samples(struct job *job)
+static struct error *write_report(struct job *job, const struct profile *profile)
 {
 	struct destination *destination = &job->destination;
 	struct report report = {
 		.options = &job->options.report,
 		.weight = job->options.weight,
+		.is_absolute = job->options.is_absolute,
 		.filter = &job->options.pipeline.filter,
 		.warnings = &job->warnings,
+		.profile = profile,
 	};
-	struct error *err = build_report(job, &report);
+	struct row_order order = { report.weight, report.options->children == CHILDREN_FIRST };
+	struct error *err = places_init(&report.places, profile, report.options->keys);
 
+	if (!err)
+		err = rows_build(&report.rows, &report.places, order);
+	if (!err && report.options->peeks.len)
+		err = prepare_peeks(job, &report);
 	if (!err)
 		err = job_open_output(job);
 	if (!err && job->options.json)
@@ -93,8 +97,25 @@ static struct error *report_samples(struct job *job)
 		err = write_report_text(&destination->writer, &destination->style, &report);
 	rows_deinit(&report.rows);
 	places_deinit(&report.places);
-	counts_deinit(&report.counts);
+	places_deinit(&report.functions);
 	return err;
+}
+
+static struct error *report_samples(struct job *job)
+{
+	const struct report_options *options = &job->options.report;
+	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
+	struct profile_request request = {
+		.kept = key_list_needs(&options->keys) | (options->peeks.len ? KEEP_FUNCTIONS : 0),
+		.unnamed = job->options.json ? UNNAMED_BY_IMAGE : UNNAMED_BY_FUNCTION,
+	};
+
+	if (options->graph != GRAPH_NONE && !key_list_tells_frames(&options->keys))
+		return error_new(ERROR_ARGUMENT,
+				 "-g needs a sort key that tells frames apart, such as symbol");
+
+	struct error *err = job_load_profile(job, request, &profile);
+	return err ? err : write_report(job, profile);
 }
 
 struct error *run_report(struct job *job)

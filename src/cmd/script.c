@@ -21,6 +21,10 @@ static struct error *write_sample(struct job *job, const struct unwound *sample)
 		if (!script->tracepoints)
 			return error_no_memory();
 	}
+
+	struct error *err = pipeline_shape(job->pipeline, sample, &script->kept);
+	if (err)
+		return err;
 	(job->options.json ? write_sample_json : write_sample_text)(&job->destination.writer,
 								    script, sample);
 	return tracepoints_take_error(script->tracepoints);
@@ -36,7 +40,7 @@ struct error *run_script(struct job *job)
 	options->lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
 	options->wants_branches = job->options.json || (script->fields & BRANCH_FIELDS) ||
 				  options->itrace.use > ITRACE_IF_ALONE;
-	if (script->hides_callchains && !job->options.json)
+	if (script->hides_callchains && !job->options.json && !options->filter.stacks.patterns.len)
 		options->max_frames = 1;
 
 	struct error *err = job_list_samples(job, write_sample);

@@ -10,6 +10,7 @@
 
 #define READ_STEP (64 * KIB)
 #define MAX_COMPLAINTS 10
+#define COMPLAINT_SIZE 96
 #define LONGEST_ADDRESS 64
 
 struct symbolizer {
@@ -18,6 +19,7 @@ struct symbolizer {
 	struct naming naming;
 	struct lookup lookup;
 	struct source_cache sources;
+	bool has_complained;
 };
 
 static struct error *read_sources(struct symbolizer *symbolizer,
@@ -33,10 +35,10 @@ static struct error *read_sources(struct symbolizer *symbolizer,
 			continue;
 		err = sources_find(&symbolizer->sources.sources, &symbolizer->lookup, path, &file);
 		if (!err)
-			err = warn_about_source(&symbolizer->job->warnings, file->lookup, path,
-						&file->text);
+			err = review_source(file->lookup, path, &file->text,
+					    &symbolizer->job->findings);
 	}
-	return err;
+	return err ? err : job_word_findings(symbolizer->job);
 }
 
 static struct error *show(struct symbolizer *symbolizer, uint64_t address)
@@ -67,13 +69,12 @@ static struct error *show_line(struct symbolizer *symbolizer, char *line)
 			continue;
 		}
 
-		const char *word = take_word(&line);
-		size_t first = job->warnings.list.len;
-		if (job->damage_count < MAX_COMPLAINTS)
-			err = warnings_add(&job->warnings,
-					   "standard input: '%.40s' is no hexadecimal address",
-					   word);
-		job_count_as_damage(job, first);
+		char complaint[COMPLAINT_SIZE];
+		snprintf(complaint, sizeof(complaint),
+			 "standard input: '%.40s' is no hexadecimal address", take_word(&line));
+		if (job->warnings.list.len < MAX_COMPLAINTS || !symbolizer->has_complained)
+			err = warnings_add_graded(&job->warnings, SEVERITY_DAMAGE, complaint);
+		symbolizer->has_complained = true;
 	}
 	return err;
 }
@@ -173,7 +174,7 @@ struct error *run_symbolize(struct job *job)
 	const struct pipeline_options *options = &job->options.pipeline;
 	struct symbolizer symbolizer = { .job = job,
 					 .naming = { &symbolizer.strings, options->demangle,
-						     options->inlines, true },
+						     options->inlines, true, false },
 					 .sources.lookup = &symbolizer.lookup };
 	struct locator *locator = NULL;
 	struct error *err = check_operands(&job->options);
@@ -189,9 +190,11 @@ struct error *run_symbolize(struct job *job)
 	if (!err)
 		err = show_all(&symbolizer);
 	if (!err)
-		err = warn_about_lookup(&job->warnings, &symbolizer.lookup);
+		err = review_lookup(&symbolizer.lookup, &job->findings);
 	if (!err)
-		err = warn_about_locator(&job->warnings, locator);
+		err = review_locator(locator, &job->findings);
+	if (!err)
+		err = job_word_findings(job);
 	if (job->options.verbose)
 		print_attempts(&symbolizer.lookup);
 	sources_deinit(&symbolizer.sources.sources);

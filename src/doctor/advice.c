@@ -3,7 +3,6 @@
 
 #include "doctor/doctor.h"
 #include "doctor/package.h"
-#include "format/pe/pe.h"
 
 #define LARGEST_DUMP 65528
 
@@ -22,9 +21,9 @@ static void say(struct advice *advice, const char *problem, const char *cure)
 	text_puts(&advice->cure, cure);
 }
 
-static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
+static void advise_on_missing_file(struct advice *advice, const struct module *module)
 {
-	const struct lookup *lookup = &dso->lookup;
+	const struct lookup *lookup = module->lookup;
 
 	if (has_attempt(lookup, VERDICT_DAMAGED))
 		text_puts(&advice->problem, "Its file cannot be read.");
@@ -33,13 +32,13 @@ static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
 			  "No file that was found is known to be the one that ran.");
 	else
 		text_puts(&advice->problem,
-			  lookup->code.image
+			  module->has_file
 				  ? "Only its debug file was found, which lacks the unwind tables."
 				  : "Its file was not found.");
 	text_puts(
 		&advice->cure,
 		"Put the file that ran in a folder and pass --debug-dir DIR, or pass the recorded machine's root as --symfs DIR (--path-map OLD=NEW for a container).");
-	if (dso_build_id(dso)->size)
+	if (module->build_id.size)
 		return;
 	if (lookup->needs_users_word)
 		text_puts(&advice->cure,
@@ -49,30 +48,30 @@ static void advise_on_missing_file(struct advice *advice, const struct dso *dso)
 		" perf record --buildid-mmap records the build id of each file as it is mapped, also with -z and into a pipe.");
 }
 
-static void advise_on_stripped_file(struct advice *advice, const struct dso *dso)
+static void advise_on_stripped_file(struct advice *advice, const struct module *module)
 {
 	struct text package = { 0 };
 
 	text_puts(&advice->problem,
-		  has_attempt(&dso->lookup, VERDICT_DAMAGED)
+		  has_attempt(module->lookup, VERDICT_DAMAGED)
 			  ? "It is stripped, and its debug information cannot be read."
 			  : "It is stripped, and no debug file was found.");
-	if (dso->windows_layout && dso->windows_layout->pdb_path) {
+	if (module->pdb_path) {
 		text_printf(
 			&advice->cure,
 			"Put the %s of this build beside it, or pass --debug-dir DIR with it or a symbol store.",
-			source_base_name(dso->windows_layout->pdb_path));
+			source_base_name(module->pdb_path));
 		return;
 	}
-	if (equals(dso->lookup.code.path, dso->identity.path))
-		find_debian_package(dso->identity.path, &package);
+	if (equals(module->lookup->code.path, module->identity.path))
+		find_debian_package(module->identity.path, &package);
 	if (package.len && text_string(&package))
 		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
 			    equals(package.data, "libc6") ? "dbg" : "dbgsym");
 	else
 		text_puts(&advice->cure,
-			  starts_with(dso->identity.path, "/usr/") ||
-					  starts_with(dso->identity.path, "/lib")
+			  starts_with(module->identity.path, "/usr/") ||
+					  starts_with(module->identity.path, "/lib")
 				  ? "Install its debug package (-dbgsym or -debuginfo), pass"
 				  : "Pass");
 	text_puts(
@@ -81,33 +80,32 @@ static void advise_on_stripped_file(struct advice *advice, const struct dso *dso
 	text_deinit(&package);
 }
 
-static void advise_on_file(struct advice *advice, const struct image_finding *finding)
+static void advise_on_file(struct advice *advice, const struct module_cost *cost)
 {
-	const struct lookup *lookup = &finding->dso->lookup;
-	const struct image *code = lookup->code.image, *debug = lookup->debug.image;
+	const struct lookup *lookup = cost->module->lookup;
+	const struct module *module = cost->module;
 
-	if (!code || (code->is_debug_only && finding->cut))
-		advise_on_missing_file(advice, finding->dso);
-	else if (finding->unnamed_stacks && !code->has_all_symbols &&
-		 !(debug && debug->has_all_symbols))
-		advise_on_stripped_file(advice, finding->dso);
+	if (!module->has_file || (module->is_debug_only && cost->cut))
+		advise_on_missing_file(advice, cost->module);
+	else if (cost->unnamed_stacks && !module->has_all_symbols)
+		advise_on_stripped_file(advice, cost->module);
 	else if (has_attempt(lookup, VERDICT_LACKING))
 		say(advice,
 		    "Its debug information refers to files that were not found, so inline frames are missing.",
 		    "Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
-	else if (finding->cut)
+	else if (cost->cut)
 		say(advice, "Some of its code has neither unwind tables nor frame pointers.",
 		    "Build it with -fasynchronous-unwind-tables, or -fno-omit-frame-pointer.");
-	else if (finding->unnamed_stacks)
+	else if (cost->unnamed_stacks)
 		say(advice, "Some of its code lies between its symbols.",
 		    "Where that is assembly, give it .type and .size directives.");
 }
 
-static void advise_on_unnamed(struct advice *advice, const struct dso *dso)
+static void advise_on_unnamed(struct advice *advice, const struct module *module)
 {
-	bool has_file = dso->lookup.code.image;
+	bool has_file = module->has_file;
 
-	switch (dso->identity.kind) {
+	switch (module->identity.kind) {
 	case CODE_KERNEL:
 	case CODE_MODULE:
 		say(advice,
@@ -150,29 +148,29 @@ static bool is_whole(struct advice *advice)
 	return text_string(&advice->problem) && text_string(&advice->cure);
 }
 
-bool advise_on_image(struct advice *advice, const struct image_finding *finding)
+bool advise_on_image(struct advice *advice, const struct module_cost *cost)
 {
 	reset(advice);
-	if (finding->dso->identity.kind == CODE_FILE)
-		advise_on_file(advice, finding);
-	else if (finding->ambiguous)
+	if (cost->module->identity.kind == CODE_FILE)
+		advise_on_file(advice, cost);
+	else if (cost->ambiguous)
 		say(advice,
 		    "Its perf map lists several functions at one address, and has no times to tell which of them was there.",
 		    "Have the runtime write a jitdump (node --perf-prof, DOTNET_PerfMapEnabled=2, java with perf's JVMTI agent), and record with perf record -k mono.");
-	else if (finding->unnamed_stacks && finding->dso->is_windows)
+	else if (cost->unnamed_stacks && cost->module->is_windows)
 		say(advice,
 		    "This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
 		    "Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
-	else if (finding->unnamed_stacks)
-		advise_on_unnamed(advice, finding->dso);
+	else if (cost->unnamed_stacks)
+		advise_on_unnamed(advice, cost->module);
 	return is_whole(advice);
 }
 
-static void advise_on_dump_size(struct text *cure, const struct capture_info *info)
+static void advise_on_dump_size(struct text *cure, const struct profile *profile)
 {
 	uint64_t size = 0;
 
-	vec_for_each(counter, &info->counters)
+	vec_for_each(counter, &profile->counters)
 		size = max_u64(size, (*counter)->dump_size);
 	if (size < LARGEST_DUMP)
 		text_printf(cure,
@@ -185,7 +183,7 @@ static void advise_on_dump_size(struct text *cure, const struct capture_info *in
 			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
 }
 
-bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
+bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 		    const struct doctor *doctor)
 {
 	static const char *const cures[STOP_REASON_COUNT] = {
@@ -218,11 +216,11 @@ bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
 	};
 
 	reset(advice);
-	if (finding->reason == STOP_DUMP_EXHAUSTED)
-		advise_on_dump_size(&advice->cure, doctor->info);
-	else if (cures[finding->reason])
-		text_puts(&advice->cure, cures[finding->reason]);
-	if (finding->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
+	if (cost->reason == STOP_DUMP_EXHAUSTED)
+		advise_on_dump_size(&advice->cure, doctor->profile);
+	else if (cures[cost->reason])
+		text_puts(&advice->cure, cures[cost->reason]);
+	if (cost->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
 	    !doctor->stitches)
 		text_puts(&advice->cure,
 			  " For this capture, --stitch may complete many from other samples.");
@@ -241,7 +239,7 @@ static bool is_sampled(const struct arch *arch, uint64_t mask, uint8_t number)
 /* Nearly all code needs these four. Few functions need any other, and then their stacks say so. */
 static void name_missing_registers(struct text *names, const struct doctor *doctor, uint64_t mask)
 {
-	const struct arch *arch = doctor->arch;
+	const struct arch *arch = doctor->profile->machine.arch;
 	const struct {
 		uint8_t number;
 		const char *name;
@@ -267,8 +265,8 @@ bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
 	struct text names = { 0 };
 
 	reset(advice);
-	vec_for_each(counter, &doctor->info->counters) {
-		if (!doctor->arch || !(*counter)->dump_size || names.len)
+	vec_for_each(counter, &doctor->profile->counters) {
+		if (!doctor->profile->machine.arch || !(*counter)->dump_size || names.len)
 			continue;
 		name_missing_registers(&names, doctor, (*counter)->register_mask);
 		if (!names.len || !text_string(&names))
@@ -279,7 +277,7 @@ bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
 			    (*counter)->name, (*counter)->register_mask, names.data);
 		text_printf(&advice->cure,
 			    "Record without --user-regs, or set sample_regs_user to %#" PRIx64 ".",
-			    arch_unwinding_mask(doctor->arch));
+			    arch_unwinding_mask(doctor->profile->machine.arch));
 	}
 	advice->problem.failed |= names.failed;
 	text_deinit(&names);

@@ -3,22 +3,14 @@
 
 #include "doctor/fetch.h"
 #include "query/diagnosis.h"
-#include "replay/review.h"
+#include "render/warnings.h"
 
 struct doctor {
-	struct diagnosis diagnosis;
-	missing_files missing;
-	const struct capture_info *info;
+	const struct profile *profile; /* which keeps functions and missing files */
 	const struct warnings *warnings;
-	const struct arch *arch; /* may be NULL */
 	bool is_verbose, stitches;
+	struct diagnosis diagnosis; /* of that profile */
 };
-
-/* The pipeline is finished, and `notes_hidden_callers`. Call doctor_deinit() even after an error.
- */
-struct error *doctor_examine(struct doctor *doctor, const struct pipeline *pipeline,
-			     const struct counts *counts);
-void doctor_deinit(struct doctor *doctor);
 
 /* A zeroed one is empty. Both texts stay so if there is nothing to say. */
 struct advice {
@@ -26,8 +18,8 @@ struct advice {
 };
 
 /* Each replaces what `advice` held. False if memory ran out. */
-MUST_CHECK bool advise_on_image(struct advice *advice, const struct image_finding *finding);
-MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_finding *finding,
+MUST_CHECK bool advise_on_image(struct advice *advice, const struct module_cost *cost);
+MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 			       const struct doctor *doctor);
 MUST_CHECK bool advise_on_registers(struct advice *advice, const struct doctor *doctor);
 void advice_deinit(struct advice *advice);

@@ -1,5 +1,6 @@
 #include "doctor/doctor.h"
 #include "render/json.h"
+#include "render/stop_text.h"
 
 static void write_text(struct json *json, const char *key, const struct text *text)
 {
@@ -25,24 +26,24 @@ static void write_attempt(struct json *json, const struct attempt *attempt)
 	json_close(json, '}');
 }
 
-static void write_image(struct json *json, const struct image_finding *finding,
+static void write_image(struct json *json, const struct module_cost *cost,
 			const struct advice *advice)
 {
-	const struct lookup *lookup = &finding->dso->lookup;
-	const struct build_id *id = dso_build_id(finding->dso);
+	const struct lookup *lookup = cost->module->lookup;
+	const struct build_id *id = &cost->module->build_id;
 	char hex[BUILD_ID_HEX_SIZE];
 
 	json_break(json);
 	json_open(json, NULL, '{');
-	json_string(json, "dso", finding->dso->identity.path);
+	json_string(json, "dso", cost->module->identity.path);
 	json_string(json, "build_id", id->size ? build_id_hex(id, hex) : NULL);
 	json_string(json, "file", lookup->code.path);
 	json_string(json, "debug_file", lookup->debug.path);
-	json_number(json, "samples", finding->samples);
-	json_number(json, "cost", finding->cost);
-	json_number(json, "unnamed_samples", finding->unnamed);
-	json_number(json, "unnamed_stacks", finding->unnamed_stacks);
-	json_number(json, "cut_stacks", finding->cut);
+	json_number(json, "samples", cost->samples);
+	json_number(json, "cost", cost->cost);
+	json_number(json, "unnamed_samples", cost->unnamed);
+	json_number(json, "unnamed_stacks", cost->unnamed_stacks);
+	json_number(json, "cut_stacks", cost->cut);
 	write_text(json, "problem", &advice->problem);
 	write_text(json, "cure", &advice->cure);
 	json_open(json, "attempts", '[');
@@ -52,15 +53,14 @@ static void write_image(struct json *json, const struct image_finding *finding,
 	json_close(json, '}');
 }
 
-static void write_stop(struct json *json, const struct stop_finding *stop,
-		       const struct advice *advice)
+static void write_stop(struct json *json, const struct stop_cost *stop, const struct advice *advice)
 {
 	json_break(json);
 	json_open(json, NULL, '{');
 	json_string(json, "stop", stop_reason_name(stop->reason));
 	json_string(json, "meaning", stop_reason_text(stop->reason));
 	json_number(json, "samples", stop->samples);
-	json_string(json, "dso", stop->commonest->dso->identity.path);
+	json_string(json, "dso", stop->commonest->module->identity.path);
 	write_text(json, "cure", &advice->cure);
 	json_close(json, '}');
 }
@@ -70,7 +70,7 @@ static void write_repairs(struct json *json, const struct diagnosis *diagnosis)
 	json_break(json);
 	json_open(json, "repairs", '{');
 	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++)
-		json_number(json, repair_name(repair), diagnosis->repairs[repair]);
+		json_number(json, repair_name(repair), diagnosis->quality.repairs[repair]);
 	json_close(json, '}');
 }
 
@@ -111,9 +111,9 @@ struct error *json_doctor(struct json *json, const char *key, const struct docto
 	json_close(json, ']');
 	write_repairs(json, diagnosis);
 	allocated = allocated && write_registers(json, doctor, &advice);
-	json_missing_files(json, &doctor->missing);
+	json_missing_files(json, &doctor->profile->missing);
 	json_break(json);
-	json_strings(json, "warnings", doctor->warnings->list.data, doctor->warnings->list.len);
+	json_warnings(json, doctor->warnings);
 	json_close(json, '}');
 	advice_deinit(&advice);
 	return error_unless_allocated(allocated);

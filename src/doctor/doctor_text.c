@@ -1,5 +1,7 @@
 #include "doctor/doctor.h"
+#include "doctor/wording.h"
 #include "render/quantity.h"
+#include "render/stop_text.h"
 
 #define SHARE_WIDTH 7
 #define INDENT (SHARE_WIDTH + 2)
@@ -56,6 +58,7 @@ static void put_attempt(struct sheet *sheet, const struct attempt *attempt)
 	put_safe(sheet->out, attempt->path);
 	put(sheet->out, ": ");
 	put_safe(sheet->out, attempt_outcome(attempt));
+	put(sheet->out, cure_for_refusal(attempt->reason));
 	end_color(sheet->out, sheet->style, color);
 	put_char(sheet->out, '\n');
 }
@@ -77,37 +80,36 @@ static void put_attempts(struct sheet *sheet, const struct lookup *lookup, bool 
 			   companions - MOST_COMPANIONS);
 }
 
-static void describe_damage(struct sheet *sheet, const struct image_finding *finding)
+static void describe_damage(struct sheet *sheet, const struct module_cost *cost)
 {
 	char share[QUANTITY_SIZE], hex[BUILD_ID_HEX_SIZE];
 	struct text *line = &sheet->line;
 
 	text_puts(line, sheet->advice.problem.data);
-	if (finding->unnamed)
+	if (cost->unnamed)
 		text_printf(line, " %s of the samples have no name here.",
-			    share_of(sheet, finding->unnamed, share));
-	if (finding->unnamed_stacks > finding->unnamed)
+			    share_of(sheet, cost->unnamed, share));
+	if (cost->unnamed_stacks > cost->unnamed)
 		text_printf(line, " %s of the stacks have an unnamed frame here.",
-			    share_of(sheet, finding->unnamed_stacks, share));
-	if (finding->cut)
-		text_printf(line, " %s of the stacks end here.",
-			    share_of(sheet, finding->cut, share));
-	if (dso_build_id(finding->dso)->size)
+			    share_of(sheet, cost->unnamed_stacks, share));
+	if (cost->cut)
+		text_printf(line, " %s of the stacks end here.", share_of(sheet, cost->cut, share));
+	if (cost->module->build_id.size)
 		text_printf(line, " Its build id is %s.",
-			    build_id_hex(dso_build_id(finding->dso), hex));
+			    build_id_hex(&cost->module->build_id, hex));
 }
 
-static void put_problem(struct sheet *sheet, const struct image_finding *finding, bool in_full)
+static void put_problem(struct sheet *sheet, const struct module_cost *cost, bool in_full)
 {
-	put_headline(sheet, finding->cost, finding->dso->identity.path);
+	put_headline(sheet, cost->cost, cost->module->identity.path);
 	put_char(sheet->out, '\n');
 	if (!in_full) {
 		put_indented(sheet, "", &sheet->advice.problem);
 		return;
 	}
-	describe_damage(sheet, finding);
+	describe_damage(sheet, cost);
 	put_indented(sheet, "", &sheet->line);
-	put_attempts(sheet, &finding->dso->lookup, false);
+	put_attempts(sheet, cost->module->lookup, false);
 	put_indented(sheet, "Cure: ", &sheet->advice.cure);
 	put_char(sheet->out, '\n');
 }
@@ -141,16 +143,16 @@ static void put_sound_images(struct sheet *sheet, const bool *is_sound)
 	size_t count = 0;
 
 	for (size_t i = 0; i < diagnosis->images.len; i++) {
-		const struct image_finding *finding = &diagnosis->images.data[i];
+		const struct module_cost *cost = &diagnosis->images.data[i];
 
 		if (!is_sound[i])
 			continue;
 		if (!count++)
 			put_title(sheet->out, sheet->style,
 				  "Images that are in order, by their samples");
-		put_headline(sheet, finding->samples, finding->dso->identity.path);
+		put_headline(sheet, cost->samples, cost->module->identity.path);
 		put_char(sheet->out, '\n');
-		put_attempts(sheet, &finding->dso->lookup, true);
+		put_attempts(sheet, cost->module->lookup, true);
 	}
 	if (count)
 		put_char(sheet->out, '\n');
@@ -161,7 +163,7 @@ static bool put_stops(struct sheet *sheet)
 	const struct diagnosis *diagnosis = &sheet->doctor->diagnosis;
 
 	put_title(sheet->out, sheet->style, "Stacks, by why they end");
-	for (const struct stop_finding *stop = diagnosis->stops;
+	for (const struct stop_cost *stop = diagnosis->stops;
 	     stop < diagnosis->stops + diagnosis->stop_count; stop++) {
 		if (!advise_on_stop(&sheet->advice, stop, sheet->doctor))
 			return false;
@@ -172,7 +174,7 @@ static bool put_stops(struct sheet *sheet)
 		text_printf(&sheet->line, "These %s", stop_reason_text(stop->reason));
 		if (stop->reason != STOP_NOT_RECORDED)
 			text_printf(&sheet->line, "; the last frame is most often in %s",
-				    stop->commonest->dso->name);
+				    stop->commonest->module->name);
 		text_putc(&sheet->line, '.');
 		put_indented(sheet, "", &sheet->line);
 		put_indented(sheet, "Cure: ", &sheet->advice.cure);
@@ -182,7 +184,7 @@ static bool put_stops(struct sheet *sheet)
 
 static void put_repairs(struct sheet *sheet)
 {
-	const uint64_t *samples = sheet->doctor->diagnosis.repairs;
+	const uint64_t *samples = sheet->doctor->diagnosis.quality.repairs;
 	size_t count = 0;
 
 	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++) {
@@ -235,7 +237,7 @@ struct error *write_doctor_text(struct writer *out, const struct style *style,
 		put_sound_images(&sheet, is_sound);
 	allocated = allocated && put_stops(&sheet) && put_registers(&sheet);
 	put_repairs(&sheet);
-	put_missing_files(out, style, &doctor->missing);
+	put_missing_files(out, style, &doctor->profile->missing);
 	free(is_sound);
 	advice_deinit(&sheet.advice);
 	text_deinit(&sheet.line);

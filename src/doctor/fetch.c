@@ -10,16 +10,14 @@ static const char *remark_on(const struct missing_file *file)
 		[CODE_ANONYMOUS] = "if the program wrote one",
 	};
 
-	return remarks[file->dso->identity.kind];
+	return remarks[file->kind];
 }
 
 /* The kernel's id would say nothing about a list of its symbols. */
 static const char *id_of(const struct missing_file *file, char hex[static BUILD_ID_HEX_SIZE])
 {
-	const struct code_identity *wanted = &file->dso->identity;
-
-	return wanted->build_id.size && !is_kernel_code(wanted->kind)
-		       ? build_id_hex(&wanted->build_id, hex)
+	return file->build_id.size && !is_kernel_code(file->kind)
+		       ? build_id_hex(&file->build_id, hex)
 		       : NULL;
 }
 
@@ -56,7 +54,7 @@ void json_missing_files(struct json *json, const missing_files *files)
 		json_break(json);
 		json_open(json, NULL, '{');
 		json_string(json, "path", file->path);
-		json_string(json, "dso", file->dso->identity.path);
+		json_string(json, "dso", file->dso);
 		json_string(json, "build_id", id_of(file, hex));
 		json_close(json, '}');
 	}

@@ -21,7 +21,6 @@ struct firefox {
 	struct numbering places, resources;
 	struct numbering stacks; /* each is its prefix and its place */
 	place_stack frames;
-	struct text scratch;
 };
 
 static void write_constant(struct json *json, const char *key, size_t count, const char *value)
@@ -172,9 +171,7 @@ static void write_resources_and_strings(struct firefox *self)
 	for (size_t i = 0; i < self->places.pairs.len; i++) {
 		const struct place *place = numbered_pointer(&self->places, i);
 
-		json_string(json, NULL,
-			    label_of(shown_name(place->symbol, place->candidates), place->dso,
-				     &self->scratch));
+		json_string(json, NULL, place->function->label);
 	}
 	for (size_t i = 0; i < count; i++)
 		json_string(json, NULL, dso_name_of(numbered_pointer(&self->resources, i)));
@@ -223,7 +220,7 @@ static void write_meta(struct json *json, const struct export_input *input)
 {
 	static const char *const colors[CLASS_COUNT] = { "yellow", "green", "orange",
 							 "purple", "blue",  "grey" };
-	struct cost total = input->counts->totals.data[input->counter->index];
+	struct cost total = input->profile->totals.data[input->counter->index];
 
 	json_open(json, "meta", '{');
 	json_number(json, "version", GECKO_VERSION);
@@ -285,10 +282,9 @@ struct error *write_firefox(struct writer *out, const struct export_input *input
 	json_close(&self.json, ']');
 	write_libraries(&self.json, &self.libraries);
 	json_end(&self.json);
-	if (!numbering_deinit(&self.libraries) || self.scratch.failed)
+	if (!numbering_deinit(&self.libraries))
 		writer_fail(out);
 	vec_free(&moments);
 	vec_free(&self.frames);
-	text_deinit(&self.scratch);
 	return err;
 }

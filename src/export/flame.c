@@ -34,7 +34,7 @@ struct painter {
 	double scale; /* pixels for each unit of weight */
 	uint32_t height;
 	VEC(struct level) levels;
-	struct text scratch, shortened;
+	struct text shortened;
 };
 
 struct tree_options flame_tree_options(const struct counter *counter, bool groups_by_origin)
@@ -50,11 +50,10 @@ static double width_of(const struct painter *painter, const struct node *node)
 	return (double)cost_weight(node->total, painter->graph->weight) * painter->scale;
 }
 
-static const char *name_of(struct painter *painter, const struct node *node)
+static const char *name_of(const struct node *node)
 {
 	if (node->kind == NODE_PLACE)
-		return label_of(shown_name(node->place->symbol, node->place->candidates),
-				node->place->dso, &painter->scratch);
+		return node->place->function->label;
 	if (node->kind == NODE_ORIGIN)
 		return node->origin->comm;
 	return node->kind == NODE_CUT ? CUT_LABEL : "all";
@@ -97,7 +96,7 @@ static void put_tooltip(const struct painter *painter, const struct node *node, 
 	put_markup(painter->out, name);
 	put_format(painter->out, " (%s, %.2f%%", format_cost(graph->counter, node->total, cost),
 		   percent_of(cost_weight(node->total, graph->weight),
-			      cost_weight(graph->tree->root.total, graph->weight)));
+			      cost_weight(graph->whole, graph->weight)));
 	if (graph->old_tree) {
 		struct change change = change_of(painter, node);
 
@@ -110,7 +109,7 @@ static void put_tooltip(const struct painter *painter, const struct node *node, 
 
 static void put_box(struct painter *painter, const struct node *node, uint64_t start)
 {
-	const char *name = name_of(painter, node);
+	const char *name = name_of(node);
 	double x = MARGIN + (double)start * painter->scale, width = width_of(painter, node);
 	uint32_t y = painter->height - FOOTER_HEIGHT - (node->depth + 1) * ROW_HEIGHT;
 	size_t letters = width > LETTER_WIDTH ? (size_t)(width / LETTER_WIDTH) - 1 : 0;
@@ -129,21 +128,13 @@ static void put_box(struct painter *painter, const struct node *node, uint64_t s
 	put(painter->out, "</text></g>\n");
 }
 
-static bool is_same_function(const struct place *a, const struct place *b)
-{
-	size_t length = a->symbol && b->symbol ? bare_symbol_length(a->symbol) : 0;
-
-	return length ? length == bare_symbol_length(b->symbol) &&
-				!strncmp(a->symbol, b->symbol, length)
-		      : !compare_places(a, b);
-}
-
 static const struct node *find_twin(const struct node *old_parent, const struct node *node)
 {
 	const struct node *twin = old_parent ? old_parent->first_child : NULL;
 
 	while (twin && (twin->kind != node->kind ||
-			(twin->kind == NODE_PLACE && !is_same_function(twin->place, node->place))))
+			(twin->kind == NODE_PLACE &&
+			 !is_same_function(twin->place->function, node->place->function))))
 		twin = twin->next_sibling;
 	return twin;
 }
@@ -222,12 +213,11 @@ struct error *write_flame_graph(struct writer *out, const struct flame_graph *gr
 	put_header(&painter);
 	put(out, "<g id=\"frames\">\n");
 
-	bool allocated = put_boxes(&painter) && !painter.scratch.failed;
+	bool allocated = put_boxes(&painter);
 	put(out, "</g>\n<script><![CDATA[\n");
 	put(out, web_flame_js);
 	put(out, "]]></script>\n</svg>\n");
 	vec_free(&painter.levels);
-	text_deinit(&painter.scratch);
 	text_deinit(&painter.shortened);
 	return error_unless_allocated(allocated);
 }
@@ -236,13 +226,17 @@ struct error *write_svg(struct writer *out, const struct export_input *input)
 {
 	struct tree_options options = flame_tree_options(input->counter, true);
 	struct tree tree;
-	struct error *err = tree_build(&tree, input->counts, input->places, &options);
+	struct error *err = tree_build(&tree, input->places, &options);
 
 	if (!err)
-		err = write_flame_graph(out, &(struct flame_graph){ .title = input->title,
-								    .counter = input->counter,
-								    .weight = input->weight,
-								    .tree = &tree });
+		err = write_flame_graph(
+			out, &(struct flame_graph){ .title = input->title,
+						    .counter = input->counter,
+						    .weight = input->weight,
+						    .tree = &tree,
+						    .whole = profile_whole(input->profile,
+									   input->counter->index,
+									   input->is_absolute) });
 	tree_deinit(&tree);
 	return err;
 }

@@ -12,7 +12,8 @@ struct flame_graph {
 
 	/* For a differential one, whose colours show the change. NULL for one by kind of code. */
 	const struct tree *old_tree;
-	double old_scale; /* what its costs are multiplied by */
+	double old_scale;  /* what its costs are multiplied by */
+	struct cost whole; /* that percentages are of */
 };
 
 /* For its trees. */

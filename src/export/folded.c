@@ -1,22 +1,17 @@
 /* Folded stacks, one line each: comm;outermost;...;leaf WEIGHT */
 #include "export/export.h"
-#include "render/label.h"
 
 #define SEPARATOR ';'
 #define SEPARATOR_SUBSTITUTE ':'
 
 typedef VEC(const struct node *) node_path;
 
-static void put_line(struct writer *out, const node_path *path, struct text *scratch,
-		     uint64_t weight)
+static void put_line(struct writer *out, const node_path *path, uint64_t weight)
 {
 	for (size_t i = 0; i < path->len; i++) {
 		const struct node *node = path->data[i];
-		const char *name =
-			node->kind == NODE_ORIGIN
-				? node->origin->comm
-				: label_of(shown_name(node->place->symbol, node->place->candidates),
-					   node->place->dso, scratch);
+		const char *name = node->kind == NODE_ORIGIN ? node->origin->comm
+							     : node->place->function->label;
 
 		put_safe_except(out, name, SEPARATOR, SEPARATOR_SUBSTITUTE);
 		put_char(out, i + 1 < path->len ? SEPARATOR : ' ');
@@ -30,22 +25,18 @@ struct error *write_folded(struct writer *out, const struct export_input *input)
 	struct tree_options options = { .counter = input->counter->index,
 					.groups_by_origin = true,
 					.sorts_by_name = true };
-	struct text scratch = { 0 };
 	node_path path = { 0 };
 	struct tree tree;
-	struct error *err = tree_build(&tree, input->counts, input->places, &options);
+	struct error *err = tree_build(&tree, input->places, &options);
 
 	for (const struct node *node = &tree.root; !err && (node = tree_next(node, true));) {
 		path.len = (size_t)min_u64(path.len, node->depth - 1);
 		if (!vec_push(&path, node))
 			err = error_no_memory();
 		else if (node->self.samples)
-			put_line(out, &path, &scratch, cost_weight(node->self, input->weight));
+			put_line(out, &path, cost_weight(node->self, input->weight));
 	}
-	if (scratch.failed)
-		writer_fail(out);
 	tree_deinit(&tree);
 	vec_free(&path);
-	text_deinit(&scratch);
 	return err;
 }

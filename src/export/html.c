@@ -2,6 +2,7 @@
  */
 #include "base/numbering.h"
 #include "doctor/doctor.h"
+#include "doctor/wording.h"
 #include "export/export.h"
 #include "export/markup.h"
 #include "render/annotate.h"
@@ -16,14 +17,13 @@ struct html {
 	struct numbering images, origins;
 	struct numbering nodes; /* each is its parent and its place */
 	place_stack frames;
-	struct text scratch;
 };
 
 static uint32_t number_stack(struct html *self, const struct stack *stack)
 {
 	uint32_t node = NO_NUMBER;
 
-	if (stop_reason_is_cut(stack->stop))
+	if (stack_is_cut(stack))
 		node = number_pair(&self->nodes, node, number_pointer(&self->places, NULL));
 	if (!places_of_stack(self->input->places, stack, &self->frames))
 		writer_fail(self->json.out);
@@ -39,7 +39,7 @@ static void write_costs(struct html *self)
 	struct numbering rows = { 0 };
 	VEC(struct cost) costs = { 0 };
 
-	vec_for_each(stack, &self->input->counts->stacks) {
+	vec_for_each(stack, &self->input->profile->stacks) {
 		uint32_t row = number_pair(&rows, number_stack(self, *stack),
 					   number_pointer(&self->origins, (*stack)->origin));
 
@@ -85,10 +85,7 @@ static void write_functions(struct html *self)
 
 		json_break(json);
 		json_open(json, NULL, '[');
-		json_string(json, NULL,
-			    place ? label_of(shown_name(place->symbol, place->candidates),
-					     place->dso, &self->scratch)
-				  : CUT_LABEL);
+		json_string(json, NULL, place ? place->function->label : CUT_LABEL);
 		json_number(json, NULL, number_pointer(&self->images, place ? place->dso : ""));
 		json_string(json, NULL, place ? class_name(class_of(place)) : "cut");
 		json_close(json, ']');
@@ -110,7 +107,8 @@ static void write_threads(struct html *self)
 
 		json_open(json, NULL, '{');
 		json_number(json, "event", origin->counter);
-		json_string(json, "host", self->input->pipeline ? NULL : origin->host);
+		json_string(json, "host",
+			    self->input->profile->capture_count > 1 ? origin->host : NULL);
 		json_string(json, "comm", origin->comm);
 		json_id(json, "tid", origin->tid);
 		json_close(json, '}');
@@ -121,7 +119,7 @@ static void write_threads(struct html *self)
 static struct error *write_annotations(struct html *self, struct annotator *annotator)
 {
 	function_list functions = { 0 };
-	struct error *err = list_functions(annotator->counts, annotator->counter,
+	struct error *err = list_functions(annotator->profile, annotator->counter,
 					   self->input->weight, &functions);
 
 	choose_hottest(&functions, MOST_ANNOTATED, (struct cost){ 0 }, self->input->weight);
@@ -140,50 +138,53 @@ static struct error *write_annotations(struct html *self, struct annotator *anno
 static struct error *write_events(struct html *self)
 {
 	const struct export_input *input = self->input;
-	struct annotator annotator = { .counts = input->counts,
-				       .warnings = input->warnings,
+	CLEANUP(findings_deinit) struct findings findings = { 0 };
+	struct annotator annotator = { .profile = input->profile,
+				       .findings = &findings,
 				       .leaves_out_text = !input->with_sources };
 	struct json *json = &self->json;
 	struct error *err = NULL;
 
 	json_open(json, "events", '[');
-	vec_for_each(counter, &input->counts->counters) {
+	vec_for_each(counter, &input->profile->counters) {
 		json_open(json, NULL, '{');
 		json_string(json, "name", (*counter)->name);
 		json_bool(json, "isTime", (*counter)->counts_time);
-		json_number(json, "samples", input->counts->totals.data[(*counter)->index].samples);
+		json_number(json, "samples",
+			    input->profile->totals.data[(*counter)->index].samples);
 		json_open(json, "annotations", '[');
 		annotator.counter = (*counter)->index;
-		if (!err && input->pipeline)
+		if (!err)
 			err = write_annotations(self, &annotator);
 		json_close(json, ']');
 		json_close(json, '}');
 	}
 	json_close(json, ']');
 	sources_deinit(&annotator.sources);
-	return err;
+	return err ? err : word_findings(&findings, input->warnings);
 }
 
 static struct error *write_findings(struct html *self)
 {
 	const struct export_input *input = self->input;
-	struct doctor doctor = { .warnings = input->warnings, .stitches = input->stitches };
-	struct error *err = doctor_examine(&doctor, input->pipeline, input->counts);
+	struct doctor doctor = { .profile = input->profile,
+				 .warnings = input->warnings,
+				 .stitches = input->stitches };
+	struct error *err = diagnose(&doctor.diagnosis, input->profile);
 
 	if (!err)
 		err = json_doctor(&self->json, "doctor", &doctor);
-	doctor_deinit(&doctor);
+	diagnosis_deinit(&doctor.diagnosis);
 	return err;
 }
 
 /* The command line is left out: arguments may be passwords. */
-static void write_machine(struct json *json, const struct capture_info *info)
+static void write_machine(struct json *json, const struct recorded_machine *machine)
 {
 	json_open(json, "machine", '{');
-	json_string(json, "host", info->hostname);
-	json_string(json, "arch", info->arch_name);
-	json_string(json, "kernel", info->os_release);
-
+	json_string(json, "host", machine->hostname);
+	json_string(json, "arch", machine->arch_name);
+	json_string(json, "kernel", machine->os_release);
 	json_close(json, '}');
 }
 
@@ -194,7 +195,7 @@ static struct error *write_profile(struct writer *out, const struct export_input
 
 	json_open(json, NULL, '{');
 	json_string(json, "title", input->title);
-	json_bool(json, "hasSources", input->with_sources && input->pipeline);
+	json_bool(json, "hasSources", input->with_sources);
 	json_bool(json, "byPeriod", input->weight == WEIGHT_PERIOD);
 	write_costs(&self);
 	write_nodes(&self);
@@ -202,20 +203,18 @@ static struct error *write_profile(struct writer *out, const struct export_input
 	write_threads(&self);
 
 	struct error *err = write_events(&self);
-	if (!err && input->pipeline) {
-		write_machine(json, pipeline_info(input->pipeline));
+	write_machine(json, &input->profile->machine);
+	if (!err)
 		err = write_findings(&self);
-	}
-	json_strings(json, "warnings", input->warnings->list.data, input->warnings->list.len);
+	json_warnings(json, input->warnings);
 	json_end(json);
 
 	struct numbering *numberings[] = { &self.places, &self.images, &self.origins, &self.nodes };
 	for (size_t i = 0; i < ARRAY_SIZE(numberings); i++) {
-		if (!numbering_deinit(numberings[i]) || self.scratch.failed)
+		if (!numbering_deinit(numberings[i]))
 			writer_fail(out);
 	}
 	vec_free(&self.frames);
-	text_deinit(&self.scratch);
 	return err;
 }
 

@@ -1,4 +1,4 @@
-/* pprof's profile.proto, compressed with gzip. A location is a site, with its inline frames. */
+/* pprof's profile.proto, compressed with gzip. */
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -34,7 +34,6 @@ struct pprof {
 	const struct export_input *input;
 	z_stream gzip;
 	struct text profile, message, inner; /* being encoded, each inside the one before */
-	struct text scratch;
 	struct string_pool pool;
 	struct numbering strings, locations, mappings;
 	struct numbering functions; /* the numbers of its name and its file */
@@ -104,7 +103,7 @@ static void write_type(struct pprof *self, uint32_t field, const char *name, con
 static void write_types(struct pprof *self)
 {
 	const struct counter *counter = self->input->counter;
-	struct cost total = self->input->counts->totals.data[counter->index];
+	struct cost total = self->input->profile->totals.data[counter->index];
 	const char *name = counter->counts_time && !counter->is_synthetic ? "cpu" : counter->name;
 	const char *unit = counter->counts_time ? "nanoseconds" : "count";
 
@@ -126,13 +125,13 @@ static void append_label(struct pprof *self, const char *key, uint32_t field, ui
 static void write_sample(struct pprof *self, const struct stack *stack)
 {
 	const struct origin *origin = stack->origin;
-	const struct counts *counts = self->input->counts;
+	const struct profile *profile = self->input->profile;
 
-	for (size_t i = 0, shown = 0; i < stack->depth && shown < counts->max_frames; i++) {
-		const struct site *site = counts->sites.data[stack->site_ids[i]];
+	for (size_t i = 0, shown = 0; i < stack->depth && shown < profile->max_frames; i++) {
+		const struct location *location = stack_location(profile, stack, (uint32_t)i);
 
-		append_varint(&self->inner, 1 + number_pointer(&self->locations, site));
-		shown += site_description(site)->count;
+		append_varint(&self->inner, 1 + number_pointer(&self->locations, location));
+		shown += location->description->count;
 	}
 	append_bytes(&self->message, SAMPLE_LOCATIONS, &self->inner);
 	append_varint(&self->inner, stack->cost.samples);
@@ -148,9 +147,9 @@ static void write_sample(struct pprof *self, const struct stack *stack)
 
 /* A file stands where it was first mapped, from its start on. Other code goes by its own addresses.
  */
-static uint64_t base_of(const struct dso *dso)
+static uint64_t base_of(const struct module *module)
 {
-	const struct code_identity *identity = &dso->identity;
+	const struct code_identity *identity = &module->identity;
 
 	return identity->kind == CODE_FILE || identity->kind == CODE_VDSO
 		       ? identity->range.start -
@@ -160,18 +159,17 @@ static uint64_t base_of(const struct dso *dso)
 
 static void write_location(struct pprof *self, size_t number)
 {
-	const struct site *site = numbered_pointer(&self->locations, number);
-	const struct description *description = site_description(site);
+	const struct location *location = numbered_pointer(&self->locations, number);
+	const struct description *description = location->description;
 
 	append_number(&self->message, LOCATION_ID, number + 1);
 	append_number(&self->message, LOCATION_MAPPING,
-		      1 + number_pointer(&self->mappings, site->dso));
-	append_number(&self->message, LOCATION_ADDRESS, base_of(site->dso) + site->offset);
+		      1 + number_pointer(&self->mappings, location->module));
+	append_number(&self->message, LOCATION_ADDRESS,
+		      base_of(location->module) + location->offset);
 	for (uint32_t i = 0; i < description->count; i++) {
 		const struct source_frame *frame = &description->frames[i];
-		uint32_t name =
-			number_string(self, label_of(shown_name(frame->function, frame->candidates),
-						     site->dso->identity.path, &self->scratch));
+		uint32_t name = number_string(self, location->functions[i]->label);
 
 		append_number(
 			&self->inner, LINE_FUNCTION,
@@ -184,17 +182,17 @@ static void write_location(struct pprof *self, size_t number)
 
 static void write_mapping(struct pprof *self, size_t number, uint64_t last_offset)
 {
-	const struct dso *dso = numbered_pointer(&self->mappings, number);
+	const struct module *module = numbered_pointer(&self->mappings, number);
 	char hex[BUILD_ID_HEX_SIZE];
 
 	append_number(&self->message, MAPPING_ID, number + 1);
-	append_number(&self->message, MAPPING_START, base_of(dso));
-	append_number(
-		&self->message, MAPPING_LIMIT,
-		max_u64(dso->identity.range.end, add_saturating(base_of(dso) + last_offset, 1)));
-	append_number(&self->message, MAPPING_PATH, number_string(self, dso->identity.path));
+	append_number(&self->message, MAPPING_START, base_of(module));
+	append_number(&self->message, MAPPING_LIMIT,
+		      max_u64(module->identity.range.end,
+			      add_saturating(base_of(module) + last_offset, 1)));
+	append_number(&self->message, MAPPING_PATH, number_string(self, module->identity.path));
 	append_number(&self->message, MAPPING_BUILD_ID,
-		      number_string(self, build_id_hex(dso_build_id(dso), hex)));
+		      number_string(self, build_id_hex(&module->build_id, hex)));
 	for (uint32_t field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
 		append_number(&self->message, field, true); /* so that nobody names it again */
 	end_message(self, PROFILE_MAPPING);
@@ -206,10 +204,10 @@ static void write_mappings(struct pprof *self)
 
 	self->profile.failed |= !last_offsets || self->mappings.failed;
 	for (size_t i = 0; !self->profile.failed && i < self->locations.pairs.len; i++) {
-		const struct site *site = numbered_pointer(&self->locations, i);
-		uint64_t *last = &last_offsets[number_pointer(&self->mappings, site->dso)];
+		const struct location *location = numbered_pointer(&self->locations, i);
+		uint64_t *last = &last_offsets[number_pointer(&self->mappings, location->module)];
 
-		*last = max_u64(*last, site->offset);
+		*last = max_u64(*last, location->offset);
 	}
 	for (size_t i = 0; last_offsets && i < self->mappings.pairs.len; i++)
 		write_mapping(self, i, last_offsets[i]);
@@ -237,13 +235,13 @@ static void write_tables(struct pprof *self)
 /* pprof takes the first mapping for the program. */
 static void put_program_first(struct pprof *self)
 {
-	const struct counts *counts = self->input->counts;
+	const struct profile *profile = self->input->profile;
 
-	vec_for_each(stack, &counts->stacks) {
-		const struct dso *dso = counts->sites.data[(*stack)->site_ids[0]]->dso;
+	vec_for_each(stack, &profile->stacks) {
+		const struct module *module = stack_location(profile, *stack, 0)->module;
 
-		if (dso->identity.kind == CODE_FILE && !strstr(dso->name, ".so")) {
-			number_pointer(&self->mappings, dso);
+		if (module->identity.kind == CODE_FILE && !strstr(module->name, ".so")) {
+			number_pointer(&self->mappings, module);
 			return;
 		}
 	}
@@ -260,7 +258,7 @@ struct error *write_pprof(struct writer *out, const struct export_input *input)
 	number_string(&self, "");
 	put_program_first(&self);
 	write_types(&self);
-	vec_for_each(stack, &input->counts->stacks) {
+	vec_for_each(stack, &input->profile->stacks) {
 		if ((*stack)->origin->counter == input->counter->index)
 			write_sample(&self, *stack);
 	}
@@ -268,14 +266,16 @@ struct error *write_pprof(struct writer *out, const struct export_input *input)
 	compress_profile(&self, Z_FINISH);
 	deflateEnd(&self.gzip);
 
-	struct text *texts[] = { &self.profile, &self.message, &self.inner, &self.scratch };
+	struct text *texts[] = { &self.profile, &self.message, &self.inner };
 	struct numbering *numberings[] = { &self.strings, &self.locations, &self.mappings,
 					   &self.functions };
 	bool allocated = true;
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		allocated &= numbering_deinit(numberings[i]) && !texts[i]->failed;
+		allocated &= !texts[i]->failed;
 		text_deinit(texts[i]);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(numberings); i++)
+		allocated &= numbering_deinit(numberings[i]);
 	string_pool_deinit(&self.pool);
 	return error_unless_allocated(allocated);
 }

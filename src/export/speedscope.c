@@ -70,9 +70,7 @@ static void write_frames(struct speedscope *self)
 
 		json_break(json);
 		json_open(json, NULL, '{');
-		json_string(json, "name",
-			    label_of(shown_name(place->symbol, place->candidates), place->dso,
-				     &self->scratch));
+		json_string(json, "name", place->function->label);
 		json_string(json, "file", place->dso);
 		json_close(json, '}');
 	}

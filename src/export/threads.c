@@ -8,7 +8,7 @@ struct error *sort_by_thread(const struct export_input *input, thread_moments *m
 	struct numbering threads = { 0 };
 	bool allocated = true;
 
-	vec_for_each(moment, &input->counts->timeline) {
+	vec_for_each(moment, &input->profile->timeline) {
 		if (allocated && moment->stack->origin->counter == input->counter->index)
 			allocated =
 				vec_push(moments, (struct thread_moment){ moment->time, moment });

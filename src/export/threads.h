@@ -16,7 +16,7 @@ struct thread_timeline {
 	size_t len;
 };
 
-/* The counts have THREAD_KEYS and WITH_TIMELINE. */
+/* The profile has KEEP_THREADS and KEEP_TIMELINE. */
 struct error *sort_by_thread(const struct export_input *input, thread_moments *moments);
 
 /* The thread after `thread`, which is zeroed for the first. False at the end. */

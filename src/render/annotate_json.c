@@ -1,4 +1,5 @@
 #include "render/annotate.h"
+#include "render/label.h"
 
 static void write_tally(struct json *json, const struct tally *tally)
 {
@@ -49,9 +50,8 @@ void write_annotation_json(struct json *json, const struct annotation *annotatio
 {
 	json_break(json);
 	json_open(json, NULL, '{');
-	json_string(json, "symbol", annotation->function.name);
-	json_candidates(json, annotation->candidates);
-	json_string(json, "dso", annotation->function.dso->identity.path);
+	json_function(json, annotation->function.function);
+	json_string(json, "dso", annotation->function.module->identity.path);
 	json_bool(json, "inlined", annotation->is_inlined);
 	write_tally(json, &annotation->tally);
 	json_open(json, "lines", '[');

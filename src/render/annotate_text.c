@@ -41,7 +41,7 @@ static void put_share(const struct sheet *sheet, bool is_shown, double percent)
 /* Returns the colour for the rest of the row. */
 static enum color put_tally(const struct sheet *sheet, const struct tally *tally)
 {
-	double self = share_of(sheet, tally->self, sheet->annotation->tally.self);
+	double self = share_of(sheet, tally->self, sheet->annotation->tally.total);
 
 	put_share(sheet, tally->self.samples, self);
 	put_share(sheet, tally->total.samples > tally->self.samples,
@@ -182,8 +182,8 @@ static void put_chain(struct sheet *sheet, const struct annotated_instruction *i
 
 static const char *lack_of_code(const struct sheet *sheet)
 {
-	return sheet->annotation->function.dso->lookup.is_kernel ? "(no code; see --vmlinux)"
-								 : "(no code)";
+	return sheet->annotation->function.module->lookup->is_kernel ? "(no code; see --vmlinux)"
+								     : "(no code)";
 }
 
 static void put_instruction(struct sheet *sheet, const struct annotated_instruction *instruction)
@@ -242,10 +242,9 @@ static void put_heading(const struct sheet *sheet)
 	const struct annotate_view *view = sheet->view;
 	char cost[QUANTITY_SIZE];
 
-	put_colored(sheet, COLOR_BOLD,
-		    shown_name(annotation->function.name, annotation->candidates));
+	put_colored(sheet, COLOR_BOLD, annotation->function.function->label);
 	put(sheet->out, annotation->is_inlined ? " (inlined) in " : " in ");
-	put_safe(sheet->out, annotation->function.dso->identity.path);
+	put_safe(sheet->out, annotation->function.module->identity.path);
 	put_char(sheet->out, '\n');
 	put_safe(sheet->out, view->counter->name);
 	put_format(sheet->out, ": %s; %.2f%% of all",
@@ -254,7 +253,9 @@ static void put_heading(const struct sheet *sheet)
 	if (annotation->tally.total.samples > annotation->tally.self.samples)
 		put_format(sheet->out, ", and %.2f%% with what it calls",
 			   share_of(sheet, annotation->tally.total, view->total));
-	put(sheet->out, "\n\n");
+	put(sheet->out, annotation->tally.total.samples > annotation->tally.self.samples
+				? "\nBoth columns are shares of the latter.\n\n"
+				: "\n\n");
 	put_title(sheet->out, view->style, "   Self    Total");
 }
 

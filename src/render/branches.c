@@ -39,16 +39,16 @@ static void cut_at_limit(struct section *section, double limit)
 static const char *text_of(const struct branch_view *view, const struct branch_end *end,
 			   struct text *text)
 {
-	uint64_t keys = view->counts->keys;
+	struct branch_keys keys = view->counts->keys;
 
 	text_clear(text);
 	if (end->symbol || end->candidates)
 		text_puts(text, shown_name(end->symbol, end->candidates));
-	else if (keys & (BIT(KEY_SYMBOL) | BIT(KEY_DSO)))
-		append_unnamed_label(text, end->dso);
+	else if (keys.symbol || keys.dso)
+		append_unnamed_label(text, end->dso, 0);
 	if (end->symbol && end->dso)
 		text_printf(text, " (%s)", dso_name_of(end->dso));
-	if (keys & SOURCE_KEYS)
+	if (keys.file)
 		text_printf(text, "%s%s", text->len ? " " : "",
 			    end->file ? source_base_name(end->file) : "?");
 	if (end->line)
@@ -72,7 +72,7 @@ static void put_numbers(struct writer *out, const struct branch_row *row, uint64
 
 static void put_section(const struct branch_view *view, const struct section *section)
 {
-	size_t comm_width = view->counts->keys & BIT(KEY_COMM) ? strlen("Command") : 0,
+	size_t comm_width = view->counts->keys.comm ? strlen("Command") : 0,
 	       from_width = strlen("From");
 	struct text text = { 0 }, shortened = { 0 };
 
@@ -176,6 +176,6 @@ void write_branches_json(const struct branch_view *view)
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
-	json_strings(&json, "warnings", view->warnings->list.data, view->warnings->list.len);
+	json_warnings(&json, view->warnings);
 	json_end(&json);
 }

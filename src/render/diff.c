@@ -4,6 +4,7 @@
 
 #include "render/json.h"
 #include "render/label.h"
+#include "render/name_fitter.h"
 #include "render/quantity.h"
 #include "render/shorten.h"
 
@@ -16,7 +17,7 @@ static double share_of(const struct diff_view *view, const struct difference_row
 		       enum side side)
 {
 	return percent_of(cost_weight(row->tallies[side].self, view->weight),
-			  cost_weight(view->difference->totals[side], view->weight));
+			  cost_weight(view->wholes[side], view->weight));
 }
 
 static bool is_shown(const struct diff_view *view, const struct difference_row *row, double limit)
@@ -55,9 +56,10 @@ static void put_summary(struct writer *out, const struct diff_view *view)
 }
 
 static void put_row(struct writer *out, const struct style *style, const struct diff_view *view,
-		    const struct difference_row *row, struct text scratch[static 2])
+		    const struct difference_row *row, struct name_fitter fitters[static SIDE_COUNT])
 {
 	enum color color = row->change.amount > 0 ? COLOR_HOT : COLOR_GOOD;
+	CLEANUP(text_deinit) struct text image = { 0 };
 	char text[QUANTITY_SIZE];
 
 	color = row->change.is_noise ? COLOR_DIM : color;
@@ -70,20 +72,23 @@ static void put_row(struct writer *out, const struct style *style, const struct 
 	put_format(out, " %10s", format_weight(view->counter, view->weight, row->change.new, text));
 	put_format(out, "  %6.2f%%  %6.2f%%  ", share_of(view, row, SIDE_OLD),
 		   share_of(view, row, SIDE_NEW));
-	put_left_aligned(out, shorten(dso_name_of(row->dso), IMAGE_WIDTH, &scratch[0]),
-			 IMAGE_WIDTH + 2);
-	put_safe(
-		out,
-		shorten(label_of(shown_name(row->symbol, row->candidates), row->dso, &scratch[1]),
-			(size_t)max_u64(style->width, FIXED_WIDTH + NARROWEST_SYMBOL) - FIXED_WIDTH,
-			&scratch[0]));
+	put_left_aligned(out, shorten(dso_name_of(row->dso), IMAGE_WIDTH, &image), IMAGE_WIDTH + 2);
+
+	const char *name = fit_function(
+		&fitters[row->tallies[SIDE_NEW].total.samples ? SIDE_NEW : SIDE_OLD], row->function,
+		"", (size_t)max_u64(style->width, FIXED_WIDTH + NARROWEST_SYMBOL) - FIXED_WIDTH);
+	if (name)
+		put_safe(out, name);
+	else
+		writer_fail(out);
 	put_char(out, '\n');
 }
 
 void write_diff_text(struct writer *out, const struct style *style, const struct diff_view *view)
 {
 	double limit = view->percent_limit < 0 ? TEXT_PERCENT_LIMIT : view->percent_limit;
-	struct text scratch[2] = { 0 };
+	struct name_fitter fitters[] = { { .profile = view->profiles[SIDE_OLD] },
+					 { .profile = view->profiles[SIDE_NEW] } };
 	size_t hidden = 0;
 
 	put_summary(out, view);
@@ -94,7 +99,7 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 		if (!row->tallies[SIDE_OLD].self.samples && !row->tallies[SIDE_NEW].self.samples)
 			continue;
 		if (is_shown(view, row, limit))
-			put_row(out, style, view, row, scratch);
+			put_row(out, style, view, row, fitters);
 		else
 			hidden += __builtin_fabs(row->change.amount) > 0;
 	}
@@ -104,8 +109,8 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 			out,
 			"%zu more changed by less than %g%% of the total (see --percent-limit).\n",
 			hidden, limit);
-	text_deinit(&scratch[0]);
-	text_deinit(&scratch[1]);
+	name_fitter_deinit(&fitters[SIDE_OLD]);
+	name_fitter_deinit(&fitters[SIDE_NEW]);
 }
 
 static void write_real(struct json *json, const char *key, double value)
@@ -132,8 +137,7 @@ static void write_row(struct json *json, const struct diff_view *view,
 	json_break(json);
 	json_open(json, NULL, '{');
 	json_string(json, "dso", row->dso);
-	json_string(json, "symbol", row->symbol);
-	json_candidates(json, row->candidates);
+	json_function(json, row->function);
 	write_costs(json, row->tallies[SIDE_OLD].self, row->tallies[SIDE_NEW].self, row->change);
 	write_real(json, "old_percent", share_of(view, row, SIDE_OLD));
 	write_real(json, "new_percent", share_of(view, row, SIDE_NEW));
@@ -158,6 +162,6 @@ void write_diff_json(struct writer *out, const struct diff_view *view)
 	}
 	json_close(&json, ']');
 	json_break(&json);
-	json_strings(&json, "warnings", view->warnings->list.data, view->warnings->list.len);
+	json_warnings(&json, view->warnings);
 	json_end(&json);
 }

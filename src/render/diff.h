@@ -3,7 +3,7 @@
 
 #include "query/difference.h"
 #include "render/style.h"
-#include "replay/review.h"
+#include "render/warnings.h"
 
 struct diff_options {
 	double fail_over; /* in percent; negative if the user gave none */
@@ -16,6 +16,8 @@ struct diff_view {
 	enum weight weight;
 	double percent_limit; /* negative if the user gave none */
 	const struct warnings *warnings;
+	const struct profile *profiles[SIDE_COUNT];
+	struct cost wholes[SIDE_COUNT]; /* that shares are of */
 };
 
 void write_diff_text(struct writer *out, const struct style *style, const struct diff_view *view);

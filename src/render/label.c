@@ -19,18 +19,21 @@ const char *class_name(enum code_class code_class)
 	return names[code_class];
 }
 
-void append_unnamed_label(struct text *text, const char *path)
+void json_function(struct json *json, const struct function *function)
 {
-	const char *name = path ? dso_name_of(path) : "[unknown]";
+	const struct declaration *declaration = &function->declaration;
 
-	text_printf(text, name[0] == '[' ? "%s" : "[%s]", name);
-}
-
-const char *label_of(const char *symbol, const char *path, struct text *scratch)
-{
-	if (symbol)
-		return symbol;
-	text_clear(scratch);
-	append_unnamed_label(scratch, path);
-	return text_string(scratch) ? scratch->data : "";
+	json_string(json, "symbol", declaration->name);
+	json_candidates(json, function->candidates);
+	if (!function->rank && (declaration->name || !declaration->address))
+		return;
+	json_string(json, "label", function->label);
+	if (declaration->parameters)
+		json_string(json, "parameters", declaration->parameters);
+	if (declaration->file)
+		json_string(json, "declared_in", declaration->file);
+	if (declaration->line)
+		json_number(json, "declared_at", declaration->line);
+	if (declaration->address)
+		json_address(json, "address", declaration->address);
 }

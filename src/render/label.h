@@ -1,8 +1,8 @@
 /* How the formats name and colour a place. */
 #pragma once
 
-#include "base/text.h"
 #include "query/places.h"
+#include "render/json.h"
 
 #define CUT_LABEL "[stack cut short]"
 
@@ -19,9 +19,6 @@ enum code_class {
 enum code_class class_of(const struct place *place);
 const char *class_name(enum code_class code_class);
 
-/* "[libc.so.6]" for an image with this path; "[unknown]" for NULL. */
-void append_unnamed_label(struct text *text, const char *path);
-
-/* The symbol, or else that label, in `scratch`. If memory ran out it is empty, and `scratch`
- * failed. */
-const char *label_of(const char *symbol, const char *path, struct text *scratch);
+/* The members "symbol" and "candidates" and, where those fit other functions too, what tells it
+ * apart. */
+void json_function(struct json *json, const struct function *function);

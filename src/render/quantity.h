@@ -1,7 +1,8 @@
 /* Numbers as people like to read them. Each function returns its buffer. */
 #pragma once
 
-#include "replay/collect.h"
+#include "capture/event.h"
+#include "profile/cost.h"
 
 #define QUANTITY_SIZE 96
 
@@ -26,8 +27,3 @@ const char *format_weight(const struct counter *counter, enum weight weight, dou
 			  char buffer[static QUANTITY_SIZE]);
 const char *format_change(const struct counter *counter, enum weight weight, double amount,
 			  char buffer[static QUANTITY_SIZE]);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0.0;
-}

@@ -2,17 +2,6 @@
 
 #include "render/quantity.h"
 
-const char *key_name(enum key key)
-{
-	static const char *const names[KEY_COUNT] = {
-		[KEY_HOST] = "host",	 [KEY_COMM] = "comm",	    [KEY_PID] = "pid",
-		[KEY_TID] = "tid",	 [KEY_CPU] = "cpu",	    [KEY_DSO] = "dso",
-		[KEY_SYMBOL] = "symbol", [KEY_SRCLINE] = "srcline", [KEY_SRCFILE] = "srcfile",
-	};
-
-	return names[key];
-}
-
 bool report_next_section(const struct report *report, struct report_section *previous)
 {
 	uint32_t index = previous->counter ? previous->counter->index + 1 : 0;
@@ -20,13 +9,15 @@ bool report_next_section(const struct report *report, struct report_section *pre
 	size_t first = previous->rows ? (size_t)(previous->rows - rows) + previous->row_count : 0,
 	       end = first;
 
-	if (index == report->counts.counters.len)
+	if (index == report->profile->counters.len)
 		return false;
 	while (end < report->rows.list.len && rows[end]->origin->counter == index)
 		end++;
-	*previous = (struct report_section){ report->counts.counters.data[index],
-					     report->counts.totals.data[index],
-					     rows ? rows + first : NULL, end - first };
+	*previous =
+		(struct report_section){ report->profile->counters.data[index],
+					 report->profile->totals.data[index],
+					 profile_whole(report->profile, index, report->is_absolute),
+					 rows ? rows + first : NULL, end - first };
 	return true;
 }
 
@@ -34,7 +25,7 @@ double report_percent(const struct report *report, const struct report_section *
 		      struct cost cost)
 {
 	return percent_of(cost_weight(cost, report->weight),
-			  cost_weight(section->total, report->weight));
+			  cost_weight(section->whole, report->weight));
 }
 
 bool report_shows_row(const struct report *report, const struct report_section *section,
@@ -47,16 +38,28 @@ bool report_shows_row(const struct report *report, const struct report_section *
 }
 
 struct error *report_build_tree(const struct report *report, const struct report_section *section,
-				struct tree *tree)
+				double limit, struct tree *tree)
 {
 	struct tree_options options = {
 		.counter = section->counter->index,
 		.is_inverted = report->options->graph == GRAPH_CALLEE,
-		.groups_by_origin = report->counts.keys & SAMPLE_KEYS,
+		.groups_by_origin = key_list_tells_samples(&report->places.keys),
 		.marks_cut_stacks = true,
 		.folds_recursion = true,
 		.weight = report->weight,
+		/* Rounded down, so that rounding leaves out nothing. */
+		.least_weight =
+			limit > 0 ? (uint64_t)((double)cost_weight(section->whole, report->weight) *
+					       limit / 101)
+				  : 0,
 	};
 
-	return tree_build(tree, &report->counts, &report->places, &options);
+	return tree_build(tree, &report->places, &options);
+}
+
+struct error *report_build_peek(const struct report *report, const struct report_section *section,
+				struct peek *peek)
+{
+	return peek_build(peek, &(struct peek_request){ &report->functions, &report->options->peeks,
+							section->counter->index, report->weight });
 }

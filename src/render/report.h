@@ -1,10 +1,12 @@
 /* What `perfsym report` shows, as text or as JSON. */
 #pragma once
 
+#include "query/filter.h"
+#include "query/peek.h"
 #include "query/rows.h"
 #include "query/tree.h"
 #include "render/style.h"
-#include "replay/review.h"
+#include "render/warnings.h"
 
 enum graph {
 	GRAPH_NONE,
@@ -20,8 +22,8 @@ enum children {
 };
 
 struct report_options {
-	enum key keys[KEY_COUNT];
-	size_t key_count;
+	struct key_list keys;
+	pattern_list peeks;
 	enum children children;
 	enum graph graph;
 	double percent_limit; /* negative if the user gave none */
@@ -34,11 +36,12 @@ struct report_options {
 struct report {
 	const struct report_options *options;
 	enum weight weight;
-
+	bool is_absolute; /* percentages are of all samples, chosen or not */
 	const struct filter *filter;
 	const struct warnings *warnings;
-	struct counts counts;
+	const struct profile *profile;
 	struct places places;
+	struct places functions; /* by dso and symbol, if there is anything to peek at */
 	struct rows rows;
 };
 
@@ -46,6 +49,7 @@ struct report {
 struct report_section {
 	const struct counter *counter;
 	struct cost total;
+	struct cost whole; /* that percentages are of */
 	struct row *const *rows;
 	size_t row_count;
 };
@@ -60,12 +64,13 @@ double report_percent(const struct report *report, const struct report_section *
 bool report_shows_row(const struct report *report, const struct report_section *section,
 		      const struct row *row, double limit);
 
-/* Call tree_deinit() even after an error. */
+/* It has at least the nodes of `limit` percent. Call tree_deinit() even after an error. */
 struct error *report_build_tree(const struct report *report, const struct report_section *section,
-				struct tree *tree);
+				double limit, struct tree *tree);
 
-/* The name of a key in options and in JSON; NULL for one that users cannot choose. */
-const char *key_name(enum key key);
+/* Call peek_deinit() even after an error. */
+struct error *report_build_peek(const struct report *report, const struct report_section *section,
+				struct peek *peek);
 
 struct error *write_report_text(struct writer *out, const struct style *style,
 				const struct report *report);

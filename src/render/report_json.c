@@ -1,53 +1,48 @@
 #include <inttypes.h>
 
-#include "render/json.h"
+#include "render/label.h"
 #include "render/report.h"
 
-static void write_origin_key(struct json *json, enum key key, const struct origin *origin)
+static void write_line(struct json *json, const char *name, struct key_value value)
 {
-	if (key == KEY_COMM || key == KEY_HOST)
-		json_string(json, key_name(key), key == KEY_COMM ? origin->comm : origin->host);
-	else if (key == KEY_CPU)
-		json_id(json, key_name(key), origin->cpu);
-	else
-		json_id(json, key_name(key), key == KEY_PID ? origin->pid : origin->tid);
-}
+	CLEANUP(text_deinit) struct text line = { 0 };
 
-static void write_place_key(struct json *json, enum key key, const struct place *place)
-{
-	struct text line = { 0 };
-
-	if (key != KEY_SRCLINE || !place->file) {
-		json_string(json, key_name(key),
-			    key == KEY_DSO	? place->dso
-			    : key == KEY_SYMBOL ? place->symbol
-						: place->file);
-		return;
-	}
-	text_printf(&line, "%s:%" PRIu32, place->file, place->line);
+	text_printf(&line, "%s:%" PRId64, value.text, value.number);
 	if (text_string(&line))
-		json_string(json, key_name(key), line.data);
+		json_string(json, name, line.data);
 	else
 		writer_fail(json->out);
-	text_deinit(&line);
+}
+
+static void write_value(struct json *json, const struct key *key, struct key_value value)
+{
+	if (key->type == KEY_TYPE_FUNCTION)
+		json_function(json, value.function);
+	else if (key->type == KEY_TYPE_ID)
+		json_id(json, key->name, (int32_t)value.number);
+	else if (key->type == KEY_TYPE_LINE && value.text)
+		write_line(json, key->name, value);
+	else
+		json_string(json, key->name, value.text);
 }
 
 /* Either of `origin` and `place` may be NULL. */
-static void write_keys(struct json *json, const struct report_options *options,
-		       const struct origin *origin, const struct place *place)
+static void write_keys(struct json *json, const struct places *places, const struct origin *origin,
+		       const struct place *place)
 {
-	for (size_t i = 0; i < options->key_count; i++) {
-		enum key key = options->keys[i];
+	for (size_t i = 0; i < places->keys.len; i++) {
+		const struct key *key = places->keys.data[i];
 
-		if ((BIT(key) & SAMPLE_KEYS) && origin)
-			write_origin_key(json, key, origin);
-		else if (!(BIT(key) & SAMPLE_KEYS) && place)
-			write_place_key(json, key, place);
+		if (key->of_sample ? origin != NULL : place != NULL)
+			write_value(json, key, value_of_key(places, i, origin, place));
 	}
-	if (place) {
-		json_candidates(json, place->candidates);
-		json_bool(json, "inlined", place->is_inlined);
-	}
+	if (!place)
+		return;
+	/* Without the key dso, rows of two images would read alike. */
+	if (place->function && !place->dso &&
+	    (place->function->has_namesake_elsewhere || !place->function->declaration.name))
+		json_string(json, "image", place->function->module_name);
+	json_bool(json, "inlined", place->is_inlined);
 }
 
 static void write_costs(struct json *json, struct cost self, struct cost total)
@@ -69,7 +64,7 @@ static void write_rows(struct json *json, const struct report *report,
 			continue;
 		json_break(json);
 		json_open(json, NULL, '{');
-		write_keys(json, report->options, row->origin, row->place);
+		write_keys(json, &report->places, row->origin, row->place);
 		write_costs(json, row->tally.self, row->tally.total);
 		json_close(json, '}');
 	}
@@ -83,7 +78,7 @@ static void write_node(struct json *json, const struct report *report, const str
 	json_number(json, "depth", node->depth - 1);
 	if (node->kind == NODE_CUT)
 		json_bool(json, "cut", true);
-	write_keys(json, report->options, node->kind == NODE_ORIGIN ? node->origin : NULL,
+	write_keys(json, &report->places, node->kind == NODE_ORIGIN ? node->origin : NULL,
 		   node->kind == NODE_PLACE ? node->place : NULL);
 	write_costs(json, node->self, node->total);
 	json_close(json, '}');
@@ -94,7 +89,7 @@ static struct error *write_tree(struct json *json, const struct report *report,
 				const struct report_section *section)
 {
 	struct tree tree;
-	struct error *err = report_build_tree(report, section, &tree);
+	struct error *err = report_build_tree(report, section, report->options->graph_limit, &tree);
 	bool is_shown = true;
 
 	json_open(json, "tree", '[');
@@ -109,9 +104,46 @@ static struct error *write_tree(struct json *json, const struct report *report,
 	return err;
 }
 
+static void write_calls(struct json *json, const struct report *report, const char *key,
+			const call_list *calls)
+{
+	json_open(json, key, '[');
+	vec_for_each(call, calls) {
+		json_break(json);
+		json_open(json, NULL, '{');
+		write_keys(json, &report->functions, NULL, (*call)->place);
+		json_number(json, "samples", (*call)->cost.samples);
+		json_number(json, "period", (*call)->cost.period);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static struct error *write_peek(struct json *json, const struct report *report,
+				const struct report_section *section)
+{
+	CLEANUP(peek_deinit) struct peek peek = { 0 };
+	struct error *err = report_build_peek(report, section, &peek);
+
+	if (err)
+		return err;
+	json_open(json, "peek", '[');
+	vec_for_each(peeked, &peek.functions) {
+		json_break(json);
+		json_open(json, NULL, '{');
+		write_keys(json, &report->functions, NULL, (*peeked)->place);
+		write_costs(json, (*peeked)->tally.self, (*peeked)->tally.total);
+		write_calls(json, report, "callers", &(*peeked)->callers);
+		write_calls(json, report, "callees", &(*peeked)->callees);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	return NULL;
+}
+
 static void write_quality(struct json *json, const struct report *report)
 {
-	struct quality quality = counts_quality(&report->counts);
+	struct quality quality = profile_quality(report->profile);
 
 	json_break(json);
 	json_open(json, "stacks", '{');
@@ -121,8 +153,8 @@ static void write_quality(struct json *json, const struct report *report)
 	}
 	json_close(json, '}');
 	json_number(json, "named_samples", quality.named);
-	json_number(json, "lost_samples", report->counts.lost);
-	json_strings(json, "warnings", report->warnings->list.data, report->warnings->list.len);
+	json_number(json, "lost_samples", report->profile->lost);
+	json_warnings(json, report->warnings);
 }
 
 struct error *write_report_json(struct writer *out, const struct report *report)
@@ -142,8 +174,14 @@ struct error *write_report_json(struct writer *out, const struct report *report)
 		json_string(&json, "name", section.counter->name);
 		json_number(&json, "samples", section.total.samples);
 		json_number(&json, "period", section.total.period);
+		if (report->is_absolute) {
+			json_number(&json, "unfiltered_samples", section.whole.samples);
+			json_number(&json, "unfiltered_period", section.whole.period);
+		}
 		write_rows(&json, report, &section);
-		if (report->options->graph != GRAPH_NONE)
+		if (report->options->peeks.len)
+			err = write_peek(&json, report, &section);
+		if (!err && report->options->graph != GRAPH_NONE)
 			err = write_tree(&json, report, &section);
 		json_close(&json, '}');
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "render/name_fitter.h"
 #include "render/report.h"
 
 #define PERCENT_WIDTH 7
@@ -12,21 +13,36 @@ struct page {
 	const struct style *style;
 	const struct report *report;
 	struct report_section section;
+	struct name_fitter fitter;
 	struct text cell, shortened; /* scratch space */
 };
 
-/* The text of a row's cell, valid until the next call. `origin` or `place` may be NULL if unused.
- */
-const char *page_cell(struct page *page, enum key key, const struct origin *origin,
-		      const struct place *place);
+/* Its `origin` or `place` may be NULL if the key does not look at it. */
+struct cell {
+	size_t key; /* its index among those of the report */
+	const struct origin *origin;
+	const struct place *place;
+	bool has_image; /* the image is shown beside it */
+};
+
+/* The text of a cell, in `width` columns if that can be done. It is valid until the next call. */
+const char *page_cell(struct page *page, struct cell cell, size_t width);
+
+/* The same for the function of a place. */
+const char *page_function(struct page *page, const struct place *place, bool has_image,
+			  size_t width);
+
+/* The same for any text. */
+const char *page_fit(struct page *page, const char *text, size_t width);
 
 enum color place_color(const struct place *place);
 
-/* Writes `text` in at most `width` columns, and returns how many it took. */
-size_t page_put_fitted(struct page *page, const char *text, size_t width, enum color color);
+/* Returns how many columns it took. */
+size_t page_put_colored(struct page *page, const char *text, enum color color);
 
 /* A percentage and the gap after it. */
 void page_put_percent(struct page *page, struct cost cost);
 
 void page_put_table(struct page *page);
 struct error *page_put_tree(struct page *page);
+struct error *page_put_peek(struct page *page);

@@ -6,7 +6,7 @@
 #define NARROWEST_COLUMN 7
 
 struct column {
-	enum key key;
+	const struct key *key;
 	size_t width;
 };
 
@@ -14,20 +14,15 @@ struct table_layout {
 	double limit;
 	bool shows_total;
 	size_t count_width; /* 0 without that column */
-	struct column columns[KEY_COUNT];
+	struct column columns[MAX_KEYS];
 	size_t column_count;
 };
 
-static const struct {
-	const char *title;
-	size_t importance; /* when room is short, widths tend towards these proportions */
-} column_kinds[KEY_COUNT] = {
-	[KEY_HOST] = { "Host", 3 },	[KEY_COMM] = { "Command", 2 },
-	[KEY_PID] = { "PID", 100 },	[KEY_TID] = { "TID", 100 },
-	[KEY_CPU] = { "CPU", 100 },	[KEY_DSO] = { "Image", 3 },
-	[KEY_SYMBOL] = { "Symbol", 7 }, [KEY_SRCLINE] = { "Line", 5 },
-	[KEY_SRCFILE] = { "File", 4 },
-};
+static const char *cell_of(struct page *page, const struct row *row, size_t column, size_t width)
+{
+	return page_cell(page, (struct cell){ column, row->origin, row->place, row->place->dso },
+			 width);
+}
 
 static void measure_columns(struct page *page, struct table_layout *layout)
 {
@@ -36,11 +31,14 @@ static void measure_columns(struct page *page, struct table_layout *layout)
 
 		if (!report_shows_row(page->report, &page->section, row, layout->limit))
 			continue;
-		for (struct column *column = layout->columns;
-		     column < layout->columns + layout->column_count; column++)
-			column->width = (size_t)max_u64(
-				column->width, display_width(page_cell(page, column->key,
-								       row->origin, row->place)));
+		for (size_t index = 0; index < layout->column_count; index++) {
+			struct column *column = &layout->columns[index];
+
+			if (column->width < page->style->width)
+				column->width = (size_t)max_u64(
+					column->width,
+					display_width(cell_of(page, row, index, SIZE_MAX)));
+		}
 	}
 }
 
@@ -52,8 +50,8 @@ static struct column *widest_column(struct table_layout *layout)
 	for (struct column *column = layout->columns;
 	     column < layout->columns + layout->column_count; column++) {
 		if (column->width > NARROWEST_COLUMN &&
-		    (!widest || column->width * column_kinds[widest->key].importance >
-					widest->width * column_kinds[column->key].importance))
+		    (!widest || column->width * widest->key->importance >
+					widest->width * column->key->importance))
 			widest = column;
 	}
 	return widest;
@@ -76,7 +74,7 @@ static struct table_layout plan_table(struct page *page)
 {
 	const struct report_options *options = page->report->options;
 	struct table_layout layout = { .limit = options->percent_limit,
-				       .column_count = options->key_count };
+				       .column_count = options->keys.len };
 	char count[QUANTITY_SIZE];
 
 	if (layout.limit < 0 && page->style->is_terminal)
@@ -85,14 +83,14 @@ static struct table_layout plan_table(struct page *page)
 	layout.shows_total =
 		options->children == CHILDREN_FIRST ||
 		(options->children == CHILDREN_SHOWN && page->section.counter->has_callchain &&
-		 (page->report->counts.keys & ~SAMPLE_KEYS));
+		 key_list_tells_frames(&options->keys));
 	if (options->shows_counts)
 		layout.count_width =
 			(size_t)max_u64(strlen("Samples"),
 					strlen(format_count(page->section.total.samples, count)));
-	for (size_t i = 0; i < options->key_count; i++)
-		layout.columns[i] = (struct column){ options->keys[i],
-						     strlen(column_kinds[options->keys[i]].title) };
+	for (size_t i = 0; i < options->keys.len; i++)
+		layout.columns[i] = (struct column){ options->keys.data[i],
+						     strlen(options->keys.data[i]->title) };
 	measure_columns(page, &layout);
 	fit_columns(&layout, page->style->width);
 	return layout;
@@ -109,7 +107,7 @@ static void put_titles(struct page *page, const struct table_layout *layout)
 			   "");
 	for (size_t i = 0; i < layout->column_count; i++)
 		put_left_aligned(
-			page->out, column_kinds[layout->columns[i].key].title,
+			page->out, layout->columns[i].key->title,
 			i + 1 < layout->column_count ? layout->columns[i].width + COLUMN_GAP : 0);
 	end_color(page->out, page->style, COLOR_BOLD);
 	put_char(page->out, '\n');
@@ -126,9 +124,10 @@ static void put_row(struct page *page, const struct table_layout *layout, const 
 	}
 	for (size_t i = 0; i < layout->column_count; i++) {
 		const struct column *column = &layout->columns[i];
-		size_t used = page_put_fitted(
-			page, page_cell(page, column->key, row->origin, row->place), column->width,
-			column->key == KEY_SYMBOL ? place_color(row->place) : COLOR_NONE);
+		size_t used = page_put_colored(page, cell_of(page, row, i, column->width),
+					       column->key->type == KEY_TYPE_FUNCTION
+						       ? place_color(row->place)
+						       : COLOR_NONE);
 
 		if (i + 1 < layout->column_count)
 			put_repeated(page->out, ' ',
@@ -154,9 +153,10 @@ static void put_remainder(struct page *page, const struct table_layout *layout, 
 	page_put_percent(page, self);
 	put_repeated(page->out, ' ', indent);
 	if (text_string(&page->cell))
-		page_put_fitted(page, page->cell.data,
-				page->style->width - indent - PERCENT_WIDTH - COLUMN_GAP,
-				COLOR_DIM);
+		page_put_colored(page,
+				 page_fit(page, page->cell.data,
+					  page->style->width - indent - PERCENT_WIDTH - COLUMN_GAP),
+				 COLOR_DIM);
 	put_char(page->out, '\n');
 }
 

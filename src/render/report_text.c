@@ -5,67 +5,74 @@
 #include "render/quantity.h"
 #include "render/report_page.h"
 #include "render/shorten.h"
+#include "render/stop_text.h"
 #include "render/utf8.h"
 
 #define SMALL_PERCENT 2.0
 #define MOST_STOP_REASONS 2
 
-static void format_id(struct text *cell, int32_t id)
+static const char *checked(struct page *page, const char *text)
 {
-	if (id == ID_UNKNOWN)
-		text_putc(cell, '-');
-	else
-		text_printf(cell, "%" PRId32, id);
+	if (!text)
+		writer_fail(page->out);
+	return text ? text : "";
 }
 
-static void append_symbol(struct text *cell, const struct place *place)
+const char *page_fit(struct page *page, const char *text, size_t width)
 {
-	text_puts(cell, shown_name(place->symbol, place->candidates));
+	return page->report->options->keeps_names_whole ? text
+							: shorten(text, width, &page->shortened);
+}
+
+const char *page_function(struct page *page, const struct place *place, bool has_image,
+			  size_t width)
+{
+	const struct function *function = place->function;
+	struct text *remark = &page->cell;
+
+	text_clear(remark);
+	if (function->has_namesake_elsewhere && !has_image)
+		text_printf(remark, " (%s)", function->module_name);
 	if (place->is_inlined)
-		text_puts(cell, " (inlined)");
+		text_puts(remark, " (inlined)");
+	return checked(page,
+		       fit_function(&page->fitter, function, checked(page, text_string(remark)),
+				    page->report->options->keeps_names_whole ? SIZE_MAX : width));
 }
 
-const char *page_cell(struct page *page, enum key key, const struct origin *origin,
-		      const struct place *place)
+const char *page_cell(struct page *page, struct cell cell, size_t width)
 {
-	struct text *cell = &page->cell;
+	const struct places *places = &page->report->places;
+	struct key_value value = value_of_key(places, cell.key, cell.origin, cell.place);
+	enum key_type type = places->keys.data[cell.key]->type;
+	struct text *text = &page->cell;
 
-	text_clear(cell);
-	if (key == KEY_HOST)
-		return origin->host ? origin->host : "[unknown]";
-	if (key == KEY_COMM)
-		return origin->comm;
-	if (key == KEY_DSO)
-		return dso_name_of(place->dso);
-	if ((BIT(key) & SOURCE_KEYS) && (key == KEY_SRCFILE || !place->file))
-		return place->file ? source_base_name(place->file) : "[unknown]";
-	if (key == KEY_SRCLINE)
-		text_printf(cell, "%s:%" PRIu32, source_base_name(place->file), place->line);
-	else if (key == KEY_SYMBOL && !place->symbol && !place->candidates)
-		append_unnamed_label(cell, place->dso);
-	else if (key == KEY_SYMBOL)
-		append_symbol(cell, place);
+	if (type == KEY_TYPE_FUNCTION)
+		return page_function(page, cell.place, cell.has_image, width);
+	text_clear(text);
+	if (type == KEY_TYPE_ID && value.number == ID_UNKNOWN)
+		text_putc(text, '-');
+	else if (type == KEY_TYPE_ID)
+		text_printf(text, "%" PRId64, value.number);
+	else if (!value.text)
+		text_puts(text, "[unknown]");
 	else
-		format_id(cell, key == KEY_PID	 ? origin->pid
-				: key == KEY_TID ? origin->tid
-						 : origin->cpu);
-	if (text_string(cell))
-		return cell->data;
-	writer_fail(page->out);
-	return "";
+		text_puts(text, type == KEY_TYPE_TEXT ? value.text
+						      : places_path_tail(places, value.text));
+	if (type == KEY_TYPE_LINE && value.text)
+		text_printf(text, ":%" PRId64, value.number);
+	return page_fit(page, checked(page, text_string(text)), width);
 }
 
 enum color place_color(const struct place *place)
 {
-	if (!place->symbol && !place->file)
+	if (place->is_unknown)
 		return COLOR_DIM;
 	return place->in_kernel ? COLOR_KERNEL : COLOR_NONE;
 }
 
-size_t page_put_fitted(struct page *page, const char *text, size_t width, enum color color)
+size_t page_put_colored(struct page *page, const char *text, enum color color)
 {
-	if (!page->report->options->keeps_names_whole)
-		text = shorten(text, width, &page->shortened);
 	begin_color(page->out, page->style, color);
 	put_safe(page->out, text);
 	end_color(page->out, page->style, color);
@@ -97,11 +104,17 @@ static struct error *put_section(struct page *page)
 		      min_u64(page->style->width / 2,
 			      strlen(format_cost(section->counter, section->total, cost)) + 2);
 
-	page_put_fitted(page, section->counter->name, room, COLOR_BOLD);
+	page_put_colored(page, page_fit(page, section->counter->name, room), COLOR_BOLD);
 	put_format(page->out, ": %s\n\n", cost);
-	page_put_table(page);
-	put_char(page->out, '\n');
-	return page->report->options->graph == GRAPH_NONE ? NULL : page_put_tree(page);
+
+	struct error *err = NULL;
+	if (page->report->options->peeks.len) {
+		err = page_put_peek(page);
+	} else {
+		page_put_table(page);
+		put_char(page->out, '\n');
+	}
+	return err || page->report->options->graph == GRAPH_NONE ? err : page_put_tree(page);
 }
 
 static enum stop_reason commonest_stop(const uint64_t stops[static STOP_REASON_COUNT])
@@ -171,7 +184,7 @@ static void put_line(struct page *page, struct text *line)
 
 static void put_closing_lines(struct page *page)
 {
-	struct quality quality = counts_quality(&page->report->counts);
+	struct quality quality = profile_quality(page->report->profile);
 	struct text *line = &page->cell;
 
 	text_clear(line);
@@ -183,14 +196,16 @@ static void put_closing_lines(struct page *page)
 	}
 	describe_stacks(line, quality);
 	put_line(page, line);
-	describe_names(line, quality, page->report->counts.lost);
+	describe_names(line, quality, page->report->profile->lost);
 	put_line(page, line);
 }
 
 struct error *write_report_text(struct writer *out, const struct style *style,
 				const struct report *report)
 {
-	struct page page = { .out = out, .style = style, .report = report };
+	struct page page = {
+		.out = out, .style = style, .report = report, .fitter.profile = report->profile
+	};
 	struct error *err = NULL;
 
 	while (!err && report_next_section(report, &page.section)) {
@@ -199,6 +214,7 @@ struct error *write_report_text(struct writer *out, const struct style *style,
 	}
 	if (!err)
 		put_closing_lines(&page);
+	name_fitter_deinit(&page.fitter);
 	text_deinit(&page.cell);
 	text_deinit(&page.shortened);
 	return err;

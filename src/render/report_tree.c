@@ -17,7 +17,7 @@ struct tree_view {
 	struct page *page;
 	double limit;
 	VEC(const struct node *)
-	forks; /* the current node's ancestors that have siblings, and itself */
+	forks; /* the current node, and its ancestors, that have siblings */
 	struct text label;
 };
 
@@ -58,28 +58,32 @@ static size_t put_branches(const struct tree_view *view, const struct node *node
 }
 
 /* The values of the keys that apply to the node. The symbol stands for the image too. */
-static const char *text_of(struct tree_view *view, const struct node *node)
+static const char *text_of(struct tree_view *view, const struct node *node, size_t room)
 {
-	const struct report *report = view->page->report;
-	uint64_t keys = node->kind == NODE_ORIGIN ? SAMPLE_KEYS : ~SAMPLE_KEYS;
+	const struct key_list *keys = &view->page->report->places.keys;
+	bool is_origin = node->kind == NODE_ORIGIN;
 
 	if (node->kind == NODE_CUT)
 		return CUT_LABEL;
-	if (report->counts.keys & BIT(KEY_SYMBOL))
-		keys &= ~BIT(KEY_DSO);
 	text_clear(&view->label);
-	for (size_t i = 0; i < report->options->key_count; i++) {
-		enum key key = report->options->keys[i];
+	for (size_t i = 0; i < keys->len; i++) {
+		const struct key *key = keys->data[i];
 
-		if (!(keys & BIT(key)))
+		if (is_origin != (key->of_sample != NULL) ||
+		    (!is_origin && node->place->function && equals(key->name, "dso")))
 			continue;
 		if (view->label.len)
 			text_putc(&view->label, ' ');
-		if (key == KEY_PID || key == KEY_TID || key == KEY_CPU)
-			text_printf(&view->label, "%s=", key_name(key));
-		text_puts(&view->label, page_cell(view->page, key, node->origin, node->place));
+		if (key->type == KEY_TYPE_ID)
+			text_printf(&view->label, "%s=", key->name);
+		text_puts(&view->label,
+			  page_cell(view->page,
+				    (struct cell){ i, node->origin, node->place, false },
+				    key->type == KEY_TYPE_FUNCTION
+					    ? (size_t)subtract_saturating(room, view->label.len)
+					    : SIZE_MAX));
 	}
-	return text_string(&view->label);
+	return text_string(&view->label) ? page_fit(view->page, view->label.data, room) : NULL;
 }
 
 static bool put_node(struct tree_view *view, const struct node *node)
@@ -93,8 +97,7 @@ static bool put_node(struct tree_view *view, const struct node *node)
 	while (view->forks.len && (*vec_last(&view->forks))->depth >= node->depth)
 		view->forks.len--;
 
-	const char *label = text_of(view, node);
-	if (!label || (is_at_fork(view, node) && !vec_push(&view->forks, node)))
+	if (is_at_fork(view, node) && !vec_push(&view->forks, node))
 		return false;
 	if (node->parent->kind == NODE_ROOT && node != node->parent->first_child)
 		put_char(page->out, '\n');
@@ -102,7 +105,11 @@ static bool put_node(struct tree_view *view, const struct node *node)
 		page_put_percent(page, node->self);
 	page_put_percent(page, node->total);
 	room -= put_branches(view, node, room / 2);
-	page_put_fitted(page, label, room, color);
+
+	const char *label = text_of(view, node, room);
+	if (!label)
+		return false;
+	page_put_colored(page, label, color);
 	put_char(page->out, '\n');
 	return true;
 }
@@ -126,7 +133,7 @@ struct error *page_put_tree(struct page *page)
 	double limit = page->report->options->graph_limit;
 	struct tree_view view = { .page = page, .limit = limit < 0 ? DEFAULT_LIMIT : limit };
 	struct tree tree;
-	struct error *err = report_build_tree(page->report, &page->section, &tree);
+	struct error *err = report_build_tree(page->report, &page->section, view.limit, &tree);
 	bool enters = true;
 
 	put_titles(&view);

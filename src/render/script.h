@@ -46,7 +46,40 @@ struct script_options {
 	size_t event_width, max_frames;
 	struct tracepoints *tracepoints;
 	struct plain_strings *plain;
+	const bool *kept; /* which frames of this sample a filter has left; NULL for all */
 };
+
+/* Goes through the frames that are shown of a sample, inline ones included. Zero the others. */
+struct frame_cursor {
+	const struct script_options *options;
+	const struct unwound *sample;
+	uint32_t depth, level;
+	size_t position;
+	const struct frame *frame;
+	const struct source_frame *source;
+};
+
+/* Sets `frame` and `source`. False at the end. */
+static inline bool next_shown_frame(struct frame_cursor *cursor)
+{
+	const bool *kept = cursor->options->kept;
+
+	while (cursor->depth < cursor->sample->depth &&
+	       cursor->position < cursor->options->max_frames) {
+		cursor->frame = &cursor->sample->frames[cursor->depth];
+
+		const struct description *description = site_description(cursor->frame->site);
+		cursor->source = &description->frames[cursor->level++];
+		if (cursor->level == description->count) {
+			cursor->level = 0;
+			cursor->depth++;
+		}
+		cursor->position++;
+		if (!kept || kept[cursor->position - 1])
+			return true;
+	}
+	return false;
+}
 
 /* The name of a field in `-F`. */
 const char *field_name(enum field field);

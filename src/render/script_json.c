@@ -106,28 +106,49 @@ static enum stop_reason shown_stop(const struct script_options *options,
 	return shown > options->max_frames ? STOP_MAX_STACK : sample->stop;
 }
 
+/* The one frame of a stack that has lost all others. */
+static void write_hidden_frame(struct json *json)
+{
+	json_open(json, NULL, '{');
+	json_address(json, "ip", 0);
+	json_string(json, "dso", HIDDEN_NAME);
+	json_null(json, "address");
+	json_source_frame(json, &(struct source_frame){ .function = HIDDEN_NAME });
+	json_bool(json, "kernel", false);
+	json_string(json, "via", frame_origin_name(VIA_SAMPLE));
+	json_close(json, '}');
+}
+
+static void write_frames(struct json *json, const struct script_options *options,
+			 const struct unwound *sample)
+{
+	struct frame_cursor cursor = { .options = options, .sample = sample };
+	const struct frame *leaf = NULL;
+
+	json_open(json, "frames", '[');
+	while (next_shown_frame(&cursor) &&
+	       !(options->hides_callchains && leaf && leaf != cursor.frame)) {
+		leaf = leaf ? leaf : cursor.frame;
+		write_frame(json, cursor.frame, cursor.source);
+	}
+	if (!leaf)
+		write_hidden_frame(json);
+	json_close(json, ']');
+}
+
 void write_sample_json(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample)
 {
 	const struct event *event = &sample->event;
 	const struct counter *counter = event->sample.counter;
 	struct json json = { .out = out };
-	size_t room = options->max_frames;
 
 	json_open(&json, NULL, '{');
 	json_sample_origin(&json, sample);
 	json_string(&json, "event", counter->name);
 	json_number(&json, "period", event->sample.period);
 	json_string(&json, "stop", stop_reason_name(shown_stop(options, sample)));
-	json_open(&json, "frames", '[');
-	for (uint32_t depth = 0; depth < (options->hides_callchains ? 1 : sample->depth); depth++) {
-		const struct description *description =
-			site_description(sample->frames[depth].site);
-
-		for (uint32_t i = 0; i < description->count && room; i++, room--)
-			write_frame(&json, &sample->frames[depth], &description->frames[i]);
-	}
-	json_close(&json, ']');
+	write_frames(&json, options, sample);
 	if (counter->is_tracepoint)
 		write_tracepoint(&json, options->tracepoints, event);
 	if (counter->has_branches)

@@ -157,22 +157,31 @@ static void put_location(struct writer *out, const struct script_options *option
 	}
 }
 
+/* The one frame of a stack that has lost all others. */
+static void put_hidden(struct writer *out, const struct script_options *options)
+{
+	put_hex(out, 0, ADDRESS_WIDTH);
+	put(out, shows(options, FIELD_SYM) ? " " HIDDEN_NAME : "");
+	put(out, shows(options, FIELD_DSO) ? " (" HIDDEN_NAME ")" : "");
+}
+
 static void put_stack(struct writer *out, const struct script_options *options,
 		      const struct unwound *sample)
 {
-	size_t room = options->max_frames;
+	struct frame_cursor cursor = { .options = options, .sample = sample };
+	bool has_frame = false;
 
 	put_char(out, '\n');
-	for (const struct frame *frame = sample->frames; frame < sample->frames + sample->depth;
-	     frame++) {
-		const struct description *description = site_description(frame->site);
-
-		for (uint32_t i = 0; i < description->count && room; i++, room--) {
-			put_char(out, '\t');
-			put_location(out, options, frame, &description->frames[i], true);
-			put_char(out, '\n');
-		}
+	for (; next_shown_frame(&cursor); has_frame = true) {
+		put_char(out, '\t');
+		put_location(out, options, cursor.frame, cursor.source, true);
+		put_char(out, '\n');
 	}
+	if (has_frame)
+		return;
+	put_char(out, '\t');
+	put_hidden(out, options);
+	put_char(out, '\n');
 }
 
 /* One line has room for the symbol only, as in perf. */
@@ -186,6 +195,22 @@ static void put_lone_location(struct writer *out, const struct script_options *o
 	source.candidates = description_outermost(description)->candidates;
 	put_char(out, ' ');
 	put_location(out, options, frame, &source, false);
+}
+
+static void put_leaf(struct writer *out, const struct script_options *options,
+		     const struct unwound *sample)
+{
+	struct frame_cursor cursor = { .options = options, .sample = sample };
+
+	if (!options->kept) {
+		put_lone_location(out, options, sample->frames);
+		return;
+	}
+	put_char(out, ' ');
+	if (next_shown_frame(&cursor))
+		put_location(out, options, cursor.frame, cursor.source, false);
+	else
+		put_hidden(out, options);
 }
 
 void put_symbol_with_offset(struct writer *out, const struct frame *frame)
@@ -296,7 +321,7 @@ void write_sample_text(struct writer *out, const struct script_options *options,
 	if (has_stack)
 		put_stack(out, options, sample);
 	else if (shows(options, FIELD_IP) && !is_plain_tracepoint(options, counter))
-		put_lone_location(out, options, sample->frames);
+		put_leaf(out, options, sample);
 	if (unlikely(is_traced_branch))
 		put_target(out, options, sample);
 	if (options->fields & BRANCH_FIELDS)

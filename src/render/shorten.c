@@ -3,86 +3,89 @@
 #include "render/utf8.h"
 
 #define DEEPEST_SHOWN 3
-#define NOISE "__cxx11::"
 
-/* The length of what starts at the angle bracket `at`, if it is part of an operator; else 0. */
-static size_t operator_length(const char *name, const char *at)
+/* Replaces the bytes from `start` to `end` by an ellipsis, if that saves any. */
+static void elide(struct text *text, size_t start, size_t end)
 {
-	static const char *const operators[] = { "<=>", "<<", ">>", "<", ">" };
-	size_t before = (size_t)(at - name);
-
-	if (before && at[-1] == '-')
-		return 1;
-	if (before < strlen("operator") || at[-1] != 'r' ||
-	    !starts_with(at - strlen("operator"), "operator"))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
-		if (starts_with(at, operators[i]))
-			return strlen(operators[i]);
-	}
-	return 0;
+	if (end - start <= strlen(ELLIPSIS))
+		return;
+	memcpy(text->data + start, ELLIPSIS, strlen(ELLIPSIS));
+	memmove(text->data + start + strlen(ELLIPSIS), text->data + end, text->len - end + 1);
+	text->len -= end - start - strlen(ELLIPSIS);
 }
 
-static void append_without_noise(struct text *out, const char *start, size_t length)
+/* The last list in parentheses holds parameters, unless more of the name follows it. */
+static void elide_parameters(struct text *text)
 {
-	const char *noise = memmem(start, length, NOISE, strlen(NOISE));
-	size_t before = noise ? (size_t)(noise - start) : length;
+	const char *close = strrchr(text->data, ')'), *open = close;
 
-	text_append(out, start, before);
-	if (noise)
-		text_append(out, noise + strlen(NOISE), length - before - strlen(NOISE));
+	if (!close || strpbrk(close, ":.<"))
+		return;
+	for (size_t depth = 1; depth && open > text->data;) {
+		open--;
+		depth += (size_t)(*open == ')') - (*open == '(');
+	}
+	if (open > text->data && open[-1] != ' ')
+		elide(text, (size_t)(open - text->data) + 1, (size_t)(close - text->data));
 }
 
-/* Copies `name` without what is nested more than `shown` brackets deep. Gives up past `limit`
- * bytes. */
-static void drop_arguments(const char *name, size_t shown, size_t limit, struct text *out)
+/* JIT compilers put the path of the source after a name. */
+static void elide_directories(struct text *text)
 {
-	size_t depth = 0;
+	const char *slash = strrchr(text->data, '/');
+	const char *space = slash ? memrchr(text->data, ' ', (size_t)(slash - text->data)) : NULL;
 
-	/* In Rust's `<Type as Trait>::method` the outer brackets hold what matters most. */
-	shown += name[0] == '<';
-	text_clear(out);
-	for (const char *at = name; *at && out->len <= limit;) {
-		size_t length =
-			*at == '<' || *at == '>' ? operator_length(name, at) : strcspn(at, "<>");
-		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
+	if (space && !strchr(slash, '('))
+		elide(text, (size_t)(space - text->data) + 1, (size_t)(slash - text->data));
+}
 
-		length += !length;
-		depth -= closes;
-		if (depth <= shown)
-			append_without_noise(out, at, length);
-		if (opens && depth++ == shown)
-			text_puts(out, ELLIPSIS);
-		at += length;
-	}
+/* Where even that is too long, the name matters more than its file. */
+static void elide_source(struct text *text)
+{
+	const char *source = strstr(text->data, " " ELLIPSIS "/");
+
+	if (source)
+		elide(text, (size_t)(source - text->data) + 1, text->len);
+}
+
+const char *cut_start(struct text *text, size_t width)
+{
+	if (display_width(text->data) <= width)
+		return text->data;
+	if (width <= strlen(ELLIPSIS))
+		return last_columns(text->data, width);
+
+	/* At least as many bytes go as the dots need: every column takes one or more. */
+	size_t cut = (size_t)(last_columns(text->data, width - strlen(ELLIPSIS)) - text->data);
+	return memcpy(text->data + cut - strlen(ELLIPSIS), ELLIPSIS, strlen(ELLIPSIS));
 }
 
 const char *shorten(const char *name, size_t width, struct text *buffer)
 {
+	static void (*const elisions[])(struct text * text) = { elide_parameters, elide_directories,
+								elide_source };
+
 	if (display_width(name) <= width)
 		return name;
 	for (size_t shown = DEEPEST_SHOWN + 1; shown--;) {
 		size_t limit = shown ? width : SIZE_MAX;
 
-		drop_arguments(name, shown, limit, buffer);
+		drop_template_arguments(name, shown, limit, buffer);
 		if (!text_string(buffer))
 			return last_columns(name, width);
 		if (buffer->len <= limit && display_width(buffer->data) <= width)
 			return buffer->data;
 	}
-	if (width <= strlen(ELLIPSIS))
-		return last_columns(buffer->data, width);
-
-	/* At least as many bytes go as the dots need: every column takes one or more. */
-	size_t cut = (size_t)(last_columns(buffer->data, width - strlen(ELLIPSIS)) - buffer->data);
-	return memcpy(buffer->data + cut - strlen(ELLIPSIS), ELLIPSIS, strlen(ELLIPSIS));
+	for (size_t i = 0; i < ARRAY_SIZE(elisions) && display_width(buffer->data) > width; i++)
+		elisions[i](buffer);
+	return cut_start(buffer, width);
 }
 
 const char *abbreviate(const char *name, size_t width, struct text *buffer)
 {
 	if (display_width(name) <= width)
 		return name;
-	drop_arguments(name, 0, SIZE_MAX, buffer);
+	drop_template_arguments(name, 0, SIZE_MAX, buffer);
 	if (!text_string(buffer))
 		return "";
 

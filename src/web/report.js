@@ -265,7 +265,7 @@ function sourceRows(annotation) {
     const file = index === 0 || lines[index - 1].file !== line.file ? [note(line.file.split(/[/\\]/).pop())] : [];
     if (!isNearCost(index)) return index && isNearCost(index - 1) ? [...file, note("⋯")] : file;
     return [...file, element("tr", { style: `--heat:${0.6 * Math.sqrt(line[key] / (annotation[key] || 1))}`, title: line.file },
-      element("td", { class: "number", title: "Self" }, line.samples ? percent(line[key], annotation[key]) : ""),
+      element("td", { class: "number", title: "Self" }, line.samples ? percent(line[key], annotation[total]) : ""),
       element("td", { class: "number faint", title: "Total" }, line.total_samples > line.samples ? percent(line[total], annotation[total]) : ""),
       element("td", { class: "number faint" }, String(line.line)),
       element("td", {}, line.text))];
@@ -274,7 +274,7 @@ function sourceRows(annotation) {
 
 function source(fn) {
   const annotation = profile.events[state.event].annotations.find(entry => entry.dso === fn.path &&
-    (entry.candidates ? fn.name.startsWith(`${entry.symbol} (one of `) : entry.symbol === fn.name));
+    (entry.candidates && !entry.label ? fn.name.startsWith(`${entry.symbol} (one of `) : (entry.label || entry.symbol) === fn.name));
   return !annotation ? [] : [
     element("h3", {}, (profile.hasSources ? "Source" : "Lines") + (state.threads ? ", in all threads" : "")),
     element("div", { class: "source", id: "source", tabindex: 0 }, element("table", {}, ...sourceRows(annotation))),
@@ -284,7 +284,7 @@ function source(fn) {
 
 function overview() {
   const hottest = functions.filter(fn => fn.self).sort((a, b) => b.self - a.self).slice(0, 12);
-  const { host, arch, kernel } = profile.machine || {};
+  const { host, arch, kernel } = profile.machine;
   const facts = [["Host", host], ["Architecture", arch], ["Kernel", kernel]];
   const keys = [["1 – 4", "Change the view"], ["/", "Search"], ["← ↑ ↓ →", "Move"], ["Enter", "Zoom in, or select"],
     ["Esc", "Zoom out"], ["t", "Light or dark"]];
@@ -293,7 +293,7 @@ function overview() {
     element("table", { id: "hottest" }, ...hottest.map(fn => functionRow(fn, shareCell(fn.self), nameCell(fn)))),
     element("h3", {}, "Keys"),
     element("dl", {}, ...keys.flatMap(([key, text]) => [element("dt", {}, element("kbd", {}, key)), element("dd", {}, text)])),
-    ...profile.machine ? [element("h3", {}, "Recording")] : [],
+    element("h3", {}, "Recording"),
     element("dl", {}, ...facts.filter(([, value]) => value).flatMap(([name, value]) =>
       [element("dt", { class: "faint" }, name), element("dd", {}, value)])),
     element("h3", {}, "What this page holds"),
@@ -321,7 +321,7 @@ function drawDetails() {
 // ---- What `perfsym doctor` would say
 
 function drawFindings() {
-  const doctor = profile.doctor || { images: [], stops: [], registers: {}, fetch: [] };
+  const doctor = profile.doctor;
   const card = (samples, title, ...texts) => element("div", { class: "finding" },
     element("b", {}, samples === null ? "" : percent(samples, doctor.samples)),
     element("div", {}, element("code", {}, title),
@@ -331,8 +331,7 @@ function drawFindings() {
   const warnings = [...profile.warnings, doctor.registers.problem].filter(text => text).map(text => card(null, "warning", text));
   const groups = [["Images, by the samples that they leave unnamed or cut", images], ["Stacks, by why they end", stops], ["Warnings", warnings]];
   $("findings").replaceChildren(
-    ...groups.flatMap(([title, cards]) => cards.length ? [element("h3", {}, title), ...cards] : []),
-    profile.doctor ? "" : element("p", { class: "faint" }, "Export one capture alone for its findings and sources."));
+    ...groups.flatMap(([title, cards]) => cards.length ? [element("h3", {}, title), ...cards] : []));
   $("finding-count").textContent = images.length + warnings.length || "";
 }
 

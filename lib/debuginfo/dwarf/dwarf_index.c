@@ -67,8 +67,8 @@ static bool has_mixed_rows(Dwarf_Lines *lines, size_t count, uint64_t function_e
 	return ends > 1;
 }
 
-static struct error *locate_address(struct dwarf_index *index, struct unit *unit, uint64_t address,
-				    struct source_frame *frame)
+struct error *dwarf_locate_address(struct dwarf_index *index, struct unit *unit, uint64_t address,
+				   struct source_frame *frame)
 {
 	Dwarf_Lines *lines;
 	Dwarf_Files *files;
@@ -90,8 +90,8 @@ static struct error *locate_address(struct dwarf_index *index, struct unit *unit
 		       : NULL;
 }
 
-static struct error *locate_call(struct dwarf_index *index, struct unit *unit, Dwarf_Die *call,
-				 struct source_frame *frame)
+struct error *dwarf_locate_call(struct dwarf_index *index, struct unit *unit, Dwarf_Die *call,
+				struct source_frame *frame)
 {
 	uint64_t file = number_of(call, DW_AT_call_file);
 	Dwarf_Files *files;
@@ -105,8 +105,8 @@ static struct error *locate_call(struct dwarf_index *index, struct unit *unit, D
 	return path_of(index, unit, files, file, &frame->file);
 }
 
-static const struct code_range *find_call(const struct unit *unit, const struct instance *caller,
-					  uint64_t address)
+const struct code_range *dwarf_find_call(const struct unit *unit, const struct instance *caller,
+					 uint64_t address)
 {
 	for (uint32_t i = 0; i < caller->range_count; i++) {
 		const struct code_range *range = &unit->call_ranges.data[caller->first_range + i];
@@ -129,7 +129,7 @@ static struct error *add_calls(struct dwarf_index *index, struct unit *unit, uin
 			return error_no_memory();
 
 		const struct code_range *range =
-			find_call(unit, &unit->instances.data[instance], address);
+			dwarf_find_call(unit, &unit->instances.data[instance], address);
 		if (!range)
 			break;
 		instance = range->owner;
@@ -137,8 +137,10 @@ static struct error *add_calls(struct dwarf_index *index, struct unit *unit, uin
 		Dwarf_Die call = unit->instances.data[instance].die;
 		struct source_frame frame = { .inlined = true };
 		struct error *err = dwarf_name_of(index, &call, &frame.function);
+		if (!err && index->naming->declarations && frame.function)
+			err = dwarf_declare(index, unit, &call, &frame);
 		if (!err && index->naming->lines)
-			err = locate_call(index, unit, &call, vec_last(frames));
+			err = dwarf_locate_call(index, unit, &call, vec_last(frames));
 		*is_whole = frame.function;
 		if (err || !*is_whole)
 			return err;
@@ -169,7 +171,9 @@ static struct error *add_functions(struct dwarf_index *index, struct unit *unit,
 
 	uint32_t instance = range->owner;
 	Dwarf_Die function = unit->instances.data[instance].die;
-	if (names_outermost)
+	if (index->naming->declarations)
+		err = dwarf_declare(index, unit, &function, vec_last(frames));
+	if (!err && names_outermost)
 		err = dwarf_name_of(index, &function, &vec_last(frames)->function);
 	return err || !index->naming->inlines
 		       ? err
@@ -202,7 +206,7 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 	struct unit *unit = index->units.data[range->owner];
 	struct error *err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
 	if (!err && is_whole && index->naming->lines && address >= unit->discarded_end)
-		err = locate_address(index, unit, address, vec_last(frames));
+		err = dwarf_locate_address(index, unit, address, vec_last(frames));
 	source_stack_reverse(frames, first);
 	return err ? err : take_damage(index);
 }
@@ -219,7 +223,7 @@ static struct checksum checksum_of(struct source_index *base, const char *path)
 		struct cursor table = cursor_at(index->file.sections[DEBUG_LINE],
 						number_of(&file->unit->die, DW_AT_stmt_list),
 						index->image->big_endian);
-		checksum_join(&found, dwarf_file_checksum(table, file->number));
+		checksum_join(&found, dwarf_file_entry(&index->file, table, file->number).checksum);
 	}
 	return found;
 }
@@ -236,6 +240,8 @@ static void destroy(struct source_index *base)
 	table_deinit(&index->units_by_handle);
 	table_deinit(&index->names);
 	table_deinit(&index->paths);
+	table_deinit(&index->declarations);
+	table_deinit(&index->declaring_files);
 	dwarf_file_close(&index->file);
 	dwarf_file_close(&index->shared);
 	error_free(index->damage);
@@ -261,11 +267,17 @@ static bool index_units(struct dwarf_index *index)
 	return vec_sort_by_key(&index->unit_ranges);
 }
 
+static uint64_t needed_sections(const struct naming *naming)
+{
+	return DEBUG_TREE | (naming->lines || naming->declarations ? BIT(DEBUG_LINE) : 0);
+}
+
 /* A file with nothing but strings has no units, which libdw refuses. It is given an empty one. */
 static struct error *open_shared(struct dwarf_index *index, struct image *image)
 {
 	static const uint8_t no_units[1];
-	struct error *err = dwarf_file_read(&index->shared, image, DEBUG_TREE, "");
+	struct error *err =
+		dwarf_file_read(&index->shared, image, needed_sections(index->naming), "");
 
 	if (!index->shared.sections[DEBUG_INFO].size)
 		index->shared.sections[DEBUG_INFO] = (struct span){ no_units, sizeof(no_units) };
@@ -312,8 +324,7 @@ struct error *dwarf_index_open(struct image *image, const struct naming *naming,
 				       .naming = naming,
 				       .companions = companions };
 
-	struct error *err = dwarf_file_read(&index->file, image,
-					    DEBUG_TREE | (naming->lines ? BIT(DEBUG_LINE) : 0), "");
+	struct error *err = dwarf_file_read(&index->file, image, needed_sections(naming), "");
 	if (!err)
 		err = dwarf_file_open(&index->file, image);
 	if (!err)

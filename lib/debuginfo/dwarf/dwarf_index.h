@@ -34,6 +34,13 @@ struct scope {
 	uint32_t parent;
 };
 
+/* The lowest line of any code of an inlined function. */
+struct first_line {
+	uint64_t origin; /* the position of its abstract instance */
+	const char *file;
+	uint32_t line;
+};
+
 struct unit {
 	Dwarf_Die die;	/* in the file that has the line table */
 	Dwarf_Die root; /* of its tree: the same, unless that is split off */
@@ -44,6 +51,8 @@ struct unit {
 	VEC(struct instance) instances;
 	code_ranges function_ranges, call_ranges; /* their owners are instances */
 	VEC(struct scope) scopes;
+	VEC(struct first_line) first_lines; /* by origin; see dwarf_declaration.c */
+	bool has_first_lines;
 };
 
 /* An entry of a line table that an address has led to. */
@@ -66,6 +75,8 @@ struct dwarf_index {
 	struct table units_by_handle;
 	code_ranges unit_ranges;
 	struct table names, paths; /* interned, by the position of their DIE or of their string */
+	struct table declarations; /* by the position of their DIE */
+	struct table declaring_files; /* by their unit and number */
 	VEC(struct named_file) named_files;
 	struct error *damage; /* the first that was met and not yet reported */
 };
@@ -105,15 +116,49 @@ MUST_CHECK bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, D
 MUST_CHECK bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit);
 MUST_CHECK bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance);
 
+/* dwarf_index.c */
+
+/* The range of the call that is inlined into `caller` at `address`, or NULL. */
+const struct code_range *dwarf_find_call(const struct unit *unit, const struct instance *caller,
+					 uint64_t address);
+
+/* Each sets the file and line of `frame`, if they are known. */
+struct error *dwarf_locate_address(struct dwarf_index *index, struct unit *unit, uint64_t address,
+				   struct source_frame *frame);
+struct error *dwarf_locate_call(struct dwarf_index *index, struct unit *unit, Dwarf_Die *call,
+				struct source_frame *frame);
+
 /* dwarf_names.c */
+
+#define MAX_REFERENCES 16
+
+/* Moves `die` to the one that its attribute `name` refers to, if there is one. */
+bool dwarf_follow(Dwarf_Die *die, uint32_t name);
+
+/* NULL unless the DIE itself has a mangled one. */
+const char *dwarf_linkage_name(Dwarf_Die *die);
 
 /* The qualified name of a function or an inlined call; NULL if it has none. */
 struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const char **ret);
 
-/* dwarf_checksum.c */
+/* dwarf_declaration.c */
 
-/* That of file `number` in the line table that starts `table`. Only DWARF 5 has any. */
-struct checksum dwarf_file_checksum(struct cursor table, uint64_t number);
+/* Sets the declaration of a frame of `unit`, if the DIE has any. That takes the frame's name. */
+struct error *dwarf_declare(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
+			    struct source_frame *frame);
+
+/* dwarf_line_header.c */
+
+/* The strings lie in the sections, and are NULL if unknown. */
+struct file_entry {
+	const char *name;
+	const char *directory;	  /* NULL for that of the unit */
+	struct checksum checksum; /* only DWARF 5 has any */
+};
+
+/* File `number` of the line table that starts `table`. */
+struct file_entry dwarf_file_entry(const struct dwarf_file *file, struct cursor table,
+				   uint64_t number);
 
 /* dwarf_split.c */
 

@@ -1,4 +1,7 @@
-/* The MD5 of a source file, from the header of a line table. libdw reads past it. */
+/*
+ * A source file in the header of a line table. libdw reads past its MD5, and runs the whole table
+ * before it tells a name.
+ */
 #include "debuginfo/dwarf/dwarf_index.h"
 
 #define LONG_LENGTH_MARK 0xffffffff
@@ -32,56 +35,137 @@ static size_t size_of_form(uint64_t form, size_t offset_size)
 	}
 }
 
-/* Returns the bytes of a value whose size is fixed. An unknown form fails the cursor. */
-static struct span read_value(struct cursor *header, uint64_t form, size_t offset_size)
+struct header {
+	struct cursor cursor;
+	const struct dwarf_file *file;
+	size_t offset_size;
+};
+
+/* A directory or a file. */
+struct entry {
+	const char *name;
+	uint64_t directory;
+	struct span md5;
+};
+
+struct value {
+	const char *string;
+	uint64_t number;
+	struct span bytes;
+};
+
+static const char *string_at(const struct header *header, enum dwarf_section section,
+			     uint64_t offset)
 {
-	if (form == DW_FORM_string)
-		cursor_string(header);
-	else if (form == DW_FORM_udata || form == DW_FORM_strx)
-		cursor_uleb128(header);
-	else if (form == DW_FORM_block)
-		cursor_skip(header, cursor_uleb128(header));
-	else
-		return cursor_span(header, size_of_form(form, offset_size));
-	return (struct span){ 0 };
+	struct cursor strings = cursor_at(header->file->sections[section], offset, false);
+	const char *string = cursor_string(&strings);
+
+	return cursor_ok(&strings) ? string : NULL;
 }
 
-/* Reads the directories or the files, up to entry `number`, and returns the MD5 of that. */
-static struct span read_entries(struct cursor *header, uint64_t number, size_t offset_size)
+/* An unknown form fails the cursor. */
+static struct value read_value(struct header *header, uint64_t form)
 {
-	uint8_t field_count = cursor_u8(header);
-	struct cursor format = *header;
+	struct cursor *cursor = &header->cursor;
+	size_t size = size_of_form(form, header->offset_size);
+	struct value value = { 0 };
+
+	if (form == DW_FORM_string)
+		value.string = cursor_string(cursor);
+	else if (form == DW_FORM_udata || form == DW_FORM_strx)
+		value.number = cursor_uleb128(cursor);
+	else if (form == DW_FORM_block)
+		cursor_skip(cursor, cursor_uleb128(cursor));
+	else if (size <= sizeof(uint64_t) && form != DW_FORM_strx3)
+		value.number = cursor_uint(cursor, size);
+	else
+		value.bytes = cursor_span(cursor, size);
+	if (form == DW_FORM_line_strp || form == DW_FORM_strp)
+		value.string = string_at(header, form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR,
+					 value.number);
+	return value;
+}
+
+/* DWARF 5: reads the directories or the files, up to entry `number`. */
+static struct entry read_entries(struct header *header, uint64_t number)
+{
+	uint8_t field_count = cursor_u8(&header->cursor);
+	struct cursor format = header->cursor;
 
 	for (uint32_t i = 0; i < 2U * field_count; i++)
-		cursor_uleb128(header);
-	for (uint64_t entry = 0, count = cursor_uleb128(header);
-	     field_count && entry < count && cursor_ok(header); entry++) {
+		cursor_uleb128(&header->cursor);
+	for (uint64_t index = 0, count = cursor_uleb128(&header->cursor);
+	     field_count && index < count && cursor_ok(&header->cursor); index++) {
 		struct cursor fields = format;
+		struct entry entry = { 0 };
 
 		for (uint32_t i = 0; i < field_count; i++) {
 			uint64_t content = cursor_uleb128(&fields);
-			struct span value =
-				read_value(header, cursor_uleb128(&fields), offset_size);
+			struct value value = read_value(header, cursor_uleb128(&fields));
 
-			if (entry == number && content == DW_LNCT_MD5)
-				return value;
+			if (content == DW_LNCT_path)
+				entry.name = value.string;
+			else if (content == DW_LNCT_directory_index)
+				entry.directory = value.number;
+			else if (content == DW_LNCT_MD5)
+				entry.md5 = value.bytes;
 		}
+		if (index == number && cursor_ok(&header->cursor))
+			return entry;
 	}
-	return (struct span){ 0 };
+	return (struct entry){ 0 };
 }
 
-struct checksum dwarf_file_checksum(struct cursor table, uint64_t number)
+/* The same for earlier versions, which count from 1. */
+static struct entry read_old_entries(struct cursor *cursor, uint64_t number, bool are_files)
 {
-	size_t offset_size = cursor_u32(&table) == LONG_LENGTH_MARK ? 8 : 4;
+	for (uint64_t index = 1;; index++) {
+		struct entry entry = { .name = cursor_string(cursor) };
 
-	cursor_skip(&table, offset_size == 8 ? 8 : 0);
-	if (cursor_u16(&table) < 5)
-		return (struct checksum){ 0 };
-	cursor_skip(&table, 2); /* the sizes of an address and of a segment */
+		if (!*entry.name)
+			return (struct entry){ 0 };
+		if (are_files) {
+			entry.directory = cursor_uleb128(cursor);
+			cursor_uleb128(cursor); /* its time */
+			cursor_uleb128(cursor); /* its size */
+		}
+		if (index == number)
+			return entry;
+	}
+}
 
-	struct cursor header = cursor_slice(&table, cursor_uint(&table, offset_size));
-	cursor_skip(&header, 5);		       /* how its program advances */
-	cursor_skip(&header, cursor_u8(&header) - 1U); /* the lengths of its opcodes */
-	read_entries(&header, UINT64_MAX, offset_size);
-	return checksum_from(CHECKSUM_MD5, read_entries(&header, number, offset_size));
+static struct entry find_entry(struct header *header, uint16_t version, uint64_t number,
+			       bool is_file)
+{
+	return version < 5 ? read_old_entries(&header->cursor, number, is_file)
+			   : read_entries(header, number);
+}
+
+struct file_entry dwarf_file_entry(const struct dwarf_file *file, struct cursor table,
+				   uint64_t number)
+{
+	struct header header = { .file = file,
+				 .offset_size = cursor_u32(&table) == LONG_LENGTH_MARK ? 8 : 4 };
+
+	cursor_skip(&table, header.offset_size == 8 ? 8 : 0);
+
+	uint16_t version = cursor_u16(&table);
+	cursor_skip(&table, version < 5 ? 0 : 2); /* the sizes of an address and of a segment */
+	header.cursor = cursor_slice(&table, cursor_uint(&table, header.offset_size));
+	cursor_skip(&header.cursor, version < 4 ? 4 : 5); /* how its program advances */
+	cursor_skip(&header.cursor,
+		    cursor_u8(&header.cursor) - 1U); /* the lengths of its opcodes */
+
+	struct header directories = header;
+	find_entry(&header, version, UINT64_MAX, false);
+
+	struct entry entry = find_entry(&header, version, number, true);
+	return (struct file_entry){
+		.name = entry.name,
+		.directory =
+			entry.directory
+				? find_entry(&directories, version, entry.directory, false).name
+				: NULL,
+		.checksum = checksum_from(CHECKSUM_MD5, entry.md5),
+	};
 }

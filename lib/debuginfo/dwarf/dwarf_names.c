@@ -6,15 +6,14 @@
 #include "debuginfo/demangle.h"
 #include "debuginfo/dwarf/dwarf_index.h"
 
-#define MAX_REFERENCES 16
 #define MAX_QUALIFIERS 32
 
-struct declaration {
+struct die_names {
 	Dwarf_Die die; /* the one that stands in its scope */
 	const char *name, *mangled_name;
 };
 
-static bool follow(Dwarf_Die *die, uint32_t name)
+bool dwarf_follow(Dwarf_Die *die, uint32_t name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die target;
@@ -25,21 +24,26 @@ static bool follow(Dwarf_Die *die, uint32_t name)
 	return true;
 }
 
-static struct declaration find_declaration(Dwarf_Die die)
+const char *dwarf_linkage_name(Dwarf_Die *die)
 {
-	struct declaration found = { 0 };
+	const char *name = string_of(die, DW_AT_linkage_name);
+
+	if (!name)
+		name = string_of(die, DW_AT_MIPS_linkage_name);
+	return name && is_mangled(name) ? name : NULL;
+}
+
+static struct die_names find_names(Dwarf_Die die)
+{
+	struct die_names found = { 0 };
 
 	for (uint32_t steps = 0; steps < MAX_REFERENCES && !found.mangled_name; steps++) {
-		const char *linkage_name = string_of(&die, DW_AT_linkage_name);
-
-		if (!linkage_name)
-			linkage_name = string_of(&die, DW_AT_MIPS_linkage_name);
-		if (linkage_name && is_mangled(linkage_name))
-			found.mangled_name = linkage_name;
+		found.mangled_name = dwarf_linkage_name(&die);
 		if (!found.name)
 			found.name = string_of(&die, DW_AT_name);
 		found.die = die;
-		if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
+		if (!dwarf_follow(&die, DW_AT_abstract_origin) &&
+		    !dwarf_follow(&die, DW_AT_specification))
 			break;
 	}
 	return found;
@@ -87,7 +91,7 @@ static struct error *qualify(struct dwarf_index *index, Dwarf_Die inner, const c
 	if (tag == DW_TAG_lexical_block)
 		return qualify(index, inner, inner_name, depth + 1, out);
 
-	struct declaration scope = find_declaration(inner);
+	struct die_names scope = find_names(inner);
 	if (scope.mangled_name && tag == DW_TAG_subprogram) {
 		demangle(scope.mangled_name, out);
 	} else {
@@ -115,20 +119,20 @@ static bool is_plain_c(Dwarf_Die *die)
 	       language == DW_LANG_C11;
 }
 
-static struct error *compose_name(struct dwarf_index *index, struct declaration declaration,
+static struct error *compose_name(struct dwarf_index *index, struct die_names names,
 				  const char **ret)
 {
 	const struct naming *naming = index->naming;
 	struct text name = { 0 };
 	struct error *err = NULL;
 
-	if (declaration.mangled_name) {
-		*ret = display_name(naming, declaration.mangled_name, "");
+	if (names.mangled_name) {
+		*ret = display_name(naming, names.mangled_name, "");
 		return error_unless_allocated(*ret);
 	}
-	if (naming->demangle && !is_plain_c(&declaration.die))
-		err = qualify(index, declaration.die, declaration.name, 0, &name);
-	text_puts(&name, declaration.name);
+	if (naming->demangle && !is_plain_c(&names.die))
+		err = qualify(index, names.die, names.name, 0, &name);
+	text_puts(&name, names.name);
 	*ret = text_string(&name) ? intern(naming->strings, name.data) : NULL;
 	text_deinit(&name);
 	return err ? err : error_unless_allocated(*ret);
@@ -140,16 +144,16 @@ struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const cha
 
 	/* All calls of a function share its abstract instance, and so one entry in the table. */
 	if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
-		follow(&origin, DW_AT_abstract_origin);
+		dwarf_follow(&origin, DW_AT_abstract_origin);
 	*ret = table_get(&index->names, position_of(&origin));
 	if (*ret)
 		return NULL;
 
-	struct declaration declaration = find_declaration(origin);
-	if (!declaration.name && !declaration.mangled_name)
+	struct die_names names = find_names(origin);
+	if (!names.name && !names.mangled_name)
 		return NULL;
 
-	struct error *err = compose_name(index, declaration, ret);
+	struct error *err = compose_name(index, names, ret);
 	return err ? err
 		   : error_unless_allocated(table_put(&index->names, position_of(&origin),
 						      (void *)(uintptr_t)*ret));

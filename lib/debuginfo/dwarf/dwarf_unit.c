@@ -32,6 +32,7 @@ void dwarf_unit_destroy(struct unit *unit)
 	vec_free(&unit->call_ranges);
 	vec_free(&unit->instances);
 	vec_free(&unit->scopes);
+	vec_free(&unit->first_lines);
 	free(unit);
 }
 

@@ -13,6 +13,9 @@
 #define COUNT_OFFSET 8
 #define ROW_SIZE 8
 
+/* In an FDE, after its length and its CIE. */
+#define FDE_START_OFFSET 8
+
 /* What an entry is filled with so that it is neither a CIE nor refers to one. */
 #define STRUCK_OUT 0xfe
 
@@ -178,4 +181,25 @@ Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address, bool *ref
 		return frame;
 	*refused_ret = table->copy; /* What a struck-out entry covered is not known. */
 	return NULL;
+}
+
+struct function_bounds cfi_table_bounds(const struct cfi_table *table, uint64_t address)
+{
+	if (!table->index.size)
+		return (struct function_bounds){ 0 };
+
+	size_t row = find_row(table, address);
+	uint64_t start = indexed_address(table, row, COLUMN_CODE),
+		 field = indexed_address(table, row, COLUMN_ENTRY) + FDE_START_OFFSET;
+	struct cursor entry =
+		cursor_at(table->entries.bytes, field - table->file.addresses[EH_FRAME],
+			  table->entries.image->big_endian);
+
+	/* If the entry agrees with the index, it has the usual encoding, and so has its size. */
+	if (field + (uint64_t)(int64_t)cursor_s32(&entry) != start)
+		return (struct function_bounds){ 0 };
+
+	uint32_t size = cursor_u32(&entry);
+	return address - start < size ? (struct function_bounds){ start, start + size, start }
+				      : (struct function_bounds){ 0 };
 }

@@ -26,5 +26,8 @@ void cfi_table_close(struct cfi_table *table);
  */
 Dwarf_Frame *cfi_table_find(struct cfi_table *table, uint64_t address, bool *refused_ret);
 
+/* Those of the entry that covers `address`. Only a table with an index tells. */
+struct function_bounds cfi_table_bounds(const struct cfi_table *table, uint64_t address);
+
 /* Where .eh_frame_hdr says that .eh_frame is; 0 if it does not. */
 uint64_t cfi_header_target(const struct image *image, struct image_section header);

@@ -286,10 +286,23 @@ static bool offset_of(const struct image *base, uint64_t address, uint64_t *offs
 	return false;
 }
 
+static struct error *bound_function(struct image *base, uint64_t address,
+				    struct function_bounds *bounds)
+{
+	struct cfi_table *table;
+	struct error *err = open_cfi(base, CFI_EH_FRAME, &table);
+
+	if (!err)
+		*bounds = cfi_table_bounds(table, address);
+	return err;
+}
+
 static const struct image_ops elf_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = elf_read_symbols,
+	.read_variables = elf_read_variables,
+	.bound_function = bound_function,
 	.fit = elf_fit,
 	.size_symbols = elf_size_symbols,
 	.find_symbol = elf_find_symbol,

@@ -99,3 +99,6 @@ bool elf_open_symbol_table(const struct elf_image *image, size_t index,
 const char *elf_read_symbol(const struct elf_symbol_table *table, size_t index, GElf_Sym *ret);
 
 uint64_t elf_symbol_address(const struct elf_image *image, const GElf_Sym *symbol);
+
+/* elf_data.c */
+struct error *elf_read_variables(struct image *base, struct symtab *table);

@@ -16,9 +16,8 @@ struct symbol_reader {
 	const struct elf_image *image;
 	struct symtab *functions, *resolvers;
 	bool is_dynamic;
-	bool is_in_source_file; /* GNU ld lists what it has made local after a file without a name
-				 */
-	Elf_Data *versions;	/* of .dynsym; may be NULL */
+	uint32_t file;	    /* as in struct symbol */
+	Elf_Data *versions; /* of .dynsym; may be NULL */
 };
 
 bool elf_open_symbol_table(const struct elf_image *image, size_t index,
@@ -173,8 +172,7 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 		.name = stub ? stub + strlen(CALL_STUB_MARK) : name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
 		.is_unsized = !stored->st_size,
-		.is_static =
-			reader->is_in_source_file && GELF_ST_BIND(stored->st_info) == STB_LOCAL,
+		.file = GELF_ST_BIND(stored->st_info) == STB_LOCAL ? reader->file : 0,
 		.is_thumb = start != elf_symbol_address(reader->image, stored),
 		.is_plt = stub,
 	};
@@ -184,6 +182,13 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 	    !symtab_add(reader->resolvers, symbol))
 		return false;
 	return symtab_add(reader->functions, symbol);
+}
+
+/* GNU ld lists what it has made local after a file without a name. */
+static bool enter_file(struct symbol_reader *reader, const char *name)
+{
+	reader->file = *name ? (uint32_t)reader->functions->files.len + 1 : 0;
+	return !*name || vec_push(&reader->functions->files, name);
 }
 
 static struct error *read_table(struct symbol_reader *reader, size_t section_index)
@@ -198,9 +203,9 @@ static struct error *read_table(struct symbol_reader *reader, size_t section_ind
 	reader->is_dynamic = section->header.sh_type == SHT_DYNSYM;
 	reader->versions = reader->is_dynamic ? versions_of_exports(reader->image) : NULL;
 	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-			reader->is_in_source_file = *name;
-		if (!add_symbol(reader, i, &symbol, name))
+		if (!(GELF_ST_TYPE(symbol.st_info) == STT_FILE
+			      ? enter_file(reader, name)
+			      : add_symbol(reader, i, &symbol, name)))
 			return error_no_memory();
 	}
 	return NULL;

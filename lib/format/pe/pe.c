@@ -325,6 +325,7 @@ static const struct image_ops pe_ops = {
 	.destroy = destroy,
 	.address_of = address_of,
 	.read_symbols = pe_read_symbols,
+	.bound_function = pe_bound_function,
 	.fit = fit_range,
 	.size_symbols = pe_size_symbols,
 	.read_section = read_section,

@@ -79,3 +79,7 @@ struct error *pe_size_symbols(struct image *base, struct symtab *table);
 
 /* libbfd's name for the image's format. */
 const char *pe_target_of(const struct image *image);
+
+/* The operation of the image, by .pdata. */
+struct error *pe_bound_function(struct image *image, uint64_t address,
+				struct function_bounds *bounds);

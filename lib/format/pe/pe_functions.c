@@ -6,6 +6,7 @@
 #define X86_64_ENTRY_SIZE 12
 #define ARM64_ENTRY_SIZE 8
 #define UNWIND_IS_CHAINED (4 << 3)
+#define LONGEST_CHAIN 32
 
 static struct pe_function read_x86_64_entry(struct cursor *entry)
 {
@@ -78,4 +79,23 @@ bool pe_find_parent(const struct image *image, const struct pe_function *functio
 	}
 	*ret = read_x86_64_entry(&info);
 	return cursor_ok(&info);
+}
+
+struct error *pe_bound_function(struct image *image, uint64_t address,
+				struct function_bounds *bounds)
+{
+	struct pe_function part;
+
+	if (!image->arch || !pe_find_function(image, address, &part) || address < part.start)
+		return NULL;
+	*bounds = (struct function_bounds){ part.start, part.end, part.start };
+	for (size_t i = 0; i < LONGEST_CHAIN && part.unwind_info; i++) {
+		struct pe_function parent;
+
+		if (!pe_find_parent(image, &part, &parent))
+			break;
+		part = parent;
+		bounds->entry = parent.start;
+	}
+	return NULL;
 }

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "render/info.h"
+#include "doctor/info.h"
 #include "render/quantity.h"
 
 #define LABEL_WIDTH 14

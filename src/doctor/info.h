@@ -2,8 +2,8 @@
 #pragma once
 
 #include "doctor/fetch.h"
+#include "render/warnings.h"
 #include "replay/capture_summary.h"
-#include "replay/review.h"
 
 static inline const char *layout_name(const struct capture_info *info)
 {

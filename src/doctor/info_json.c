@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "render/info.h"
+#include "doctor/info.h"
 #include "render/json.h"
 
 static void write_description(struct json *json, const struct capture_summary *summary)
@@ -90,6 +90,6 @@ void write_info_json(struct writer *out, const struct capture_summary *summary,
 	json_close(&json, ']');
 	json_missing_files(&json, &summary->missing);
 	json_break(&json);
-	json_strings(&json, "warnings", warnings->list.data, warnings->list.len);
+	json_warnings(&json, warnings);
 	json_end(&json);
 }

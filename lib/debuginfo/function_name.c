@@ -1,0 +1,128 @@
+#include "debuginfo/function_name.h"
+
+#include <ctype.h>
+
+/* The length of the first `length` bytes without a last mark such as ".cold" or ".isra.0". */
+static size_t without_last_mark(const char *name, size_t length)
+{
+	static const struct {
+		const char *text;
+		bool needs_number;
+	} marks[] = {
+		{ ".cold", false }, { ".argelim", false },    { ".constprop", true },
+		{ ".isra", true },  { ".part", true },	      { ".lto_priv", true },
+		{ ".llvm", true },  { ".specialized", true },
+	};
+	size_t end = length;
+
+	while (end && isdigit((uint8_t)name[end - 1]))
+		end--;
+	end = end < length && end && name[end - 1] == '.' ? end - 1 : length;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		size_t size = strlen(marks[i].text);
+
+		if (end > size && (end < length || !marks[i].needs_number) &&
+		    starts_with(name + end - size, marks[i].text))
+			return end - size;
+	}
+	return length;
+}
+
+size_t length_without_clone_marks(const char *name)
+{
+	const char *clone = strstr(name, " [clone ");
+	size_t length = clone ? (size_t)(clone - name) : strlen(name);
+
+	for (size_t shorter; (shorter = without_last_mark(name, length)) < length;)
+		length = shorter;
+	return length;
+}
+
+/* V8 writes "JS:*f file:1:2", with a sign for the tier. Old versions varied the prefix too. */
+static const char *after_v8_tier(const char *name)
+{
+	static const char *const prefixes[] = { "JS:", "LazyCompile:", "Function:",
+						"InterpretedFunction:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!starts_with(name, prefixes[i]))
+			continue;
+		name += strlen(prefixes[i]);
+		name += *name && strchr("~^+*", *name);
+		return name + (*name == '\''); /* The code is specialized to one closure. */
+	}
+	return NULL;
+}
+
+/* .NET writes "void [App] Program::Main()[OptimizedTier1]". */
+static size_t length_before_dotnet_tier(const char *name)
+{
+	const char *tier = strrchr(name, '[');
+
+	return tier && tier > name && tier[-1] == ')' && ends_with(tier, "]") &&
+			       (strstr(tier, "Tier") || strstr(tier, "Jitted") ||
+				strstr(tier, "Optimized") || equals(tier, "[PreJIT]"))
+		       ? (size_t)(tier - name)
+		       : strlen(name);
+}
+
+void append_without_tier(const char *name, struct text *out)
+{
+	const char *rest = after_v8_tier(name);
+
+	if (rest)
+		text_printf(out, "JS:%s", rest);
+	else
+		text_append(out, name, length_before_dotnet_tier(name));
+}
+
+/* The length of what starts at the angle bracket `at`, if it is part of an operator; else 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+	static const char *const operators[] = { "<=>", "<<", ">>", "<", ">" };
+	size_t before = (size_t)(at - name);
+
+	if (before && at[-1] == '-')
+		return 1;
+	if (before < strlen("operator") || at[-1] != 'r' ||
+	    !starts_with(at - strlen("operator"), "operator"))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
+		if (starts_with(at, operators[i]))
+			return strlen(operators[i]);
+	}
+	return 0;
+}
+
+static void append_without_noise(struct text *out, const char *start, size_t length)
+{
+	const char *noise = memmem(start, length, ABI_NAMESPACE, strlen(ABI_NAMESPACE));
+	size_t before = noise ? (size_t)(noise - start) : length;
+
+	text_append(out, start, before);
+	if (noise)
+		text_append(out, noise + strlen(ABI_NAMESPACE),
+			    length - before - strlen(ABI_NAMESPACE));
+}
+
+void drop_template_arguments(const char *name, size_t shown, size_t limit, struct text *out)
+{
+	size_t depth = 0;
+
+	/* In Rust's `<Type as Trait>::method` the outer brackets hold what matters most. */
+	shown += name[0] == '<';
+	text_clear(out);
+	for (const char *at = name; *at && out->len <= limit;) {
+		size_t length =
+			*at == '<' || *at == '>' ? operator_length(name, at) : strcspn(at, "<>");
+		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
+
+		length += !length;
+		depth -= closes;
+		if (depth <= shown)
+			append_without_noise(out, at, length);
+		if (opens && depth++ == shown)
+			text_puts(out, ELLIPSIS);
+		at += length;
+	}
+}

@@ -1,0 +1,34 @@
+#include "profile/outcome.h"
+
+const char *stop_reason_name(enum stop_reason reason)
+{
+	static const char *const names[STOP_REASON_COUNT] = {
+		[STOP_COMPLETE] = "complete",
+		[STOP_DUMP_EXHAUSTED] = "dump-exhausted",
+		[STOP_STACK_UNREADABLE] = "stack-unreadable",
+		[STOP_MISSING_IMAGE] = "missing-image",
+		[STOP_NO_UNWIND_INFO] = "no-unwind-info",
+		[STOP_BAD_UNWIND_INFO] = "bad-unwind-info",
+		[STOP_MISSING_REGISTER] = "missing-register",
+		[STOP_UNMAPPED_ADDRESS] = "unmapped-address",
+		[STOP_UNSUPPORTED_ARCH] = "unsupported-architecture",
+		[STOP_WINDOWS_SYSCALL] = "wine-syscall",
+		[STOP_CHAIN_END] = "chain-end",
+		[STOP_CHAIN_LIMIT] = "chain-limit",
+		[STOP_MAX_STACK] = "max-stack",
+		[STOP_NOT_RECORDED] = "not-recorded",
+		[STOP_CHAIN_GARBAGE] = "chain-garbage",
+		[STOP_URETPROBE] = "uretprobe",
+		[STOP_LBR_END] = "lbr-end",
+		[STOP_TRACE_START] = "trace-start",
+	};
+
+	return names[reason];
+}
+
+bool stop_reason_is_cut(enum stop_reason reason)
+{
+	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END &&
+	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED &&
+	       reason != STOP_LBR_END && reason != STOP_TRACE_START;
+}

@@ -1,0 +1,147 @@
+/*
+ * Samples counted by distinct stack, of one capture or of several: what every view is a function
+ * of.
+ *
+ * A finished profile never changes, and refers to nothing in a machine. It borrows only the pool
+ * of its strings and, through the lookups of its modules, the locator.
+ */
+#pragma once
+
+#include "capture/info.h"
+#include "profile/cost.h"
+#include "profile/function.h"
+#include "profile/module.h"
+#include "profile/outcome.h"
+
+/* What a profile is to keep. Samples that agree in all that it keeps are counted together. */
+enum kept {
+	KEEP_HOST = 1 << 0,
+	KEEP_COMM = 1 << 1,
+	KEEP_PID = 1 << 2,
+	KEEP_TID = 1 << 3,
+	KEEP_CPU = 1 << 4,
+	KEEP_FUNCTIONS = 1 << 5, /* with inline frames and declarations */
+	KEEP_LINES = 1 << 6,
+	KEEP_TIMELINE = 1 << 7, /* each sample by itself too, so memory follows their number */
+	KEEP_MISSING_FILES = 1 << 8,
+	KEEP_SOURCES = 1 << 9, /* those of a bundle, when the capture ends */
+};
+
+#define KEEP_THREADS (KEEP_HOST | KEEP_COMM | KEEP_PID | KEEP_TID)
+
+/* An address in a module. */
+struct location {
+	const struct module *module;
+	uint64_t offset; /* in the file; or the run-time address of code that has none */
+	const struct description *description;
+	const struct function **functions; /* of the frames of that */
+	bool is_inferred; /* it stands for its whole function, and so has no line */
+};
+
+/* The link-time address, if it has one. */
+static inline uint64_t location_address(const struct location *location)
+{
+	return location->description->has_address ? location->description->address
+						  : location->offset;
+}
+
+/* Strings are interned. What the profile does not keep is zero. */
+struct origin {
+	const char *host; /* NULL if the capture does not say */
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint32_t counter;
+};
+
+struct stack {
+	struct cost cost;
+	const struct origin *origin; /* equal origins are one object */
+	uint32_t depth;
+	uint8_t stop;	      /* enum stop_reason */
+	uint8_t repairs;      /* a bit for each enum repair */
+	bool starts_at_match; /* a filter took its outer frames off */
+	uint32_t locations[]; /* their indices, the leaf first */
+};
+
+typedef VEC(struct stack *) stack_list;
+
+/* Whether a view should show that it lacks its outer frames. */
+static inline bool stack_is_cut(const struct stack *stack)
+{
+	return stop_reason_is_cut(stack->stop) && !stack->starts_at_match;
+}
+
+struct moment {
+	uint64_t time; /* since the first sample of its capture */
+	uint64_t period;
+	const struct stack *stack;
+};
+
+/* The strings are interned. Each member is NULL if unknown, or if the captures differ in it. */
+struct recorded_machine {
+	const char *hostname, *arch_name, *os_release;
+	const struct arch *arch;
+};
+
+typedef VEC(struct cost) cost_list;
+
+struct profile {
+	uint32_t kept;	   /* enum kept */
+	size_t max_frames; /* which inline frames count towards */
+	struct string_pool *strings;
+
+	VEC(struct module *) modules;
+	VEC(struct function *) functions;
+	VEC(struct location) locations; /* their order differs from run to run */
+	stack_list stacks;		/* in the order of their first sample */
+	stack_list unshaped_stacks;	/* of a filtered profile: the same samples, as unwound */
+	VEC(struct moment) timeline;	/* by capture, then by time */
+
+	counter_list counters;
+	cost_list totals, unfiltered_totals; /* by counter */
+	uint64_t lost;			     /* samples */
+	uint32_t capture_count;
+	struct recorded_machine machine;
+	missing_files missing;
+
+	struct profile *base; /* that it was derived from; it owns that, and shares its contents */
+	struct arena arena;
+};
+
+/* Accepts NULL. No other thread may run. */
+void profile_destroy(struct profile *profile);
+
+static inline void profile_destroy_at_exit(struct profile **profile)
+{
+	profile_destroy(*profile);
+}
+
+static inline const struct location *stack_location(const struct profile *profile,
+						    const struct stack *stack, uint32_t depth)
+{
+	return &profile->locations.data[stack->locations[depth]];
+}
+
+/* What percentages are of: the chosen samples of a counter, or else all of them. */
+static inline struct cost profile_whole(const struct profile *profile, uint32_t counter,
+					bool is_absolute)
+{
+	return is_absolute ? profile->unfiltered_totals.data[counter]
+			   : profile->totals.data[counter];
+}
+
+/* The stacks to judge the unwinding by. */
+static inline const stack_list *profile_unwound_stacks(const struct profile *profile)
+{
+	return profile->base ? &profile->unshaped_stacks : &profile->stacks;
+}
+
+/* How good the stacks are, in samples. */
+struct quality {
+	uint64_t samples;
+	uint64_t named; /* those whose sampled address has a name */
+	uint64_t stops[STOP_REASON_COUNT];
+	uint64_t repairs[REPAIR_COUNT];
+};
+
+struct quality profile_quality(const struct profile *profile);

@@ -1,0 +1,144 @@
+#include "query/keys.h"
+
+static struct key_value host_of(const struct origin *origin)
+{
+	return (struct key_value){ .text = origin->host };
+}
+
+static struct key_value comm_of(const struct origin *origin)
+{
+	return (struct key_value){ .text = origin->comm };
+}
+
+static struct key_value pid_of(const struct origin *origin)
+{
+	return (struct key_value){ .number = origin->pid };
+}
+
+static struct key_value tid_of(const struct origin *origin)
+{
+	return (struct key_value){ .number = origin->tid };
+}
+
+static struct key_value cpu_of(const struct origin *origin)
+{
+	return (struct key_value){ .number = origin->cpu };
+}
+
+/* A generated function has one row, however many processes have a map that lists it. */
+static struct key_value dso_of(const struct key_frame *frame)
+{
+	return (struct key_value){ .text = frame->tells_functions &&
+							   frame->function->is_in_several_maps
+						   ? frame->function->image
+						   : frame->module->identity.path };
+}
+
+static struct key_value symbol_of(const struct key_frame *frame)
+{
+	return (struct key_value){ .function = frame->function };
+}
+
+static struct key_value line_of(const struct key_frame *frame)
+{
+	return (struct key_value){ .text = frame->source->file, .number = frame->source->line };
+}
+
+static struct key_value file_of(const struct key_frame *frame)
+{
+	return (struct key_value){ .text = frame->source->file };
+}
+
+/* For formats that have nothing but a name for a frame. */
+static struct key_value label_of(const struct key_frame *frame)
+{
+	return (struct key_value){ .text = frame->function->label };
+}
+
+/* clang-format off */
+const struct key all_keys[] = {
+	{ "host",    "Host",    KEY_TYPE_TEXT,       3, KEEP_HOST,      .of_sample = host_of },
+	{ "comm",    "Command", KEY_TYPE_TEXT,       2, KEEP_COMM,      .of_sample = comm_of },
+	{ "pid",     "PID",     KEY_TYPE_ID,       100, KEEP_PID,       .of_sample = pid_of },
+	{ "tid",     "TID",     KEY_TYPE_ID,       100, KEEP_TID,       .of_sample = tid_of },
+	{ "cpu",     "CPU",     KEY_TYPE_ID,       100, KEEP_CPU,       .of_sample = cpu_of },
+	{ "dso",     "Image",   KEY_TYPE_PATH,       3, 0,              .of_frame = dso_of },
+	{ "symbol",  "Symbol",  KEY_TYPE_FUNCTION,   7, KEEP_FUNCTIONS, .of_frame = symbol_of },
+	{ "srcline", "Line",    KEY_TYPE_LINE,       5, KEEP_LINES,     .of_frame = line_of },
+	{ "srcfile", "File",    KEY_TYPE_PATH,       4, KEEP_LINES,     .of_frame = file_of },
+	{ "label",   NULL,      KEY_TYPE_TEXT,       0, KEEP_FUNCTIONS, .of_frame = label_of },
+	{ 0 },
+};
+/* clang-format on */
+
+_Static_assert(ARRAY_SIZE(all_keys) <= MAX_KEYS + 1, "raise MAX_KEYS");
+
+const struct key *key_named(const char *name)
+{
+	for (const struct key *key = all_keys; key->name; key++) {
+		if (equals(key->name, name))
+			return key;
+	}
+	return NULL;
+}
+
+void key_list_add(struct key_list *keys, const struct key *key)
+{
+	if (!key_list_has(keys, key->name))
+		keys->data[keys->len++] = key;
+}
+
+struct key_list key_list_of(const char *const *names)
+{
+	struct key_list keys = { 0 };
+
+	for (const struct key *key; *names && (key = key_named(*names)); names++)
+		key_list_add(&keys, key);
+	return keys;
+}
+
+bool key_list_has(const struct key_list *keys, const char *name)
+{
+	for (size_t i = 0; i < keys->len; i++) {
+		if (equals(keys->data[i]->name, name))
+			return true;
+	}
+	return false;
+}
+
+static size_t count_sample_keys(const struct key_list *keys)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < keys->len; i++)
+		count += keys->data[i]->of_sample != NULL;
+	return count;
+}
+
+bool key_list_tells_samples(const struct key_list *keys)
+{
+	return count_sample_keys(keys);
+}
+
+bool key_list_tells_frames(const struct key_list *keys)
+{
+	return count_sample_keys(keys) < keys->len;
+}
+
+uint32_t key_list_needs(const struct key_list *keys)
+{
+	uint32_t needs = 0;
+
+	for (size_t i = 0; i < keys->len; i++)
+		needs |= keys->data[i]->needs;
+	return needs;
+}
+
+int compare_key_values(struct key_value a, struct key_value b)
+{
+	int order = a.function && b.function ? compare_functions(a.function, b.function) : 0;
+
+	if (!order)
+		order = compare_strings(a.text, b.text);
+	return order ? order : compare_u64((uint64_t)a.number, (uint64_t)b.number);
+}

@@ -1,0 +1,72 @@
+/*
+ * What rows can be told apart by. The help, the columns, the fields of JSON and what a profile must
+ * keep all follow from the one table in keys.c.
+ */
+#pragma once
+
+#include "capture/event.h"
+#include "profile/profile.h"
+
+#define MAX_KEYS 16
+
+/* Which members of a value are in use, and so how it is shown. */
+enum key_type {
+	KEY_TYPE_TEXT,
+	KEY_TYPE_ID,	   /* number; ID_UNKNOWN if it is that */
+	KEY_TYPE_PATH,	   /* text */
+	KEY_TYPE_LINE,	   /* text, the path of a file; and number */
+	KEY_TYPE_FUNCTION, /* function */
+};
+
+struct key_value {
+	const char *text; /* interned; NULL if unknown */
+	const struct function *function;
+	int64_t number;
+};
+
+/* One of the frames at a location. */
+struct key_frame {
+	const struct module *module;
+	const struct source_frame *source;
+	const struct function *function;
+	bool tells_functions; /* another key does so */
+};
+
+struct key {
+	const char *name;  /* in options and in JSON */
+	const char *title; /* of its column; NULL for a key that users cannot choose */
+	enum key_type type;
+	uint32_t importance; /* when room is short, widths tend towards these proportions */
+	uint32_t needs;	     /* enum kept */
+
+	/* One of the two is set. */
+	struct key_value (*of_sample)(const struct origin *origin);
+	struct key_value (*of_frame)(const struct key_frame *frame);
+};
+
+/* It ends with one without a name. */
+extern const struct key all_keys[];
+
+/* NULL if there is none. */
+const struct key *key_named(const char *name);
+
+struct key_list {
+	const struct key *data[MAX_KEYS];
+	size_t len;
+};
+
+/* Unless it has it already. */
+void key_list_add(struct key_list *keys, const struct key *key);
+
+/* Of the names up to a NULL, each of which is that of a key. */
+struct key_list key_list_of(const char *const *names);
+
+bool key_list_has(const struct key_list *keys, const char *name);
+bool key_list_tells_samples(const struct key_list *keys);
+bool key_list_tells_frames(const struct key_list *keys);
+
+/* An enum kept. */
+uint32_t key_list_needs(const struct key_list *keys);
+
+/* The same in every run. */
+int compare_key_values(struct key_value a, struct key_value b);

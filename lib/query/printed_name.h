@@ -1,0 +1,34 @@
+/* Recognizes a function by any text that perfsym prints for it, so that people can paste that. */
+#pragma once
+
+#include "binary/binary.h"
+#include "profile/function.h"
+
+/* An address with the frames at it. */
+struct code_address {
+	const char *dso;
+	uint64_t offset;
+	const struct description *description; /* may be NULL where only the dso matters */
+};
+
+/* All that a printed name may mention. */
+struct named_code {
+	const char *dso;
+	const char *symbol; /* with the mark of a clone or a tier; NULL if it has none */
+	struct declaration declaration;
+	const struct candidates *candidates;
+	uint64_t address; /* of code without a name; else 0 */
+};
+
+struct named_code named_frame(struct code_address code, uint32_t index);
+struct named_code named_function(const struct function *function);
+
+/* Whether `text` is its name, whole or shortened, with any of the remarks that may follow that. */
+bool is_printed_name(const char *text, const struct named_code *code);
+
+/* Whether `name` has all of `text`, in which an ellipsis stands for anything. */
+bool is_shortened_to(const char *name, const char *text, size_t length);
+
+/* Where a shortened name would fit several functions, " #" and this in hexadecimal follow it. */
+#define NAME_TAG_FORMAT " #%04x"
+uint32_t name_tag(const char *name, const char *parameters);
