@@ -17,7 +17,7 @@ perfsym_CPPFLAGS = $(command_cppflags)
 perfsym_LDADD = libcommand.la libperfsym-core.la
 
 libperfsym_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib/include
-libperfsym_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/api/libperfsym.map
+libperfsym_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/lib/api/libperfsym.map
 libperfsym_la_LIBADD = libperfsym-core.la
 EXTRA_libperfsym_la_DEPENDENCIES = lib/api/libperfsym.map
 libperfsym_la_SOURCES = \
@@ -501,7 +501,7 @@ libcommand_la_SOURCES = \
 	src/render/writer.h
 
 EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
-	tests/bench tests/cli tests/fuzz tests/programs
+	tests/bench tests/check_layers.py tests/cli tests/fuzz tests/programs
 
 # Those folders are copied whole, and from the build directory too.
 dist-hook:
@@ -555,6 +555,8 @@ cli_tests = \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
 	tests/cli/evidence.bats \
+	tests/cli/filters.bats \
+	tests/cli/functions.bats \
 	tests/cli/sharing.bats \
 	tests/cli/output.bats \
 	tests/cli/sources.bats \
@@ -579,7 +581,9 @@ tests_unit_tests_SOURCES = \
 	tests/unit/evidence.c \
 	tests/unit/expression.c \
 	tests/unit/main.c \
+	tests/unit/order.c \
 	tests/unit/output.c \
+	tests/unit/query.c \
 	tests/unit/space.c \
 	tests/unit/symtab.c \
 	tests/unit/unit.h

@@ -53,6 +53,10 @@ void perfsym_context_destroy(struct perfsym_context *context)
 {
 	if (!context)
 		return;
+	/* A space may be destroyed after its context. */
+	table_for_each(slot, &context->spaces)
+		((struct perfsym_space *)slot->item)->context = NULL;
+	table_deinit(&context->spaces);
 	registry_deinit(&context->registry);
 	locator_destroy(context->locator);
 	string_pool_deinit(&context->strings);
@@ -64,21 +68,51 @@ void perfsym_context_destroy(struct perfsym_context *context)
 struct perfsym_error *perfsym_space_create(struct perfsym_context *context, int32_t pid,
 					   struct perfsym_space **ret)
 {
+	struct perfsym_space *space = malloc(sizeof(*space));
+
+	if (!space)
+		return api_error(error_no_memory());
+	*space = (struct perfsym_space){ context, pid, NULL };
 	pthread_mutex_lock(&context->registry_lock);
-	bool allocated = registry_renew_anonymous(&context->registry, pid);
+	bool allocated = registry_renew_anonymous(&context->registry, pid) &&
+			 table_put(&context->spaces, (uintptr_t)space, space);
 	pthread_mutex_unlock(&context->registry_lock);
 
-	*ret = allocated ? malloc(sizeof(**ret)) : NULL;
-	if (*ret)
-		**ret = (struct perfsym_space){ context, pid, NULL };
-	return api_error(error_unless_allocated(*ret));
+	if (!allocated)
+		free(space);
+	*ret = allocated ? space : NULL;
+	return api_error(error_unless_allocated(allocated));
 }
 
 void perfsym_space_destroy(struct perfsym_space *space)
 {
-	if (space)
-		space_put(space->mappings);
+	if (!space)
+		return;
+	if (space->context) {
+		pthread_mutex_lock(&space->context->registry_lock);
+		table_remove(&space->context->spaces, hash_u64((uintptr_t)space), space);
+		pthread_mutex_unlock(&space->context->registry_lock);
+	}
+	space_put(space->mappings);
 	free(space);
+}
+
+struct perfsym_error *perfsym_context_trim(struct perfsym_context *context)
+{
+	struct registry *registry = &context->registry;
+	bool *is_in_use = calloc(registry->dsos.len, sizeof(*is_in_use));
+
+	if (!is_in_use)
+		return api_error(error_no_memory());
+	is_in_use[registry->kernel->index] = is_in_use[registry->unknown->index] = true;
+	table_for_each(slot, &context->spaces) {
+		space_for_each(mapping, ((const struct perfsym_space *)slot->item)->mappings)
+			is_in_use[mapping->dso->index] = true;
+	}
+	registry_keep_only(registry, is_in_use);
+	context->generation++;
+	free(is_in_use);
+	return NULL;
 }
 
 static struct error *put_mapping(struct perfsym_space *space, struct mapping mapping)

@@ -10,6 +10,8 @@ struct perfsym_context {
 	pthread_mutex_t registry_lock;
 	struct registry registry;
 	struct site *unknown_site;
+	struct table spaces; /* all that exist; under the lock of the registry */
+	uint64_t generation; /* it goes up when dsos are destroyed */
 };
 
 struct perfsym_space {

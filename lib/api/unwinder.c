@@ -3,6 +3,7 @@
 struct perfsym_unwinder {
 	struct perfsym_context *context;
 	struct resolver *resolver;
+	uint64_t generation; /* of the context, when the resolver was last empty */
 	frame_list frames;
 	struct perfsym_stack stack;
 };
@@ -65,6 +66,9 @@ struct perfsym_error *perfsym_unwind(struct perfsym_unwinder *unwinder,
 					   state.arch ? "the space is of another context"
 						      : "the sample has no known architecture"));
 	load_state(&state, &known);
+	if (unwinder->generation != unwinder->context->generation)
+		resolver_forget(unwinder->resolver);
+	unwinder->generation = unwinder->context->generation;
 	resolver_enter(unwinder->resolver, space->mappings, state.arch);
 	unwinder->frames.len = 0;
 	if (!unwind_stack(&state, &unwinder->resolver->unwind_space, SIZE_MAX, &unwinder->frames,

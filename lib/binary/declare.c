@@ -21,11 +21,12 @@ static const char *name_of_whole(const struct binary *binary, const char *name)
 
 	if (!binary->naming.demangle)
 		return name;
-	if (binary->code.image->is_generated)
+	if (binary->code.image->is_generated) {
 		append_without_tier(name, &whole);
-	else
-		text_append(&whole, name, length_without_clone_marks(name));
-	return text_string(&whole) ? intern(binary->naming.strings, text_string(&whole)) : NULL;
+		name = text_string(&whole);
+	}
+	return name ? intern_bytes(binary->naming.strings, name, length_without_clone_marks(name))
+		    : NULL;
 }
 
 /* A clone is a local symbol whatever its original is, but a mangled name tells. */

@@ -76,8 +76,7 @@ void append_without_tier(const char *name, struct text *out)
 		text_append(out, name, length_before_dotnet_tier(name));
 }
 
-/* The length of what starts at the angle bracket `at`, if it is part of an operator; else 0. */
-static size_t operator_length(const char *name, const char *at)
+size_t operator_length(const char *name, const char *at)
 {
 	static const char *const operators[] = { "<=>", "<<", ">>", "<", ">" };
 	size_t before = (size_t)(at - name);

@@ -1,7 +1,6 @@
 /* The search for what a JIT compiler wrote about anonymous code. */
 #include "base/file.h"
 #include "format/jit/jit.h"
-
 #include "locate/search.h"
 
 #define MAX_JIT_FILE_SIZE (2047 * MIB)
@@ -34,17 +33,72 @@ static void search_jit_file(struct search *search, const char *path)
 	search_recorded(search, "%s", path);
 }
 
-/* The times of that map are those of the parent. */
-static void search_inherited(struct search *search, const struct code_identity *parent)
-{
-	const struct code_identity *child = search->lookup->identity;
-	struct code_identity writer = { .kind = CODE_ANONYMOUS,
-					.predates_recording = parent->predates_recording,
-					.mapped_at = parent->mapped_at };
+/* The perf map of a process, as its children see it. Its times are those of the parent. */
+struct inherited_map {
+	struct code_identity writer;
+	struct lookup lookup;
+};
 
-	search->lookup->identity = &writer;
-	search_jit_file(search, parent->path);
-	search->lookup->identity = child;
+static struct error *find_inherited(struct locator *locator, const struct code_identity *parent,
+				    struct inherited_map **ret)
+{
+	*ret = table_get(&locator->inherited_maps, (uintptr_t)parent);
+	if (*ret)
+		return NULL;
+
+	struct inherited_map *map = malloc(sizeof(*map));
+	if (!map || !table_put(&locator->inherited_maps, (uintptr_t)parent, map)) {
+		free(map);
+		return error_no_memory();
+	}
+	map->writer = (struct code_identity){ .kind = CODE_ANONYMOUS,
+					      .path = parent->path,
+					      .predates_recording = parent->predates_recording,
+					      .mapped_at = parent->mapped_at };
+	*ret = map;
+	return locate(locator, &map->writer, &map->lookup);
+}
+
+static struct error *share_map(struct lookup *lookup, const struct lookup *inherited)
+{
+	vec_for_each(attempt, &inherited->log.list) {
+		struct error *err = attempt_log_add(&lookup->log, *attempt);
+
+		if (err)
+			return err;
+	}
+	if (!inherited->binary)
+		return NULL;
+	lookup->code = inherited->code;
+	lookup->code.path = arena_strdup(&lookup->log.arena, inherited->code.path);
+	lookup->has_sought_debug = true;
+	lookup->binary = inherited->binary;
+	lookup_lock(lookup);
+	lookup->binary->references++;
+	lookup_unlock(lookup);
+	return error_unless_allocated(lookup->code.path);
+}
+
+struct error *locate_inherited_map(struct lookup *lookup)
+{
+	struct locator *locator = lookup->locator;
+	struct inherited_map *map = NULL;
+
+	pthread_mutex_lock(&locator->inherited_lock);
+	struct error *err = find_inherited(locator, lookup->identity->parent, &map);
+	if (!err && map)
+		err = share_map(lookup, &map->lookup);
+	pthread_mutex_unlock(&locator->inherited_lock);
+	return err;
+}
+
+void forget_inherited_maps(struct locator *locator)
+{
+	table_for_each(slot, &locator->inherited_maps) {
+		lookup_deinit(&((struct inherited_map *)slot->item)->lookup);
+		free(slot->item);
+	}
+	table_deinit(&locator->inherited_maps);
 }
 
 struct error *locate_jit(struct lookup *lookup)
@@ -58,8 +112,6 @@ struct error *locate_jit(struct lookup *lookup)
 
 	search_bundle(&search, "");
 	search_jit_file(&search, path);
-	if (identity->parent)
-		search_inherited(&search, identity->parent);
 	/* A jitdump is written into the working directory, and tends to travel with the capture. */
 	if (is_jitdump && !search.has_refused)
 		search_beside_capture(&search, path_base(path));

@@ -61,6 +61,7 @@ struct error *locator_create(const struct locate_options *options, struct locato
 				  .listing_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .archive_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .inherited_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .clocks_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .binaries = { .lock = PTHREAD_MUTEX_INITIALIZER,
 						.keeps_unused = options->has_several_captures } };
@@ -88,6 +89,7 @@ void locator_destroy(struct locator *locator)
 {
 	if (!locator)
 		return;
+	forget_inherited_maps(locator);
 	binary_cache_deinit(&locator->binaries);
 	forget_kallsyms(locator, false);
 	perf_archives_close(locator, 0);
@@ -102,6 +104,7 @@ void locator_destroy(struct locator *locator)
 	pthread_mutex_destroy(&locator->listing_lock);
 	pthread_mutex_destroy(&locator->kallsyms_lock);
 	pthread_mutex_destroy(&locator->archive_lock);
+	pthread_mutex_destroy(&locator->inherited_lock);
 	pthread_mutex_destroy(&locator->clocks_lock);
 	free(locator);
 }
@@ -165,6 +168,7 @@ void locator_note_input(const struct locator *locator, const struct stat *file)
 
 void locator_end_recording(struct locator *locator)
 {
+	forget_inherited_maps(locator);
 	locator->recording = (struct recording){ 0 };
 	locator->has_sought_archive = false;
 	perf_archives_close(locator, locator->options->archives.len);
@@ -228,6 +232,8 @@ struct error *locate(struct locator *locator, const struct code_identity *identi
 				   .recorded_path = identity->path };
 
 	struct error *err = search_by_kind(lookup);
+	if (!err && !lookup->code.image && identity->parent)
+		return locate_inherited_map(lookup);
 	lookup->is_left_out = !lookup->code.image && next_bundled(lookup, BUNDLED_LEFT_OUT, NULL);
 	return attach_binary(lookup, err);
 }

@@ -54,6 +54,9 @@ struct locator {
 	name_list archive_troubles;
 	struct arena archive_arena;
 
+	pthread_mutex_t inherited_lock;
+	struct table inherited_maps; /* by the identity of the parent's code */
+
 	pthread_mutex_t clocks_lock;
 	bool has_clocks;
 	struct host_clocks clocks;
@@ -250,6 +253,10 @@ struct error *locate_kernel(struct lookup *lookup);
 struct error *locate_module(struct lookup *lookup);
 struct error *locate_vdso(struct lookup *lookup);
 struct error *locate_jit(struct lookup *lookup);
+
+/* For a forked process without a perf map: gives it the binary that all such children share. */
+struct error *locate_inherited_map(struct lookup *lookup);
+void forget_inherited_maps(struct locator *locator);
 
 /* Does nothing unless the binary is a PE that names a PDB. */
 void search_pdb(struct search *search);

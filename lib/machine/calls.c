@@ -126,8 +126,7 @@ static struct error *find_definition(const struct space *space, const char *name
 				     const struct mapping **mapping_ret, uint64_t *offset_ret)
 {
 	*mapping_ret = NULL;
-	for (const struct mapping *mapping = space->mappings;
-	     mapping < space->mappings + space->count; mapping++) {
+	space_for_each(mapping, space) {
 		uint64_t offset;
 
 		if (mapping->dso->identity.kind != CODE_FILE)
@@ -140,7 +139,7 @@ static struct error *find_definition(const struct space *space, const char *name
 			continue;
 		if (*mapping_ret) {
 			*mapping_ret = NULL;
-			break;
+			return NULL;
 		}
 		*mapping_ret = mapping;
 		*offset_ret = offset;

@@ -106,8 +106,10 @@ static struct error *infer_arch(struct machine *machine, const struct counter *c
 		return NULL;
 	space_put(machine->searched_for_arch);
 	machine->searched_for_arch = space_get(space);
-	for (size_t i = 0; !err && !machine->arch && i < space->count; i++)
-		err = infer_arch_from(machine, space->mappings[i].dso);
+	space_for_each(mapping, space) {
+		if (!err && !machine->arch)
+			err = infer_arch_from(machine, mapping->dso);
+	}
 	return err;
 }
 
@@ -251,19 +253,11 @@ static struct error *apply_kernel_symbol(struct machine *machine, const struct e
 		   : error_unless_allocated(map_into(machine, &machine->kernel_space, mapping));
 }
 
-/* A child may generate other code where its parent had some, and then writes a map of its own. */
-static struct error *apply_fork(struct machine *machine, const struct event *fork)
+static struct error *inherit_anonymous_code(struct machine *machine, const struct event *fork,
+					    const struct space *inherited, struct space **space)
 {
-	struct thread *child = thread_table_fork(&machine->threads, fork)
-				       ? thread_table_get(&machine->threads, fork->pid, fork->tid)
-				       : NULL;
-
-	if (!child)
-		return error_no_memory();
-
-	struct space **space = &child->process->space;
-	for (size_t i = 0; *space && fork->pid == fork->tid && i < (*space)->count; i++) {
-		struct mapping mapping = (*space)->mappings[i];
+	space_for_each(old, inherited) {
+		struct mapping mapping = *old;
 
 		if (mapping.dso->identity.kind != CODE_ANONYMOUS)
 			continue;
@@ -274,6 +268,22 @@ static struct error *apply_fork(struct machine *machine, const struct event *for
 			return err ? err : error_no_memory();
 	}
 	return NULL;
+}
+
+static struct error *apply_fork(struct machine *machine, const struct event *fork)
+{
+	struct thread *child = thread_table_fork(&machine->threads, fork)
+				       ? thread_table_get(&machine->threads, fork->pid, fork->tid)
+				       : NULL;
+
+	if (!child || fork->pid != fork->tid)
+		return error_unless_allocated(child);
+
+	struct space *inherited = space_get(child->process->space);
+	struct error *err =
+		inherit_anonymous_code(machine, fork, inherited, &child->process->space);
+	space_put(inherited);
+	return err;
 }
 
 struct error *machine_apply(struct machine *machine, const struct event *event)

@@ -137,7 +137,7 @@ static struct error *find_or_add(struct registry *registry, struct code_identity
 	(*ret)->next_of_path = entry->dsos;
 	entry->dsos = *ret;
 	return error_unless_allocated(table_get(&entry->inodes, identity.file.inode) ||
-				      table_put(&entry->inodes, identity.file.inode, *ret));
+				      table_put(&entry->inodes, identity.file.inode, entry));
 }
 
 bool is_anonymous_map(const struct map_event *map)
@@ -220,6 +220,37 @@ bool registry_renew_anonymous(struct registry *registry, int32_t pid)
 	if (entry)
 		entry->dsos = NULL;
 	return entry;
+}
+
+static void unlink_unused(struct path_entry *entry, const bool *is_in_use)
+{
+	for (struct dso **link = &entry->dsos; *link;) {
+		if (is_in_use[(*link)->index])
+			link = &(*link)->next_of_path;
+		else
+			*link = (*link)->next_of_path;
+	}
+	if (!entry->dsos)
+		table_deinit(&entry->inodes);
+}
+
+void registry_keep_only(struct registry *registry, const bool *is_in_use)
+{
+	size_t kept = 0;
+
+	table_for_each(slot, &registry->paths)
+		unlink_unused(slot->item, is_in_use);
+	vec_for_each(entry, &registry->dsos) {
+		struct dso *dso = *entry;
+
+		if (!is_in_use[dso->index]) {
+			dso_destroy(dso);
+			continue;
+		}
+		dso->index = (uint32_t)kept;
+		registry->dsos.data[kept++] = dso;
+	}
+	registry->dsos.len = kept;
 }
 
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)

@@ -51,6 +51,12 @@ struct error *registry_inherit_anonymous(struct registry *registry, const struct
 /* The pid now stands for another program, whose anonymous code gets a dso of its own. */
 MUST_CHECK bool registry_renew_anonymous(struct registry *registry, int32_t pid);
 
+/*
+ * Destroys each dso that `is_in_use` does not have, by its index. Whatever remembers a site must
+ * forget it, and no other thread may run. The others get new indices.
+ */
+void registry_keep_only(struct registry *registry, const bool *is_in_use);
+
 /* The dso of a file that the user has named. */
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret);
 

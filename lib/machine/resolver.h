@@ -45,6 +45,13 @@ struct resolver *resolver_create(struct site *unknown);
 /* Accepts NULL. */
 void resolver_destroy(struct resolver *resolver);
 
+/* Empties its caches, for when dsos have been destroyed. */
+static inline void resolver_forget(struct resolver *resolver)
+{
+	memset(resolver->cache, 0, sizeof(resolver->cache));
+	memset(resolver->callees, 0, sizeof(resolver->callees));
+}
+
 static inline struct error *resolver_take_error(struct resolver *resolver)
 {
 	struct error *err = resolver->error;

@@ -4,6 +4,9 @@
  * A space that is shared never changes: a change makes a copy. So a worker can hold the version
  * that its sample saw while the reader moves on. Only the reading thread counts references. NULL is
  * the empty space.
+ *
+ * A large space is not copied for a mapping that overlaps none of its own. It becomes the base of a
+ * small one, so that the children of a process, and its versions, share what they have in common.
  */
 #pragma once
 
@@ -22,7 +25,8 @@ static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t
 
 struct space {
 	size_t references;
-	uint64_t serial; /* of these contents, from their first sample on; 0 before */
+	uint64_t serial;    /* of these contents, from their first sample on; 0 before */
+	struct space *base; /* NULL, or one without a base whose mappings overlap none of these */
 	size_t count, capacity;
 	struct mapping mappings[]; /* sorted and disjoint */
 };
@@ -36,29 +40,34 @@ static inline struct space *space_get(struct space *space)
 
 static inline void space_put(struct space *space)
 {
-	if (space && --space->references == 0)
+	while (space && --space->references == 0) {
+		struct space *base = space->base;
+
 		free(space);
+		space = base;
+	}
 }
 
 static inline const struct mapping *space_find(const struct space *space, uint64_t address)
 {
-	size_t rank =
-		space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping), address)
-		      : 0;
+	for (; space; space = space->base) {
+		size_t rank =
+			sorted_rank(space->mappings, space->count, sizeof(struct mapping), address);
 
-	return rank && address < space->mappings[rank - 1].end ? &space->mappings[rank - 1] : NULL;
+		if (likely(rank && address < space->mappings[rank - 1].end))
+			return &space->mappings[rank - 1];
+	}
+	return NULL;
 }
 
 /* The mapping that holds `address`, or else the next one. */
-static inline const struct mapping *space_find_from(const struct space *space, uint64_t address)
-{
-	size_t rank =
-		space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping), address)
-		      : 0;
+const struct mapping *space_find_from(const struct space *space, uint64_t address);
 
-	rank -= rank && address < space->mappings[rank - 1].end;
-	return space && rank < space->count ? &space->mappings[rank] : NULL;
-}
+/* In no particular order. The space must not change meanwhile. */
+#define space_for_each(item, whole)                                                                \
+	for (const struct space *layer = (whole); layer; layer = layer->base)                      \
+		for (const struct mapping *item = layer->mappings;                                 \
+		     item < layer->mappings + layer->count; item++)
 
 /*
  * Puts `mapping` in place of whatever it overlaps; without a dso it only clears its range. Adds the

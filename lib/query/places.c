@@ -3,10 +3,13 @@
 #include "base/path.h"
 #include "locate/locate.h"
 
+#define UNKNOWN_LABEL "[unknown]"
+
 /* Functions that return false or NULL have run out of memory. */
 struct placer {
 	struct places *places;
 	bool tells_functions;
+	bool tells_images; /* by a key of its own, or in the label */
 	struct table table;
 	name_list paths;
 };
@@ -79,6 +82,20 @@ static const struct place *place_of(struct placer *self, const struct key_frame 
 	return place;
 }
 
+/* Unless images are told apart, all code that has nothing else to go by is one function. */
+static const struct function *function_at(const struct placer *self,
+					  const struct location *location, uint32_t index)
+{
+	static const struct function unknown = { .label = UNKNOWN_LABEL,
+						 .name_length = sizeof(UNKNOWN_LABEL) - 1 };
+	const struct function *function = location->functions[index];
+
+	return self->tells_images || function->declaration.name || function->declaration.address ||
+			       function->candidates
+		       ? function
+		       : &unknown;
+}
+
 static bool place_locations(struct placer *self)
 {
 	struct places *places = self->places;
@@ -88,7 +105,8 @@ static bool place_locations(struct placer *self)
 		for (uint32_t i = 0; i < location->description->count; i++) {
 			struct key_frame frame = { location->module,
 						   &location->description->frames[i],
-						   location->functions[i], self->tells_functions };
+						   function_at(self, location, i),
+						   self->tells_functions };
 			const struct place *place = place_of(self, &frame);
 
 			if (!place || !vec_push(&places->frames, place))
@@ -129,7 +147,9 @@ struct error *places_init(struct places *places, const struct profile *profile,
 			  struct key_list keys)
 {
 	struct placer self = { .places = places,
-			       .tells_functions = key_list_needs(&keys) & KEEP_FUNCTIONS };
+			       .tells_functions = key_list_needs(&keys) & KEEP_FUNCTIONS,
+			       .tells_images = key_list_has(&keys, "dso") ||
+					       !key_list_has(&keys, "symbol") };
 
 	*places = (struct places){ .profile = profile,
 				   .keys = keys,

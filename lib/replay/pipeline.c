@@ -457,8 +457,8 @@ static void note_hidden_callers(const struct batch *batch)
 		if (sample->stop != STOP_MISSING_IMAGE || sample->setting.user_space == last)
 			continue;
 		last = sample->setting.user_space;
-		for (size_t i = 0; last && i < last->count; i++)
-			last->mappings[i].dso->may_hold_callers = true;
+		space_for_each(mapping, last)
+			mapping->dso->may_hold_callers = true;
 	}
 }
 

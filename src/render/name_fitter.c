@@ -9,6 +9,7 @@
 
 #define NARROWEST_NAME 12
 #define LONGEST_WORD 24
+#define MOST_WORDS 3
 #define TAG_WIDTH strlen(" #0000")
 
 void name_fitter_deinit(struct name_fitter *fitter)
@@ -96,26 +97,83 @@ static bool is_in_word(char c)
 	return isalnum((uint8_t)c) || c == '_' || c == '#' || (c & 0x80);
 }
 
-/* Sets `out` to the name with all in brackets left out, but for the word at `position`. */
-static void keep_word(const char *name, size_t position, struct text *out)
-{
-	size_t start = position, end = position + (name[position] != '\0'), depth = 0;
+/* The parts of a name that stay although they are in brackets. */
+struct kept_words {
+	struct {
+		size_t start, end;
+	} data[MOST_WORDS];
+	size_t len;
+};
 
+static bool is_kept(const struct kept_words *words, size_t position)
+{
+	for (size_t i = 0; i < words->len; i++) {
+		if (position >= words->data[i].start && position < words->data[i].end)
+			return true;
+	}
+	return false;
+}
+
+/* Adds the word at `position`, or else the one before it with the signs up to there. */
+static void keep_word(struct kept_words *words, const char *name, size_t position)
+{
+	size_t start = position, end = position;
+
+	while (start && !is_in_word(name[start]) && !strchr("<>(", name[start - 1]))
+		start--;
 	while (start && is_in_word(name[start - 1]))
 		start--;
-	while (is_in_word(name[end]) && (end - start < LONGEST_WORD || (name[end] & 0x80)))
+	while (is_in_word(name[end]) && (end - position < LONGEST_WORD || (name[end] & 0x80)))
 		end++;
-	text_clear(out);
-	for (size_t i = 0; name[i]; i++) {
-		bool is_arrow = i && name[i - 1] == '-';
+	words->data[words->len].start = start;
+	words->data[words->len++].end = end + strspn(name + end, "&*");
+}
 
-		depth -= depth && (name[i] == ')' || (name[i] == '>' && !is_arrow));
-		if (!depth || (i >= start && i < end))
-			text_putc(out, name[i]);
-		else if (!text_string(out) || !ends_with(out->data, ELLIPSIS))
+/* Sets `out` to the name with all in brackets left out, but for the words. */
+static bool compose_with_words(const char *name, const struct kept_words *words, struct text *out)
+{
+	size_t depth = 0;
+
+	text_clear(out);
+	for (size_t i = 0, length; name[i]; i += length) {
+		size_t sign = strchr("<>", name[i]) ? operator_length(name, name + i) : 0;
+		bool is_noise = starts_with(name + i, ABI_NAMESPACE) && !is_kept(words, i);
+
+		length = is_noise ? strlen(ABI_NAMESPACE) : sign ? sign : 1;
+		depth -= depth && !sign && strchr(")>", name[i]);
+		if (!depth || is_kept(words, i))
+			text_append(out, name + i, is_noise ? 0 : length);
+		else if (out->len < strlen(ELLIPSIS) ||
+			 memcmp(out->data + out->len - strlen(ELLIPSIS), ELLIPSIS,
+				strlen(ELLIPSIS)) != 0)
 			text_puts(out, ELLIPSIS);
-		depth += name[i] == '(' || name[i] == '<';
+		depth += !sign && strchr("(<", name[i]);
 	}
+	return text_string(out);
+}
+
+/* Leaves in `shortened` a text with the words in which the name differs, and says if that still has
+ * rivals. */
+static bool tell_apart(struct name_fitter *fitter, const struct function *function, size_t width,
+		       size_t common)
+{
+	struct kept_words words = { 0 };
+	struct text *text = &fitter->shortened;
+
+	while (words.len < MOST_WORDS && !is_kept(&words, common)) {
+		keep_word(&words, fitter->name.data, (size_t)min_u64(common, fitter->name.len));
+		if (!compose_with_words(fitter->name.data, &words, text) ||
+		    display_width(text->data) > width)
+			break;
+		if (!has_rivals(fitter, function, text->data, &common))
+			return false;
+	}
+	/* The tag needs room, and the scopes say more than another word. */
+	while (words.len && !text->failed && display_width(text->data) > width - TAG_WIDTH) {
+		words.len--;
+		compose_with_words(fitter->name.data, &words, text);
+	}
+	return true;
 }
 
 /* `fitter->name` is the label without its remarks. Appends what is left of that to the result. */
@@ -123,26 +181,21 @@ static bool fit_name(struct name_fitter *fitter, const struct function *function
 {
 	const struct declaration *declaration = &function->declaration;
 	const char *name = fitter->name.data, *text = shorten(name, width, &fitter->shortened);
-	size_t common, unused;
+	bool is_shortened = text != name && declaration->name;
+	size_t common = 0;
 
-	if (text == name || !declaration->name) {
+	if (is_shortened && !fitter->index.len && !build_index(fitter))
+		return false;
+	if (!is_shortened || !has_rivals(fitter, function, text, &common)) {
 		text_puts(&fitter->result, text);
 		return true;
 	}
-	if (!fitter->index.len && !build_index(fitter))
-		return false;
 
-	bool needs_tag = has_rivals(fitter, function, text, &common);
-	if (needs_tag) {
-		keep_word(name, (size_t)min_u64(common, fitter->name.len), &fitter->shortened);
-		if (!text_string(&fitter->shortened))
-			return false;
-		text = fitter->shortened.data;
-		needs_tag =
-			display_width(text) > width || has_rivals(fitter, function, text, &unused);
-		text = cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width);
-	}
-	text_puts(&fitter->result, text);
+	bool needs_tag = tell_apart(fitter, function, width, common);
+	if (fitter->shortened.failed)
+		return false;
+	text_puts(&fitter->result,
+		  cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width));
 	if (needs_tag)
 		text_printf(&fitter->result, NAME_TAG_FORMAT,
 			    name_tag(declaration->name, declaration->parameters));

@@ -39,8 +39,7 @@ static void write_keys(struct json *json, const struct places *places, const str
 	if (!place)
 		return;
 	/* Without the key dso, rows of two images would read alike. */
-	if (place->function && !place->dso &&
-	    (place->function->has_namesake_elsewhere || !place->function->declaration.name))
+	if (place->function && !place->dso && place->function->has_namesake_elsewhere)
 		json_string(json, "image", place->function->module_name);
 	json_bool(json, "inlined", place->is_inlined);
 }

@@ -10,7 +10,7 @@ load helpers
 	run -1 demo annotate -s i
 	has "$output" "several functions match"
 	same "$(demo annotate --json -s 'sha..._row' | jq -r '.functions[].symbol')" shade_row
-	has "$(demo annotate -s 'noise(int)' 2>&1)" "overloads of noise are shown together"
+	has "$(demo annotate -s 'noise(int)' 2>&1)" "noise (inlined) in"
 	has "$(exits 1 perfsym annotate -s noise "$testdata/demo.data" 2>&1)" "100% of its samples have no name"
 }
 
@@ -123,7 +123,7 @@ version() {
 		mv perf.data $pid.data
 	done
 	same "$(perfsym diff --json --symfs . 1.data 2.data | jq -c '[.rows[] | [.symbol, .change]]')" \
-		'[["A.coldPath",0],["A.coldStart",0],["caller",0],["f.isra.3.cold",0]]'
+		'[["A.coldPath",0],["A.coldStart",0],["caller",0],["f",0]]'
 	run -4 perfsym diff --symfs . 1.data 2.data --fail-over 40
 	has "$output" "caller grew by 50.0%"
 }

@@ -113,10 +113,11 @@ serve() {
 	other_server=$!
 	until_true python3 -c "import socket; socket.create_connection(('127.0.0.1', $other_port))"
 	address=$(nm served/app | awk '$3 == "main" { print $1 }')
+	touch -r served/names.c indexed # the server gives a source only while it has this time
 	touch -d '+1 minute' served/names.c # so that only a server's copy is shown
 
 	DEBUGINFOD_URLS=http://127.0.0.1:$other_port perfsym symbolize --source served/app "$address"
-	touch -r served/app served/names.c
+	touch -r indexed served/names.c
 	mkdir moved && cp served/app moved && touch -d '-1 hour' moved/app
 	has "$(DEBUGINFOD_URLS="http://127.0.0.1:$other_port $url" perfsym symbolize --source moved/app "$address")" "    {"
 	has "$(cat other-requests)" "$id/debuginfo"

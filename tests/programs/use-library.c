@@ -4,6 +4,7 @@
 #include <perfsym/perf.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static void succeeds(struct perfsym_error *error)
 {
@@ -85,12 +86,67 @@ static void check_spaces(void)
 	perfsym_context_destroy(context);
 }
 
+static const char *name_at(struct perfsym_unwinder *unwinder, const struct perfsym_space *space,
+			   uintptr_t pc)
+{
+	struct perfsym_sample sample = { .size = sizeof(sample),
+					 .arch = PERFSYM_ARCH_X86_64,
+					 .pc = pc };
+	const struct perfsym_symbol *symbol;
+	struct perfsym_stack *stack;
+
+	succeeds(perfsym_unwind(unwinder, space, &sample, &stack));
+	succeeds(perfsym_symbolize(stack, 0, 0, &symbol));
+	return symbol->function;
+}
+
+static size_t count_own_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	size_t count = 0;
+
+	assert(maps);
+	for (char line[512]; fgets(line, sizeof(line), maps);)
+		count += strstr(line, "/program\n") != NULL;
+	fclose(maps);
+	return count;
+}
+
+/* The library maps each file that it reads, so the kernel shows which it still holds. */
+static void check_trimming(void)
+{
+	size_t before = count_own_mappings();
+	struct perfsym_context *context;
+	struct perfsym_unwinder *unwinder;
+
+	succeeds(perfsym_context_create(NULL, &context));
+	succeeds(perfsym_unwinder_create(context, &unwinder));
+	for (int round = 0; round < 3; round++) {
+		struct perfsym_space *space;
+
+		succeeds(perfsym_space_create(context, getpid(), &space));
+		succeeds(perfsym_space_map_process(space));
+
+		const char *name = name_at(unwinder, space, (uintptr_t)check_trimming);
+		succeeds(perfsym_context_trim(context));
+		assert(count_own_mappings() > before);
+		assert(name_at(unwinder, space, (uintptr_t)check_trimming) == name);
+		perfsym_space_destroy(space);
+		succeeds(perfsym_context_trim(context));
+		assert(count_own_mappings() == before);
+		assert(strcmp(name, "check_trimming") == 0);
+	}
+	perfsym_unwinder_destroy(unwinder);
+	perfsym_context_destroy(context);
+}
+
 int main(int argc, char **argv)
 {
 	assert(argc == 3);
 	check_options();
 	check_registers();
 	check_spaces();
+	check_trimming();
 
 	struct perfsym_options options = { .size = sizeof(options), .symfs = argv[2] };
 	struct perfsym_capture *capture;

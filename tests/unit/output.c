@@ -53,3 +53,15 @@ TEST(shares_are_whole_only_if_exact)
 	assert_string_equal(format_count(1234567, buffer), "1,234,567");
 	assert_string_equal(format_duration(45600000, buffer), "45.6 ms");
 }
+
+TEST(a_shortened_name_keeps_what_names_the_function)
+{
+	CLEANUP(text_deinit) struct text buffer = { 0 };
+	const char *java = "int com.example.Parser.next(java.lang.String, java.util.List, int)",
+		   *script = "JS:render /home/someone/project/node_modules/view/index.js:10:3";
+
+	assert_string_equal(shorten(java, 40, &buffer), "int com.example.Parser.next(...)");
+	assert_string_equal(shorten(java, 20, &buffer), "....Parser.next(...)");
+	assert_string_equal(shorten(script, 40, &buffer), "JS:render .../index.js:10:3");
+	assert_string_equal(shorten(script, 20, &buffer), "JS:render ...");
+}

@@ -54,3 +54,37 @@ TEST(spaces_follow_a_model_and_old_versions_never_change)
 	space_put(old);
 	space_put(space);
 }
+
+static struct mapping page_at(uint64_t start, struct dso *dso)
+{
+	return (struct mapping){ start, start + 1, start, dso };
+}
+
+TEST(children_share_the_mappings_of_a_large_space)
+{
+	static uint64_t dsos[2];
+	struct dso *old = (struct dso *)&dsos[0], *new = (struct dso *)&dsos[1];
+	struct space *parent = NULL;
+	uint64_t copied = 0;
+
+	for (uint64_t start = 0; start < 2000; start += 2)
+		assert_true(space_map(&parent, page_at(start, old), &copied));
+
+	struct space *child = space_get(parent);
+	copied = 0;
+	assert_true(space_map(&child, page_at(501, new), &copied));
+	assert_true(copied < 1000);
+	assert_ptr_equal(space_find(child, 500)->dso, old);
+	assert_ptr_equal(space_find(child, 501)->dso, new);
+	assert_int_equal(space_find_from(child, 499)->start, 500);
+	assert_int_equal(space_find_from(child, 501)->start, 501);
+
+	assert_true(space_map(&child, page_at(500, new), &copied));
+	assert_ptr_equal(space_find(child, 500)->dso, new);
+	assert_ptr_equal(space_find(child, 501)->dso, new);
+	assert_ptr_equal(space_find(child, 502)->dso, old);
+	assert_ptr_equal(space_find(parent, 500)->dso, old);
+	assert_null(space_find(parent, 501));
+	space_put(parent);
+	space_put(child);
+}

@@ -109,6 +109,13 @@ struct perfsym_error *perfsym_context_create(const struct perfsym_options *optio
 void perfsym_context_destroy(struct perfsym_context *context);
 
 /*
+ * Lets go of the files, symbols and unwind rules of all code that no space maps any more. A program
+ * that sees processes come and go calls this now and then. No other thread may use the context
+ * meanwhile, and all its stacks end. Strings that it has handed out stay valid.
+ */
+struct perfsym_error *perfsym_context_trim(struct perfsym_context *context);
+
+/*
  * The executable mappings of a process. Its /tmp/perf-PID.map is read once for each space, so make
  * a new one to see code that was generated since.
  */
