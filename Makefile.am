@@ -394,6 +394,7 @@ libcommand_la_CPPFLAGS = $(command_cppflags)
 libcommand_la_SOURCES = \
 	src/cli/destination.c \
 	src/cli/destination.h \
+	src/cli/exit_status.h \
 	src/cli/messages.c \
 	src/cli/messages.h \
 	src/cli/option_table.c \

@@ -25,8 +25,12 @@ static const char *name_of_whole(const struct binary *binary, const char *name)
 		append_without_tier(name, &whole);
 		name = text_string(&whole);
 	}
-	return name ? intern_bytes(binary->naming.strings, name, length_without_clone_marks(name))
-		    : NULL;
+	if (!name)
+		return NULL;
+
+	size_t length = length_without_clone_marks(name);
+	return whole.len || name[length] ? intern_bytes(binary->naming.strings, name, length)
+					 : name;
 }
 
 /* A clone is a local symbol whatever its original is, but a mangled name tells. */
@@ -57,6 +61,16 @@ static bool declare_by_symbol(const struct binary *binary, const struct symbol *
 	return demangle_parameters(&binary->naming, symbol->name, &declaration->parameters);
 }
 
+/* The pool of strings has one lock for all threads, so each declaration goes there only once. */
+static struct error *remember(struct binary *binary, uint64_t key, struct declaration declaration,
+			      struct source_frame *frame)
+{
+	frame->declaration = intern_declaration(&binary->naming, declaration);
+	return error_unless_allocated(
+		frame->declaration &&
+		table_put(&binary->declarations, key, (void *)(uintptr_t)frame->declaration));
+}
+
 static struct error *declare_unnamed(struct binary *binary, uint64_t address,
 				     struct source_frame *frame)
 {
@@ -66,9 +80,11 @@ static struct error *declare_unnamed(struct binary *binary, uint64_t address,
 	frame->declaration = NULL;
 	if (err || !bounds.entry)
 		return err;
-	frame->declaration = intern_declaration(&binary->naming,
-						(struct declaration){ .address = bounds.entry });
-	return error_unless_allocated(frame->declaration);
+	frame->declaration = table_get(&binary->declarations, bounds.entry);
+	return frame->declaration
+		       ? NULL
+		       : remember(binary, bounds.entry,
+				  (struct declaration){ .address = bounds.entry }, frame);
 }
 
 struct error *binary_declare(struct binary *binary, uint64_t address, const struct symbol *symbol,
@@ -86,10 +102,8 @@ struct error *binary_declare(struct binary *binary, uint64_t address, const stru
 
 	struct declaration declaration = debug ? *debug : (struct declaration){ 0 };
 	declaration.name = name_of_whole(binary, frame->function);
-	if (declaration.name &&
-	    (debug || !symbol || declare_by_symbol(binary, symbol, &declaration)))
-		frame->declaration = intern_declaration(&binary->naming, declaration);
-	return error_unless_allocated(
-		frame->declaration &&
-		table_put(&binary->declarations, key, (void *)(uintptr_t)frame->declaration));
+	if (!declaration.name ||
+	    (!debug && symbol && !declare_by_symbol(binary, symbol, &declaration)))
+		return error_no_memory();
+	return remember(binary, key, declaration, frame);
 }

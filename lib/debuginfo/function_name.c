@@ -30,6 +30,9 @@ static size_t without_last_mark(const char *name, size_t length)
 
 size_t length_without_clone_marks(const char *name)
 {
+	if (!strchr(name, '.'))
+		return strlen(name);
+
 	const char *clone = strstr(name, " [clone ");
 	size_t length = clone ? (size_t)(clone - name) : strlen(name);
 
@@ -93,15 +96,15 @@ size_t operator_length(const char *name, const char *at)
 	return 0;
 }
 
-static void append_without_noise(struct text *out, const char *start, size_t length)
+void append_without_abi_namespace(struct text *out, const char *name, size_t length)
 {
-	const char *noise = memmem(start, length, ABI_NAMESPACE, strlen(ABI_NAMESPACE));
-	size_t before = noise ? (size_t)(noise - start) : length;
+	const char *end = name + length;
 
-	text_append(out, start, before);
-	if (noise)
-		text_append(out, noise + strlen(ABI_NAMESPACE),
-			    length - before - strlen(ABI_NAMESPACE));
+	for (const char *noise;
+	     (noise = memmem(name, (size_t)(end - name), ABI_NAMESPACE, strlen(ABI_NAMESPACE)));
+	     name = noise + strlen(ABI_NAMESPACE))
+		text_append(out, name, (size_t)(noise - name));
+	text_append(out, name, (size_t)(end - name));
 }
 
 void drop_template_arguments(const char *name, size_t shown, size_t limit, struct text *out)
@@ -119,7 +122,7 @@ void drop_template_arguments(const char *name, size_t shown, size_t limit, struc
 		length += !length;
 		depth -= closes;
 		if (depth <= shown)
-			append_without_noise(out, at, length);
+			append_without_abi_namespace(out, at, length);
 		if (opens && depth++ == shown)
 			text_puts(out, ELLIPSIS);
 		at += length;

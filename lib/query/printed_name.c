@@ -33,36 +33,50 @@ uint32_t name_tag(const char *name, const char *parameters)
 	return (uint16_t)hash_bytes(name, strlen(name), seed);
 }
 
-static bool has_at(const char *text, const char *end, const char *word)
+static const char *find_ellipsis(const char *text, const char *end)
 {
-	return *text == *word && (size_t)(end - text) >= strlen(word) && starts_with(text, word);
+	return memmem(text, (size_t)(end - text), ELLIPSIS, strlen(ELLIPSIS));
 }
 
-bool is_shortened_to(const char *name, const char *text, size_t length)
+bool fits_ellipses(const char *name, size_t name_length, const char *text, size_t length)
 {
-	const char *end = text + length, *after_dots = NULL, *skipped_to = NULL;
+	const char *end = text + length, *name_end = name + name_length;
 
-	for (;;) {
-		if (text < end && has_at(text, end, ELLIPSIS)) {
-			text += strlen(ELLIPSIS);
-			after_dots = text;
-			skipped_to = name;
-		} else if (text == end && (!*name || after_dots == end)) {
-			return true;
-		} else if (*name == '_' && starts_with(name, ABI_NAMESPACE) &&
-			   !(text < end && has_at(text, end, ABI_NAMESPACE))) {
-			name += strlen(ABI_NAMESPACE);
-		} else if (text < end && *name == *text) {
-			name++;
-			text++;
-		} else if (after_dots && *skipped_to &&
-			   (skipped_to = strchr(skipped_to + 1, *after_dots))) {
-			name = skipped_to;
-			text = after_dots;
-		} else {
+	/* Most names differ at one end. */
+	if (!length || !name_length || (text[0] != '.' && text[0] != name[0]) ||
+	    (end[-1] != '.' && end[-1] != name_end[-1]))
+		return false;
+
+	const char *dots = find_ellipsis(text, end);
+	size_t size = (size_t)((dots ? dots : end) - text);
+	if (size > name_length || memcmp(name, text, size) != 0)
+		return false;
+	if (!dots)
+		return size == name_length;
+	for (name += size;; name += size) {
+		text = dots + strlen(ELLIPSIS);
+		dots = find_ellipsis(text, end);
+		size = (size_t)((dots ? dots : end) - text);
+		if (!dots)
+			return size <= (size_t)(name_end - name) &&
+			       !memcmp(name_end - size, text, size);
+		name = memmem(name, (size_t)(name_end - name), text, size);
+		if (!name)
 			return false;
-		}
 	}
+}
+
+/* Shortening drops the ABI namespace without a mark. */
+static bool is_shortened_to(const char *name, const char *text, size_t length)
+{
+	CLEANUP(text_deinit) struct text plain = { 0 };
+
+	if (fits_ellipses(name, strlen(name), text, length))
+		return true;
+	if (!strstr(name, ABI_NAMESPACE))
+		return false;
+	append_without_abi_namespace(&plain, name, strlen(name));
+	return text_string(&plain) && fits_ellipses(plain.data, plain.len, text, length);
 }
 
 static bool is_text(const char *text, size_t length, const char *other)

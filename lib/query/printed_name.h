@@ -26,8 +26,8 @@ struct named_code named_function(const struct function *function);
 /* Whether `text` is its name, whole or shortened, with any of the remarks that may follow that. */
 bool is_printed_name(const char *text, const struct named_code *code);
 
-/* Whether `name` has all of `text`, in which an ellipsis stands for anything. */
-bool is_shortened_to(const char *name, const char *text, size_t length);
+/* Whether `name` is `text`, in which an ellipsis stands for anything. */
+bool fits_ellipses(const char *name, size_t name_length, const char *text, size_t length);
 
 /* Where a shortened name would fit several functions, " #" and this in hexadecimal follow it. */
 #define NAME_TAG_FORMAT " #%04x"

@@ -98,6 +98,16 @@ static void drop_resolvers(struct pipeline *pipeline)
 	}
 }
 
+/* None may be with the pool. */
+static void drop_batches(struct pipeline *pipeline)
+{
+	for (size_t i = 0; i < MAX_BATCHES; i++) {
+		batch_destroy(pipeline->batches[i]);
+		pipeline->batches[i] = NULL;
+	}
+	drop_resolvers(pipeline);
+}
+
 /* One without a capture, that shares all that outlasts captures. */
 static struct pipeline sibling_of(const struct pipeline *pipeline,
 				  const struct pipeline_options *options)
@@ -115,9 +125,7 @@ static void stop_reading(struct pipeline *pipeline)
 		pool_wait(pipeline->pool, &pipeline->batches[i % pipeline->ring_size]->task);
 	if (pipeline->kernel_task.dso)
 		error_free(dso_task_wait(&pipeline->kernel_task, pipeline->pool));
-	for (size_t i = 0; i < MAX_BATCHES; i++)
-		batch_destroy(pipeline->batches[i]);
-	drop_resolvers(pipeline);
+	drop_batches(pipeline);
 	shaper_deinit(&pipeline->shaper);
 	vec_free(&pipeline->unfiltered);
 	event_source_deinit(&pipeline->event_source);
@@ -542,6 +550,7 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 		return NULL;
 	}
 	pipeline->is_finished = true;
+	drop_batches(pipeline);
 	return dso_task_wait(&pipeline->kernel_task, pipeline->pool);
 }
 

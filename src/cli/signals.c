@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cmd/job.h"
+#include "base/util.h"
+#include "cli/exit_status.h"
 
 #define LONGEST_LINE 4352 /* of /proc/self/maps */
 #define SPARE_STACK_SIZE (64 * KIB)

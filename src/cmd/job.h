@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/destination.h"
+#include "cli/exit_status.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output_guard.h"
@@ -10,14 +11,6 @@
 #include "replay/pipeline.h"
 
 #define DEFAULT_INPUT "perf.data"
-
-enum exit_status {
-	STATUS_DONE = 0,
-	STATUS_NO_RESULT = 1,
-	STATUS_USAGE = 2,
-	STATUS_DAMAGED = 3,
-	STATUS_REGRESSION = 4,
-};
 
 /* Starts zeroed. */
 struct job {

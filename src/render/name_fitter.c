@@ -10,12 +10,18 @@
 #define NARROWEST_NAME 12
 #define LONGEST_WORD 24
 #define MOST_WORDS 3
+
+/* A search goes through all rivals. Rows come costliest first, and after so many a tag must do. */
+#define MOST_SEARCHES 200
 #define TAG_WIDTH strlen(" #0000")
 
 void name_fitter_deinit(struct name_fitter *fitter)
 {
 	vec_free(&fitter->index);
+	vec_free(&fitter->rivals);
+	arena_deinit(&fitter->arena);
 	text_deinit(&fitter->name);
+	text_deinit(&fitter->plain);
 	text_deinit(&fitter->shortened);
 	text_deinit(&fitter->result);
 }
@@ -37,59 +43,102 @@ static bool build_index(struct name_fitter *fitter)
 	vec_for_each(function, &fitter->profile->functions) {
 		const char *name = (*function)->declaration.name;
 
-		if (name && !vec_push(&fitter->index,
-				      (struct named_function){ hash_own_name(name), *function }))
+		if (name &&
+		    !vec_push(&fitter->index, (struct named_function){ hash_own_name(name),
+								       .function = *function }))
 			return false;
 	}
 	return vec_sort_by_key(&fitter->index);
 }
 
-/* Whether `text` names another function too. Its remarks do not count. */
-static bool is_rival(const struct function *other, const struct function *function,
-		     const char *text, size_t length)
+static bool spell_signature(struct name_fitter *fitter, struct named_function *entry)
+{
+	const struct declaration *declaration = &entry->function->declaration;
+	struct text *plain = &fitter->plain;
+
+	text_clear(plain);
+	append_without_abi_namespace(plain, declaration->name, strlen(declaration->name));
+	entry->name_length = (uint32_t)plain->len;
+	if (declaration->parameters)
+		append_without_abi_namespace(plain, declaration->parameters,
+					     strlen(declaration->parameters));
+	entry->length = (uint32_t)plain->len;
+	if (text_string(plain))
+		entry->signature =
+			plain->len == strlen(declaration->name) && !declaration->parameters
+				? declaration->name
+				: arena_strdup(&fitter->arena, plain->data);
+	return entry->signature;
+}
+
+/* Namesakes that differ only in their place are told apart by the remarks. */
+static bool is_other_function(const struct function *other, const struct function *function)
 {
 	const struct declaration *own = &function->declaration;
 
-	return (other->declaration.name != own->name ||
-		other->declaration.parameters != own->parameters) &&
-	       (other->declaration.name == own->name
-			? own->parameters && !strstr(text, own->parameters) &&
-				  function->name_length > strlen(own->name)
-			: is_shortened_to(other->declaration.name, text, length));
+	return other->declaration.name != own->name ||
+	       (other->declaration.parameters != own->parameters &&
+		function->name_length > strlen(own->name));
 }
 
-static size_t common_length(const char *a, const char *b)
+static bool find_rivals(struct name_fitter *fitter, const struct function *function)
+{
+	uint64_t hash = hash_own_name(function->declaration.name);
+
+	fitter->rivals.len = 0;
+	if (!fitter->index.len && !build_index(fitter))
+		return false;
+	for (size_t i = vec_rank(&fitter->index, hash);
+	     i-- && fitter->index.data[i].hash == hash;) {
+		struct named_function *entry = &fitter->index.data[i];
+
+		if (is_other_function(entry->function, function) &&
+		    !((entry->signature || spell_signature(fitter, entry)) &&
+		      vec_push(&fitter->rivals, entry)))
+			return false;
+	}
+	return true;
+}
+
+static size_t common_length(const char *a, const char *b, size_t most)
 {
 	size_t length = 0;
 
-	while (a[length] && a[length] == b[length])
+	while (length + sizeof(uint64_t) <= most &&
+	       !memcmp(a + length, b + length, sizeof(uint64_t)))
+		length += sizeof(uint64_t);
+	while (length < most && a[length] == b[length])
 		length++;
 	return length;
 }
 
 /*
- * Whether `text` fits another function. If so, `*common_ret` is how much of the label the most
- * similar of those starts with too.
+ * Whether `text` fits any rival. If so, `*common_ret` is how much of `plain` the most similar of
+ * those starts with too.
  */
-static bool has_rivals(const struct name_fitter *fitter, const struct function *function,
-		       const char *text, size_t *common_ret)
+static bool fits_a_rival(const struct name_fitter *fitter, const char *text, size_t *common_ret)
 {
-	uint64_t hash = hash_own_name(function->declaration.name);
 	size_t length = strlen(text);
-	bool has_any = false;
+	bool fits_any = false;
 
 	*common_ret = 0;
-	for (size_t i = vec_rank(&fitter->index, hash);
-	     i-- && fitter->index.data[i].hash == hash;) {
-		const struct function *other = fitter->index.data[i].function;
+	vec_for_each(entry, &fitter->rivals) {
+		const struct named_function *rival = *entry;
+		size_t common = common_length(rival->signature, fitter->plain.data,
+					      (size_t)min_u64(rival->length, fitter->plain.len));
 
-		if (!is_rival(other, function, text, length))
+		if (fits_any && fitter->searches >= MOST_SEARCHES)
+			break;
+		if (fits_any && common <= *common_ret)
 			continue;
-		has_any = true;
-		*common_ret =
-			(size_t)max_u64(*common_ret, common_length(other->label, function->label));
+		if (fits_ellipses(rival->signature, rival->name_length, text, length) ||
+		    (rival->length > rival->name_length &&
+		     fits_ellipses(rival->signature, rival->length, text, length))) {
+			fits_any = true;
+			*common_ret = common;
+		}
 	}
-	return has_any;
+	return fits_any;
 }
 
 static bool is_in_word(char c)
@@ -114,6 +163,19 @@ static bool is_kept(const struct kept_words *words, size_t position)
 	return false;
 }
 
+/* How many of the `most` bytes from `position` on are all kept, or all not. */
+static size_t stretch_at(const struct kept_words *words, size_t position, size_t most)
+{
+	for (size_t i = 0; i < words->len; i++) {
+		size_t edge =
+			position < words->data[i].start ? words->data[i].start : words->data[i].end;
+
+		if (edge > position)
+			most = (size_t)min_u64(most, edge - position);
+	}
+	return most;
+}
+
 /* Adds the word at `position`, or else the one before it with the signs up to there. */
 static void keep_word(struct kept_words *words, const char *name, size_t position)
 {
@@ -136,42 +198,45 @@ static bool compose_with_words(const char *name, const struct kept_words *words,
 
 	text_clear(out);
 	for (size_t i = 0, length; name[i]; i += length) {
-		size_t sign = strchr("<>", name[i]) ? operator_length(name, name + i) : 0;
-		bool is_noise = starts_with(name + i, ABI_NAMESPACE) && !is_kept(words, i);
+		bool is_bracket = strchr("<>()", name[i]);
+		size_t sign =
+			name[i] == '<' || name[i] == '>' ? operator_length(name, name + i) : 0;
 
-		length = is_noise ? strlen(ABI_NAMESPACE) : sign ? sign : 1;
-		depth -= depth && !sign && strchr(")>", name[i]);
+		length = sign	      ? sign
+			 : is_bracket ? 1
+				      : stretch_at(words, i, strcspn(name + i, "<>()"));
+		is_bracket &= !sign;
+		depth -= is_bracket && depth && (name[i] == ')' || name[i] == '>');
 		if (!depth || is_kept(words, i))
-			text_append(out, name + i, is_noise ? 0 : length);
+			text_append(out, name + i, length);
 		else if (out->len < strlen(ELLIPSIS) ||
 			 memcmp(out->data + out->len - strlen(ELLIPSIS), ELLIPSIS,
 				strlen(ELLIPSIS)) != 0)
 			text_puts(out, ELLIPSIS);
-		depth += !sign && strchr("(<", name[i]);
+		depth += is_bracket && (name[i] == '(' || name[i] == '<');
 	}
 	return text_string(out);
 }
 
 /* Leaves in `shortened` a text with the words in which the name differs, and says if that still has
  * rivals. */
-static bool tell_apart(struct name_fitter *fitter, const struct function *function, size_t width,
-		       size_t common)
+static bool tell_apart(struct name_fitter *fitter, size_t width, size_t common)
 {
 	struct kept_words words = { 0 };
 	struct text *text = &fitter->shortened;
 
 	while (words.len < MOST_WORDS && !is_kept(&words, common)) {
-		keep_word(&words, fitter->name.data, (size_t)min_u64(common, fitter->name.len));
-		if (!compose_with_words(fitter->name.data, &words, text) ||
+		keep_word(&words, fitter->plain.data, (size_t)min_u64(common, fitter->plain.len));
+		if (!compose_with_words(fitter->plain.data, &words, text) ||
 		    display_width(text->data) > width)
 			break;
-		if (!has_rivals(fitter, function, text->data, &common))
+		if (!fits_a_rival(fitter, text->data, &common))
 			return false;
 	}
 	/* The tag needs room, and the scopes say more than another word. */
 	while (words.len && !text->failed && display_width(text->data) > width - TAG_WIDTH) {
 		words.len--;
-		compose_with_words(fitter->name.data, &words, text);
+		compose_with_words(fitter->plain.data, &words, text);
 	}
 	return true;
 }
@@ -184,18 +249,29 @@ static bool fit_name(struct name_fitter *fitter, const struct function *function
 	bool is_shortened = text != name && declaration->name;
 	size_t common = 0;
 
-	if (is_shortened && !fitter->index.len && !build_index(fitter))
+	if (is_shortened && !find_rivals(fitter, function))
 		return false;
-	if (!is_shortened || !has_rivals(fitter, function, text, &common)) {
+	text_clear(&fitter->plain);
+	append_without_abi_namespace(&fitter->plain, name,
+				     is_shortened && fitter->rivals.len ? fitter->name.len : 0);
+	if (!text_string(&fitter->plain))
+		return false;
+	if (!is_shortened || !fits_a_rival(fitter, text, &common)) {
 		text_puts(&fitter->result, text);
 		return true;
 	}
 
-	bool needs_tag = tell_apart(fitter, function, width, common);
-	if (fitter->shortened.failed)
-		return false;
-	text_puts(&fitter->result,
-		  cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width));
+	bool needs_tag = true;
+	if (fitter->searches < MOST_SEARCHES) {
+		needs_tag = tell_apart(fitter, width, common);
+		if (fitter->shortened.failed)
+			return false;
+		text = cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width);
+		fitter->searches++;
+	} else {
+		text = shorten(name, width - TAG_WIDTH, &fitter->shortened);
+	}
+	text_puts(&fitter->result, text);
 	if (needs_tag)
 		text_printf(&fitter->result, NAME_TAG_FORMAT,
 			    name_tag(declaration->name, declaration->parameters));

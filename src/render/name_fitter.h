@@ -6,13 +6,20 @@
 struct named_function {
 	uint64_t hash; /* of its name without scopes and template arguments */
 	const struct function *function;
+
+	/* Its name and parameters without the ABI namespace; NULL until they are needed. */
+	const char *signature;
+	uint32_t name_length, length;
 };
 
 /* Set `profile`, and zero the rest. */
 struct name_fitter {
 	const struct profile *profile;
-	VEC(struct named_function) index; /* by own name; built when a label is first too long */
-	struct text name, shortened, result;
+	VEC(struct named_function) index;    /* by own name; built when a label is first too long */
+	VEC(struct named_function *) rivals; /* those that may read as the current one does */
+	size_t searches;		     /* for words that tell a name from its rivals */
+	struct arena arena;
+	struct text name, plain, shortened, result;
 };
 
 void name_fitter_deinit(struct name_fitter *fitter);

@@ -64,8 +64,8 @@ two_statics() {
 		sample app 'scale|insert'
 		same "$(COLUMNS=58 labels | sort)" "scale(double)
 scale(int)
-table_with_a_long_name<...float...>::insert
-table_with_a_long_name<...short...>::insert"
+table_with_a_long_name<...float>::insert
+table_with_a_long_name<...short>::insert"
 	done
 	for width in 30 50 70 120; do
 		mapfile -t found < <(COLUMNS=$width labels)
