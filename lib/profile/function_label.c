@@ -11,7 +11,7 @@ void append_unnamed_label(struct text *label, const char *dso, uint64_t address)
 	bool has_brackets = name[0] == '[' && ends_with(name, "]");
 
 	text_putc(label, '[');
-	text_append(label, name + has_brackets, strlen(name) - 2U * has_brackets);
+	text_append(label, name + has_brackets, strlen(name) - (has_brackets ? 2 : 0));
 	if (address)
 		text_printf(label, "+%#" PRIx64, address);
 	text_putc(label, ']');
