@@ -148,9 +148,10 @@ static struct error *write_members(const struct bundle_writer *writer, struct ta
 	if (!err)
 		err = sink_write(&tar->contents, manifest.data, manifest.len);
 	text_deinit(&manifest);
-	vec_for_each(member, &writer->members) {
-		err = err ? err : write_header(tar, member);
-		err = err ? err : sink_copy(&tar->contents, member->contents);
+	for (size_t i = 0; !err && i < writer->members.len; i++) {
+		err = write_header(tar, &writer->members.data[i]);
+		if (!err)
+			err = sink_copy(&tar->contents, writer->members.data[i].contents);
 	}
 	return err ? err : check(tar, archive_write_close(tar->archive));
 }

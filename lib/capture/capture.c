@@ -190,8 +190,8 @@ static struct error *next_reading(struct capture *capture, struct event *ret)
 }
 
 /* Before the record is decoded into `event`. One with a payload is straight from its reader. */
-static struct error *show_to_keeper(struct capture *capture, const struct stored_record *stored,
-				    struct event *event)
+static struct error *show_to_raw_sink(struct capture *capture, const struct stored_record *stored,
+				      struct event *event)
 {
 	struct raw_record_sink *raw_sink = capture->raw_sink;
 
@@ -231,7 +231,7 @@ static struct error *step(struct capture *capture, struct event *ret)
 	if (!stored.record.bytes.size)
 		return finish(capture);
 	if (unlikely(capture->raw_sink))
-		err = show_to_keeper(capture, &stored, ret);
+		err = show_to_raw_sink(capture, &stored, ret);
 	if (!err && stored.type < RECORD_FIRST_USER_TYPE)
 		decode_record(capture, &stored, ret);
 	else if (stored.type == RECORD_AUXTRACE_INFO && info->trace.name)

@@ -202,10 +202,14 @@ struct error *write_file_mode(const struct input *input, struct redaction *redac
 	if (!err)
 		err = build_head(&writer, data.size);
 	build_feature_table(&writer, writer.head.bytes.len + data.size, &table);
-	err = err ? err : encoder_flush(&writer.head, out);
-	err = err ? err : sink_copy(out, data);
-	err = err ? err : encoder_flush(&table, out);
-	err = err ? err : encoder_flush(&writer.features, out);
+	if (!err)
+		err = encoder_flush(&writer.head, out);
+	if (!err)
+		err = sink_copy(out, data);
+	if (!err)
+		err = encoder_flush(&table, out);
+	if (!err)
+		err = encoder_flush(&writer.features, out);
 	text_deinit(&writer.head.bytes);
 	text_deinit(&writer.features.bytes);
 	text_deinit(&table.bytes);

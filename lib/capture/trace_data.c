@@ -207,8 +207,8 @@ struct error *trace_data_gather(struct trace_data *trace, const struct input *fi
 	spool_init(&self.spool);
 
 	struct error *err = input_open_again(&input, first, &self.metadata);
-	vec_for_each(reader, &input.readers)
-		err = err ? err : scan(&self, &reader->reader);
+	for (size_t i = 0; !err && i < input.readers.len; i++)
+		err = scan(&self, &input.readers.data[i].reader);
 	trace->setup = self.metadata.info.trace;
 	trace->setup.has_times &= trace->setup.time_multiplier && trace->setup.time_shift < 64;
 	if (!err)

@@ -29,10 +29,10 @@ static struct error *check_options(const struct locate_options *options)
 
 	if (!err)
 		err = check_directory(options->buildid_dir);
-	vec_for_each(directory, &options->debug_dirs)
-		err = err ? err : check_directory(*directory);
-	vec_for_each(directory, &options->source_dirs)
-		err = err ? err : check_directory(*directory);
+	for (size_t i = 0; !err && i < options->debug_dirs.len; i++)
+		err = check_directory(options->debug_dirs.data[i]);
+	for (size_t i = 0; !err && i < options->source_dirs.len; i++)
+		err = check_directory(options->source_dirs.data[i]);
 	if (!err && options->vmlinux && access(options->vmlinux, R_OK) != 0)
 		err = error_os(errno, options->vmlinux);
 	return err;

@@ -255,11 +255,20 @@ struct error *site_describe(struct site *site)
 	return dso_unlock_files(site->dso, err ? err : describe(site));
 }
 
+static struct error *describe_all(struct dso *dso)
+{
+	table_for_each(slot, &dso->sites) {
+		struct error *err = describe(slot->item);
+
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
 struct error *dso_describe_sites(struct dso *dso)
 {
 	struct error *err = dso_lock_files(dso);
 
-	table_for_each(slot, &dso->sites)
-		err = err ? err : describe(slot->item);
-	return dso_unlock_files(dso, err);
+	return dso_unlock_files(dso, err ? err : describe_all(dso));
 }

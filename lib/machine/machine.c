@@ -21,8 +21,8 @@ static struct error *add_given_images(struct machine *machine, const struct loca
 	given_images images = { 0 };
 	struct error *err = error_unless_allocated(locator_list_given_images(locator, &images));
 
-	vec_for_each(given, &images)
-		err = err ? err : add_given_image(machine, given);
+	for (size_t i = 0; !err && i < images.len; i++)
+		err = add_given_image(machine, &images.data[i]);
 	vec_free(&images);
 	return err;
 }
@@ -154,8 +154,8 @@ static struct error *map_anonymous_memory(struct machine *machine, struct proces
 		map_anonymous(&process->space, mapping, process->program, &machine->copied_bytes));
 
 	process->anonymous_code = mapping.dso ? mapping.dso : process->anonymous_code;
-	vec_for_each(given, &machine->given_images)
-		err = err ? err : wine_try_given(wine, map, given);
+	for (size_t i = 0; !err && i < machine->given_images.len; i++)
+		err = wine_try_given(wine, map, &machine->given_images.data[i]);
 	return err;
 }
 

@@ -365,7 +365,7 @@ struct error *registry_map_kernel_symbol(struct registry *registry,
 	return error_unless_allocated(ret->dso && ret->dso->only_symbol);
 }
 
-/* Whatever this machine's kernel has lent to the capture depends on the kernel's identity. */
+/* This machine's kallsyms and vdso serve only if the ids agree, so they are sought again. */
 static void identify_kernel(struct registry *registry, const struct build_id *id)
 {
 	registry->recording.kernel_id = *id;

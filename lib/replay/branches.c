@@ -139,8 +139,8 @@ struct error *branch_counts_collect(struct branch_counts *counts, struct pipelin
 
 	*counts = (struct branch_counts){ .keys = keys };
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
-		vec_for_each(sample, &samples)
-			err = err ? err : error_unless_allocated(count_sample(&edges, sample));
+		for (size_t i = 0; !err && i < samples.len; i++)
+			err = error_unless_allocated(count_sample(&edges, &samples.data[i]));
 	}
 	if (!err)
 		err = pipeline_describe_sites(pipeline);

@@ -83,14 +83,13 @@ struct error *add_files_to_bundle(const struct pipeline *pipeline, struct bundle
 	const struct machine *machine = pipeline_machine(pipeline);
 	struct error *err = NULL;
 
-	vec_for_each(given, &machine->given_images)
-		err = err ? err
-			  : bundle_writer_add_note(
-				    writer,
-				    (struct bundled_file){ .role = BUNDLED_PLACEMENT,
-							   .base = given->base,
-							   .path = given->dso->identity.path });
-	vec_for_each(dso, &machine->registry.dsos)
-		err = err ? err : add_dso_to_bundle(*dso, writer);
+	for (size_t i = 0; !err && i < machine->given_images.len; i++)
+		err = bundle_writer_add_note(
+			writer, (struct bundled_file){
+					.role = BUNDLED_PLACEMENT,
+					.base = machine->given_images.data[i].base,
+					.path = machine->given_images.data[i].dso->identity.path });
+	for (size_t i = 0; !err && i < machine->registry.dsos.len; i++)
+		err = add_dso_to_bundle(machine->registry.dsos.data[i], writer);
 	return err;
 }

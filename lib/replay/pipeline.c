@@ -167,11 +167,11 @@ static struct error *learn_seams(struct pipeline *pipeline)
 	if (!err)
 		err = start_reading(first);
 	while (!err && !(err = pipeline_next(first, &samples)) && samples.len) {
-		vec_for_each(sample, &samples)
-			err = err ? err
-				  : error_unless_allocated(stitcher_learn(
-					    pipeline->stitcher, sample->event.tid, sample->frames,
-					    sample->depth, sample->stop == STOP_COMPLETE));
+		for (size_t i = 0; !err && i < samples.len; i++)
+			err = error_unless_allocated(
+				stitcher_learn(pipeline->stitcher, samples.data[i].event.tid,
+					       samples.data[i].frames, samples.data[i].depth,
+					       samples.data[i].stop == STOP_COMPLETE));
 	}
 	stop_reading(first);
 	free(first);

@@ -36,8 +36,8 @@ struct error *rewrite_samples(struct pipeline *pipeline, struct rewriting *rewri
 	struct error *err = NULL;
 
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
-		vec_for_each(sample, &samples)
-			err = err ? err : rewrite_sample(rewriting, sample, &entries);
+		for (size_t i = 0; !err && i < samples.len; i++)
+			err = rewrite_sample(rewriting, &samples.data[i], &entries);
 	}
 	vec_free(&entries);
 	return err;

@@ -78,8 +78,8 @@ static bool has_dumps(const struct capture_info *info)
 }
 
 /* `rewritten` holds the capture's new form, if it gets one. */
-static struct error *pack_recording(struct job *job, struct rewriting *rewriting,
-				    struct spool *rewritten, struct bundle_writer *writer)
+static struct error *add_recording(struct job *job, struct rewriting *rewriting,
+				   struct spool *rewritten, struct bundle_writer *writer)
 {
 	if (!rewriting->rewriter || !has_dumps(pipeline_info(job->pipeline)))
 		return add_capture_to_bundle(job->pipeline, NULL, writer);
@@ -94,7 +94,8 @@ static struct error *pack_recording(struct job *job, struct rewriting *rewriting
 	return err ? err : add_capture_to_bundle(job->pipeline, &contents, writer);
 }
 
-static struct error *pack(struct job *job, struct spool *rewritten, struct bundle_writer *writer)
+static struct error *fill_bundle(struct job *job, struct spool *rewritten,
+				 struct bundle_writer *writer)
 {
 	struct rewriting rewriting = { 0 };
 
@@ -108,7 +109,7 @@ static struct error *pack(struct job *job, struct spool *rewritten, struct bundl
 	if (!err)
 		err = job_review_pipeline(job);
 	if (!err)
-		err = pack_recording(job, &rewriting, rewritten, writer);
+		err = add_recording(job, &rewriting, rewritten, writer);
 	rewriter_destroy(rewriting.rewriter);
 	if (!err)
 		err = add_files_to_bundle(job->pipeline, writer);
@@ -146,7 +147,7 @@ struct error *run_archive(struct job *job)
 	if (!err)
 		err = job_refuse_terminal(job);
 	if (!err)
-		err = pack(job, &rewritten, &writer);
+		err = fill_bundle(job, &rewritten, &writer);
 	if (!err)
 		err = output_guard_check_bundle(&job->guard, &writer.files, has_whole_stacks);
 	if (!err)

@@ -165,8 +165,8 @@ struct error *job_list_samples(struct job *job,
 	if (!err)
 		err = job_open_output(job);
 	while (!err && samples.len && !job->destination.writer.error) {
-		vec_for_each(sample, &samples)
-			err = err ? err : write(job, sample);
+		for (size_t i = 0; !err && i < samples.len; i++)
+			err = write(job, &samples.data[i]);
 		if (!err)
 			err = pipeline_next(job->pipeline, &samples);
 	}
