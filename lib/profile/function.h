@@ -27,7 +27,7 @@ struct function {
 	struct declaration declaration;	     /* without a name, the address is all that it has */
 	const struct candidates *candidates; /* NULL unless it is one of several */
 	const char *image;		     /* the name of its image, without a version */
-	const char *module_name;	     /* the same as people know it */
+	const char *module_name; /* the same as people know it; a path if another has that name */
 
 	/* What people read: its name, then what tells it from its namesakes in the image. */
 	const char *label;

@@ -27,26 +27,57 @@ struct identifier {
 	struct function_options options;
 	variant_list variants;
 	struct table by_declaration, images_by_build;
+	struct table shared_names; /* that different images have in one capture */
 	struct text scratch;
 };
 
-/* A library goes without its version, and a copy under another name goes by the first's. */
-static const char *image_of(struct identifier *self, const struct module *module)
+/* A library goes without its version. NULL if memory ran out. */
+static const char *bare_name_of(const struct identifier *self, const struct module *module)
 {
-	const char *image = module->has_file ? table_get(&self->images_by_build, module->build)
-					     : NULL,
-		   *suffix = strstr(module->name, ".so.");
+	const char *suffix = strstr(module->name, ".so.");
 
 	if (is_anonymous_code(module->identity.kind))
 		return intern(self->profile->strings, JIT_DSO);
+	return suffix ? intern_bytes(self->profile->strings, module->name,
+				     (size_t)(suffix - module->name) + strlen(".so"))
+		      : module->name;
+}
+
+/* Different files that ran side by side are no builds of one image, whatever their names. */
+static bool find_shared_names(struct identifier *self)
+{
+	CLEANUP(table_deinit) struct table firsts = { 0 };
+
+	vec_for_each(entry, &self->profile->modules) {
+		const struct module *module = *entry;
+		const char *name = bare_name_of(self, module);
+		uint64_t key = hash_mix((uintptr_t)name, module->capture);
+		const struct module *first = table_get(&firsts, key);
+
+		if (!name || (!first && !table_put(&firsts, key, *entry)))
+			return false;
+		if (first && module->identity.kind == CODE_FILE && first->build != module->build &&
+		    first->identity.path != module->identity.path &&
+		    !table_get(&self->shared_names, (uintptr_t)name) &&
+		    !table_put(&self->shared_names, (uintptr_t)name, *entry))
+			return false;
+	}
+	return true;
+}
+
+/* A copy under another name goes by the first's. NULL if memory ran out. */
+static const char *image_of(struct identifier *self, const struct module *module)
+{
+	bool is_file = module->has_file && module->identity.kind == CODE_FILE;
+	const char *image = is_file ? table_get(&self->images_by_build, module->build) : NULL;
+
 	if (image)
 		return image;
-	image = suffix ? intern_bytes(self->profile->strings, module->name,
-				      (size_t)(suffix - module->name) + strlen(".so"))
-		       : module->name;
-	return !image || !module->has_file || module->identity.kind != CODE_FILE ||
-			       table_put(&self->images_by_build, module->build,
-					 (void *)(uintptr_t)image)
+	image = bare_name_of(self, module);
+	if (table_get(&self->shared_names, (uintptr_t)image))
+		image = module->identity.path;
+	return image && (!is_file ||
+			 table_put(&self->images_by_build, module->build, (void *)(uintptr_t)image))
 		       ? image
 		       : NULL;
 }
@@ -101,7 +132,9 @@ static struct variant *variant_of(struct identifier *self, const struct location
 	*variant = (struct variant){ .function = { .declaration = declaration,
 						   .candidates = frame->candidates,
 						   .image = image,
-						   .module_name = module->name },
+						   .module_name = image == module->identity.path
+									  ? image
+									  : module->name },
 				     .module = module };
 	return table_put(&self->by_declaration, key, variant) && vec_push(&self->variants, variant)
 		       ? variant
@@ -328,10 +361,11 @@ static bool add_functions(struct profile *profile, struct run rest)
 bool identify_functions(struct profile *profile, struct function_options options)
 {
 	struct identifier self = { .profile = profile, .options = options };
-	bool allocated = list_variants(&self);
+	bool allocated = find_shared_names(&self) && list_variants(&self);
 
 	table_deinit(&self.by_declaration);
 	table_deinit(&self.images_by_build);
+	table_deinit(&self.shared_names);
 	text_deinit(&self.scratch);
 	vec_sort(&self.variants, in_full_order);
 	allocated = allocated &&

@@ -28,8 +28,11 @@ static struct error *merge_module(struct merger *self, const struct module *modu
 	const struct module *merged = table_get(&self->builder->modules, key);
 
 	if (!merged) {
-		struct error *err = profile_builder_add_module(self->builder, *module, &merged);
+		struct module copy = *module;
 
+		copy.capture += self->sum->capture_count;
+
+		struct error *err = profile_builder_add_module(self->builder, copy, &merged);
 		if (err || !table_put(&self->builder->modules, key, (void *)(uintptr_t)merged))
 			return err ? err : error_no_memory();
 	}

@@ -12,6 +12,7 @@ struct module {
 		build_id; /* the recorded one unless that is wrong, or else that of its file */
 	uint64_t build;	  /* equal for modules with equal contents */
 	uint32_t index;	  /* in its profile */
+	uint32_t capture; /* the number of the first that has it, from 0 */
 
 	/* A counted reference. Its binary is gone if that was made of a capture that has ended. */
 	struct lookup *lookup;

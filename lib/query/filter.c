@@ -1,7 +1,5 @@
 #include "query/filter.h"
 
-#include "base/path.h"
-
 #define MODIFIERS "ukhIGHpPSDWebR"
 
 void filter_deinit(struct filter *filter)
@@ -154,11 +152,8 @@ bool filter_accepts_leaf(const struct filter *filter, struct code_address leaf,
 {
 	uint64_t dsos = 0, symbols = matching_symbols(&filter->symbols, leaf);
 
-	for (size_t i = 0; i < filter->dsos.len; i++) {
-		const char *name = filter->dsos.data[i];
-
-		dsos |= path_ends_in(leaf.dso, name, strlen(name)) ? item_bit(i) : 0;
-	}
+	for (size_t i = 0; i < filter->dsos.len; i++)
+		dsos |= is_dso_named(leaf.dso, filter->dsos.data[i]) ? item_bit(i) : 0;
 	note_matches(&usage->dsos, dsos);
 	note_matches(&usage->symbols, symbols);
 	return (dsos || !filter->dsos.len) && (symbols || !filter->symbols.len);

@@ -38,11 +38,30 @@ static bool may_be_name(const char *text)
 					  count_of(text, '{') == count_of(text, '}'));
 }
 
+/* As an expression, the overload "f()" would match every name with an f in it. */
+static void escape_empty_groups(const char *text, struct text *out)
+{
+	for (size_t length; *text; text += length) {
+		bool is_empty_group = starts_with(text, "()");
+
+		length = is_empty_group || (text[0] == '\\' && text[1]) ? 2 : 1;
+		if (is_empty_group)
+			text_puts(out, "\\(\\)");
+		else
+			text_append(out, text, length);
+	}
+}
+
 static struct error *compile(struct pattern *pattern)
 {
-	int status = regcomp(&pattern->regex, pattern->text, REG_EXTENDED | REG_NOSUB);
+	CLEANUP(text_deinit) struct text expression = { 0 };
 	char fault[FAULT_SIZE];
 
+	escape_empty_groups(pattern->text, &expression);
+	if (!text_string(&expression))
+		return error_no_memory();
+
+	int status = regcomp(&pattern->regex, expression.data, REG_EXTENDED | REG_NOSUB);
 	pattern->has_regex = !status;
 	if (!status || status == REG_ESPACE)
 		return error_unless_allocated(!status);
@@ -93,6 +112,6 @@ bool pattern_matches(const struct pattern *pattern, const struct named_code *cod
 
 	return is_found_in(pattern, name) ||
 	       (code->symbol != name && is_found_in(pattern, code->symbol)) ||
-	       is_found_in(pattern, image) || equals(pattern->text, image) ||
+	       is_found_in(pattern, image) || is_dso_named(code->dso, pattern->text) ||
 	       is_printed_name(pattern->text, code);
 }

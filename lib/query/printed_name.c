@@ -54,7 +54,9 @@ bool fits_ellipses(const char *name, size_t name_length, const char *text, size_
 	if (!dots)
 		return size == name_length;
 	for (name += size;; name += size) {
-		text = dots + strlen(ELLIPSIS);
+		/* The name may have had a dot of its own beside the cut. */
+		for (text = dots; text < end && *text == '.';)
+			text++;
 		dots = find_ellipsis(text, end);
 		size = (size_t)((dots ? dots : end) - text);
 		if (!dots)
@@ -82,6 +84,12 @@ static bool is_shortened_to(const char *name, const char *text, size_t length)
 static bool is_text(const char *text, size_t length, const char *other)
 {
 	return strlen(other) == length && !memcmp(text, other, length);
+}
+
+bool is_dso_named(const char *dso, const char *text)
+{
+	return path_ends_in(dso, text, strlen(text)) ||
+	       (equals(text, JIT_DSO) && starts_with(dso, "/tmp/perf-") && ends_with(dso, ".map"));
 }
 
 static bool is_unnamed_label(const char *text, size_t length, const struct named_code *code)
@@ -141,7 +149,7 @@ static bool is_true_remark(const char *text, size_t length, const struct named_c
 	snprintf(words, sizeof(words), "one of %" PRIu32,
 		 code->candidates ? code->candidates->count : 0);
 	if (is_text(text, length, "inlined") || is_text(text, length, words) ||
-	    is_text(text, length, dso_name_of(code->dso)))
+	    path_ends_in(code->dso, text, length))
 		return true;
 	snprintf(words, sizeof(words), "@%#" PRIx64, declaration->address);
 	if (drop_ending(text, &length, words) && !length)

@@ -26,6 +26,9 @@ struct named_code named_function(const struct function *function);
 /* Whether `text` is its name, whole or shortened, with any of the remarks that may follow that. */
 bool is_printed_name(const char *text, const struct named_code *code);
 
+/* Whether `text` is the path, its last components, or what stands for all perf maps. */
+bool is_dso_named(const char *dso, const char *text);
+
 /* Whether `name` is `text`, in which an ellipsis stands for anything. */
 bool fits_ellipses(const char *name, size_t name_length, const char *text, size_t length);
 

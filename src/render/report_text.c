@@ -105,7 +105,11 @@ static struct error *put_section(struct page *page)
 			      strlen(format_cost(section->counter, section->total, cost)) + 2);
 
 	page_put_colored(page, page_fit(page, section->counter->name, room), COLOR_BOLD);
-	put_format(page->out, ": %s\n\n", cost);
+	put_format(page->out, ": %s\n", cost);
+	if (section->whole.samples != section->total.samples)
+		put_format(page->out, "Percentages are of %s\n",
+			   format_cost(section->counter, section->whole, cost));
+	put_char(page->out, '\n');
 
 	struct error *err = NULL;
 	if (page->report->options->peeks.len) {

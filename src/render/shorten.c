@@ -57,6 +57,7 @@ const char *cut_start(struct text *text, size_t width)
 
 	/* At least as many bytes go as the dots need: every column takes one or more. */
 	size_t cut = (size_t)(last_columns(text->data, width - strlen(ELLIPSIS)) - text->data);
+	cut += strspn(text->data + cut, ".");
 	return memcpy(text->data + cut - strlen(ELLIPSIS), ELLIPSIS, strlen(ELLIPSIS));
 }
 

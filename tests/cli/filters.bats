@@ -95,7 +95,8 @@ folded() {
 }
 
 @test "a bad pattern gets its reason, unless it is a name" {
-	stacks 'main,operator[]' main
+	stacks 'main,operator[]' main 'f()' fill
+	same "$(folded --focus 'f()')" "f() 1"
 	run -2 show report --focus 'a('
 	has "$output" "--focus: 'a(' is no regular expression: Unmatched"
 	run -2 show report --focus '[z-a]'

@@ -133,6 +133,7 @@ table_with_a_long_name<...short>::insert"
 	same "$(perfsym report --json --debug-dir . | jq -c '[.events[0].rows[] | [.dso, .symbol, .self_samples]]')" \
 		'[["[jit]","JS:fib /srv/app.js:1:13",3],["/tmp/perf-8.map","void [App] P::Main()",2]]'
 	has "$(samples .frames[0].symbol --debug-dir .)" "JS:~fib"
+	same "$(samples .pid --debug-dir . -d '[jit]' --focus '[jit]' --ignore 'Main()')" "7 7 8"
 }
 
 @test "code without names has a row for each function, which can be chosen and annotated" {
@@ -164,4 +165,23 @@ table_with_a_long_name<...short>::insert"
 		has "$page" '"named_samples": 4'
 		rm -rf app json xml
 	done
+}
+
+@test "libraries of one name that ran side by side keep their own functions" {
+	needs_x86_64
+	for n in 1 2; do
+		mkdir $n
+		gcc -shared -fPIC -Wl,--build-id -x c -o $n/plugin.so - <<<"int run(void) { return $n; }"
+	done
+	capture <<-'EOF'
+		import os
+		c.event()
+		for n in 1, 2:
+		    path = os.path.abspath(f"{n}/plugin.so")
+		    c.mmap(7, (n << 20) + 0x1000, 0x1000, path, offset=0x1000, inode=os.stat(path).st_ino)
+		    c.sample(7, (n << 20) + symbols_of(path)["run"])
+	EOF
+	same "$(labels --full-names)" "run ($PWD/1/plugin.so)"$'\n'"run ($PWD/2/plugin.so)"
+	same "$(labels -S "run ($PWD/2/plugin.so)" | wc -l)" 1
+	has "$(perfsym report)" " 2/plugin.so  run"
 }

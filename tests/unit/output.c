@@ -61,7 +61,7 @@ TEST(a_shortened_name_keeps_what_names_the_function)
 		   *script = "JS:render /home/someone/project/node_modules/view/index.js:10:3";
 
 	assert_string_equal(shorten(java, 40, &buffer), "int com.example.Parser.next(...)");
-	assert_string_equal(shorten(java, 20, &buffer), "....Parser.next(...)");
+	assert_string_equal(shorten(java, 20, &buffer), "...Parser.next(...)");
 	assert_string_equal(shorten(script, 40, &buffer), "JS:render .../index.js:10:3");
 	assert_string_equal(shorten(script, 20, &buffer), "JS:render ...");
 }

@@ -3,6 +3,7 @@
 #include "query/filtered_profile.h"
 #include "query/peek.h"
 #include "query/rows.h"
+#include "render/name_fitter.h"
 
 #include "unit.h"
 
@@ -177,4 +178,36 @@ TEST(a_printed_name_is_recognized_only_with_remarks_that_are_true)
 			     "...add (list.h:8)", "...add (ist.h)", "...add #0000");
 	     *text; text++)
 		assert_false(is_printed_name(*text, &code));
+}
+
+TEST(a_shortened_label_names_its_own_function_and_no_other_in_any_width)
+{
+	static const char *const names[] = {
+		"space::table<std::__cxx11::basic_string<char>, int>::eval() const::{lambda(auto:1)#1}::operator()<int>",
+		"space::table<std::__cxx11::basic_string<char>, long>::eval() const::{lambda(auto:1)#1}::operator()<int>",
+		"space::table<std::__cxx11::basic_string<char>, long>::eval() const::{lambda(auto:1)#1}::operator()<long>",
+		"space::table<std::__cxx11::basic_string<char>, int>::operator< <int>",
+		"org.example.deeply.nested.Parser.next(java.lang.String, int)",
+	};
+	struct fixture self;
+
+	start(&self);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		add_location(&self, names[i], NULL, 0);
+	finish(&self);
+	for (size_t width = 20; width < 110; width++) {
+		CLEANUP(name_fitter_deinit) struct name_fitter fitter = { .profile = self.profile };
+
+		vec_for_each(function, &self.profile->functions) {
+			const char *text = fit_function(&fitter, *function, " (inlined)", width);
+
+			vec_for_each(other, &self.profile->functions) {
+				struct named_code code = named_function(*other);
+
+				if (is_printed_name(text, &code) != (other == function))
+					fail_msg("'%s' and %s", text, (*other)->label);
+			}
+		}
+	}
+	end(&self);
 }
