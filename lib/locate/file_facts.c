@@ -57,19 +57,14 @@ static bool was_just_cached(const struct locator *locator, const struct candidat
 		       cache_entry_made_at(path.data) + LINKING_TIME;
 }
 
-/* A package manager gives a file the second of its build, and never writes into it again. */
+/*
+ * A package manager gives a file the second of its build, and never writes into it again. Where no
+ * birth is known, a second link, as from another user's perf cache, must explain the inode's time.
+ */
 static bool is_packaged(const struct stat *status, uint64_t born_at)
 {
-	return !status->st_mtim.tv_nsec && file_modified_at(status) <= born_at;
-}
-
-/* The cache may be another user's, as after sudo perf record. The file then keeps the time of its
- * making. */
-static bool was_only_linked(const struct stat *status, uint64_t born_at)
-{
-	return status->st_nlink > 1 &&
-	       (born_at ? file_modified_at(status) - born_at < NS_PER_SECOND / 10
-			: !status->st_mtim.tv_nsec);
+	return !status->st_mtim.tv_nsec &&
+	       (born_at ? file_modified_at(status) <= born_at : status->st_nlink > 1);
 }
 
 struct file_facts facts_of(const struct locator *locator, const struct candidate *candidate)
@@ -88,9 +83,8 @@ struct file_facts facts_of(const struct locator *locator, const struct candidate
 	};
 	/* cp -p hides a write from the modification time, so the inode's own time counts unless
 	 * something else explains it. */
-	bool is_explained = is_packaged(status, facts.born_at) ||
-			    was_only_linked(status, facts.born_at) ||
-			    was_just_cached(locator, candidate);
+	bool is_explained =
+		is_packaged(status, facts.born_at) || was_just_cached(locator, candidate);
 	facts.written_at = max_u64(facts.modified_at,
 				   is_explained ? facts.born_at : nanoseconds_of(status->st_ctim));
 	return facts;

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 
+#include "base/sorted.h"
 #include "format/pe/pe.h"
+
+#define SITES_AHEAD 4
 
 /* These are held for less time than it takes to put a thread to sleep, so spin first. */
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
@@ -255,15 +258,32 @@ struct error *site_describe(struct site *site)
 	return dso_unlock_files(site->dso, err ? err : describe(site));
 }
 
+struct site_by_offset {
+	uint64_t offset;
+	struct site *site;
+};
+
+/* In the order of their addresses, so that each lookup finds in the caches what the last has used.
+ */
 static struct error *describe_all(struct dso *dso)
 {
-	table_for_each(slot, &dso->sites) {
-		struct error *err = describe(slot->item);
+	VEC(struct site_by_offset) sites = { 0 };
 
-		if (err)
-			return err;
+	if (!vec_reserve(&sites, dso->sites.count))
+		return error_no_memory();
+	table_for_each(slot, &dso->sites)
+		sites.data[sites.len++] =
+			(struct site_by_offset){ ((const struct site *)slot->item)->offset,
+						 slot->item };
+
+	struct error *err = error_unless_allocated(vec_sort_by_key(&sites));
+	for (size_t i = 0; !err && i < sites.len; i++) {
+		prefetch(sites.data[min_u64(i + SITES_AHEAD, sites.len - 1)].site, 0,
+			 sizeof(struct site));
+		err = describe(sites.data[i].site);
 	}
-	return NULL;
+	vec_free(&sites);
+	return err;
 }
 
 struct error *dso_describe_sites(struct dso *dso)

@@ -145,6 +145,7 @@ static bool add_variants(struct identifier *self, struct location *location, con
 {
 	const struct description *description = location->description;
 
+	prefetch_location_after(self->profile, location);
 	location->functions =
 		arena_alloc(&self->profile->arena, description->count * sizeof(struct function *));
 	for (uint32_t i = 0; location->functions && i < description->count; i++) {
@@ -374,6 +375,7 @@ bool identify_functions(struct profile *profile, struct function_options options
 	if (!allocated)
 		return false;
 	vec_for_each(location, &profile->locations) {
+		prefetch_location_after(profile, location);
 		for (uint32_t i = 0; i < location->description->count; i++)
 			location->functions[i] =
 				&container_of(location->functions[i], struct variant, function)

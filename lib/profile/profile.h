@@ -122,6 +122,16 @@ static inline const struct location *stack_location(const struct profile *profil
 	return &profile->locations.data[stack->locations[depth]];
 }
 
+/* For a loop over all locations: starts to load the frames of one that will soon come. */
+static inline void prefetch_location_after(const struct profile *profile,
+					   const struct location *location)
+{
+	const size_t distance = 8;
+
+	if ((size_t)(location - profile->locations.data) + distance < profile->locations.len)
+		prefetch(location[distance].description, 0, description_size(2));
+}
+
 /* What percentages are of: the chosen samples of a counter, or else all of them. */
 static inline struct cost profile_whole(const struct profile *profile, uint32_t counter,
 					bool is_absolute)

@@ -30,20 +30,28 @@ static int by_most_sites(const void *a, const void *b)
 	return compare_u64(second->dso->sites.count, first->dso->sites.count);
 }
 
+/*
+ * Opening debug information may take longer than all else, and nothing foretells it. So every dso
+ * is opened before any is described, and no slow one is left to run alone at the end.
+ */
 struct error *describe_all_sites(const struct registry *registry, struct pool *pool)
 {
 	VEC(struct dso_task) tasks = { 0 };
 	struct error *err = NULL;
 
-	if (!vec_reserve(&tasks, registry->dsos.len))
+	if (!vec_reserve(&tasks, 2 * registry->dsos.len))
 		return error_no_memory();
 	vec_for_each(dso, &registry->dsos) {
 		if ((*dso)->sites.count)
 			tasks.data[tasks.len++] = (struct dso_task){ .task.run = run,
 								     .dso = *dso,
-								     .work = dso_describe_sites };
+								     .work = dso_prepare_names };
 	}
 	vec_sort(&tasks, by_most_sites);
+	for (size_t i = 0, count = tasks.len; i < count; i++)
+		tasks.data[tasks.len++] = (struct dso_task){ .task.run = run,
+							     .dso = tasks.data[i].dso,
+							     .work = dso_describe_sites };
 	vec_for_each(task, &tasks)
 		pool_submit(pool, &task->task);
 	vec_for_each(task, &tasks) {

@@ -18,7 +18,8 @@ load helpers
 @test "a bundle has callchains in place of stack dumps, unless they are to be kept" {
 	needs_recording
 	two_builds
-	record --call-graph dwarf -- env TOKEN=MADE-UP-SECRET ./first
+	# The kernel puts a random gap of up to 8 KiB between the environment and the stack.
+	record -F 999 --call-graph dwarf,32768 -- env TOKEN=MADE-UP-SECRET ./first
 	perfsym export -q --no-compress -o chains.data
 	secrets() { zstdcat "$1" | grep -ac MADE-UP-SECRET || true; }
 	perfsym archive -o dropped.tar.zst
