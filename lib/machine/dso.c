@@ -269,8 +269,8 @@ static struct error *describe_all(struct dso *dso)
 {
 	VEC(struct site_by_offset) sites = { 0 };
 
-	if (!vec_reserve(&sites, dso->sites.count))
-		return error_no_memory();
+	if (!vec_reserve(&sites, dso->sites.count) || !sites.data)
+		return error_unless_allocated(!dso->sites.count);
 	table_for_each(slot, &dso->sites)
 		sites.data[sites.len++] =
 			(struct site_by_offset){ ((const struct site *)slot->item)->offset,

@@ -39,8 +39,8 @@ struct error *describe_all_sites(const struct registry *registry, struct pool *p
 	VEC(struct dso_task) tasks = { 0 };
 	struct error *err = NULL;
 
-	if (!vec_reserve(&tasks, 2 * registry->dsos.len))
-		return error_no_memory();
+	if (!vec_reserve(&tasks, 2 * registry->dsos.len) || !tasks.data)
+		return error_unless_allocated(!registry->dsos.len);
 	vec_for_each(dso, &registry->dsos) {
 		if ((*dso)->sites.count)
 			tasks.data[tasks.len++] = (struct dso_task){ .task.run = run,

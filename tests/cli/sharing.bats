@@ -21,7 +21,7 @@ load helpers
 	# The kernel puts a random gap of up to 8 KiB between the environment and the stack.
 	record -F 999 --call-graph dwarf,32768 -- env TOKEN=MADE-UP-SECRET ./first
 	perfsym export -q --no-compress -o chains.data
-	secrets() { zstdcat "$1" | grep -ac MADE-UP-SECRET || true; }
+	secrets() { zstdcat "$1" | { grep -ao MADE-UP-SECRET || true; } | wc -l; }
 	perfsym archive -o dropped.tar.zst
 	perfsym archive --keep-dumps -o kept.tar.zst
 	[ "$(secrets kept.tar.zst)" -gt 10 ]
