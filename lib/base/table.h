@@ -72,6 +72,12 @@ MUST_CHECK static inline bool table_put(struct table *table, uint64_t key, void 
 	return table_insert(table, hash_u64(key), item);
 }
 
+/* The same, unless the key has an item already. */
+MUST_CHECK static inline bool table_put_if_new(struct table *table, uint64_t key, void *item)
+{
+	return table_get(table, key) || table_put(table, key, item);
+}
+
 /* The first used slot from index `from` on, or NULL. */
 struct table_slot *table_next(const struct table *table, size_t from);
 

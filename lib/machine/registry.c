@@ -136,8 +136,7 @@ static struct error *find_or_add(struct registry *registry, struct code_identity
 		return err ? err : error_no_memory();
 	(*ret)->next_of_path = entry->dsos;
 	entry->dsos = *ret;
-	return error_unless_allocated(table_get(&entry->inodes, identity.file.inode) ||
-				      table_put(&entry->inodes, identity.file.inode, entry));
+	return error_unless_allocated(table_put_if_new(&entry->inodes, identity.file.inode, entry));
 }
 
 bool is_anonymous_map(const struct map_event *map)

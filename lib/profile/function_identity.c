@@ -58,8 +58,7 @@ static bool find_shared_names(struct identifier *self)
 			return false;
 		if (first && module->identity.kind == CODE_FILE && first->build != module->build &&
 		    first->identity.path != module->identity.path &&
-		    !table_get(&self->shared_names, (uintptr_t)name) &&
-		    !table_put(&self->shared_names, (uintptr_t)name, *entry))
+		    !table_put_if_new(&self->shared_names, (uintptr_t)name, *entry))
 			return false;
 	}
 	return true;

@@ -82,8 +82,7 @@ static struct error *find_code(struct code_search *search)
 
 		if (!frame || !binary || !location->description->has_address)
 			continue;
-		if (!table_get(&search->declarations, identity_of(frame)) &&
-		    !table_put(&search->declarations, identity_of(frame), search))
+		if (!table_put_if_new(&search->declarations, identity_of(frame), search))
 			return error_no_memory();
 
 		struct error *err = note_symbol(search, binary, location->description->address);

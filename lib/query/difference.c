@@ -31,17 +31,14 @@ struct change change_between(struct cost old, struct cost new, double old_scale,
 	return change;
 }
 
-static bool put_once(struct table *table, const char *name)
-{
-	return table_get(table, (uintptr_t)name) || table_put(table, (uintptr_t)name, table);
-}
-
 static bool note_functions(struct matcher *matcher, enum side side, const struct profile *profile)
 {
 	vec_for_each(function, &profile->functions) {
-		if (!put_once(&matcher->images[side], (*function)->image) ||
+		if (!table_put_if_new(&matcher->images[side], (uintptr_t)(*function)->image,
+				      matcher) ||
 		    ((*function)->rank &&
-		     !put_once(&matcher->shared_names, (*function)->declaration.name)))
+		     !table_put_if_new(&matcher->shared_names,
+				       (uintptr_t)(*function)->declaration.name, matcher)))
 			return false;
 	}
 	return true;

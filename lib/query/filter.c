@@ -56,8 +56,7 @@ bool filter_usage_note_sample(struct filter_usage *usage, const struct event *ev
 		usage->has_samples ? min_u64(usage->duration.first, event->time) : event->time;
 	usage->duration.last = max_u64(usage->duration.last, event->time);
 	usage->has_samples = true;
-	return table_get(&usage->seen_comms, (uintptr_t)comm) ||
-	       table_put(&usage->seen_comms, (uintptr_t)comm, (void *)(uintptr_t)comm);
+	return table_put_if_new(&usage->seen_comms, (uintptr_t)comm, (void *)(uintptr_t)comm);
 }
 
 /* The bit of an item in a mask. Those past the last share it. */

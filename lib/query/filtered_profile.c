@@ -113,9 +113,7 @@ static bool add_stack(struct derivation *self, struct stack *stack)
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
 		const struct location *location = stack_location(profile, stack, depth);
 
-		if (!shaper_add(&self->shaper,
-				(struct code_address){ location->module->identity.path,
-						       location->offset, location->description }))
+		if (!shaper_add(&self->shaper, code_at_location(location)))
 			return false;
 	}
 	if (!shaper_finish(&self->shaper))

@@ -13,10 +13,7 @@ struct peeker {
 static bool matches_frame(const struct pattern *pattern, const struct location *location,
 			  uint32_t index)
 {
-	struct named_code code =
-		named_frame((struct code_address){ location->module->identity.path,
-						   location->offset, location->description },
-			    index);
+	struct named_code code = named_frame(code_at_location(location), index);
 
 	return pattern_matches(pattern, &code);
 }

@@ -1,8 +1,7 @@
 /* Recognizes a function by any text that perfsym prints for it, so that people can paste that. */
 #pragma once
 
-#include "binary/binary.h"
-#include "profile/function.h"
+#include "profile/profile.h"
 
 /* An address with the frames at it. */
 struct code_address {
@@ -10,6 +9,12 @@ struct code_address {
 	uint64_t offset;
 	const struct description *description; /* may be NULL where only the dso matters */
 };
+
+static inline struct code_address code_at_location(const struct location *location)
+{
+	return (struct code_address){ location->module->identity.path, location->offset,
+				      location->description };
+}
 
 /* All that a printed name may mention. */
 struct named_code {

@@ -12,8 +12,7 @@ void known_names_deinit(struct known_names *names)
 
 static bool add_name(struct table *names, const char *name)
 {
-	return !name || table_get(names, (uintptr_t)name) ||
-	       table_put(names, (uintptr_t)name, (void *)(uintptr_t)name);
+	return !name || table_put_if_new(names, (uintptr_t)name, (void *)(uintptr_t)name);
 }
 
 static bool add_frames(struct known_names *names, const struct description *description)

@@ -97,8 +97,7 @@ static bool read_code_load(struct jit_image *image, uint64_t time, struct cursor
 		return true;
 	return add_symbol(image, load.offset, load.size, name) &&
 	       vec_push(&image->timeline.loads, load) &&
-	       (table_get(&image->loads_by_index, index) ||
-		table_put(&image->loads_by_index, index, (void *)image->timeline.loads.len));
+	       table_put_if_new(&image->loads_by_index, index, (void *)image->timeline.loads.len);
 }
 
 static bool read_code_move(struct jit_image *image, uint64_t time, struct cursor body)
