@@ -166,6 +166,10 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/dwarf/dwarf_unit.c \
 	lib/debuginfo/function_name.c \
 	lib/debuginfo/function_name.h \
+	lib/debuginfo/go_index.c \
+	lib/debuginfo/go_index.h \
+	lib/debuginfo/jitdump_index.c \
+	lib/debuginfo/jitdump_index.h \
 	lib/debuginfo/pdb/pdb_index.c \
 	lib/debuginfo/pdb/pdb_index.h \
 	lib/debuginfo/pdb/pdb_inline.c \
@@ -173,14 +177,16 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/pdb/pdb_types.c \
 	lib/debuginfo/source_index.c \
 	lib/debuginfo/source_index.h \
+	lib/disasm/decoder.c \
+	lib/disasm/decoder.h \
 	lib/disasm/disassembler.c \
 	lib/disasm/disassembler.h \
 	lib/disasm/extent.c \
 	lib/disasm/extent.h \
 	lib/disasm/libbfd.c \
 	lib/disasm/libbfd.h \
-	lib/format/dwarf/cfi_check.c \
-	lib/format/dwarf/cfi_check.h \
+	lib/format/dwarf/cfi_entry.c \
+	lib/format/dwarf/cfi_entry.h \
 	lib/format/dwarf/cfi_table.c \
 	lib/format/dwarf/cfi_table.h \
 	lib/format/dwarf/dwarf_file.c \
@@ -193,10 +199,15 @@ libperfsym_core_la_SOURCES = \
 	lib/format/elf/elf_plt.c \
 	lib/format/elf/elf_sections.c \
 	lib/format/elf/elf_symbols.c \
+	lib/format/go/go_function.c \
+	lib/format/go/go_table.c \
+	lib/format/go/go_table.h \
 	lib/format/image.c \
 	lib/format/image.h \
-	lib/format/jit/jit.c \
-	lib/format/jit/jit.h \
+	lib/format/jit/jitdump.c \
+	lib/format/jit/jitdump.h \
+	lib/format/jit/perf_map.c \
+	lib/format/jit/perf_map.h \
 	lib/format/kernel/kallsyms.c \
 	lib/format/kernel/kallsyms.h \
 	lib/format/mapped_range.h \
@@ -329,6 +340,8 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/event_source.h \
 	lib/replay/foresight.c \
 	lib/replay/foresight.h \
+	lib/replay/frame_pointers.c \
+	lib/replay/frame_pointers.h \
 	lib/replay/missing.c \
 	lib/replay/missing.h \
 	lib/replay/off_cpu.c \
@@ -366,10 +379,15 @@ libperfsym_core_la_SOURCES = \
 	lib/trace/tracer.c \
 	lib/trace/tracer.h \
 	lib/unwind/cfi.c \
+	lib/unwind/cfi_expression.c \
+	lib/unwind/deduce.c \
 	lib/unwind/exidx.c \
 	lib/unwind/expression.c \
+	lib/unwind/fiber.c \
+	lib/unwind/fiber.h \
 	lib/unwind/frame.c \
 	lib/unwind/frame.h \
+	lib/unwind/go.c \
 	lib/unwind/known_code.c \
 	lib/unwind/lookahead.c \
 	lib/unwind/lookahead.h \
@@ -379,6 +397,8 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/rulebook.h \
 	lib/unwind/sframe.c \
 	lib/unwind/state.h \
+	lib/unwind/symbolic.c \
+	lib/unwind/symbolic.h \
 	lib/unwind/walk.c \
 	lib/unwind/walk.h
 

@@ -29,7 +29,7 @@ bool perfsym_perf_convert_registers(enum perfsym_arch arch, uint64_t mask, const
 	for (uint8_t number = 0; number < ARCH_MAX_REGISTERS; number++) {
 		if (registers_has(&registers, number))
 			room[sample->register_count++] = (struct perfsym_register){
-				number == process->link ? process->link_column : number,
+				number == REGISTER_HIGH ? process->high_column : number,
 				registers.value[number]
 			};
 	}

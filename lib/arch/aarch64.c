@@ -8,11 +8,13 @@ enum {
 	X17 = 17,
 	FP = 29,
 	LR = 30,
-	SP = 31
+	SP = 31,
+	VG = 46 /* the width of SVE vectors, on which the size of a frame may depend */
 };
 
 #define INSTRUCTION_SIZE 4
 #define PAGE_SIZE 4096
+#define NOP 0xd503201f
 #define BTI_C 0xd503245f
 #define PLT_HEADER_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
 #define PLT_HEADER_SIZE 32
@@ -21,11 +23,12 @@ enum {
 static const uint8_t registers[] = {
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
 	26, 27, 28, FP, LR, SP, REGISTER_PC,
+	[33 ... VG - 1] = REGISTER_UNUSED, REGISTER_HIGH,
 };
 
 static const struct signal_trampoline trampolines[] = {
 	/* mov x8, #139; svc #0 */
-	{ "\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 312, false, { registers, ARRAY_SIZE(registers) } },
+	{ "\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 312, false, { registers, SP + 2 } },
 	{ 0 },
 };
 /* clang-format on */
@@ -38,54 +41,125 @@ static uint32_t word_at(struct cursor code, uint64_t offset)
 	return cursor_u32(&code);
 }
 
-static struct instruction leads_to(enum instruction_kind kind, uint64_t offset, int32_t words)
+static struct instruction of_kind(enum instruction_kind kind)
 {
-	return (struct instruction){ kind, INSTRUCTION_SIZE, 0,
-				     offset + (uint64_t)((int64_t)words * INSTRUCTION_SIZE) };
+	return (struct instruction){ .kind = kind, .size = INSTRUCTION_SIZE };
 }
 
-static enum instruction_kind kind_of_register_branch(uint32_t word)
+static struct instruction leads_to(enum instruction_kind kind, uint64_t offset, int32_t words)
 {
-	uint32_t operation = bits_of(word, 21, 2), target = bits_of(word, 5, 5);
+	struct instruction instruction = of_kind(kind);
 
+	instruction.target = offset + (uint64_t)((int64_t)words * INSTRUCTION_SIZE);
+	return instruction;
+}
+
+static struct instruction decode_register_branch(uint32_t word)
+{
+	struct instruction instruction = of_kind(INSTRUCTION_COMPUTED_JUMP);
+	uint32_t operation = bits_of(word, 21, 2);
+
+	instruction.through = (uint8_t)bits_of(word, 5, 5);
 	if (operation == 1)
-		return INSTRUCTION_CALL;
-	/* These two are for tail calls; any other jumps through a table. */
-	if (operation == 2 || target == X16 || target == X17)
-		return INSTRUCTION_RETURN;
-	return INSTRUCTION_DEAD_END;
+		instruction.kind = INSTRUCTION_CALL;
+	/* These two are for tail calls. */
+	else if (operation == 2 || instruction.through == X16 || instruction.through == X17)
+		instruction.kind = INSTRUCTION_RETURN;
+	return instruction;
+}
+
+static struct instruction with_effect(struct effect effect)
+{
+	struct instruction instruction = of_kind(INSTRUCTION_PLAIN);
+
+	instruction.effects[0] = effect;
+	return instruction;
 }
 
 static struct instruction decode_addition(uint32_t word)
 {
-	struct instruction instruction = { .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
-	uint32_t to = bits_of(word, 0, 5), from = bits_of(word, 5, 5);
+	uint8_t to = (uint8_t)bits_of(word, 0, 5), from = (uint8_t)bits_of(word, 5, 5);
 	int32_t amount = (int32_t)(bits_of(word, 10, 12) << (12 * bits_of(word, 22, 1)));
+	struct instruction instruction = with_effect(
+		(struct effect){ EFFECT_SET, to, from, bits_of(word, 30, 1) ? -amount : amount });
 
 	if (to == FP && from == SP)
-		instruction.kind = INSTRUCTION_ENTERS_FRAME;
-	else if (to == SP && from == SP)
-		instruction.stack_change = bits_of(word, 30, 1) ? -amount : amount;
-	else if (to == SP)
-		instruction.kind = INSTRUCTION_NEEDS_FRAME;
+		instruction.hint = HINT_ENTERS_FRAME;
+	else if (to == SP && from != SP)
+		instruction.hint = HINT_NEEDS_FRAME;
 	return instruction;
 }
 
-/* A load or store relative to the stack pointer, of one register or of two. */
-static struct instruction decode_stack_access(uint32_t word, bool is_pair)
-{
-	struct instruction instruction = { .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
-	bool is_vector = bits_of(word, 26, 1);
-	bool moves_link = bits_of(word, 0, 5) == LR || (is_pair && bits_of(word, 10, 5) == LR);
+/* How a load or store finds its place. */
+struct access {
+	int32_t offset;
+	bool is_pair, is_of_words, moves_base, moves_base_last;
+};
 
-	if (bits_of(word, 22, 1) && moves_link && !is_vector)
-		instruction.kind = INSTRUCTION_NEEDS_FRAME;
-	else if (is_pair && bits_of(word, 23, 1))
-		instruction.stack_change = signed_bits_of(word, 15, 7) *
-					   (4 << bits_of(word, is_vector ? 30 : 31, 1 + is_vector));
-	else if (!is_pair && (word & 0x01200400) == 0x00000400)
-		instruction.stack_change = signed_bits_of(word, 12, 9);
+static struct access access_of(uint32_t word)
+{
+	bool is_vector = bits_of(word, 26, 1);
+
+	if (!bits_of(word, 28, 1))
+		return (struct access){
+			.offset = signed_bits_of(word, 15, 7) *
+				  (4 << bits_of(word, is_vector ? 30 : 31, 1 + is_vector)),
+			.is_pair = true,
+			.is_of_words = !is_vector && word >> 30 == 2,
+			.moves_base = bits_of(word, 23, 1),
+			.moves_base_last = bits_of(word, 23, 2) == 1,
+		};
+
+	bool is_scaled = bits_of(word, 24, 1),
+	     has_short_offset = !is_scaled && !bits_of(word, 21, 1);
+	return (struct access){
+		.offset = is_scaled ? 8 * (int32_t)bits_of(word, 10, 12)
+				    : signed_bits_of(word, 12, 9),
+		.is_of_words = !is_vector && word >> 30 == 3 && !bits_of(word, 23, 1) &&
+			       (is_scaled || has_short_offset),
+		.moves_base = has_short_offset && bits_of(word, 10, 1),
+		.moves_base_last = has_short_offset && bits_of(word, 10, 2) == 1,
+	};
+}
+
+/* A load or store of one register or of two. Among those, 31 is the zero register. */
+static struct instruction decode_access(uint32_t word)
+{
+	struct instruction instruction = of_kind(INSTRUCTION_PLAIN);
+	struct access access = access_of(word);
+	uint8_t base = (uint8_t)bits_of(word, 5, 5);
+	bool is_load = bits_of(word, 22, 1);
+	struct effect *next = instruction.effects;
+
+	for (uint32_t i = 0; access.is_of_words && i <= access.is_pair; i++) {
+		uint8_t reg = (uint8_t)bits_of(word, 10 * i, 5);
+
+		if (reg != SP)
+			*next++ = (struct effect){ is_load ? EFFECT_LOAD : EFFECT_STORE, reg, base,
+						   (access.moves_base_last ? 0 : access.offset) +
+							   8 * (int32_t)i };
+		if (is_load && reg == LR && base == SP)
+			instruction.hint = HINT_NEEDS_FRAME;
+	}
+	if (access.moves_base)
+		*next = effect_add(base, access.offset);
 	return instruction;
+}
+
+static struct instruction decode_computation(uint32_t word)
+{
+	uint8_t to = (uint8_t)bits_of(word, 0, 5);
+
+	if ((word & 0xbf800000) == 0x91000000) /* add, sub */
+		return decode_addition(word);
+	if ((word & 0xffe0ffe0) == 0xaa0003e0 && to != SP && bits_of(word, 16, 5) != SP) /* mov */
+		return with_effect(
+			(struct effect){ EFFECT_SET, to, (uint8_t)bits_of(word, 16, 5), 0 });
+	/* and with a constant; add and sub with a register; addvl */
+	if ((word & 0xff800000) == 0x92000000 || (word & 0xbfe00000) == 0x8b200000 ||
+	    (word & 0xffa0f800) == 0x04205000)
+		return with_effect((struct effect){ .kind = EFFECT_CLOBBER, .reg = to });
+	return of_kind(word == NOP || word == BTI_C ? INSTRUCTION_PADDING : INSTRUCTION_PLAIN);
 }
 
 static struct instruction decode(struct cursor code, uint64_t offset)
@@ -102,13 +176,10 @@ static struct instruction decode(struct cursor code, uint64_t offset)
 	if ((word & 0x7e000000) == 0x36000000) /* tbz */
 		return leads_to(INSTRUCTION_BRANCH, offset, signed_bits_of(word, 5, 14));
 	if ((word & 0xfe9f0000) == 0xd61f0000) /* br, blr, ret */
-		return (struct instruction){ .kind = kind_of_register_branch(word),
-					     .size = INSTRUCTION_SIZE };
-	if ((word & 0xbf800000) == 0x91000000) /* add, sub */
-		return decode_addition(word);
-	if ((word & 0x2a0003e0) == 0x280003e0) /* ldr, str, ldp, stp */
-		return decode_stack_access(word, !bits_of(word, 28, 1));
-	return (struct instruction){ .kind = INSTRUCTION_PLAIN, .size = INSTRUCTION_SIZE };
+		return decode_register_branch(word);
+	if ((word & 0x2a000000) == 0x28000000) /* ldr, str, ldp, stp */
+		return decode_access(word);
+	return decode_computation(word);
 }
 
 static struct call call_before(struct span bytes, uint64_t offset)
@@ -167,7 +238,8 @@ const struct arch arch_aarch64 = {
 	.result = X0,
 	.pc = REGISTER_UNUSED,
 	.link = LR,
-	.link_column = LR,
+	.high_column = VG,
+	.constant_registers = BIT(REGISTER_HIGH),
 	.general_registers = BIT(SP + 1) - 1,
 	.frame_chain = CHAIN_RECORD_INSIDE,
 	.address_widths = (const uint8_t[]){ 52, 48, 47, 42, 39, 36, 0 },
@@ -176,6 +248,7 @@ const struct arch arch_aarch64 = {
 	.irelative_relocation = R_AARCH64_IRELATIVE,
 	.trampolines = trampolines,
 	.decode = decode,
+	.has_effects = true,
 	.call_before = call_before,
 	.decode_plt = decode_plt,
 	.plt_stack_use = plt_stack_use,

@@ -57,7 +57,7 @@ uint64_t arch_unwinding_mask(const struct arch *arch)
 
 	for (uint32_t bit = 0; bit < arch->sampled_registers.count; bit++)
 		mask |= arch->sampled_registers.numbers[bit] == REGISTER_UNUSED ? 0 : BIT(bit);
-	return mask;
+	return mask & arch->default_register_mask;
 }
 
 /* x86 and s390x jump with j, the others with b; arm has cbz and tbz as well. */

@@ -1,6 +1,6 @@
 /*
- * What perfsym knows about each architecture. Registers go by their DWARF numbers; a link register
- * with a higher number than there is room for goes by REGISTER_HIGH_LINK.
+ * What perfsym knows about each architecture. Registers go by their DWARF numbers; one
+ * with a higher number than there is room for may go by REGISTER_HIGH.
  *
  * To add one, fill a `struct arch` in a file of its own and list it in arch.c.
  */
@@ -8,7 +8,7 @@
 
 #include "arch/instruction.h"
 
-#define REGISTER_HIGH_LINK 32
+#define REGISTER_HIGH 32
 #define ARCH_MAX_REGISTERS 33
 
 /* In lists of registers: the program counter, and one that no unwinder needs. */
@@ -59,13 +59,15 @@ struct arch {
 	struct register_list sampled_registers;
 
 	uint8_t sp, fp, result;
-	uint8_t realigning;	    /* see INSTRUCTION_REALIGNS */
-	uint8_t pc;		    /* REGISTER_UNUSED if DWARF has no number for it */
-	uint8_t link;		    /* REGISTER_UNUSED if a call pushes the return address */
-	uint8_t link_column;	    /* its DWARF number */
-	uint64_t general_registers; /* a bit for each one that unwinding tracks */
-	uint8_t cfa_bias;	    /* how far the CFA lies above the caller's stack pointer */
+	uint8_t realigning;	     /* see HINT_REALIGNS */
+	uint8_t pc;		     /* REGISTER_UNUSED if DWARF has no number for it */
+	uint8_t link;		     /* REGISTER_UNUSED if a call pushes the return address */
+	uint8_t high_column;	     /* the DWARF number of REGISTER_HIGH; 0 if there is none */
+	uint64_t constant_registers; /* a bit for each that is the same in all frames */
+	uint64_t general_registers;  /* a bit for each one that unwinding tracks */
+	uint8_t cfa_bias;	     /* how far the CFA lies above the caller's stack pointer */
 	enum frame_chain frame_chain;
+	bool has_effects;      /* decode() gives enough of them to follow a function by */
 	bool chains_have_link; /* in a recorded chain, the link register follows each first entry */
 
 	uint8_t mode_bits; /* of a code address: they choose the instruction set */
@@ -98,6 +100,9 @@ struct arch {
 	 */
 	bool (*is_in_clone)(struct span code, uint64_t offset);
 
+	/* Whether the frame pointer is cleared shortly before `offset`, as where a thread starts.
+	 */
+	bool (*follows_clearing)(struct span code, uint64_t offset);
 	/* Whether `offset` is the last byte of the call by which Wine enters a system call. */
 	bool (*is_wine_dispatch)(struct span code, uint64_t offset);
 };
@@ -128,9 +133,15 @@ static inline bool arch_has_link(const struct arch *arch)
 /* From a DWARF number; REGISTER_UNUSED if it is not tracked. */
 static inline uint8_t arch_register(const struct arch *arch, uint64_t column)
 {
-	if (column < REGISTER_HIGH_LINK)
+	if (column < REGISTER_HIGH)
 		return (uint8_t)column;
-	return column == arch->link_column ? arch->link : REGISTER_UNUSED;
+	return column == arch->high_column ? REGISTER_HIGH : REGISTER_UNUSED;
+}
+
+/* Those that a caller still has, where nothing tells what its callee did with the others. */
+static inline uint64_t arch_frame_registers(const struct arch *arch)
+{
+	return BIT(arch->sp) | BIT(arch->fp) | arch->constant_registers;
 }
 
 /* Reads the 64-bit values of the registers in perf's `mask`. False without a program counter. */
@@ -157,7 +168,7 @@ static inline bool arch_read_sampled(const struct arch *arch, uint64_t mask, str
 	return has_pc;
 }
 
-/* Those of perf's registers that unwinding can use. */
+/* Those of perf's registers that unwinding can use, and that every CPU has. */
 uint64_t arch_unwinding_mask(const struct arch *arch);
 
 /* Each returns the first that fits, or NULL. A register mask must fit exactly one. */

@@ -51,7 +51,7 @@ static struct instruction decode(struct cursor code, uint64_t offset)
 	uint32_t word = offset % INSTRUCTION_SIZE ? 0 : second << 16 | first;
 	if ((word & 0xffffc000) == 0xe92d4000 || word == 0xe52de004 || (first & 0xff00) == 0xb500 ||
 	    (first == 0xe92d && (second & 0xe000) == 0x4000))
-		return (struct instruction){ .kind = INSTRUCTION_ENTERS_FRAME };
+		return (struct instruction){ .hint = HINT_ENTERS_FRAME };
 	if (word == 0xe12fff1e || first == 0x4770)
 		return (struct instruction){ .kind = INSTRUCTION_RETURN };
 	return (struct instruction){ 0 };
@@ -95,7 +95,6 @@ const struct arch arch_arm = {
 	.result = R0,
 	.pc = PC,
 	.link = LR,
-	.link_column = LR,
 	.general_registers = BIT(LR + 1) - 1,
 	.frame_chain = CHAIN_NONE,
 	.mode_bits = THUMB_BIT,

@@ -64,6 +64,8 @@ const struct arch arch_i386 = {
 	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.irelative_relocation = R_386_IRELATIVE,
 	.decode = decode,
+	.has_effects = true,
+	.follows_clearing = x86_follows_clearing,
 	.call_before = x86_call_before,
 	.decode_plt = decode_plt,
 };

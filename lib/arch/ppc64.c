@@ -19,7 +19,7 @@ static const uint8_t sampled_registers[] = {
 	0, SP, 2, R3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
 	26, 27, 28, 29, 30, R31, REGISTER_PC,
 	REGISTER_UNUSED, REGISTER_UNUSED, REGISTER_UNUSED, /* msr, orig_r3, ctr */
-	REGISTER_HIGH_LINK,
+	REGISTER_HIGH,
 };
 /* clang-format on */
 
@@ -45,25 +45,29 @@ static enum instruction_kind kind_of(uint32_t word, uint32_t previous)
 		return INSTRUCTION_RETURN;
 	if (!opcode || word == BCTR)
 		return INSTRUCTION_DEAD_END;
+	return INSTRUCTION_PLAIN;
+}
+
+static enum frame_hint hint_of(uint32_t word)
+{
 	if ((word & 0xffff0003) == 0xf8210001 ||
 	    (word & 0xffff07ff) == 0x7c21016a) /* stdu, stdux */
-		return INSTRUCTION_ENTERS_FRAME;
-	if ((word & 0xfc1fffff) == 0x7c0803a6) /* mtlr */
-		return INSTRUCTION_NEEDS_FRAME;
-	return INSTRUCTION_PLAIN;
+		return HINT_ENTERS_FRAME;
+	return (word & 0xfc1fffff) == 0x7c0803a6 ? HINT_NEEDS_FRAME : HINT_NONE; /* mtlr */
 }
 
 static struct instruction decode(struct cursor code, uint64_t offset)
 {
 	uint32_t word = word_at(code, offset);
 	enum instruction_kind kind = kind_of(word, word_at(code, offset - INSTRUCTION_SIZE));
+	bool is_addi_to_sp = word >> 16 == 0x3821;
 	int64_t words = signed_bits_of(word, 2, kind == INSTRUCTION_JUMP ? 24 : 14);
 
 	return (struct instruction){
 		.kind = kind,
 		.size = INSTRUCTION_SIZE,
-		.stack_change =
-			word >> 16 == 0x3821 ? signed_bits_of(word, 0, 16) : 0, /* addi r1 */
+		.hint = hint_of(word),
+		.effects = { effect_add(SP, is_addi_to_sp ? signed_bits_of(word, 0, 16) : 0) },
 		.target = offset + (uint64_t)(words * INSTRUCTION_SIZE),
 	};
 }
@@ -81,9 +85,9 @@ const struct arch arch_ppc64 = {
 	.fp = SP,
 	.result = R3,
 	.pc = REGISTER_UNUSED,
-	.link = REGISTER_HIGH_LINK,
-	.link_column = LR,
-	.general_registers = BIT(REGISTER_HIGH_LINK + 1) - 1,
+	.link = REGISTER_HIGH,
+	.high_column = LR,
+	.general_registers = BIT(REGISTER_HIGH + 1) - 1,
 	.frame_chain = CHAIN_BACK_POINTER,
 	.chains_have_link = true,
 	.absolute32_relocation = R_PPC64_ADDR32,

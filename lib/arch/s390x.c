@@ -58,7 +58,6 @@ const struct arch arch_s390x = {
 	.result = R2,
 	.pc = REGISTER_UNUSED,
 	.link = LR,
-	.link_column = LR,
 	.general_registers = BIT(SP + 1) - 1,
 	.cfa_bias = REGISTER_SAVE_AREA,
 	.frame_chain = CHAIN_NONE,

@@ -1,22 +1,67 @@
 #include "arch/x86.h"
 
-#define REGISTER_SP 4
-#define REGISTER_BP 5
-#define REX_R 4
-#define REX_B 1
+#include "arch/arch.h"
+
+/* As instructions number them. */
+enum {
+	AX,
+	CX,
+	DX,
+	BX,
+	SP,
+	BP,
+	SI,
+	DI
+};
+
+enum {
+	REX_B = 1,
+	REX_X = 2,
+	REX_R = 4,
+	REX_W = 8,
+};
+
 #define DIRECT_CALL_SIZE 5
 #define LONGEST_INDIRECT_CALL 7 /* without prefixes */
+#define CLEARING_REACH 32
 
 /* An instruction up to its opcode. */
 struct opcode {
 	struct cursor rest;
-	uint8_t code, rex;
-	int32_t word_size;
+	uint8_t code, rex, word_size;
+	bool is_whole_word; /* its operands are */
 };
 
+/* The registers go by their DWARF numbers. */
 struct operands {
-	uint8_t mode, reg, rm;
+	uint8_t extension; /* of the opcode, where it has no `reg` */
+	uint8_t reg;
+	uint8_t rm;   /* REGISTER_UNUSED if the operand is in memory */
+	uint8_t base; /* of that memory; REGISTER_UNUSED unless `offset` is all that is added */
+	int32_t offset;
+	bool is_global; /* it has neither a base nor an index */
 };
+
+static uint8_t dwarf_number(const struct opcode *opcode, uint32_t number, uint8_t rex_bit)
+{
+	static const uint8_t wide[] = {
+		[AX] = 0, [DX] = 1, [CX] = 2, [BX] = 3, [SI] = 4, [DI] = 5, [BP] = 6, [SP] = 7
+	};
+
+	if (opcode->rex & rex_bit)
+		return (uint8_t)(8 + number);
+	return opcode->word_size == 8 ? wide[number] : (uint8_t)number;
+}
+
+static uint8_t sp_of(const struct opcode *opcode)
+{
+	return dwarf_number(opcode, SP, 0);
+}
+
+static uint8_t fp_of(const struct opcode *opcode)
+{
+	return dwarf_number(opcode, BP, 0);
+}
 
 static bool is_prefix(uint8_t byte)
 {
@@ -26,87 +71,168 @@ static bool is_prefix(uint8_t byte)
 static struct opcode read_opcode(struct cursor code, uint8_t word_size)
 {
 	struct opcode opcode = { .word_size = word_size };
+	bool is_narrowed = false;
 
-	do {
-		opcode.code = cursor_u8(&code);
-	} while (is_prefix(opcode.code));
+	for (opcode.code = cursor_u8(&code); is_prefix(opcode.code); opcode.code = cursor_u8(&code))
+		is_narrowed |= opcode.code == 0x66;
 	if (word_size == 8 && (opcode.code & 0xf0) == 0x40) {
 		opcode.rex = opcode.code;
 		opcode.code = cursor_u8(&code);
 	}
+	opcode.is_whole_word = word_size == 8 ? opcode.rex & REX_W : !is_narrowed;
 	opcode.rest = code;
 	return opcode;
 }
 
-static struct operands read_operands(struct cursor *code)
+static int32_t read_immediate(struct opcode *opcode, bool is_short)
 {
-	uint8_t byte = cursor_u8(code);
-
-	return (struct operands){ byte >> 6, byte >> 3 & 7, byte & 7 };
+	return (int32_t)cursor_sint(&opcode->rest, is_short ? 1 : 4);
 }
 
-static int32_t read_immediate(struct cursor *code, bool is_short)
+static struct operands read_operands(struct opcode *opcode)
 {
-	return is_short ? signed_bits_of(cursor_u8(code), 0, 8) : cursor_s32(code);
+	uint8_t byte = cursor_u8(&opcode->rest), mode = byte >> 6, rm = byte & 7;
+	struct operands operands = { .extension = byte >> 3 & 7,
+				     .reg = dwarf_number(opcode, byte >> 3 & 7, REX_R),
+				     .rm = mode == 3 ? dwarf_number(opcode, rm, REX_B)
+						     : REGISTER_UNUSED,
+				     .base = REGISTER_UNUSED };
+	bool has_index = false;
+
+	if (mode == 3)
+		return operands;
+	if (rm == SP) {
+		uint8_t scaled = cursor_u8(&opcode->rest);
+
+		has_index = (scaled >> 3 & 7) != SP || (opcode->rex & REX_X);
+		rm = scaled & 7;
+	}
+
+	bool has_base = mode || rm != BP;
+	if (mode || !has_base)
+		operands.offset = read_immediate(opcode, mode == 1);
+	if (has_base && !has_index)
+		operands.base = dwarf_number(opcode, rm, REX_B);
+	operands.is_global = !has_base && !has_index;
+	return operands;
 }
 
 static struct instruction of_kind(enum instruction_kind kind)
 {
-	return (struct instruction){ .kind = kind };
+	return (struct instruction){ .kind = kind, .through = REGISTER_UNUSED };
 }
 
-static struct instruction moves_stack(int32_t change)
+static struct instruction with_effects(struct effect first, struct effect second)
 {
-	return (struct instruction){ .kind = INSTRUCTION_PLAIN, .stack_change = change };
+	return (struct instruction){ .kind = INSTRUCTION_PLAIN, .effects = { first, second } };
+}
+
+static struct instruction with_effect(enum effect_kind kind, uint8_t reg, uint8_t base,
+				      int32_t offset)
+{
+	return with_effects((struct effect){ (uint8_t)kind, reg, base, offset },
+			    (struct effect){ 0 });
+}
+
+static struct instruction clobbers(uint8_t reg)
+{
+	return with_effect(EFFECT_CLOBBER, reg, 0, 0);
+}
+
+static struct instruction pushes(const struct opcode *opcode, uint8_t reg)
+{
+	return with_effects((struct effect){ EFFECT_STORE, reg, sp_of(opcode), -opcode->word_size },
+			    effect_add(sp_of(opcode), -opcode->word_size));
+}
+
+static struct instruction pops(const struct opcode *opcode, uint8_t reg)
+{
+	return with_effects(effect_add(sp_of(opcode), opcode->word_size),
+			    (struct effect){ EFFECT_LOAD, reg, sp_of(opcode), -opcode->word_size });
+}
+
+static struct instruction leaves(const struct opcode *opcode)
+{
+	return with_effects(
+		(struct effect){ EFFECT_SET, sp_of(opcode), fp_of(opcode), opcode->word_size },
+		(struct effect){ EFFECT_LOAD, fp_of(opcode), fp_of(opcode), 0 });
 }
 
 /* Its target is relative to its end, which the caller adds. */
-static struct instruction jumps(enum instruction_kind kind, struct cursor *code, bool is_short)
+static struct instruction leads_to(enum instruction_kind kind, struct opcode *opcode, bool is_short)
 {
 	return (struct instruction){ .kind = kind,
-				     .target = (uint64_t)(int64_t)read_immediate(code, is_short) };
+				     .target =
+					     (uint64_t)(int64_t)read_immediate(opcode, is_short) };
 }
 
 /* mov and lea. */
 static struct instruction decode_move(struct opcode *opcode)
 {
-	struct operands operands = read_operands(&opcode->rest);
-	uint8_t reg = operands.reg | (opcode->rex & REX_R ? 8 : 0);
-	uint8_t rm = operands.mode == 3 ? operands.rm | (opcode->rex & REX_B ? 8 : 0) : UINT8_MAX;
-	uint8_t to = opcode->code == 0x89 ? rm : reg, from = opcode->code == 0x89 ? reg : rm;
+	struct operands operands = read_operands(opcode);
+	bool is_to_rm = opcode->code == 0x89, is_lea = opcode->code == 0x8d;
+	uint8_t to = is_to_rm ? operands.rm : operands.reg;
 
-	if (to == REGISTER_BP && from == REGISTER_SP)
-		return of_kind(INSTRUCTION_ENTERS_FRAME);
-	return of_kind(to == REGISTER_SP ? INSTRUCTION_NEEDS_FRAME : INSTRUCTION_PLAIN);
+	if (!opcode->is_whole_word)
+		return clobbers(to);
+	if (operands.rm != REGISTER_UNUSED)
+		return with_effect(EFFECT_SET, to, is_to_rm ? operands.reg : operands.rm, 0);
+	return with_effect(is_to_rm ? EFFECT_STORE
+			   : is_lea ? EFFECT_SET
+				    : EFFECT_LOAD,
+			   operands.reg, operands.base, operands.offset);
 }
 
-/* add, sub, and: with a constant, or with a register. */
+static struct instruction decode_exchange(struct opcode *opcode)
+{
+	struct operands operands = read_operands(opcode);
+
+	return with_effects((struct effect){ .kind = EFFECT_CLOBBER, .reg = operands.reg },
+			    (struct effect){ .kind = EFFECT_CLOBBER, .reg = operands.rm });
+}
+
+/* add, or, adc, sbb, and, sub, xor and cmp, in this order, with a constant. */
 static struct instruction decode_arithmetic(struct opcode *opcode)
 {
-	struct operands operands = read_operands(&opcode->rest);
-	bool has_constant = opcode->code >= 0x81;
+	struct operands operands = read_operands(opcode);
 
-	if (operands.mode != 3 || operands.rm != REGISTER_SP || (opcode->rex & REX_B) ||
-	    (has_constant && operands.reg == 7))
+	if (operands.extension == 7)
 		return of_kind(INSTRUCTION_PLAIN);
-	if (!has_constant || (operands.reg != 0 && operands.reg != 5))
-		return of_kind(INSTRUCTION_NEEDS_FRAME);
+	if ((operands.extension != 0 && operands.extension != 5) || !opcode->is_whole_word)
+		return clobbers(operands.rm);
 
-	uint32_t amount = (uint32_t)read_immediate(&opcode->rest, opcode->code == 0x83);
-	return moves_stack((int32_t)(operands.reg ? -amount : amount));
+	uint32_t amount = (uint32_t)read_immediate(opcode, opcode->code == 0x83);
+	return with_effect(EFFECT_SET, operands.rm, operands.rm,
+			   (int32_t)(operands.extension ? -amount : amount));
 }
 
 /* A jump through the GOT is a tail call; any other may be through a table. */
 static struct instruction decode_indirect(struct opcode *opcode)
 {
-	struct operands operands = read_operands(&opcode->rest);
+	struct operands operands = read_operands(opcode);
+	struct instruction jump =
+		of_kind(operands.is_global ? INSTRUCTION_RETURN : INSTRUCTION_COMPUTED_JUMP);
 
-	if (operands.reg == 2)
+	jump.through = operands.rm;
+	switch (operands.extension) {
+	case 2:
 		return of_kind(INSTRUCTION_CALL);
-	if (operands.reg == 4)
-		return of_kind(operands.mode == 0 && operands.rm == 5 ? INSTRUCTION_RETURN
-								      : INSTRUCTION_DEAD_END);
-	return moves_stack(operands.reg == 6 ? -opcode->word_size : 0);
+	case 4:
+		return jump;
+	case 6:
+		return pushes(opcode, operands.rm);
+	default:
+		return operands.extension < 2 ? clobbers(operands.rm)
+					      : of_kind(INSTRUCTION_DEAD_END);
+	}
+}
+
+/* 32-bit code learns its own address by calling the next instruction. */
+static struct instruction decode_call(struct opcode *opcode)
+{
+	struct instruction call = leads_to(INSTRUCTION_CALL, opcode, false);
+
+	return call.target ? call : pushes(opcode, REGISTER_UNUSED);
 }
 
 static struct instruction decode_long(struct opcode *opcode)
@@ -114,57 +240,101 @@ static struct instruction decode_long(struct opcode *opcode)
 	uint8_t second = cursor_u8(&opcode->rest);
 
 	if ((second & 0xf0) == 0x80)
-		return jumps(INSTRUCTION_BRANCH, &opcode->rest, false);
+		return leads_to(INSTRUCTION_BRANCH, opcode, false);
+	if (second == 0x1e || second == 0x1f) /* endbr, nop */
+		return of_kind(INSTRUCTION_PADDING);
 	return of_kind(second == 0x0b ? INSTRUCTION_DEAD_END : INSTRUCTION_PLAIN); /* ud2 */
+}
+
+/* Those that stay in line. */
+static struct instruction decode_plain(struct opcode *opcode)
+{
+	uint8_t code = opcode->code, reg = dwarf_number(opcode, code & 7, REX_B);
+
+	switch (code) {
+	case 0x50 ... 0x57:
+		return pushes(opcode, reg);
+	case 0x68:
+	case 0x6a:
+	case 0x9c:
+		return pushes(opcode, REGISTER_UNUSED);
+	case 0x58 ... 0x5f:
+		return pops(opcode, reg);
+	case 0x8f:
+	case 0x9d:
+		return pops(opcode, REGISTER_UNUSED);
+	case 0x60:
+	case 0x61: /* pusha and popa */
+		return with_effect(EFFECT_SET, sp_of(opcode), sp_of(opcode),
+				   code == 0x60 ? -32 : 32);
+	case 0x81:
+	case 0x83:
+		return decode_arithmetic(opcode);
+	case 0x87:
+		return decode_exchange(opcode);
+	case 0x89:
+	case 0x8b:
+	case 0x8d:
+		return decode_move(opcode);
+	case 0x90:
+		return of_kind(INSTRUCTION_PADDING);
+	case 0xb8 ... 0xbf:
+		return clobbers(reg);
+	case 0xc8: /* enter */
+		return clobbers(sp_of(opcode));
+	case 0xc9:
+		return leaves(opcode);
+	default:
+		break;
+	}
+	if (code >= 0x38 || (code & 5) != 1)
+		return of_kind(INSTRUCTION_PLAIN);
+
+	struct operands operands = read_operands(opcode); /* arithmetic on two words */
+	return clobbers(code & 2 ? operands.reg : operands.rm);
 }
 
 static struct instruction decode_opcode(struct opcode *opcode)
 {
 	switch (opcode->code) {
-	case 0x50 ... 0x57:
-	case 0x68:
-	case 0x6a:
-	case 0x9c: /* push */
-		return moves_stack(-opcode->word_size);
-	case 0x58 ... 0x5f:
-	case 0x8f:
-	case 0x9d: /* pop */
-		return opcode->code == 0x58 + REGISTER_BP && !(opcode->rex & REX_B)
-			       ? of_kind(INSTRUCTION_NEEDS_FRAME)
-			       : moves_stack(opcode->word_size);
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
-		return jumps(INSTRUCTION_BRANCH, &opcode->rest, true);
+		return leads_to(INSTRUCTION_BRANCH, opcode, true);
 	case 0xe9:
 	case 0xeb:
-		return jumps(INSTRUCTION_JUMP, &opcode->rest, opcode->code == 0xeb);
-	case 0x89:
-	case 0x8b:
-	case 0x8d:
-		return decode_move(opcode);
-	case 0x01:
-	case 0x21:
-	case 0x29:
-	case 0x81:
-	case 0x83:
-		return decode_arithmetic(opcode);
+		return leads_to(INSTRUCTION_JUMP, opcode, opcode->code == 0xeb);
 	case 0xc2:
 	case 0xc3:
 		return of_kind(INSTRUCTION_RETURN);
-	case 0xc9: /* leave */
-		return of_kind(INSTRUCTION_NEEDS_FRAME);
 	case 0xcc:
 	case 0xf4: /* int3, hlt */
 		return of_kind(INSTRUCTION_DEAD_END);
 	case 0xe8:
-		return of_kind(INSTRUCTION_CALL);
+		return decode_call(opcode);
 	case 0xff:
 		return decode_indirect(opcode);
 	case 0x0f:
 		return decode_long(opcode);
 	default:
-		return of_kind(INSTRUCTION_PLAIN);
+		return decode_plain(opcode);
 	}
+}
+
+static enum frame_hint hint_of(const struct opcode *opcode, const struct instruction *instruction)
+{
+	uint8_t sp = sp_of(opcode), fp = fp_of(opcode);
+
+	for (const struct effect *effect = instruction->effects;
+	     effect < instruction->effects + MAX_EFFECTS && effect->kind; effect++) {
+		bool is_set_from_sp = effect->kind == EFFECT_SET && effect->base == sp;
+
+		if (effect->reg == fp && is_set_from_sp)
+			return HINT_ENTERS_FRAME;
+		if ((effect->reg == fp && effect->kind == EFFECT_LOAD && effect->base == sp) ||
+		    (effect->reg == sp && effect->kind != EFFECT_STORE && !is_set_from_sp))
+			return HINT_NEEDS_FRAME;
+	}
+	return HINT_NONE;
 }
 
 /* How gcc realigns the stack. Until it starts to, the stack is as at a return. */
@@ -190,37 +360,48 @@ static bool is_alignment_before_copy(struct cursor code, const struct realignmen
 		      strlen(realignment->copy));
 }
 
-struct instruction x86_decode(struct cursor code, uint64_t offset, uint8_t word_size)
+static enum frame_hint realignment_hint(struct cursor code, uint8_t word_size)
 {
 	const struct realignment *realignment = word_size == 8 ? &realignment64 : &realignment32;
+
+	if (comes_next(code, realignment->start))
+		return HINT_NO_FRAME;
+	return comes_next(code, realignment->copy) || comes_next(code, realignment->end) ||
+			       is_alignment_before_copy(code, realignment)
+		       ? HINT_REALIGNS
+		       : HINT_NONE;
+}
+
+struct instruction x86_decode(struct cursor code, uint64_t offset, uint8_t word_size)
+{
 	size_t size = code.left;
 
 	code.big_endian = false;
 	cursor_skip(&code, offset);
-	if (comes_next(code, realignment->start))
-		return of_kind(INSTRUCTION_RETURN);
-	if (comes_next(code, realignment->copy) || comes_next(code, realignment->end) ||
-	    is_alignment_before_copy(code, realignment))
-		return of_kind(INSTRUCTION_REALIGNS);
 
 	struct opcode opcode = read_opcode(code, word_size);
 	struct instruction instruction = decode_opcode(&opcode);
-	instruction.target += size - opcode.rest.left;
-	return cursor_ok(&opcode.rest) ? instruction : of_kind(INSTRUCTION_DEAD_END);
+	if (!cursor_ok(&opcode.rest))
+		return of_kind(INSTRUCTION_DEAD_END);
+	instruction.target = instruction.kind == INSTRUCTION_CALL && opcode.code != 0xe8
+				     ? 0
+				     : instruction.target + (size - opcode.rest.left);
+	if (instruction.kind == INSTRUCTION_BRANCH || instruction.kind == INSTRUCTION_JUMP)
+		instruction.size = (uint8_t)(code.left - opcode.rest.left);
+	instruction.hint = realignment_hint(code, word_size);
+	if (!instruction.hint)
+		instruction.hint = hint_of(&opcode, &instruction);
+	return instruction;
 }
 
 /* Whether `code` holds just a call through a register or memory. */
 static bool is_indirect_call(struct cursor code)
 {
-	uint8_t opcode = cursor_u8(&code);
-	struct operands operands = read_operands(&code);
-	uint8_t base = operands.mode != 3 && operands.rm == REGISTER_SP ? cursor_u8(&code) & 7
-									: operands.rm;
+	struct opcode opcode = { .code = cursor_u8(&code), .word_size = 4 };
 
-	if (operands.mode == 2 || (operands.mode == 0 && base == REGISTER_BP))
-		cursor_skip(&code, 4);
-	cursor_skip(&code, operands.mode == 1);
-	return opcode == 0xff && operands.reg == 2 && cursor_ok(&code) && !code.left;
+	opcode.rest = code;
+	return opcode.code == 0xff && read_operands(&opcode).extension == 2 &&
+	       cursor_ok(&opcode.rest) && !opcode.rest.left;
 }
 
 struct call x86_call_before(struct span code, uint64_t offset)
@@ -242,4 +423,14 @@ struct call x86_call_before(struct span code, uint64_t offset)
 	return (struct call){ has_opcode || accept_opcode(&planted, "\x90\xe8") ? CALL_INDIRECT
 										: CALL_NONE,
 			      0 };
+}
+
+/* xor %ebp,%ebp */
+bool x86_follows_clearing(struct span code, uint64_t offset)
+{
+	uint64_t reach = min_u64(offset, CLEARING_REACH);
+	struct cursor from = cursor_at(code, offset - reach, false);
+	struct span before = cursor_span(&from, reach);
+
+	return before.size && memmem(before.data, before.size, "\x31\xed", 2);
 }

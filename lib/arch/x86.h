@@ -5,3 +5,4 @@
 
 struct instruction x86_decode(struct cursor code, uint64_t offset, uint8_t word_size);
 struct call x86_call_before(struct span code, uint64_t offset);
+bool x86_follows_clearing(struct span code, uint64_t offset);

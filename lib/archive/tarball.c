@@ -32,8 +32,7 @@ bool tarball_recognize(struct span start)
 {
 	struct cursor magic = cursor_at(start, TAR_MAGIC_OFFSET, false);
 
-	return span_starts_with(start, "BZh") ||
-	       span_starts_with(cursor_span(&magic, magic.left), "ustar");
+	return span_starts_with(start, "BZh") || span_starts_with(cursor_rest(&magic), "ustar");
 }
 
 static uint64_t hash_name(const char *name)

@@ -97,7 +97,7 @@ static struct error *read_fresh(struct unpacker *unpacker, void *buffer, size_t 
 	struct cursor stored = cursor_over(unpacker->stored, false);
 	*got_ret = (size_t)min_u64(room, stored.left);
 	cursor_copy(&stored, buffer, *got_ret);
-	unpacker->stored = cursor_span(&stored, stored.left);
+	unpacker->stored = cursor_rest(&stored);
 	return NULL;
 }
 

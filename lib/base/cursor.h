@@ -172,6 +172,31 @@ static inline uint64_t cursor_uleb128(struct cursor *cursor)
 	return 0;
 }
 
+static inline int64_t cursor_sleb128(struct cursor *cursor)
+{
+	size_t before = cursor->left;
+	uint64_t value = cursor_uleb128(cursor);
+	size_t width = 7 * (before - cursor->left);
+
+	if (cursor_ok(cursor) && width < 64 && (value >> (width - 1) & 1))
+		value |= UINT64_MAX << width;
+	return (int64_t)value;
+}
+
+/* A signed integer of 1, 2, 4 or 8 bytes. */
+static inline int64_t cursor_sint(struct cursor *cursor, size_t size)
+{
+	uint64_t value = cursor_uint(cursor, size), sign = size - 1 < 8 ? BIT(8 * size - 1) : 0;
+
+	return (int64_t)((value ^ sign) - sign);
+}
+
+/* Consumes all that is left. */
+static inline struct span cursor_rest(struct cursor *cursor)
+{
+	return cursor_span(cursor, cursor->left);
+}
+
 /* Consumes a string and its NUL, which must be there. "" on failure. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

@@ -144,7 +144,7 @@ struct error *decompressor_step(struct decompressor *decompressor, struct decomp
 	struct cursor rest = cursor_at(state->input, before.input.size - after.input.size, false);
 	bool is_stuck = after.room == before.room && rest.left == state->input.size;
 
-	state->input = cursor_span(&rest, rest.left);
+	state->input = cursor_rest(&rest);
 	state->output += before.room - after.room;
 	state->room -= before.room - after.room;
 	state->is_done = progress == DONE;

@@ -8,6 +8,7 @@
 #include "debuginfo/demangle.h"
 #include "disasm/disassembler.h"
 #include "disasm/libbfd.h"
+#include "format/jit/jitdump.h"
 
 #define MNEMONIC_WIDTH 7
 
@@ -31,7 +32,15 @@ static bool append_address(struct listing *listing, uint64_t address)
 {
 	const struct binary *binary = listing->request->binary;
 	const struct symbol *symbol = symtab_find(&binary->symtab, address);
+	uint64_t start = listing->request->symbol->start;
 
+	/* Of a jitdump's addresses, only those within one function are as far apart as they were.
+	 */
+	if (binary->code.image->is_generated && symbol != symtab_find(&binary->symtab, start)) {
+		text_printf(&listing->line, "%" PRIx64,
+			    address + jitdump_bias_at(binary->code.image, start));
+		return true;
+	}
 	text_printf(&listing->line, "%" PRIx64, address);
 	if (!symbol)
 		symbol = symtab_find(&binary->variables, address);
@@ -39,7 +48,7 @@ static bool append_address(struct listing *listing, uint64_t address)
 		return true;
 
 	const char *name =
-		symbol->start == listing->request->symbol->start && address != symbol->start
+		symbol->start == start && address != symbol->start
 			? ""
 			: display_name(&binary->naming, symbol->name, symbol->is_plt ? "@plt" : "");
 	if (name)

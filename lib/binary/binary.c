@@ -30,10 +30,8 @@ bool binary_set_debug_file(struct binary *binary, struct found_file debug)
 
 void binary_destroy(struct binary *binary)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(binary->sources); i++) {
-		if (binary->sources[i])
-			binary->sources[i]->destroy(binary->sources[i]);
-	}
+	for (size_t i = 0; i < binary->provider_count; i++)
+		binary->providers[i].index->destroy(binary->providers[i].index);
 	vec_for_each(file, &binary->companion_files)
 		image_destroy(file->image);
 	image_destroy(binary->code.image);
@@ -53,9 +51,11 @@ struct checksum binary_source_checksum(const struct binary *binary, const char *
 {
 	struct checksum checksum = { 0 };
 
-	for (size_t i = 0; !checksum.kind && i < ARRAY_SIZE(binary->sources); i++) {
-		if (binary->sources[i])
-			checksum = binary->sources[i]->checksum_of(binary->sources[i], path);
+	for (size_t i = 0; !checksum.kind && i < binary->provider_count; i++) {
+		struct source_index *index = binary->providers[i].index;
+
+		if (index->checksum_of)
+			checksum = index->checksum_of(index, path);
 	}
 	return checksum;
 }

@@ -20,6 +20,11 @@ struct found_file {
 	bool is_downloaded;
 };
 
+struct line_provider {
+	struct source_index *index;
+	const char *path; /* of the file that it reads */
+};
+
 struct binary {
 	pthread_mutex_t lock;
 	struct found_file code, debug; /* where they were first found; it owns their images */
@@ -40,9 +45,13 @@ struct binary {
 	struct table declarations; /* likewise, for declare.c */
 	struct symtab variables;
 	bool has_read_variables;
-	/* A PE may have a PDB for its own code and DWARF for its C library. Each may be NULL. */
-	struct source_index *sources[2]; /* by enum role */
-	enum role referrer;		 /* of the file that companions are sought for */
+	/*
+	 * In the order in which they are asked: a PE may have a PDB for its own code and DWARF for
+	 * its C library, and a Go program has DWARF for its C code only if it was linked so.
+	 */
+	struct line_provider providers[3];
+	size_t provider_count;
+	enum role referrer; /* of the file that companions are sought for */
 	struct companions companions;
 	struct lookup *user; /* on whose behalf they are sought */
 	source_stack scratch;

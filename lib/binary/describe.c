@@ -4,12 +4,25 @@
 #include "base/text.h"
 #include "binary/binary.h"
 #include "debuginfo/demangle.h"
+#include "debuginfo/go_index.h"
 
 static struct error *read_symbols(struct binary *binary, enum role role,
 				  const struct found_file *file)
 {
 	return attempt_log_add_error(&binary->log, role, file->path,
 				     file->image->ops->read_symbols(file->image, &binary->symtab));
+}
+
+static struct error *read_go_symbols(struct binary *binary)
+{
+	const struct image *debug = binary->debug.image;
+	const struct go_table *table;
+
+	if (binary->code.image->has_all_symbols || (debug && debug->has_all_symbols))
+		return NULL;
+
+	struct error *err = go_table_of(binary->code.image, &table);
+	return err || !table ? err : error_unless_allocated(go_add_symbols(table, &binary->symtab));
 }
 
 static struct error *load_symtab(struct binary *binary)
@@ -19,6 +32,8 @@ static struct error *load_symtab(struct binary *binary)
 
 	if (!err && binary->debug.image)
 		err = read_symbols(binary, ROLE_DEBUG, &binary->debug);
+	if (!err)
+		err = read_go_symbols(binary);
 	if (!err && code->ops->size_symbols)
 		err = attempt_log_add_error(&binary->log, ROLE_CODE, binary->code.path,
 					    code->ops->size_symbols(code, &binary->symtab));
@@ -30,22 +45,45 @@ static struct error *load_symtab(struct binary *binary)
 	return error_unless_allocated(binary->symbol_names);
 }
 
-static const struct found_file *file_in_role(const struct binary *binary, enum role role)
+static void add_provider(struct binary *binary, struct source_index *index,
+			 const struct found_file *file)
 {
-	return role == ROLE_CODE ? &binary->code : &binary->debug;
+	if (index)
+		binary->providers[binary->provider_count++] =
+			(struct line_provider){ index, file->path };
 }
 
 static struct error *open_source_index(struct binary *binary, enum role role)
 {
-	const struct found_file *file = file_in_role(binary, role);
+	const struct found_file *file = role == ROLE_CODE ? &binary->code : &binary->debug;
+	struct source_index *index = NULL;
 
 	if (!file->image || !has_source_info(file->image))
 		return NULL;
 	binary->referrer = role;
-	return attempt_log_add_error(&binary->log, ROLE_DEBUG, file->path,
-				     source_index_open(file->image, &binary->naming,
-						       &binary->companions,
-						       &binary->sources[role]));
+
+	struct error *err =
+		source_index_open(file->image, &binary->naming, &binary->companions, &index);
+	add_provider(binary, index, file);
+	return attempt_log_add_error(&binary->log, ROLE_DEBUG, file->path, err);
+}
+
+static struct error *open_providers(struct binary *binary)
+{
+	struct source_index *index = NULL;
+	const struct go_table *table = NULL;
+	struct error *err = open_source_index(binary, ROLE_DEBUG);
+	bool has_debug_index = binary->provider_count;
+
+	if (!err)
+		err = open_source_index(binary, ROLE_CODE);
+	binary->referrer = has_debug_index ? ROLE_DEBUG : binary->referrer;
+	if (!err)
+		err = go_table_of(binary->code.image, &table);
+	if (!err && table)
+		err = go_index_open(table, &binary->naming, &index);
+	add_provider(binary, index, &binary->code);
+	return err;
 }
 
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming)
@@ -58,9 +96,7 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 	binary->naming = *naming;
 
 	struct error *err = load_symtab(binary);
-	if (!err && wants_source)
-		err = open_source_index(binary, ROLE_CODE);
-	return err || !wants_source ? err : open_source_index(binary, ROLE_DEBUG);
+	return err || !wants_source ? err : open_providers(binary);
 }
 
 /* NULL if memory ran out. */
@@ -73,18 +109,6 @@ static const char *name_of_symbol(struct binary *binary, const struct symbol *sy
 					    : display_name(&binary->naming, symbol->name,
 							   symbol->is_plt ? "@plt" : "");
 	return *name;
-}
-
-static struct error *consult(struct binary *binary, enum role role, uint64_t address,
-			     bool names_outermost)
-{
-	struct source_index *source = binary->sources[role];
-
-	if (!source)
-		return NULL;
-	return attempt_log_add_error(
-		&binary->log, ROLE_DEBUG, file_in_role(binary, role)->path,
-		source->look_up(source, address, names_outermost, &binary->scratch));
 }
 
 typedef VEC(const char *) name_set;
@@ -156,10 +180,15 @@ static void choose_among_folded(struct binary *binary, const struct symbol *symb
 static struct error *find_source_frames(struct binary *binary, uint64_t address,
 					bool names_outermost)
 {
-	struct error *err = consult(binary, ROLE_DEBUG, address, names_outermost);
+	struct error *err = NULL;
 
-	if (!err && !binary->scratch.len)
-		err = consult(binary, ROLE_CODE, address, names_outermost);
+	for (size_t i = 0; !err && !binary->scratch.len && i < binary->provider_count; i++) {
+		struct source_index *index = binary->providers[i].index;
+
+		err = attempt_log_add_error(
+			&binary->log, ROLE_DEBUG, binary->providers[i].path,
+			index->look_up(index, address, names_outermost, &binary->scratch));
+	}
 	return err ? err : error_unless_allocated(vec_extend_zeroed(&binary->scratch, 1));
 }
 

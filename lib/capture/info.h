@@ -36,6 +36,15 @@ struct trace_setup {
 	uint8_t cpu_model, cpu_stepping;
 };
 
+/* From the processor's time stamp counter to the capture's clock. */
+static inline uint64_t time_from_tsc(const struct trace_setup *setup, uint64_t tsc)
+{
+	uint64_t shift = setup->time_shift % 64;
+
+	return setup->time_zero + (tsc >> shift) * setup->time_multiplier +
+	       ((tsc & (BIT(shift) - 1)) * setup->time_multiplier >> shift);
+}
+
 /* The kernel's description of a tracepoint. */
 struct tracepoint_format {
 	uint64_t id; /* the config of its counter */

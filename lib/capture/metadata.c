@@ -67,7 +67,7 @@ static struct error *read_event_update(struct metadata *metadata, struct cursor 
 
 	if (!cursor_ok(&body) || kind != EVENT_UPDATE_NAME || !attr)
 		return NULL;
-	return attr_set_name(&metadata->attrs, attr, cursor_span(&body, body.left), NAME_STORED);
+	return attr_set_name(&metadata->attrs, attr, cursor_rest(&body), NAME_STORED);
 }
 
 static struct error *read_simpleperf_ids(struct metadata *metadata, struct cursor body)
@@ -113,8 +113,7 @@ struct error *metadata_read_build_ids(struct metadata *metadata, struct cursor *
 		if (!cursor_ok(&entry))
 			cursor_fail(entries);
 		else if (!is_guest_record(header))
-			err = add_build_id(&metadata->info, header, field,
-					   cursor_span(&entry, entry.left));
+			err = add_build_id(&metadata->info, header, field, cursor_rest(&entry));
 	}
 	return err;
 }

@@ -171,7 +171,7 @@ static void encode_sample(struct encoder *record, const struct attr *attr,
 		encode_at(record, MISC_OFFSET, misc | (stop + 1) << MISC_STOP_SHIFT, 2);
 	}
 	encode_span(record, between);
-	encode_span(record, cursor_span(&old, old.left));
+	encode_span(record, cursor_rest(&old));
 	encode_at(record, SIZE_OFFSET, record->bytes.len, 2);
 }
 

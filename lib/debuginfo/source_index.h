@@ -127,7 +127,7 @@ struct source_index {
 	struct error *(*look_up)(struct source_index *index, uint64_t address, bool names_outermost,
 				 source_stack *frames);
 
-	/* Of a file that look_up() has named, by its interned path. */
+	/* Of a file that look_up() has named, by its interned path. May be NULL. */
 	struct checksum (*checksum_of)(struct source_index *index, const char *path);
 
 	void (*destroy)(struct source_index *index);

@@ -72,8 +72,10 @@ struct error *image_open(int fd, struct image **ret)
 
 void image_destroy(struct image *image)
 {
-	if (image)
-		image->ops->destroy(image);
+	if (!image)
+		return;
+	free(image->go_table);
+	image->ops->destroy(image);
 }
 
 bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret)

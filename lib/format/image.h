@@ -19,6 +19,7 @@ enum source_format {
 	SOURCE_FORMAT_NONE,
 	SOURCE_FORMAT_DWARF,
 	SOURCE_FORMAT_CODEVIEW,
+	SOURCE_FORMAT_JITDUMP,
 };
 
 struct image {
@@ -37,6 +38,9 @@ struct image {
 	bool is_from_capture; /* and lasts only as long as that */
 	bool has_all_symbols; /* it is not stripped */
 	enum source_format source_format;
+
+	struct go_table *go_table; /* see go_table_of() */
+	bool has_sought_go_table;
 };
 
 struct cfi_table;
@@ -47,10 +51,11 @@ enum cfi_section {
 	CFI_SECTION_COUNT,
 };
 
-/* Unwind information that perfsym reads itself. */
+/* Unwind information other than CFI. */
 enum unwind_table {
 	TABLE_EXIDX,
 	TABLE_SFRAME,
+	TABLE_GO, /* or, where it has no section of its own, the section that holds it */
 	UNWIND_TABLE_COUNT,
 };
 
@@ -95,8 +100,8 @@ struct image_ops {
 	/* Unpacked, and empty if there is no such section. */
 	struct error *(*read_section)(struct image *image, const char *name, struct span *ret);
 
-	/* It covers no address if the image has no such section. See cfi_table.h. */
-	struct error *(*open_cfi)(struct image *image, enum cfi_section section,
+	/* The table that would cover `address`, valid until the next call. It may be empty. */
+	struct error *(*open_cfi)(struct image *image, enum cfi_section section, uint64_t address,
 				  struct cfi_table **ret);
 
 	/* The reverse of address_of(). */
@@ -105,6 +110,8 @@ struct image_ops {
 	/* The stretch of code that holds `address`; empty if the file has none there. */
 	struct image_section (*find_code)(const struct image *image, uint64_t address);
 
+	/* The same for any bytes that are loaded from the file. */
+	struct image_section (*find_data)(const struct image *image, uint64_t address);
 	/* The procedure linkage table that holds `address`, or NULL. */
 	const struct image_section *(*find_plt)(const struct image *image, uint64_t address);
 
@@ -139,6 +146,12 @@ static inline struct fit image_fit(const struct image *image, const struct mappe
 static inline struct image_section image_code(const struct image *image, uint64_t address)
 {
 	return image->ops->find_code ? image->ops->find_code(image, address)
+				     : (struct image_section){ 0 };
+}
+
+static inline struct image_section image_data(const struct image *image, uint64_t address)
+{
+	return image->ops->find_data ? image->ops->find_data(image, address)
 				     : (struct image_section){ 0 };
 }
 

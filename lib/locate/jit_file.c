@@ -1,6 +1,7 @@
 /* The search for what a JIT compiler wrote about anonymous code. */
 #include "base/file.h"
-#include "format/jit/jit.h"
+#include "format/jit/jitdump.h"
+#include "format/jit/perf_map.h"
 #include "locate/search.h"
 
 #define MAX_JIT_FILE_SIZE (2047 * MIB)
@@ -115,5 +116,6 @@ struct error *locate_jit(struct lookup *lookup)
 	/* A jitdump is written into the working directory, and tends to travel with the capture. */
 	if (is_jitdump && !search.has_refused)
 		search_beside_capture(&search, path_base(path));
+	lookup->is_local = search.found.image && search.provenance == FROM_RECORDED_PATH;
 	return search_end(&search, &lookup->code);
 }

@@ -1,5 +1,7 @@
 #include "machine/calls.h"
 
+#include "unwind/fiber.h"
+
 /* For a name that a dso does not export. */
 #define NO_EXPORT UINT64_MAX
 
@@ -18,9 +20,14 @@ static struct call_site decode_call(const struct site *site, uint64_t *target_re
 		code.bytes.size ? image->arch->call_before(code.bytes, address + 1 - code.address)
 				: (struct call){ 0 };
 	*target_ret = address + 1 + (uint64_t)(int64_t)call.distance;
-	return (struct call_site){ call, NULL,
-				   call.kind != CALL_DIRECT || !image->ops->find_plt ||
-					   !image->ops->find_plt(image, *target_ret) };
+	if (call.kind == CALL_NONE && is_fiber_end(image, address + 1))
+		call.kind = CALL_PLANTED;
+
+	bool is_to_plt = call.kind == CALL_DIRECT && image->ops->find_plt &&
+			 image->ops->find_plt(image, *target_ret);
+	return (struct call_site){ .call = call,
+				   .is_to_plt = is_to_plt,
+				   .is_resolved = !is_to_plt };
 }
 
 /* Naming a PLT entry takes all the symbols, so that waits until it is needed. */
@@ -60,7 +67,7 @@ static struct error *find_call(struct site *site, bool resolves, const struct ca
 	if (likely(*ret) && (!resolves || (*ret)->is_resolved))
 		return NULL;
 	*ret = &unknown;
-	if (kind != CODE_FILE && kind != CODE_VDSO)
+	if (kind != CODE_FILE && kind != CODE_VDSO && kind != CODE_JITTED)
 		return NULL;
 
 	struct error *err = dso_lock_files(site->dso);

@@ -8,7 +8,8 @@ struct call_site {
 	struct call call;
 	const char *import; /* for a direct call into the PLT: the function that it leads to,
 			       interned */
-	bool is_resolved;   /* `import` was looked for */
+	bool is_to_plt;
+	bool is_resolved; /* `import` was looked for */
 };
 
 /* `site` is that of a return address less one. */

@@ -173,6 +173,24 @@ static bool is_second_best(const struct unwind_rule *rule)
 	return rule_is_guess(rule) || rule->via == VIA_EXIDX;
 }
 
+/* Stripping takes .debug_frame and the symbols along, but they are worth seeking only now. */
+static struct error *compile_without_table(struct dso *dso, struct rule_query *query,
+					   const struct unwind_rule **ret)
+{
+	struct error *err = lookup_prepare_names(dso->lookup, &dso->context->naming);
+
+	if (err)
+		return err;
+
+	const struct symbol *symbol = symtab_find(&dso->lookup->binary->symtab, query->address);
+	if (symbol && !strstr(symbol->name, ".cold"))
+		query->function =
+			(struct function_bounds){ symbol->start, symbol->end, symbol->start };
+	query->debug_image = dso->lookup->debug.image;
+	query->follows_code = true;
+	return rulebook_compile(&dso->rules, query, ret);
+}
+
 static struct error *compile_rule(struct site *site, const struct arch *arch)
 {
 	struct dso *dso = site->dso;
@@ -191,13 +209,8 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	query.repairs = dso->context->repairs;
 
 	struct error *err = rulebook_compile(&dso->rules, &query, &rule);
-	/* Stripping takes .debug_frame along, but the search is worth it only now. */
-	if (!err && query.image && is_second_best(rule)) {
-		err = lookup_find_debug_file(dso->lookup);
-		query.debug_image = dso->lookup->debug.image;
-		if (!err && query.debug_image)
-			err = rulebook_compile(&dso->rules, &query, &rule);
-	}
+	if (!err && query.image && is_second_best(rule))
+		err = compile_without_table(dso, &query, &rule);
 	if (!err)
 		atomic_store_explicit(&site->rule, rule, memory_order_release);
 	return err;

@@ -40,8 +40,9 @@ struct dso {
 	bool lacks_times; /* some of its generated code went unnamed, for want of a common clock */
 
 	/* For the thread that reads the capture. */
-	bool is_windows;       /* a Windows image; or anonymous code in a process that has any */
-	bool was_withdrawn;    /* a file that stacks were unwound through has proved wrong */
+	bool is_windows;    /* a Windows image; or anonymous code in a process that has any */
+	bool was_withdrawn; /* a file that stacks were unwound through has proved wrong */
+	uint64_t stacks_guessed, guesses_failed; /* see replay/frame_pointers.h */
 	bool may_hold_callers; /* it was mapped where a stack ended for want of a file */
 	const struct pe_layout *windows_layout; /* NULL unless its file is a PE */
 

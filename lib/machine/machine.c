@@ -138,10 +138,22 @@ static void adopt_description(struct machine *machine)
 static struct error *follow_jitdump(struct machine *machine, struct process *process,
 				    const struct event *event)
 {
-	if (process->jit.dso && equals(process->jit.dso->identity.jitdump_path, event->map.path))
+	struct dso *dso;
+
+	if (jit_player_has(&process->jit, event->map.path))
 		return NULL;
-	process->jit = (struct jit_player){ 0 };
-	return registry_add_jitdump(&machine->registry, event, &process->jit.dso);
+
+	struct error *err = registry_add_jitdump(&machine->registry, event, &dso);
+	return err ? err : error_unless_allocated(jit_player_add(&process->jit, dso));
+}
+
+static struct error *play_jitdumps(struct machine *machine, struct process *process, uint64_t time,
+				   const struct counter *counter)
+{
+	return jit_player_advance(
+		&process->jit,
+		(struct jit_moment){ time, counter->is_monotonic, &machine->info->trace },
+		&process->space, &machine->copied_bytes);
 }
 
 static struct error *map_anonymous_memory(struct machine *machine, struct process *process,
@@ -270,6 +282,17 @@ static struct error *inherit_anonymous_code(struct machine *machine, const struc
 	return NULL;
 }
 
+/* A child has all the code that its parent has generated, sampled or not. */
+static struct error *catch_up_with_parent(struct machine *machine, const struct event *fork)
+{
+	struct process *parent =
+		table_get(&machine->threads.processes, (uint32_t)fork->fork.parent_pid);
+
+	return parent && parent->jit.has_more && fork->pid == fork->tid && fork->time
+		       ? play_jitdumps(machine, parent, fork->time, machine->info->counters.data[0])
+		       : NULL;
+}
+
 static struct error *apply_fork(struct machine *machine, const struct event *fork)
 {
 	struct thread *child = thread_table_fork(&machine->threads, fork)
@@ -301,7 +324,8 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 			(!event->comm.exec ||
 			 registry_renew_anonymous(&machine->registry, event->pid)));
 	case EVENT_FORK:
-		return apply_fork(machine, event);
+		err = catch_up_with_parent(machine, event);
+		return err ? err : apply_fork(machine, event);
 	case EVENT_EXIT:
 		thread_table_exit(&machine->threads, event);
 		break;
@@ -341,10 +365,8 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 	machine->has_seen_sample = machine->is_in_use = true;
 	if (unlikely(!machine->arch) && !machine->arch_is_stated)
 		err = infer_arch(machine, event->sample.counter, process->space);
-	if (unlikely(process->jit.dso) && !process->jit.is_finished && !err)
-		err = jit_player_advance(&process->jit, event->time,
-					 event->sample.sampler->is_monotonic, &process->space,
-					 &machine->copied_bytes);
+	if (unlikely(process->jit.has_more) && !err)
+		err = play_jitdumps(machine, process, event->time, event->sample.sampler);
 	if (unlikely(process->before_exec) && event->sample.mode == MODE_USER) {
 		space_put(process->before_exec);
 		process->before_exec = NULL;

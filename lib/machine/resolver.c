@@ -44,6 +44,16 @@ static const struct code_info *find_with_rule(struct unwind_space *space, uint64
 	return code;
 }
 
+static struct call find_call_before(struct unwind_space *space, uint64_t return_address)
+{
+	struct resolver *resolver = container_of(space, struct resolver, unwind_space);
+	const struct call_site *site;
+
+	remember_error(resolver,
+		       site_find_call(resolver_find(resolver, return_address - 1)->site, &site));
+	return site->is_to_plt ? (struct call){ CALL_INDIRECT, 0 } : site->call;
+}
+
 struct resolver *resolver_create(struct site *unknown)
 {
 	/* Whole pages, so that no entry straddles cache lines; populated, as they are read before
@@ -53,7 +63,7 @@ struct resolver *resolver_create(struct site *unknown)
 
 	if (resolver == MAP_FAILED)
 		return NULL;
-	resolver->unwind_space.find = find_with_rule;
+	resolver->unwind_space = (struct unwind_space){ find_with_rule, find_call_before };
 	resolver->unknown = (struct code_info){ .site = unknown, .site_id = unknown->id };
 	return resolver;
 }
@@ -92,7 +102,8 @@ void resolver_learn_rule(struct resolver *resolver, struct frame *frame)
 
 	add_traits(resolver, frame,
 		   TRAIT_HAS_RULE | (flags & RULE_NO_FRAME ? TRAIT_NO_FRAME : 0) |
-			   (flags & RULE_OUTERMOST ? TRAIT_OUTERMOST : 0));
+			   (flags & RULE_OUTERMOST ? TRAIT_OUTERMOST : 0) |
+			   (rule_ends_with(rule, STOP_STACK_SWITCH) ? TRAIT_SWITCHES_STACKS : 0));
 }
 
 void resolver_learn_call(struct resolver *resolver, struct frame *frame)

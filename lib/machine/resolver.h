@@ -10,10 +10,11 @@
 
 /* What was found out about a site, so that the next chain through it need not look again. */
 enum site_trait {
-	TRAIT_HAS_RULE = 1 << 0, /* which the next two are about */
+	TRAIT_HAS_RULE = 1 << 0, /* which the next three are about */
 	TRAIT_NO_FRAME = 1 << 1,
 	TRAIT_OUTERMOST = 1 << 2,
-	TRAIT_CALL_SHIFT = 3, /* the rest is the kind of the call before it, plus one */
+	TRAIT_SWITCHES_STACKS = 1 << 3,
+	TRAIT_CALL_SHIFT = 4, /* the rest is the kind of the call before it, plus one */
 };
 
 /* All that a frame needs, so that it touches neither the site nor a lock. */

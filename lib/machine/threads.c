@@ -11,6 +11,7 @@ static void leave_process(struct thread_table *table, struct process *process)
 	space_put(process->space);
 	space_put(process->before_exec);
 	vec_free(&process->windows_images);
+	jit_player_deinit(&process->jit);
 	free(process);
 }
 
@@ -95,7 +96,7 @@ bool thread_table_comm(struct thread_table *table, const struct event *event)
 		thread->process->space = NULL;
 		thread->process->program = NULL;
 		thread->process->windows_images.len = 0;
-		thread->process->jit = (struct jit_player){ 0 };
+		jit_player_deinit(&thread->process->jit);
 	}
 	return true;
 }

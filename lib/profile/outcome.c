@@ -21,6 +21,10 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_URETPROBE] = "uretprobe",
 		[STOP_LBR_END] = "lbr-end",
 		[STOP_TRACE_START] = "trace-start",
+		[STOP_FRAMES_SKIPPED] = "frames-skipped",
+		[STOP_STACK_SWITCH] = "stack-switch",
+		[STOP_GUEST] = "guest",
+		[STOP_UNKNOWN_FIELDS] = "unknown-fields",
 	};
 
 	return names[reason];
@@ -30,5 +34,6 @@ bool stop_reason_is_cut(enum stop_reason reason)
 {
 	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END &&
 	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED &&
-	       reason != STOP_LBR_END && reason != STOP_TRACE_START;
+	       reason != STOP_LBR_END && reason != STOP_TRACE_START &&
+	       reason != STOP_FRAMES_SKIPPED && reason != STOP_GUEST;
 }

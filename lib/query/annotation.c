@@ -80,7 +80,8 @@ static struct error *find_code(struct code_search *search)
 	vec_for_each(location, &search->annotator->profile->locations) {
 		const struct source_frame *frame = frame_at(search->annotation, location);
 
-		if (!frame || !binary || !location->description->has_address)
+		if (!frame || !binary ||
+		    !(location->description->has_address || binary->code.image->is_generated))
 			continue;
 		if (!table_put_if_new(&search->declarations, identity_of(frame), search))
 			return error_no_memory();

@@ -16,6 +16,15 @@ static bool accepts_leaf(const struct batch_context *context, struct resolver *r
 	return filter_accepts_leaf(context->filter, code_at_site(site), context->usage);
 }
 
+static bool note_guess(struct batch *batch, const struct stack_outcome *outcome)
+{
+	bool has_failed = outcome->stop == STOP_NO_UNWIND_INFO &&
+			  vec_last(&batch->frames)->site == outcome->last_guess;
+
+	return vec_push(&batch->guesses,
+			(struct guess){ outcome->last_guess->dso, batch->accepted, has_failed });
+}
+
 /* Leaves the depth 0 if the filter refuses the sample. */
 static bool unwind_sample(struct batch *batch, const struct stack_builder *builder,
 			  struct unwound *sample)
@@ -35,8 +44,10 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 	    !accepts_leaf(context, builder->resolver, frames->site))
 		batch->frames.len = first;
 	sample->depth = (uint32_t)(batch->frames.len - first);
-	if (!vec_reserve(&batch->site_ids, sample->depth))
+	if (!vec_reserve(&batch->site_ids, sample->depth) ||
+	    (unlikely(outcome.last_guess) && sample->depth && !note_guess(batch, &outcome)))
 		return false;
+	batch->accepted += sample->depth > 0;
 	for (uint32_t i = 0; i < sample->depth; i++)
 		batch->site_ids.data[batch->site_ids.len + i] = frames[i].site_id;
 	batch->site_ids.len += sample->depth;
@@ -138,6 +149,7 @@ void batch_destroy(struct batch *batch)
 	error_free(batch->error);
 	vec_free(&batch->frames);
 	vec_free(&batch->site_ids);
+	vec_free(&batch->guesses);
 	vec_free(&batch->chunks);
 	vec_free(&batch->spaces);
 	free(batch);
@@ -201,6 +213,7 @@ void batch_clear(struct batch *batch)
 		space_put(*space);
 	batch->count = batch->frames.len = batch->site_ids.len = batch->chunks.len =
 		batch->spaces.len = 0;
+	batch->guesses.len = batch->accepted = 0;
 	batch->held_bytes = 0;
 	arena_deinit(&batch->adopted);
 }

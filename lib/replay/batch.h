@@ -63,12 +63,21 @@ struct batch_context {
 
 typedef VEC(void *) pointer_list;
 
+/* A stack that the frame pointers of generated code have led on, or failed to. */
+struct guess {
+	struct dso *dso;
+	size_t sample; /* its index in the batch */
+	bool has_failed;
+};
+
 struct batch {
 	struct task task;
 	struct batch_context *context;
 	struct error *error;
 	frame_list frames;
 	VEC(uint32_t) site_ids;
+	VEC(struct guess) guesses;
+	size_t accepted;	     /* by the filter, of the samples so far */
 	pointer_list chunks, spaces; /* that it holds references to */
 	struct arena adopted;
 	uint64_t held_bytes; /* the memory that its samples keep alive */

@@ -2,6 +2,7 @@
 
 #include "replay/dso_task.h"
 #include "replay/foresight.h"
+#include "replay/frame_pointers.h"
 
 /* Enough for the workers to stay busy while the reader scans a round. */
 #define MAX_BATCHES 32
@@ -453,6 +454,8 @@ static struct error *advance(struct pipeline *pipeline)
 	pipeline->current = batch;
 	err = batch->error;
 	batch->error = NULL;
+	if (!err)
+		judge_frame_pointers(batch);
 	return err;
 }
 

@@ -12,7 +12,9 @@ struct draft {
 	size_t chain_length;
 	size_t part_start;	     /* the index of the first frame in `mode` */
 	enum stop_reason chain_stop; /* as far as the repair can tell */
+	struct site *last_guess;
 	uint8_t repairs;
+	bool is_kernels_chain; /* it follows frame pointers alone */
 };
 
 static size_t depth_of(const struct draft *draft)
@@ -67,6 +69,9 @@ static void finish_part(struct draft *draft)
 	repair_chain(&part);
 	draft->chain_stop = part.stop;
 	draft->repairs |= part.repairs;
+	draft->is_kernels_chain = !draft->sample->sampler->is_traced &&
+				  !draft->sample->sampler->has_call_branches &&
+				  !arch_has_link(draft->setting->arch);
 }
 
 /* Where the chain changes mode, the address is where the code was interrupted. */
@@ -126,12 +131,28 @@ static enum stop_reason add_stored_stack(struct draft *draft)
 	return sample->stored_stop <= STOP_REASON_COUNT ? sample->stored_stop - 1U : STOP_CHAIN_END;
 }
 
+/* A function without a frame is in the chain, but its caller is not. */
+static enum stop_reason judge_whole_chain(const struct draft *draft)
+{
+	const frame_list *frames = draft->builder->frames;
+
+	if (!draft->is_kernels_chain)
+		return STOP_COMPLETE;
+	if (draft->repairs & BIT(REPAIR_NOT_INFERRED))
+		return STOP_FRAMES_SKIPPED;
+	for (struct frame *frame = &frames->data[draft->part_start]; frame < vec_last(frames);
+	     frame++) {
+		if (frame->is_return_address &&
+		    resolver_has_trait(draft->builder->resolver, frame, TRAIT_NO_FRAME))
+			return STOP_FRAMES_SKIPPED;
+	}
+	return STOP_COMPLETE;
+}
+
 static enum stop_reason explain_chain_end(const struct draft *draft)
 {
 	const struct stack_builder *builder = draft->builder;
 
-	if (draft->chain_stop == STOP_COMPLETE)
-		return STOP_COMPLETE;
 	if (draft->chain_length >= draft->sample->sampler->max_chain &&
 	    draft->chain_stop == STOP_CHAIN_END)
 		return STOP_CHAIN_LIMIT;
@@ -145,8 +166,10 @@ static enum stop_reason explain_chain_end(const struct draft *draft)
 	if (unlikely(!last->is_return_address) &&
 	    is_uretprobe_trampoline(resolver_rule(builder->resolver, last->ip)))
 		return STOP_URETPROBE;
-	return resolver_has_trait(builder->resolver, last, TRAIT_OUTERMOST) ? STOP_COMPLETE
-									    : draft->chain_stop;
+	if (resolver_has_trait(builder->resolver, last, TRAIT_OUTERMOST) ||
+	    draft->chain_stop == STOP_COMPLETE)
+		return judge_whole_chain(draft);
+	return last->traits & TRAIT_SWITCHES_STACKS ? STOP_STACK_SWITCH : draft->chain_stop;
 }
 
 static bool add_unwound(struct draft *draft, struct unwind_state *state, enum stop_reason *stop_ret)
@@ -174,6 +197,7 @@ static bool add_unwound(struct draft *draft, struct unwind_state *state, enum st
 	if (!unwind_stack(state, &builder->resolver->unwind_space,
 			  builder->max_frames - depth_of(draft), frames, stop_ret))
 		return false;
+	draft->last_guess = state->last_guess;
 	draft->repairs |= state->was_repaired ? BIT(REPAIR_FROM_STACK) : 0;
 	/* The registers of a precise sample may be from a few instructions later. */
 	if (replaces_leaf && leaf.ip && leaf.ip != frames->data[draft->first].ip)
@@ -301,6 +325,7 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 		ret->stop = STOP_MAX_STACK;
 	}
 	ret->repairs = draft.repairs;
+	ret->last_guess = draft.last_guess;
 	return true;
 }
 

@@ -15,7 +15,8 @@ struct stack_builder {
 
 struct stack_outcome {
 	enum stop_reason stop;
-	uint8_t repairs; /* a bit for each enum repair */
+	uint8_t repairs;	 /* a bit for each enum repair */
+	struct site *last_guess; /* see struct unwind_state; NULL if there was none */
 };
 
 /* Appends at least one frame, the leaf first. False if memory ran out. */

@@ -125,6 +125,15 @@ static void restore_caller(struct chain_part *part)
 		infer_caller(part);
 }
 
+static void look_up_exactly(struct chain_part *part, struct frame *frame)
+{
+	const struct code_info *code = resolver_find(part->resolver, frame->ip);
+
+	*frame = (struct frame){
+		.ip = frame->ip, .site = code->site, .site_id = code->site_id, .via = frame->via
+	};
+}
+
 /* No call precedes these, and the trampoline of a return probe starts its mapping. */
 static bool is_planted(struct chain_part *part, struct frame *frame)
 {
@@ -137,10 +146,7 @@ static bool is_planted(struct chain_part *part, struct frame *frame)
 	    !is_uretprobe_trampoline(resolver_rule(part->resolver, frame->ip)))
 		return false;
 
-	const struct code_info *code = resolver_find(part->resolver, frame->ip);
-	*frame = (struct frame){
-		.ip = frame->ip, .site = code->site, .site_id = code->site_id, .via = frame->via
-	};
+	look_up_exactly(part, frame);
 	return true;
 }
 
@@ -221,6 +227,22 @@ static void drop_zeros(struct chain_part *part)
 	}
 }
 
+/* Whatever follows the first return address of a fiber is of the code that made the fiber. */
+static bool end_at_fiber_start(struct chain_part *part)
+{
+	for (size_t i = 1; i < length_of(part); i++) {
+		struct frame *frame = frame_at(part, i);
+
+		if (likely(resolver_call(part->resolver, frame) != CALL_PLANTED))
+			continue;
+		look_up_exactly(part, frame);
+		part->frames->len = part->first + i + 1;
+		part->stop = STOP_COMPLETE;
+		return true;
+	}
+	return false;
+}
+
 void repair_chain(struct chain_part *part)
 {
 	const struct arch *arch = part->resolver->arch;
@@ -236,6 +258,7 @@ void repair_chain(struct chain_part *part)
 		drop_zeros(part);
 	if (arch->chains_have_link || frame_at(part, 0)->in_kernel)
 		return;
-	cut_garbage(part);
+	if (!end_at_fiber_start(part))
+		cut_garbage(part);
 	restore_caller(part);
 }

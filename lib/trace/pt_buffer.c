@@ -25,11 +25,7 @@ static uint64_t whole_tsc(uint64_t low, uint64_t reference)
 static uint64_t time_of(const struct pt_buffer *reader, uint64_t packet_tsc)
 {
 	const struct trace_setup *setup = &reader->trace->setup;
-	uint64_t tsc = whole_tsc(packet_tsc, stretch_of(reader)->reference),
-		 shift = setup->time_shift;
-
-	return setup->time_zero + (tsc >> shift) * setup->time_multiplier +
-	       ((tsc & (BIT(shift) - 1)) * setup->time_multiplier >> shift);
+	return time_from_tsc(setup, whole_tsc(packet_tsc, stretch_of(reader)->reference));
 }
 
 /* Snapshots overlap, and what an earlier one has shown is left out. */

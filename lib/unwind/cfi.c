@@ -1,125 +1,251 @@
-/* Compiles DWARF call frame information, as libdw presents it, to rules. */
+/* Runs the instructions of DWARF call frame information up to an address, and makes a rule. */
 #include <dwarf.h>
 
 #include "format/dwarf/cfi_table.h"
 #include "unwind/rulebook.h"
 
-#define MAX_OPERATIONS 256
-#define BRANCH_SIZE 3
+#define MAX_REMEMBERED_STATES 64
+#define PRIMARY_OPCODE 0xc0
+#define CFA_NEGATE_RA_STATE_WITH_PC 0x2c
 
-struct compiler {
-	struct rulebook *book;
-	const struct arch *arch;
-	bool faulty, out_of_memory;
+/* A row of the table that the instructions describe, with the columns that are tracked. */
+struct row {
+	struct value_rule cfa, return_address;
+	uint64_t listed; /* a bit for each of the rest that has a rule */
+	struct value_rule registers[ARCH_MAX_REGISTERS];
 };
 
-static bool fits_offset(uint64_t value)
+struct interpreter {
+	struct rulebook *book;
+	const struct arch *arch;
+	const struct fde *fde;
+	struct cursor program; /* anything wrong fails it */
+	uint64_t room;	       /* for advances, up to the wanted address */
+	bool has_passed;       /* that address */
+	struct row row, initial;
+	size_t depth;
+	struct row remembered[MAX_REMEMBERED_STATES];
+};
+
+static int32_t checked_offset(struct interpreter *self, int64_t value, int64_t factor)
 {
-	return (int64_t)value >= INT32_MIN && (int64_t)value <= INT32_MAX;
+	int32_t offset;
+
+	if (__builtin_mul_overflow(value, factor, &offset))
+		cursor_fail(&self->program);
+	return offset;
 }
 
-/* libdw gives the distance in bytes. Past the last operation is a way to end. */
-static uint64_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *branch)
+static int64_t read_number(struct interpreter *self, bool is_signed)
 {
-	uint64_t target = branch->offset + BRANCH_SIZE + (uint64_t)(int64_t)(int16_t)branch->number;
-
-	for (size_t i = 0; i < count; i++) {
-		if (ops[i].offset == target)
-			return i;
-	}
-	return count;
+	return is_signed ? cursor_sleb128(&self->program) : (int64_t)cursor_uleb128(&self->program);
 }
 
-static struct value_rule compile_expression(struct compiler *compiler, const Dwarf_Op *ops,
-					    size_t count, enum value_kind kind)
+static int32_t read_factored(struct interpreter *self, bool is_signed)
 {
-	union {
-		struct expression expression;
-		uint8_t room[sizeof(struct expression) + MAX_OPERATIONS * sizeof(struct operation)];
-	} draft;
+	return checked_offset(self, read_number(self, is_signed), self->fde->cie.data_alignment);
+}
 
-	if (count > MAX_OPERATIONS) {
-		compiler->faulty = true;
-		return (struct value_rule){ 0 };
-	}
-	draft.expression.count = count;
-	for (size_t i = 0; i < count; i++) {
-		bool is_branch = ops[i].atom == DW_OP_bra || ops[i].atom == DW_OP_skip;
+static uint8_t read_register(struct interpreter *self)
+{
+	return arch_register(self->arch, cursor_uleb128(&self->program));
+}
 
-		draft.expression.operations[i] = (struct operation){
-			ops[i].atom,
-			is_branch ? branch_target(ops, count, &ops[i]) : ops[i].number,
-			ops[i].number2,
-		};
-	}
-
-	struct value_rule rule = { .kind = (uint8_t)kind };
-	rule.expression =
-		rulebook_intern(compiler->book, &draft,
-				sizeof(struct expression) + count * sizeof(struct operation));
-	compiler->out_of_memory |= !rule.expression;
+static struct value_rule read_expression(struct interpreter *self, enum value_kind kind,
+					 bool starts_with_cfa)
+{
+	struct cursor bytes = cursor_slice(&self->program, cursor_uleb128(&self->program));
+	struct value_rule rule = { compile_expression(self->book, bytes, starts_with_cfa),
+				   .kind = (uint8_t)kind };
+	if (!rule.expression)
+		cursor_fail(&self->program);
 	return rule;
 }
 
-static struct value_rule register_plus(const struct compiler *compiler, uint64_t column,
-				       uint64_t offset)
+static void set_column(struct interpreter *self, uint64_t column, struct value_rule rule)
 {
-	return value_of_register(arch_register(compiler->arch, column), (int32_t)offset);
-}
+	uint8_t number = arch_register(self->arch, column);
 
-static struct value_rule compile_cfa(struct compiler *compiler, Dwarf_Frame *frame)
-{
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count) {
-		compiler->faulty = true;
-		return (struct value_rule){ 0 };
+	if (column == self->fde->cie.return_column)
+		self->row.return_address = rule;
+	if (number != REGISTER_UNUSED) {
+		self->row.registers[number] = rule;
+		self->row.listed |= BIT(number);
 	}
-	if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2))
-		return register_plus(compiler, ops[0].number, ops[0].number2);
-	return compile_expression(compiler, ops, count, VALUE_EXPRESSION);
 }
 
-/* libdw states every rule as an expression; take the plain ones back out of that form. */
-static struct value_rule compile_location(struct compiler *compiler, const Dwarf_Op *ops,
-					  size_t count)
+static struct value_rule same_value(const struct interpreter *self, uint64_t column)
 {
-	bool is_value = ops[count - 1].atom == DW_OP_stack_value;
-
-	count -= is_value;
-	if (count == 1 && ops[0].atom == DW_OP_regx)
-		return register_plus(compiler, ops[0].number, 0);
-	if (count && ops[0].atom == DW_OP_call_frame_cfa &&
-	    (count == 1 ||
-	     (count == 2 && ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))))
-		return (struct value_rule){
-			.kind = is_value ? VALUE_CFA_PLUS : VALUE_AT_CFA,
-			.offset = count == 2 ? (int32_t)ops[1].number : 0,
-		};
-	return compile_expression(compiler, ops, count,
-				  is_value ? VALUE_EXPRESSION : VALUE_AT_EXPRESSION);
+	return value_of_register(arch_register(self->arch, column), 0);
 }
 
-static struct value_rule compile_register(struct compiler *compiler, Dwarf_Frame *frame,
-					  uint32_t number)
+static struct value_rule initial_rule(const struct interpreter *self, uint64_t column)
 {
-	Dwarf_Op room[3], *ops;
-	size_t count;
+	uint8_t number = arch_register(self->arch, column);
 
-	if (dwarf_frame_register(frame, (int)number, room, &ops, &count) != 0) {
-		compiler->faulty = true;
-		return (struct value_rule){ 0 };
+	if (column == self->fde->cie.return_column)
+		return self->initial.return_address;
+	return number != REGISTER_UNUSED && (self->initial.listed & BIT(number))
+		       ? self->initial.registers[number]
+		       : same_value(self, column);
+}
+
+/* The rest of an instruction that starts with its column. */
+static struct value_rule read_rule(struct interpreter *self, uint8_t opcode, uint64_t column)
+{
+	switch (opcode) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_offset_extended_sf:
+		return value_at_cfa(read_factored(self, opcode == DW_CFA_offset_extended_sf), 0);
+	case DW_CFA_GNU_negative_offset_extended:
+		return value_at_cfa(checked_offset(self, read_factored(self, false), -1), 0);
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		return (struct value_rule){ .kind = VALUE_CFA_PLUS,
+					    .offset = read_factored(
+						    self, opcode == DW_CFA_val_offset_sf) };
+	case DW_CFA_restore_extended:
+		return initial_rule(self, column);
+	case DW_CFA_same_value:
+		return same_value(self, column);
+	case DW_CFA_register:
+		return value_of_register(read_register(self), 0);
+	case DW_CFA_expression:
+		return read_expression(self, VALUE_AT_EXPRESSION, true);
+	case DW_CFA_val_expression:
+		return read_expression(self, VALUE_EXPRESSION, true);
+	case DW_CFA_undefined:
+		break;
+	default:
+		cursor_fail(&self->program);
 	}
-	if (count)
-		return compile_location(compiler, ops, count);
-	return ops ? (struct value_rule){ .kind = VALUE_UNDEFINED }
-		   : register_plus(compiler, number, 0);
+	return (struct value_rule){ .kind = VALUE_UNDEFINED };
 }
 
+/* While an expression gives the CFA, its last register and offset are kept: assembly relies on it.
+ */
+static bool execute_cfa(struct interpreter *self, uint8_t opcode)
+{
+	struct value_rule *cfa = &self->row.cfa;
+
+	if (opcode == DW_CFA_def_cfa_expression) {
+		cfa->expression = read_expression(self, VALUE_EXPRESSION, false).expression;
+		return true;
+	}
+
+	bool sets_register = opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
+			     opcode == DW_CFA_def_cfa_register;
+	if (sets_register)
+		*cfa = value_of_register(read_register(self), cfa->offset);
+	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
+		cfa->offset = checked_offset(self, read_number(self, false), 1);
+	else if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
+		cfa->offset = read_factored(self, true);
+	else
+		return sets_register;
+	return true;
+}
+
+static void advance(struct interpreter *self, uint64_t steps, uint64_t step_size)
+{
+	uint64_t distance;
+
+	self->has_passed =
+		__builtin_mul_overflow(steps, step_size, &distance) || distance > self->room;
+	self->room -= distance;
+}
+
+static void remember_state(struct interpreter *self)
+{
+	if (self->depth == MAX_REMEMBERED_STATES)
+		cursor_fail(&self->program);
+	else
+		self->remembered[self->depth++] = self->row;
+}
+
+static void restore_state(struct interpreter *self)
+{
+	if (self->depth)
+		self->row = self->remembered[--self->depth];
+	else
+		cursor_fail(&self->program);
+}
+
+static void execute_extended(struct interpreter *self, uint8_t opcode, uint64_t address)
+{
+	struct cursor *program = &self->program;
+
+	switch (opcode) {
+	case DW_CFA_nop:
+	case DW_CFA_AARCH64_negate_ra_state: /* The walker strips any signature that it meets. */
+	case CFA_NEGATE_RA_STATE_WITH_PC:
+		break;
+	case DW_CFA_GNU_args_size:
+		cursor_uleb128(program);
+		break;
+	case DW_CFA_set_loc:
+		advance(self, cfi_read_address(self->fde, program) - (address - self->room), 1);
+		break;
+	case DW_CFA_advance_loc1 ... DW_CFA_advance_loc4:
+		advance(self, cursor_uint(program, (size_t)BIT(opcode - DW_CFA_advance_loc1)),
+			self->fde->cie.code_alignment);
+		break;
+	case DW_CFA_remember_state:
+		remember_state(self);
+		break;
+	case DW_CFA_restore_state:
+		restore_state(self);
+		break;
+	default:
+		if (!execute_cfa(self, opcode)) {
+			uint64_t column = cursor_uleb128(program);
+
+			set_column(self, column, read_rule(self, opcode, column));
+		}
+	}
+}
+
+/* False if the instructions make no sense. */
+static bool run(struct interpreter *self, struct cursor program, uint64_t address)
+{
+	self->program = program;
+	while (self->program.left && !self->has_passed) {
+		uint8_t opcode = cursor_u8(&self->program),
+			operand = opcode & (uint8_t)~PRIMARY_OPCODE;
+
+		if ((opcode & PRIMARY_OPCODE) == DW_CFA_advance_loc)
+			advance(self, operand, self->fde->cie.code_alignment);
+		else if ((opcode & PRIMARY_OPCODE) == DW_CFA_offset)
+			set_column(self, operand, value_at_cfa(read_factored(self, false), 0));
+		else if ((opcode & PRIMARY_OPCODE) == DW_CFA_restore)
+			set_column(self, operand, initial_rule(self, operand));
+		else
+			execute_extended(self, opcode, address);
+	}
+	return cursor_ok(&self->program);
+}
+
+/* The interpreter is large, so only what will be read is set. */
+static bool find_row(struct interpreter *self, uint64_t address)
+{
+	const struct cie *cie = &self->fde->cie;
+
+	self->room = address - self->fde->start;
+	self->has_passed = false;
+	self->depth = 0;
+	self->row = (struct row){ .cfa = value_of_register(self->arch->sp, self->arch->cfa_bias),
+				  .return_address = same_value(self, cie->return_column) };
+	self->initial.listed = 0;
+	self->initial.return_address = self->row.return_address;
+	if (!run(self, cie->instructions, address))
+		return false;
+	self->initial = self->row;
+	return run(self, self->fde->instructions, address);
+}
+
+/* A register that is called undefined is one that no caller will ask for. */
 static bool changes_register(const struct arch *arch, const struct value_rule *rule)
 {
-	/* libdw also calls a register undefined that the CFI merely leaves alone, such as rbx. */
 	if (rule->kind == VALUE_UNDEFINED || rule->offset)
 		return rule->kind != VALUE_UNDEFINED;
 	if (rule->kind == VALUE_REGISTER_PLUS)
@@ -127,16 +253,14 @@ static bool changes_register(const struct arch *arch, const struct value_rule *r
 	return rule->kind != VALUE_CFA_PLUS || rule->target != arch->sp;
 }
 
-static void compile_saved(struct compiler *compiler, Dwarf_Frame *frame, uint64_t registers,
+static void compile_saved(const struct arch *arch, const struct row *row, uint64_t registers,
 			  struct unwind_rule *rule)
 {
-	const struct arch *arch = compiler->arch;
 	bool only_slots = rule->return_address.kind == VALUE_AT_CFA, has_sp = false;
 
 	for (; registers; registers &= registers - 1) {
 		uint32_t number = (uint32_t)__builtin_ctzll(registers);
-		struct value_rule saved = compile_register(
-			compiler, frame, number == arch->link ? arch->link_column : number);
+		struct value_rule saved = row->registers[number];
 
 		saved.target = (uint16_t)number;
 		if (!changes_register(arch, &saved))
@@ -151,43 +275,54 @@ static void compile_saved(struct compiler *compiler, Dwarf_Frame *frame, uint64_
 		rule_undo_cfa_bias(rule, arch);
 }
 
-static void compile_frame(struct compiler *compiler, Dwarf_Frame *frame, struct unwind_rule *rule)
+static void compile_row(const struct arch *arch, const struct row *row, bool is_signal_frame,
+			struct unwind_rule *rule)
 {
-	const struct arch *arch = compiler->arch;
-	uint64_t registers = arch->general_registers;
-	bool is_signal_frame;
-	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	uint64_t registers = arch->general_registers & row->listed;
 
 	rule->via = VIA_CFI;
-	rule->return_address = compile_register(compiler, frame, (uint32_t)column);
+	rule->return_address = row->return_address;
 	if (rule->return_address.kind == VALUE_UNDEFINED) {
 		rule->flags = RULE_OUTERMOST;
 		return;
 	}
-	rule->cfa = compile_cfa(compiler, frame);
+	rule->cfa = row->cfa.expression ? (struct value_rule){ .kind = VALUE_EXPRESSION,
+							       .expression = row->cfa.expression }
+					: row->cfa;
 	if (is_signal_frame)
 		rule->flags = RULE_SIGNAL_FRAME;
 	else if (arch_has_link(arch))
 		registers &= ~BIT(arch->link); /* The call has overwritten the caller's. */
-	compile_saved(compiler, frame, registers, rule);
+	compile_saved(arch, row, registers, rule);
 }
 
-struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
-			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret)
+static bool try_section(const struct rule_query *query, struct image *image,
+			enum cfi_section section, struct unwind_rule *rule)
 {
-	struct compiler compiler = { .book = book, .arch = query->arch };
-	bool refused;
-	Dwarf_Frame *frame =
-		cfi_table_find(cfi, query->address + query->image->debug_base, &refused);
+	uint64_t address = query->address + query->image->debug_base;
+	struct cfi_table *table;
+	struct interpreter self;
+	struct fde fde;
 
-	if (refused)
+	if (!image || !image->ops->open_cfi ||
+	    !rulebook_check(query->book,
+			    image->ops->open_cfi(image, section, query->address, &table)) ||
+	    !cfi_table_find(table, address, &fde))
+		return false;
+	self.book = query->book;
+	self.arch = query->arch;
+	self.fde = &fde;
+	if (!find_row(&self, address)) {
 		rule->stop_if_wrong = STOP_BAD_UNWIND_INFO;
-	*found_ret = frame;
-	if (!frame)
-		return NULL;
-	compile_frame(&compiler, frame, rule);
-	free(frame);
-	if (compiler.faulty)
-		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
-	return error_unless_allocated(!compiler.out_of_memory);
+		return false;
+	}
+	compile_row(query->arch, &self.row, fde.cie.is_signal_frame, rule);
+	return true;
+}
+
+bool compile_cfi(const struct rule_query *query, struct unwind_rule *rule)
+{
+	return try_section(query, query->image, CFI_EH_FRAME, rule) ||
+	       try_section(query, query->image, CFI_DEBUG_FRAME, rule) ||
+	       try_section(query, query->debug_image, CFI_DEBUG_FRAME, rule);
 }

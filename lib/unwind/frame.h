@@ -11,6 +11,7 @@ enum frame_origin {
 	VIA_SFRAME,
 	VIA_PDATA,
 	VIA_EXIDX,
+	VIA_GO,
 	VIA_CODE, /* by what the instructions there are known to do */
 	VIA_FRAME_POINTER,
 	VIA_LINK_REGISTER, /* which was recorded beside a chain */
@@ -18,6 +19,7 @@ enum frame_origin {
 	VIA_STITCHED,
 	VIA_LBR, /* its address is that of the call itself */
 	VIA_TRACE,
+	VIA_TAIL_CALL, /* by the call sites of debug information; its address is in the jump */
 };
 
 struct frame {

@@ -125,10 +125,11 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
 
-	if (!query->repairs && !arch_has_link(arch))
+	if (!query->is_exact || (!query->repairs && !arch_has_link(arch)) ||
+	    (rule->flags & RULE_AT_ENTRY))
 		return false;
 
-	struct frame_state state = look_ahead(query->image, query->address);
+	struct frame_state state = look_ahead(query_decoder(query), query->address);
 	if (!is_frameless(state))
 		return false;
 	if (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_INSIDE) {
@@ -145,6 +146,8 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 	describe_frameless(arch, state.stack_change, rule);
 	if (state.kind == FRAME_REALIGNING)
 		rule->cfa = value_of_register(arch->realigning, 0);
-	rule->flags |= arch_has_link(arch) ? 0 : RULE_IS_REPAIR;
+	rule->flags |=
+		RULE_IS_DEDUCED | (arch_has_link(arch) ? 0 : RULE_IS_REPAIR | RULE_MAY_REALIGN);
+	rule->stop_if_wrong = STOP_NO_UNWIND_INFO;
 	return true;
 }

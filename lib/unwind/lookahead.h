@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "format/image.h"
+#include "disasm/decoder.h"
 
 struct frame_state {
 	enum {
@@ -14,12 +14,12 @@ struct frame_state {
 		FRAME_LINKED,
 		FRAME_PENDING,	  /* it is yet to be linked */
 		FRAME_GONE,	  /* the function returns without linking one */
-		FRAME_REALIGNING, /* see INSTRUCTION_REALIGNS */
+		FRAME_REALIGNING, /* see HINT_REALIGNS */
 	} kind;
 	int32_t stack_change; /* until the instruction that tells */
 };
 
-struct frame_state look_ahead(const struct image *image, uint64_t address);
+struct frame_state look_ahead(struct decoder decoder, uint64_t address);
 
 static inline bool is_frameless(struct frame_state state)
 {

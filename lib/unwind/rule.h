@@ -52,6 +52,14 @@ enum rule_flag {
 		1 << 10, /* it stands where following the frame pointer would skip the caller */
 	RULE_FORGETS =
 		1 << 11, /* of the registers that it does not list, only the frame pointer stays */
+	RULE_IS_DEDUCED =
+		1 << 12, /* from instructions, so the caller that it leads to is checked */
+	RULE_IS_GENERATED =
+		1 << 13, /* a guess in the code of a JIT compiler, where no thread starts */
+	RULE_INTERRUPTS =
+		1 << 14, /* no call entered the function, so the caller's address is exact */
+	RULE_MAY_REALIGN =
+		1 << 15, /* the return address may be a copy, which lies below the true CFA */
 };
 
 struct unwind_rule {
@@ -81,14 +89,25 @@ static inline bool rule_is_guess(const struct unwind_rule *rule)
 	return rule->via == VIA_FRAME_POINTER;
 }
 
+static inline bool rule_needs_check(const struct unwind_rule *rule)
+{
+	return rule_is_guess(rule) || (rule->flags & RULE_IS_DEDUCED);
+}
+
 static inline bool rule_is_from_table(const struct unwind_rule *rule)
 {
 	return rule->via == VIA_CFI || rule->via == VIA_SFRAME;
 }
 
+/* Accepts NULL. */
+static inline bool rule_ends_with(const struct unwind_rule *rule, enum stop_reason reason)
+{
+	return rule && (rule->flags & RULE_DEAD_END) && rule->stop_if_wrong == reason;
+}
+
 static inline bool is_uretprobe_trampoline(const struct unwind_rule *rule)
 {
-	return rule && (rule->flags & RULE_DEAD_END) && rule->stop_if_wrong == STOP_URETPROBE;
+	return rule_ends_with(rule, STOP_URETPROBE);
 }
 
 static inline struct value_rule value_at_cfa(int32_t offset, uint32_t target)
@@ -101,6 +120,19 @@ static inline struct value_rule value_at_cfa(int32_t offset, uint32_t target)
 static inline struct value_rule value_of_register(uint8_t base, int32_t offset)
 {
 	return (struct value_rule){ .kind = VALUE_REGISTER_PLUS, .base = base, .offset = offset };
+}
+
+static inline struct value_rule value_at_register(uint8_t base, int32_t offset)
+{
+	return (struct value_rule){ .kind = VALUE_AT_REGISTER, .base = base, .offset = offset };
+}
+
+/* The frame pointer points to that of the caller, and the return address lies above it. */
+static inline void rule_set_frame_record(struct unwind_rule *rule, const struct arch *arch)
+{
+	rule->cfa = value_of_register(arch->fp, 2 * arch->word_size);
+	rule->return_address = value_at_cfa(-arch->word_size, 0);
+	rule->saved[rule->saved_count++] = value_at_cfa(-2 * arch->word_size, arch->fp);
 }
 
 static inline void rule_set_dead_end(struct unwind_rule *rule, enum stop_reason reason)

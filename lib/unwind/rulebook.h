@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "disasm/decoder.h"
 #include "format/image.h"
 #include "unwind/rule.h"
 
@@ -9,7 +10,9 @@
  */
 struct rulebook {
 	struct table interned;
+	struct table instruction_sizes; /* see struct decoder */
 	struct arena arena;
+	struct error *error; /* the first fatal one, while a rule is compiled */
 };
 
 /* The code that a rule is wanted for. */
@@ -23,6 +26,10 @@ struct rule_query {
 	bool is_generated; /* the code never had a file, so none is missing */
 	bool is_uretprobe; /* where the kernel makes a probed function return to */
 	bool repairs;
+	/* Where there is no table, the instructions are to be followed. That is slow. */
+	bool follows_code;
+	struct function_bounds function; /* for that: those of its symbol, if it has one */
+	struct rulebook *book;		 /* rulebook_compile() sets this itself */
 };
 
 void rulebook_deinit(struct rulebook *book);
@@ -36,24 +43,36 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 
 /* The rest is for the sources of rules. */
 
-/* A lasting copy of `bytes`, the same for equal ones. NULL if memory ran out. */
+/* For the stretch of code that holds `address`. */
+struct decoder decoder_of(const struct image *image, uint64_t address, struct table *sizes);
+
+static inline struct decoder query_decoder(const struct rule_query *query)
+{
+	return decoder_of(query->image, query->address, &query->book->instruction_sizes);
+}
+
+/* Whether the address may be in the code that a process starts with. */
+bool query_is_at_entry(const struct rule_query *query);
+
+/* A lasting copy of `bytes`, the same for equal ones. NULL after an error. */
 const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
 
+/* A lasting form of a DWARF expression; NULL if it is cut short or too long. */
+const struct expression *compile_expression(struct rulebook *book, struct cursor bytes,
+					    bool starts_with_cfa);
+
+/* Consumes the outcome of a step that a source has taken, and says whether it went well. */
+bool rulebook_check(struct rulebook *book, struct error *err);
+
 /*
- * Fills the zeroed `rule` if `cfi` covers the address. Where an entry was refused it sets only
- * `stop_if_wrong`, so that other sources are still tried.
+ * Fills the zeroed `rule` if it knows the address. If not, it may still set `stop_if_wrong` or
+ * RULE_AT_ENTRY, for the sources after it.
  */
-struct error *compile_cfi(struct rulebook *book, const struct rule_query *query,
-			  struct cfi_table *cfi, struct unwind_rule *rule, bool *found_ret);
+typedef bool rule_source_fn(const struct rule_query *query, struct unwind_rule *rule);
 
-/* The same from other tables; false if they say nothing. */
-bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_sframe(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_exidx(const struct rule_query *query, struct unwind_rule *rule);
+/* From tables. */
+rule_source_fn compile_pdata, compile_go, compile_cfi, compile_sframe, compile_exidx;
 
-/* The same from the code itself. The last is for an exact address outside the function's frame. */
-bool compile_trampoline(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_plt(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_clone(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_wine_dispatch(const struct rule_query *query, struct unwind_rule *rule);
-bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule);
+/* From the code itself. The last is for an exact address outside the function's frame. */
+rule_source_fn compile_wine_dispatch, compile_trampoline, compile_plt, compile_clone,
+	compile_deduced, compile_frameless;

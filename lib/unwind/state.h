@@ -15,7 +15,9 @@ struct unwind_state {
 	struct stack_dump stack;
 	struct registers registers;
 	uint64_t cfa;
-	bool was_repaired;	  /* the first frame was not set up, and had no table */
+	bool was_repaired; /* the first frame was not set up, and had no table */
+	struct site
+		*last_guess; /* the last frame in generated code that only a guess leads on from */
 	enum stop_reason failure; /* why the last function that returned false did */
 };
 

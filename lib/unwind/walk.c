@@ -4,6 +4,9 @@
 #define MAX_FRAME_SIZE MIB
 
 #define MAX_SAVED_REGISTERS 6
+#define LARGE_FUNCTION (16 * KIB)
+/* A walk that has run past the start of a fiber does not get far. */
+#define MOST_FRAMES_PAST_FIBER 3
 #define MAX_STACK_ALIGNMENT 4096
 
 /* Each frame's place depends on the last, so without help every one would wait for memory. */
@@ -16,6 +19,7 @@ struct walk {
 	const struct unwind_rule *rule;
 	bool met_dispatcher;	    /* Wine's, as the current frame or the one before */
 	bool crossed_missing_image; /* by a guess that may well have skipped frames */
+	bool has_skipped;	    /* frames, as the stack itself shows */
 	uint16_t last_flags;
 	uint64_t first_realigning; /* that register of the first frame; 0 if unknown */
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
@@ -142,7 +146,8 @@ static bool check_frame_pointer(struct walk *walk)
 	bool is_back_chain = arch->frame_chain == CHAIN_BACK_POINTER;
 	uint64_t fp = is_back_chain ? state->cfa : state->registers.value[arch->fp];
 	bool came_by_chain = (is_back_chain || walk->frame->via == VIA_FRAME_POINTER) &&
-			     walk->rule->stop_if_wrong != STOP_MISSING_IMAGE;
+			     walk->rule->stop_if_wrong != STOP_MISSING_IMAGE &&
+			     !(walk->rule->flags & RULE_IS_GENERATED);
 
 	if (!fp && (came_by_chain || (walk->rule->flags & RULE_AT_ENTRY)))
 		return state_fail(state, STOP_COMPLETE);
@@ -150,7 +155,7 @@ static bool check_frame_pointer(struct walk *walk)
 		return state_fail(state, walk->rule->stop_if_wrong);
 	walk->crossed_missing_image |= walk->rule->stop_if_wrong == STOP_MISSING_IMAGE;
 	/* Nothing tells where the function has put the others. */
-	state->registers.known &= BIT(arch->sp) | BIT(arch->fp);
+	state->registers.known &= arch_frame_registers(arch);
 	return true;
 }
 
@@ -199,7 +204,8 @@ static inline bool find_cfa(struct walk *walk)
 	    (walk->rule->flags & (RULE_SIGNAL_FRAME | RULE_IN_DISPATCHER)) ||
 	    (state->cfa == walk->frame->sp && may_be_empty(walk)))
 		return true;
-	return state_fail(state, STOP_BAD_UNWIND_INFO);
+	return state_fail(state, rule_needs_check(walk->rule) ? walk->rule->stop_if_wrong
+							      : STOP_BAD_UNWIND_INFO);
 }
 
 /* Sets the frame's site, and returns the rule there. */
@@ -285,12 +291,69 @@ static void undo_realignment(struct walk *walk)
 	}
 }
 
+/* Whether `word` returns into a function that keeps a frame pointer, and that `outer` may enter. */
+static bool may_own_frame(const struct walk *walk, uint64_t word, struct call outer)
+{
+	const struct arch *arch = walk->state->arch;
+	const struct unwind_rule *rule = walk->space->find(walk->space, word - 1)->rule;
+
+	if (!rule || !rule_is_from_table(rule) || rule->cfa.kind != VALUE_REGISTER_PLUS ||
+	    rule->cfa.base != arch->fp)
+		return false;
+
+	enum call_kind kind = walk->space->call_before(walk->space, word).kind;
+	if (outer.kind != CALL_DIRECT)
+		return kind == CALL_INDIRECT;
+	return (kind == CALL_INDIRECT || kind == CALL_DIRECT) &&
+	       word - (walk->frame->ip + (uint64_t)(int64_t)outer.distance) < LARGE_FUNCTION;
+}
+
+/*
+ * Code that sets up no frame pointer leaves that of some caller, and a step along it skips all
+ * frames up to that one. Its return address then lies in what was taken for a single frame.
+ */
+static bool has_skipped_owner(const struct walk *walk, struct call outer)
+{
+	struct unwind_state *state = walk->state;
+	size_t word_size = state->arch->word_size;
+	uint64_t word;
+
+	for (uint64_t slot = walk->frame[-1].sp;
+	     slot + 2 * word_size < walk->frame->sp && state_read(state, slot, word_size, &word);
+	     slot += word_size) {
+		if (may_own_frame(walk, word, outer))
+			return true;
+	}
+	return false;
+}
+
+/* Holds the new frame, which `rule` has led to, against the call before its return address. */
+static bool check_caller(struct walk *walk, const struct unwind_rule *rule)
+{
+	struct call call = { CALL_UNKNOWN, 0 };
+
+	if (walk->rule && walk->frame->is_return_address && !(walk->rule->flags & RULE_OUTERMOST))
+		call = walk->space->call_before(walk->space, walk->frame->ip);
+	if (!walk->rule || call.kind == CALL_NONE)
+		return state_fail(walk->state, rule->stop_if_wrong);
+	if (arch_has_link(walk->state->arch) || rule_is_guess(walk->rule))
+		return true;
+	if (rule_is_guess(rule) && rule->stop_if_wrong != STOP_MISSING_IMAGE &&
+	    !walk->has_skipped && rule_is_from_table(walk->rule))
+		walk->has_skipped = has_skipped_owner(walk, call);
+	if (rule_is_guess(rule) || (rule->flags & RULE_MAY_REALIGN))
+		undo_realignment(walk);
+	return true;
+}
+
 /* Moves on to the caller, or says in the state why not. */
 static inline bool step(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct unwind_rule *rule = walk->rule;
 
+	if (unlikely(rule->flags & RULE_IS_GENERATED))
+		state->last_guess = walk->frame->site;
 	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_IN_CLONE | RULE_DEAD_END)) &&
 	    ends_here(state, rule))
 		return state_fail(state, rule->flags & RULE_DEAD_END ? rule->stop_if_wrong
@@ -301,23 +364,21 @@ static inline bool step(struct walk *walk)
 		return false;
 	walk->last_flags = rule->flags;
 	if (unlikely(rule->flags & RULE_FORGETS))
-		state->registers.known &= BIT(state->arch->sp) | BIT(state->arch->fp);
-	if (unlikely(!state->registers.pc) && !rule_is_guess(rule))
+		state->registers.known &= arch_frame_registers(state->arch);
+	if (unlikely(!state->registers.pc) && !rule_needs_check(rule))
 		return state_fail(state, STOP_COMPLETE);
 	*++walk->frame = (struct frame){
 		.ip = state->registers.pc & ~(uint64_t)state->arch->mode_bits,
 		.sp = state->registers.value[state->arch->sp],
 		.via = (uint8_t)rule->via,
-		.is_return_address = !(rule->flags & RULE_SIGNAL_FRAME),
+		.is_return_address = !(rule->flags & (RULE_SIGNAL_FRAME | RULE_INTERRUPTS)),
 	};
 	look_up_frame(walk);
 	if (unlikely(!walk->rule))
 		look_up_again(walk);
-	if (unlikely(rule_is_guess(rule) || (rule->flags & RULE_IS_REPAIR)) && walk->rule &&
-	    !rule_is_guess(walk->rule) && !arch_has_link(state->arch))
-		undo_realignment(walk);
-	return likely(walk->rule) ||
-	       state_fail(state, rule_is_guess(rule) ? rule->stop_if_wrong : STOP_UNMAPPED_ADDRESS);
+	if (unlikely(rule_needs_check(rule)))
+		return check_caller(walk, rule);
+	return likely(walk->rule) || state_fail(state, STOP_UNMAPPED_ADDRESS);
 }
 
 static void start(struct walk *walk)
@@ -356,11 +417,38 @@ static enum stop_reason explain_failure(const struct walk *walk)
 		return STOP_WINDOWS_SYSCALL;
 	if (walk->crossed_missing_image && state->failure == STOP_COMPLETE)
 		return STOP_MISSING_IMAGE;
+	if (walk->has_skipped && state->failure == STOP_COMPLETE)
+		return STOP_FRAMES_SKIPPED;
 	if (state->failure != STOP_MISSING_REGISTER)
 		return state->failure;
 	if (walk->beyond_dump & ~state->registers.known)
 		return state->stack.is_cut ? STOP_DUMP_EXHAUSTED : STOP_STACK_UNREADABLE;
-	return rule_is_guess(walk->rule) ? walk->rule->stop_if_wrong : STOP_MISSING_REGISTER;
+	return rule_needs_check(walk->rule) ? walk->rule->stop_if_wrong : STOP_MISSING_REGISTER;
+}
+
+/* Whatever rule covers the byte before such an address is another function's, and leads astray. */
+static bool end_at_fiber_start(struct walk *walk, frame_list *frames, size_t count)
+{
+	for (size_t back = (size_t)min_u64(count - 1, MOST_FRAMES_PAST_FIBER); back; back--) {
+		struct frame *frame = &frames->data[frames->len - back];
+
+		if (!frame->is_return_address ||
+		    walk->space->call_before(walk->space, frame->ip).kind != CALL_PLANTED)
+			continue;
+		frame->is_return_address = false;
+		place_frame(walk, frame);
+		frames->len -= back - 1;
+		return true;
+	}
+	return false;
+}
+
+static enum stop_reason end_walk(struct walk *walk, frame_list *frames, size_t count)
+{
+	if (unlikely(!walk->rule || !(walk->rule->flags & RULE_OUTERMOST)) &&
+	    end_at_fiber_start(walk, frames, count))
+		walk->state->failure = STOP_COMPLETE;
+	return explain_failure(walk);
 }
 
 bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t limit,
@@ -373,6 +461,7 @@ bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t
 	if (!vec_reserve(frames, most + 1))
 		return false;
 	walk.frame = &frames->data[frames->len];
+	state->last_guess = NULL;
 	start(&walk);
 	state->was_repaired = walk.rule && (walk.rule->flags & RULE_IS_REPAIR);
 	for (size_t count = 1;; count++) {
@@ -380,7 +469,7 @@ bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t
 		if (unlikely(!walk.rule || !walk.frame->sp))
 			*stop_ret = walk.rule ? STOP_MISSING_REGISTER : STOP_UNMAPPED_ADDRESS;
 		else if (!step(&walk))
-			*stop_ret = explain_failure(&walk);
+			*stop_ret = end_walk(&walk, frames, count);
 		else if (unlikely(count == limit || count == most))
 			*stop_ret = count == limit ? STOP_MAX_STACK : STOP_BAD_UNWIND_INFO;
 		else

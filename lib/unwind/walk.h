@@ -14,6 +14,8 @@ struct code_info {
 struct unwind_space {
 	/* The result is valid until the next call. */
 	const struct code_info *(*find)(struct unwind_space *space, uint64_t address);
+	/* What precedes a return address. A call into the PLT counts as an indirect one. */
+	struct call (*call_before)(struct unwind_space *space, uint64_t return_address);
 };
 
 /*

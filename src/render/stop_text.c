@@ -21,6 +21,10 @@ const char *stop_reason_text(enum stop_reason reason)
 		[STOP_URETPROBE] = "end at the trampoline of a return probe",
 		[STOP_LBR_END] = "end with the calls that the CPU remembered",
 		[STOP_TRACE_START] = "lack the calls from before the trace, or a gap in it",
+		[STOP_FRAMES_SKIPPED] = "reach their start, but lack frames on the way",
+		[STOP_STACK_SWITCH] = "end where a runtime switched stacks",
+		[STOP_GUEST] = "are of a virtual machine's guest",
+		[STOP_UNKNOWN_FIELDS] = "follow a field of the sample that perfsym does not know",
 	};
 
 	return texts[reason];

@@ -140,13 +140,15 @@ stitched() {
 	capture <<-EOF
 		c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0x1c0, dump_size=32)
 		c.mmap(7, 0x1000, 0x1000, "//anon")
+		c.mmap(7, 0x401000, 0x1000, "/tmp/perfsym-demo/demo", offset=0x1000)
+		start = symbols_of("$testdata/sysroot/tmp/perfsym-demo/demo")["_start"]
 		for tid, *callers in $(printf '[%s],' "$@"):
 		    sp = 0x9040 - 16 * len(callers)
 		    links = [sp + 16 * i for i in range(1, len(callers))] + [0]
-		    stack = b"".join(c.words(link, 0x1000 + ip) for link, ip in zip(links, callers))
+		    stack = b"".join(c.words(link, (0x1000 if link else start) + ip) for link, ip in zip(links, callers))
 		    c.sample(7, 0x1000, tid=tid, regs=[sp, sp, 0x1000], stack=stack[:32])
 	EOF
-	samples '[(.frames[1:][] | .ip[-1:] + .via[:1]), .stop] | join(",")' --stitch - <perf.data | cut -d' ' -f1
+	samples '[(.frames[1:][] | .ip[-1:] + .via[:1]), .stop] | join(",")' --symfs "$testdata/sysroot" --stitch - <perf.data | cut -d' ' -f1
 }
 
 @test "--stitch goes by thread, address and stack pointer, and refuses when samples disagree" {
@@ -154,9 +156,9 @@ stitched() {
 	same "$(stitched '7, 1, 2, 3' '8, 2, 3')" "1f,2f,dump-exhausted"
 	same "$(stitched '7, 1, 2, 3, 4' '7, 2, 3')" "1f,2f,dump-exhausted"
 	same "$(stitched '7, 1, 2, 3' '7, 2, 3' '7, 2, 4')" "1f,2f,dump-exhausted"
-	has "$(perfsym doctor)" --stitch
+	has "$(perfsym doctor --symfs "$testdata/sysroot")" --stitch
 	same "$(stitched '7, 1, 2, 3' '7, 5, 3')" "1f,2f,dump-exhausted"
-	[[ $(perfsym doctor) != *--stitch* ]]
+	lacks "$(perfsym doctor --symfs "$testdata/sysroot")" --stitch
 }
 
 @test "doctor says which register the mask lacks" {

@@ -39,7 +39,8 @@ exact_with_library() {
 @test "frame pointers stand in for missing CFI" {
 	exact clang -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
 		-fno-asynchronous-unwind-tables -fno-unwind-tables
-	jq -es 'any(.[].frames[]; .via == "fp")' samples.json
+	jq -es 'any(.[].frames[]; .via == "code")' samples.json
+	perfsym script --json --no-repair | jq -es 'any(.[].frames[]; .via == "fp")'
 }
 
 @test "a few registers are enough" {
@@ -120,7 +121,8 @@ stop_of() {
 	same "$(stop_of '1, 0x9000, s["run"]' 0x2001)" "missing-image 2"
 	same "$(stop_of '1, 0x9000, s["run"]' 0x1001)" "no-unwind-info 2"
 	same "$(stop_of 's["run"]' 0)" "missing-register 1"
-	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9010, 0x1002, 0, 0x1003')" "complete 3"
+	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9010, 0x1002, 0, s["_start"] + 7')" "complete 3"
+	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9010, 0x1002, 0, 0x1003')" "no-unwind-info 3"
 	same "$(stop_of '0x9000, 0x9000, 0x2001' '0, s["_start"] + 7')" "missing-image 2"
 	same "$(stop_of '0x9000, 0x9000, 0x1001' '0x9000, 0x1002')" "no-unwind-info 2"
 }
@@ -175,7 +177,7 @@ stops_with_cfi() {
 }
 
 @test "CFI at the limits is used" {
-	same "$(stops_with_cfi '.cfi_offset 2047, -16' .rept\ 64 .cfi_remember_state .endr)" "complete complete"
+	same "$(stops_with_cfi '.cfi_offset 100000, -16' .rept\ 64 .cfi_remember_state .endr)" "complete complete"
 	same "$(stops_with_cfi .rept\ 500 .cfi_remember_state .cfi_restore_state .endr)" "complete complete"
 }
 
@@ -191,7 +193,6 @@ stops_with_cfi() {
 @test "CFI past the limits costs only its own function" {
 	local stops="bad-unwind-info complete"
 
-	same "$(stops_with_cfi '.cfi_offset 2048, -16')" "$stops"
 	same "$(stops_with_cfi '.cfi_same_value 100000000' .rept\ 8 .cfi_remember_state .endr '.cfi_escape 0x3f')" "$stops"
 	same "$(stops_with_cfi .rept\ 65 .cfi_remember_state .endr)" "$stops"
 }

@@ -3,9 +3,11 @@
 
 #include "debuginfo/demangle.h"
 #include "format/dwarf/cfi_table.h"
-#include "format/jit/jit.h"
+#include "format/jit/jitdump.h"
+#include "format/jit/perf_map.h"
 #include "format/kernel/kallsyms.h"
 #include "fuzz.h"
+#include "unwind/fiber.h"
 #include "unwind/rulebook.h"
 #include "unwind/walk.h"
 
@@ -32,12 +34,27 @@ struct table_image {
 static const struct code_info *find_code(struct unwind_space *space, uint64_t address)
 {
 	struct walked_image *self = container_of(space, struct walked_image, space);
-	struct rule_query query = { self->image->arch, self->image, .address = address,
-				    .repairs = self->repairs };
+	struct rule_query query = {
+		self->image->arch,    self->image,
+		.address = address,   .repairs = self->repairs,
+		.follows_code = true, .function = { address & ~UINT64_C(63), (address | 63) + 1 }
+	};
 
 	self->code.rule = NULL;
 	error_free(rulebook_compile(&self->book, &query, &self->code.rule));
 	return &self->code;
+}
+
+static struct call call_before(struct unwind_space *space, uint64_t address)
+{
+	const struct image *image = container_of(space, struct walked_image, space)->image;
+	struct image_section code = image_code(image, address - 1);
+
+	if (is_fiber_end(image, address))
+		return (struct call){ CALL_PLANTED, 0 };
+	return code.bytes.size && image->arch->call_before
+		       ? image->arch->call_before(code.bytes, address - code.address)
+		       : (struct call){ 0 };
 }
 
 /* Spread over where the seeds have their code. */
@@ -50,7 +67,7 @@ static uint64_t probe_address(size_t index)
 
 void walk_from(struct image *image, const struct probes *probes, struct span stack, bool repairs)
 {
-	struct walked_image walked = { { find_code }, image, repairs };
+	struct walked_image walked = { { find_code, call_before }, image, repairs };
 	frame_list frames = { 0 };
 	enum stop_reason stop;
 
@@ -94,8 +111,10 @@ static struct image_section find_bytes(const struct image *image, uint64_t addre
 							  : (struct image_section){ 0 };
 }
 
-static struct error *open_cfi(struct image *image, enum cfi_section section, struct cfi_table **ret)
+static struct error *open_cfi(struct image *image, enum cfi_section section, uint64_t address,
+			      struct cfi_table **ret)
 {
+	(void)address;
 	*ret = &container_of(image, struct table_image, image)->cfi[section];
 	return NULL;
 }

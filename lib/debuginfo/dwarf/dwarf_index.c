@@ -304,7 +304,7 @@ static struct error *join_shared(struct dwarf_index *index)
 
 	struct cursor contents = cursor_over(link, image->big_endian);
 	struct companion wanted = { .kind = COMPANION_SHARED, .name = cursor_string(&contents) };
-	wanted.build_id = build_id_from(cursor_span(&contents, contents.left));
+	wanted.build_id = build_id_from(cursor_rest(&contents));
 	err = index->companions->find(index->companions, &wanted, &shared);
 	if (err)
 		return err;

@@ -119,7 +119,7 @@ static struct span from_offset(struct span section, uint64_t offset)
 {
 	struct cursor rest = cursor_at(section, offset, false);
 
-	return cursor_span(&rest, rest.left);
+	return cursor_rest(&rest);
 }
 
 static void inherit_from_skeleton(struct split_unit *split, const struct dwarf_index *index,

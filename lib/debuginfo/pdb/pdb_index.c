@@ -113,11 +113,11 @@ static bool index_module(const struct pdb_image *pdb, const struct pdb_module *m
 
 		cursor_skip(&subsections, min_u64(-size & 3, subsections.left));
 		if (kind == SUBSECTION_FILES)
-			index->files = cursor_span(&contents, contents.left);
+			index->files = cursor_rest(&contents);
 		else if (kind == SUBSECTION_IMPORTS)
-			index->imports = cursor_span(&contents, contents.left);
+			index->imports = cursor_rest(&contents);
 		else if (kind == SUBSECTION_EXPORTS)
-			index->exports = cursor_span(&contents, contents.left);
+			index->exports = cursor_rest(&contents);
 		else if (kind == SUBSECTION_LINES)
 			allocated = read_lines(pdb, contents, &seen, &index->lines);
 		else if (kind == SUBSECTION_INLINEES)

@@ -11,8 +11,7 @@ static const char *const section_names[DEBUG_SECTION_COUNT] = {
 	[DEBUG_STR] = ".debug_str",	      [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
 	[DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_ADDR] = ".debug_addr",
 	[DEBUG_RANGES] = ".debug_ranges",     [DEBUG_RNGLISTS] = ".debug_rnglists",
-	[DEBUG_LINE] = ".debug_line",	      [DEBUG_FRAME] = ".debug_frame",
-	[EH_FRAME_HDR] = ".eh_frame_hdr",     [EH_FRAME] = ".eh_frame",
+	[DEBUG_LINE] = ".debug_line",
 };
 
 /* The shell has the null section, the table of names, and then those above. */
@@ -87,14 +86,13 @@ static void emit_file_header(struct emitter *out)
 }
 
 /* In the shell itself, every section holds the table of names. */
-static void emit_section_header(struct emitter *out, uint32_t type, size_t name, uint64_t address)
+static void emit_section_header(struct emitter *out, uint32_t type, size_t name)
 {
 	size_t word_size = out->image->word_size;
 
 	emit(out, 4, name);
 	emit(out, 4, type);
-	out->next += word_size; /* flags */
-	emit(out, word_size, address);
+	out->next += 2 * word_size; /* flags and address */
 	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_OFFSET);
 	emit(out, word_size, type == SHT_NULL ? 0 : NAMES_SIZE);
 	out->next += 8 + 2 * word_size; /* link, info, alignment, entry size */
@@ -112,12 +110,11 @@ static void build_shell(struct dwarf_file *file, const struct image *image)
 		       "the shell is too small");
 	emit_file_header(&out);
 	out.next = shell + HEADERS_OFFSET;
-	emit_section_header(&out, SHT_NULL, 0, 0);
-	emit_section_header(&out, SHT_STRTAB, 0, 0);
+	emit_section_header(&out, SHT_NULL, 0);
+	emit_section_header(&out, SHT_STRTAB, 0);
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		emit_section_header(&out, SHT_PROGBITS,
-				    file->sections[i].size ? (size_t)(name - names) : 0,
-				    file->addresses[i]);
+				    file->sections[i].size ? (size_t)(name - names) : 0);
 		name = stpcpy(name, section_names[i]) + 1;
 	}
 }
@@ -163,20 +160,6 @@ struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image
 	return file->dwarf ? NULL : dwarf_file_error();
 }
 
-struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image)
-{
-	struct error *err;
-
-	if (file->sections[EH_FRAME].size) {
-		err = error_unless_allocated(open_shell(file, image));
-		file->cfi = err ? NULL : dwarf_getcfi_elf(file->elf);
-	} else {
-		err = dwarf_file_open(file, image);
-		file->cfi = err ? NULL : dwarf_getcfi(file->dwarf);
-	}
-	return err;
-}
-
 /* libdw 0.188 lets DW_FORM_strx point just past .debug_str, and never checks DW_FORM_string. */
 const char *dwarf_file_string(Dwarf_Attribute *attribute)
 {
@@ -197,9 +180,7 @@ const char *dwarf_file_string(Dwarf_Attribute *attribute)
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-	if (!file->dwarf)
-		dwarf_cfi_end(file->cfi); /* Otherwise the handle owns it. */
-	file->cfi = NULL;
+
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
 	file->dwarf = NULL;

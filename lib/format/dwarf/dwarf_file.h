@@ -17,9 +17,6 @@ enum dwarf_section {
 	DEBUG_RANGES,
 	DEBUG_RNGLISTS,
 	DEBUG_LINE,
-	DEBUG_FRAME,
-	EH_FRAME_HDR, /* libdw notices it only ahead of .eh_frame */
-	EH_FRAME,
 	DEBUG_SECTION_COUNT,
 };
 
@@ -29,10 +26,8 @@ enum dwarf_section {
 /* A zeroed one is closed. It must not move while it is open. */
 struct dwarf_file {
 	struct span sections[DEBUG_SECTION_COUNT]; /* borrowed */
-	uint64_t addresses[DEBUG_SECTION_COUNT];   /* of those that are loaded */
 	Dwarf *dwarf;
 	Elf *elf;
-	Dwarf_CFI *cfi;
 	uint64_t shell[144];
 };
 
@@ -42,9 +37,6 @@ struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint
 
 /* Sets `dwarf`. The image gives the byte order and the architecture. */
 struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image);
-
-/* Instead of that: sets `cfi`, from .eh_frame or else .debug_frame. */
-struct error *dwarf_file_open_cfi(struct dwarf_file *file, const struct image *image);
 
 void dwarf_file_close(struct dwarf_file *file);
 

@@ -242,15 +242,17 @@ static struct image_section find_eh_frame(const struct elf_image *image)
 
 	struct image_section segment = find_code(&image->image, address);
 	struct cursor rest = cursor_at(segment.bytes, address - segment.address, false);
-	return (struct image_section){ address, cursor_span(&rest, rest.left) };
+	return (struct image_section){ address, cursor_rest(&rest) };
 }
 
-static struct error *open_cfi(struct image *base, enum cfi_section which, struct cfi_table **ret)
+static struct error *open_cfi(struct image *base, enum cfi_section which, uint64_t address,
+			      struct cfi_table **ret)
 {
 	struct elf_image *image = elf_image_of(base);
 	struct image_section frames = { 0 }, header = { 0 };
 	struct error *err = NULL;
 
+	(void)address;
 	*ret = &image->cfi[which];
 	if (image->has_sought_cfi[which])
 		return NULL;
@@ -264,6 +266,21 @@ static struct error *open_cfi(struct image *base, enum cfi_section which, struct
 	return err ? err : cfi_table_open(&image->cfi[which], base, which, frames, header);
 }
 
+/* In a position-independent program, another linker than Go's merges it with its like. */
+static struct image_section find_go_table(const struct elf_image *image)
+{
+	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab",
+					     ".data.rel.ro" };
+	bool is_go = elf_image_section(image, ".note.go.buildid") ||
+		     elf_image_section(image, ".go.buildinfo");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) - !is_go; i++) {
+		if (elf_image_section(image, names[i]))
+			return loaded_section(image, names[i]);
+	}
+	return (struct image_section){ 0 };
+}
+
 /* A linker that does not know SFrame makes no segment for it. */
 static struct image_section find_table(const struct image *base, enum unwind_table table)
 {
@@ -271,6 +288,8 @@ static struct image_section find_table(const struct image *base, enum unwind_tab
 
 	if (base->is_debug_only)
 		return (struct image_section){ 0 };
+	if (table == TABLE_GO)
+		return find_go_table(image);
 	if (table != TABLE_SFRAME || image->tables[table].bytes.size)
 		return image->tables[table];
 	return loaded_section(image, ".sframe");
@@ -290,7 +309,7 @@ static struct error *bound_function(struct image *base, uint64_t address,
 				    struct function_bounds *bounds)
 {
 	struct cfi_table *table;
-	struct error *err = open_cfi(base, CFI_EH_FRAME, &table);
+	struct error *err = open_cfi(base, CFI_EH_FRAME, address, &table);
 
 	if (!err)
 		*bounds = cfi_table_bounds(table, address);
@@ -311,6 +330,7 @@ static const struct image_ops elf_ops = {
 	.read_section = elf_read_section,
 	.open_cfi = open_cfi,
 	.find_code = find_code,
+	.find_data = find_code,
 	.find_plt = find_plt,
 	.find_table = find_table,
 };

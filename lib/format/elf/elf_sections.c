@@ -22,7 +22,7 @@ static struct error *unpack(enum compression compression, struct cursor stored, 
 		return err;
 	if (!vec_reserve(out, (size_t)min_u64(size, (uint64_t)stored.left * MAX_TRUSTED_RATIO) + 1))
 		return error_no_memory();
-	err = decompress(compression, cursor_span(&stored, stored.left), (size_t)size, out);
+	err = decompress(compression, cursor_rest(&stored), (size_t)size, out);
 	return err || out->len == size ? err
 				       : error_new(ERROR_FORMAT, "it is shorter than it says");
 }

@@ -269,10 +269,12 @@ static struct image_section find_cfi(const struct pe_image *image, enum cfi_sect
 	return (struct image_section){ image->image.debug_base + section->address, section->bytes };
 }
 
-static struct error *open_cfi(struct image *base, enum cfi_section which, struct cfi_table **ret)
+static struct error *open_cfi(struct image *base, enum cfi_section which, uint64_t address,
+			      struct cfi_table **ret)
 {
 	struct pe_image *image = pe_image_of(base);
 
+	(void)address;
 	*ret = &image->cfi[which];
 	if (image->has_sought_cfi[which])
 		return NULL;
