@@ -52,6 +52,8 @@ libperfsym_core_la_SOURCES = \
 	lib/archive/tarball.h \
 	lib/archive/unpacker.c \
 	lib/archive/unpacker.h \
+	lib/archive/zip.c \
+	lib/archive/zip.h \
 	lib/base/arena.c \
 	lib/base/arena.h \
 	lib/base/build_id.c \
@@ -156,12 +158,15 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/demangle.c \
 	lib/debuginfo/demangle.h \
 	lib/debuginfo/demangle_msvc.c \
+	lib/debuginfo/demangle_other.c \
 	lib/debuginfo/dwarf/dwarf.h \
 	lib/debuginfo/dwarf/dwarf_declaration.c \
 	lib/debuginfo/dwarf/dwarf_index.c \
 	lib/debuginfo/dwarf/dwarf_index.h \
 	lib/debuginfo/dwarf/dwarf_line_header.c \
+	lib/debuginfo/dwarf/dwarf_lines.c \
 	lib/debuginfo/dwarf/dwarf_names.c \
+	lib/debuginfo/dwarf/dwarf_shared.c \
 	lib/debuginfo/dwarf/dwarf_split.c \
 	lib/debuginfo/dwarf/dwarf_unit.c \
 	lib/debuginfo/function_name.c \
@@ -194,6 +199,8 @@ libperfsym_core_la_SOURCES = \
 	lib/format/elf/elf.c \
 	lib/format/elf/elf.h \
 	lib/format/elf/elf_data.c \
+	lib/format/elf/elf_dynamic.c \
+	lib/format/elf/elf_extents.c \
 	lib/format/elf/elf_fit.c \
 	lib/format/elf/elf_layout.c \
 	lib/format/elf/elf_plt.c \

@@ -47,10 +47,9 @@ static bool append_address(struct listing *listing, uint64_t address)
 	if (!symbol)
 		return true;
 
-	const char *name =
-		symbol->start == start && address != symbol->start
-			? ""
-			: display_name(&binary->naming, symbol->name, symbol->is_plt ? "@plt" : "");
+	const char *name = symbol->start == start && address != symbol->start
+				   ? ""
+				   : binary_display_name(binary, symbol);
 	if (name)
 		text_printf(&listing->line, address == symbol->start ? " <%s" : " <%s+%#" PRIx64,
 			    name, address - symbol->start);

@@ -88,6 +88,9 @@ MUST_CHECK bool binary_set_debug_file(struct binary *binary, struct found_file d
  * counts. */
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
 
+/* After that: the name of one of its symbols, interned. NULL if memory ran out. */
+const char *binary_display_name(const struct binary *binary, const struct symbol *symbol);
+
 enum scope_of_name {
 	NAME_ADDRESS,
 	NAME_FUNCTION, /* the whole function at the address: one frame, without a line */

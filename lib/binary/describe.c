@@ -99,15 +99,22 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 	return err || !wants_source ? err : open_providers(binary);
 }
 
+const char *binary_display_name(const struct binary *binary, const struct symbol *symbol)
+{
+	enum name_scheme scheme = binary->symtab.has_ada ? SCHEME_ADA : SCHEME_BY_PREFIX;
+
+	return display_name(&binary->naming, symbol->name,
+			    symbol->is_verbatim ? SCHEME_VERBATIM : scheme,
+			    symbol->is_plt ? "@plt" : "");
+}
+
 /* NULL if memory ran out. */
 static const char *name_of_symbol(struct binary *binary, const struct symbol *symbol)
 {
 	const char **name = &binary->symbol_names[symbol - binary->symtab.symbols.data];
 
 	if (!*name)
-		*name = symbol->is_verbatim ? intern(binary->naming.strings, symbol->name)
-					    : display_name(&binary->naming, symbol->name,
-							   symbol->is_plt ? "@plt" : "");
+		*name = binary_display_name(binary, symbol);
 	return *name;
 }
 

@@ -1,6 +1,8 @@
 /* The records that say what the samples mean: maps, names, forks and exits. */
 #include "capture/decode.h"
 
+#define MAP_KIND 3 /* in the flags of a mapping */
+#define MAP_KIND_PRIVATE 2
 #define KSYMBOL_TYPE_BPF 1
 #define KSYMBOL_FLAG_UNREGISTER 1
 
@@ -53,7 +55,9 @@ static enum event_kind read_map(struct cursor *body, struct record_header header
 		read_file_identity(body, header, map);
 		if (cursor_u32(body) & PROTECTION_SIMPLEPERF_JIT)
 			map->file_offset = map->start; /* as its symbols have run-time addresses */
-		cursor_skip(body, 4);		       /* flags */
+		uint32_t sharing = cursor_u32(body) & MAP_KIND;
+		map->is_private = sharing == MAP_KIND_PRIVATE;
+		map->is_shared = sharing && !map->is_private;
 	}
 	map->path = cursor_string(body);
 	return EVENT_MAP;

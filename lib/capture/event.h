@@ -102,6 +102,7 @@ struct map_event {
 	const char *path;
 	struct build_id build_id;
 	bool kernel, executable;
+	bool is_shared, is_private; /* neither, if the record does not say */
 	struct file_identity file;
 };
 

@@ -52,39 +52,55 @@ static bool try_demangler(demangler_fn *demangler, const char *name, int options
 	return false;
 }
 
+/* Rust goes first: its older scheme is valid C++, which would keep its hash and escapes. */
+static bool demangle_itanium(const char *name, struct text *out)
+{
+	return is_mangled(name) && (try_demangler(rust_demangle_callback, name, 0, out) ||
+				    try_demangler(cplus_demangle_v3_callback, name, 0, out));
+}
+
 void demangle(const char *name, struct text *out)
 {
-	struct text bare = { 0 };
+	CLEANUP(text_deinit) struct text bare = { 0 };
 
 	if (name[0] == '?') {
 		demangle_msvc(name, out);
 		return;
 	}
-	if (!is_mangled(name)) {
+	if (name[0] != '_' && name[0] != 'c') {
 		strip_symbol_version(name, out);
 		return;
 	}
 	strip_symbol_version(name, &bare);
 	name = text_string(&bare);
-	/* Rust goes first: its older scheme is valid C++, which would keep its hash and escapes. */
 	if (!name)
 		out->failed = true;
-	else if (!try_demangler(rust_demangle_callback, name, 0, out) &&
-		 !try_demangler(cplus_demangle_v3_callback, name, 0, out))
+	else if (!demangle_d(name, out) && !demangle_ocaml(name, out) &&
+		 !demangle_itanium(name, out))
 		text_puts(out, name);
-	text_deinit(&bare);
 }
 
-const char *display_name(const struct naming *naming, const char *symbol, const char *suffix)
+static void append_name(const struct naming *naming, const char *symbol, enum name_scheme scheme,
+			struct text *out)
 {
-	struct text name = { 0 };
+	if (scheme == SCHEME_VERBATIM) {
+		if (!naming->demangle || !demangle_java(symbol, out))
+			text_puts(out, symbol);
+	} else if (!naming->demangle) {
+		strip_symbol_version(symbol, out);
+	} else if (scheme != SCHEME_ADA || !demangle_ada(symbol, out)) {
+		demangle(symbol, out);
+	}
+}
 
-	(naming->demangle ? demangle : strip_symbol_version)(symbol, &name);
+const char *display_name(const struct naming *naming, const char *symbol, enum name_scheme scheme,
+			 const char *suffix)
+{
+	CLEANUP(text_deinit) struct text name = { 0 };
+
+	append_name(naming, symbol, scheme, &name);
 	text_puts(&name, suffix);
-
-	const char *interned = text_string(&name) ? intern(naming->strings, name.data) : NULL;
-	text_deinit(&name);
-	return interned;
+	return text_string(&name) ? intern(naming->strings, name.data) : NULL;
 }
 
 bool is_rust_symbol(const char *symbol)

@@ -5,6 +5,7 @@
 #include "disasm/disassembler.h"
 
 #define MAX_INSTRUCTIONS 8192
+#define LONGEST_LOOP_TEST 256
 
 static bool is_one_of(const struct disassembler *instruction, const char *const *prefixes)
 {
@@ -20,15 +21,43 @@ static bool is_one_of(const struct disassembler *instruction, const char *const 
 	return false;
 }
 
+static const char *const ends[] = { "ret", "jmp",  "int3", "ud2", "(bad)",
+				    "b\t", "br\t", "brk",  "udf", NULL };
+static const char *const jumps[] = { "j", "loop", "b\t", "b.", "cb", "tb", NULL };
+
+/* Where a direct jump or branch leads; 0 for any other instruction, or if that is past `limit`. */
+static uint64_t target_of(const struct disassembler *instruction, size_t limit)
+{
+	return instruction->address_position && instruction->address < limit &&
+			       !strchr(instruction->text, '*') && is_one_of(instruction, jumps)
+		       ? instruction->address
+		       : 0;
+}
+
+/* A jump that ends at `from` is no tail call if the code at `to` leads back, as that of a loop
+ * does. */
+static bool leads_back(struct disassembler *instruction, uint64_t from, uint64_t to, size_t limit)
+{
+	uint64_t offset = to;
+
+	for (uint32_t count = 0, size;
+	     count < LONGEST_LOOP_TEST && (size = disassemble(instruction, offset)); count++) {
+		uint64_t target = target_of(instruction, limit);
+
+		if (target >= from && target < to && !is_one_of(instruction, ends))
+			return true;
+		if (is_one_of(instruction, ends))
+			break;
+		offset += size;
+	}
+	return false;
+}
+
 static uint64_t sweep(struct disassembler *instruction, size_t limit)
 {
-	static const char *const ends[] = { "ret", "jmp",  "int3", "ud2", "(bad)",
-					    "b\t", "br\t", "brk",  "udf", NULL };
-	static const char *const conditionals[] = { "j", "loop", "b.", "cb", "tb", NULL };
 	static const char *const calls[] = { "call", "bl", NULL };
 	static const char *const padding[] = { "nop",	 "xchg   %ax,%ax",  "cs nop",
 					       "data16", "lea    0x0(%esi", NULL };
-
 	uint64_t offset = 0, furthest = 0;
 	bool follows_call = false;
 
@@ -40,14 +69,14 @@ static uint64_t sweep(struct disassembler *instruction, size_t limit)
 			break;
 		offset += size;
 		follows_call = is_one_of(instruction, calls);
-		if (is_one_of(instruction, ends)) {
-			if (offset > furthest)
-				break;
-		} else if (instruction->address_position && instruction->address < limit &&
-			   !strpbrk(instruction->text, "*") &&
-			   is_one_of(instruction, conditionals)) {
-			furthest = max_u64(furthest, instruction->address);
-		}
+
+		uint64_t target = target_of(instruction, limit);
+		bool is_end = is_one_of(instruction, ends);
+		if (target > furthest &&
+		    (!is_end || leads_back(instruction, offset, target, limit)))
+			furthest = target;
+		if (is_end && offset > furthest)
+			break;
 	}
 	return offset;
 }

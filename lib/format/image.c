@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "archive/zip.h"
 #include "base/decompress.h"
 #include "base/file.h"
 #include "format/elf/elf.h"
@@ -68,6 +69,38 @@ struct error *image_open(int fd, struct image **ret)
 		return err;
 	error_free(err);
 	return error_no_memory();
+}
+
+static struct error *open_member(struct span zip, uint64_t offset, struct image **ret)
+{
+	struct span member = zip_member_at(zip, offset);
+
+	if (!span_starts_with(member, ELFMAG))
+		return error_new(ERROR_FORMAT,
+				 "it is a zip file, without a library where one was mapped");
+
+	void *copy = malloc(member.size);
+	struct error *err = copy ? elf_image_from_memory(memcpy(copy, member.data, member.size),
+							 member.size, ret)
+				 : error_no_memory();
+	if (!err)
+		(*ret)->offset_in_file = (uint64_t)(member.data - zip.data);
+	return err;
+}
+
+struct error *image_open_at(int fd, uint64_t offset, struct image **ret)
+{
+	uint8_t start[sizeof(ZIP_MAGIC)];
+	struct span zip = { 0 };
+	struct error *err = file_read_at(fd, start, sizeof(start), 0);
+
+	if (err || !span_starts_with((struct span){ start, sizeof(start) }, ZIP_MAGIC))
+		return err ? err : image_open(fd, ret);
+	err = file_map(fd, &zip);
+	if (!err)
+		err = open_member(zip, offset, ret);
+	file_unmap(zip);
+	return err;
 }
 
 void image_destroy(struct image *image)

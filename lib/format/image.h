@@ -26,6 +26,7 @@ struct image {
 	const struct image_ops *ops;
 	const struct arch *arch; /* NULL if unknown */
 	struct span file;	 /* all its bytes; empty unless it is a binary */
+	uint64_t offset_in_file; /* of those, if it is a member of a zip file */
 	struct build_id build_id;
 	uint64_t entry;	      /* where a process starts in it; 0 in a library */
 	uint64_t debug_base;  /* what its DWARF adds to every address */
@@ -125,6 +126,9 @@ void image_library_init(void);
 /* Opens a file of any known format, which may be compressed. The image does not need `fd`
  * afterwards. */
 struct error *image_open(int fd, struct image **ret);
+
+/* The same, but in a zip file it opens the ELF file that holds the byte at `offset`. */
+struct error *image_open_at(int fd, uint64_t offset, struct image **ret);
 
 /* Accepts NULL. */
 void image_destroy(struct image *image);

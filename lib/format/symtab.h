@@ -20,8 +20,10 @@ struct symbol {
 	uint32_t enclosing;  /* the table's own */
 	uint32_t file; /* one more than the index of its source file; 0 unless it is local to one */
 	uint8_t binding;
-	bool is_unsized;  /* it reaches to the next symbol, and `end` is only a bound */
-	bool is_verbatim; /* a JIT compiler made it up: it is neither mangled nor versioned */
+	bool is_unsized;     /* it reaches to the next symbol, and `end` is only a bound */
+	bool is_verbatim;    /* a JIT compiler made it up: it is neither mangled nor versioned */
+	bool is_export;	     /* from a table that leaves out the functions which are not */
+	bool is_local_label; /* it may mark a place in the function before it */
 	bool is_thumb;
 	bool is_distinct; /* it is known to be a function of its own, and no alias of another */
 	bool is_plt;	  /* a stub that jumps to the function of this name */
@@ -31,6 +33,7 @@ struct symtab {
 	VEC(struct symbol) symbols;
 	VEC(const char *) files; /* they belong to the images */
 	struct arena arena;
+	bool has_ada;	       /* GNAT has made some of its code */
 	bool linker_folds;     /* it may have given identical functions one address */
 	bool reuses_addresses; /* symbols that overlap held their addresses one after the other */
 };

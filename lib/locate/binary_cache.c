@@ -60,7 +60,8 @@ static bool is_equal_file(const struct found_file *a, const struct found_file *b
 	if (!first.size || first.size != second.size)
 		return false;
 	return (a->inode && a->inode == b->inode && a->device == b->device &&
-		a->modified_at == b->modified_at) ||
+		a->modified_at == b->modified_at &&
+		a->image->offset_in_file == b->image->offset_in_file) ||
 	       memcmp(first.data, second.data, first.size) == 0;
 }
 

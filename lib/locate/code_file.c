@@ -27,7 +27,11 @@ static void search_by_path(struct search *search, const char *path)
 		return;
 	vec_for_each(directory, &search->lookup->locator->options->debug_dirs)
 		search_under(search, *directory, "%s", path);
-	search_listing_by_name(search, path_base(path), true);
+	search_listing_by_name(search,
+			       starts_with(path, MEMFD_PREFIX)
+				       ? path_base(path + strlen(MEMFD_PREFIX))
+				       : path_base(path),
+			       true);
 }
 
 static void search_everywhere(struct code_search *code, const char *path)
@@ -71,9 +75,10 @@ static bool ran_here(const struct search *search)
 struct error *locate_file(struct lookup *lookup)
 {
 	const struct code_identity *identity = lookup->identity;
-	struct code_search code = {
-		.search = { .lookup = lookup, .role = ROLE_CODE, .accepts = accepts_code }
-	};
+	struct code_search code = { .search = { .lookup = lookup,
+						.role = ROLE_CODE,
+						.mapped_offset = identity->range.file_offset,
+						.accepts = accepts_code } };
 	const char *path = path_before_deletion(identity->path, &lookup->log.arena);
 
 	if (!path)

@@ -123,7 +123,8 @@ static bool was_overwritten(const struct file_facts *file, struct time_window ma
 bool disproves_build_id(const struct code_identity *code, const struct wall_clock *clock,
 			const struct file_facts *file)
 {
-	if (code->id_is_certain || !code->file.inode || !has_device(&code->file))
+	if (code->id_is_certain || code->is_injected || !code->file.inode ||
+	    !has_device(&code->file))
 		return false;
 
 	uint64_t end = wall_clock_end(clock, code->mapped_at);
@@ -142,6 +143,9 @@ static enum objection weigh_inode(const struct claim *claim, const struct file_f
 {
 	if (!claim->code->file.inode)
 		return OBJECTION_NO_INODE;
+	if (claim->code->is_injected)
+		return claim->code->file.inode == file->identity.inode ? OBJECTION_NONE
+								       : OBJECTION_OTHER_INODE;
 	if (!is_recorded_inode(claim->code, file))
 		return OBJECTION_OTHER_INODE;
 
@@ -205,7 +209,7 @@ static enum fit_grade needed_fit(const struct claim *claim, const struct file_fa
 {
 	const struct code_identity *code = claim->code;
 
-	if (!has_device(&code->file) || provenance == FROM_BUNDLE ||
+	if (!has_device(&code->file) || code->is_injected || provenance == FROM_BUNDLE ||
 	    claim->clock->recording->is_live)
 		return FIT_LOOSE;
 	if (is_recorded_inode(code, file) &&
@@ -223,7 +227,8 @@ static struct judgement weigh_layout(const struct claim *claim, const struct ima
 	struct fit fit = image_fit(image, &claim->code->range);
 	/* patchelf moves code within its file and keeps the build id. Nothing else shows it to be
 	 * the same. */
-	if (fit.grade < needed_fit(claim, file, provenance) || (fit.shift && !claim->build_id.size))
+	if (fit.grade < needed_fit(claim, file, provenance) ||
+	    (fit.shift != image->offset_in_file && !claim->build_id.size))
 		return (struct judgement){ OBJECTION_LAYOUT, 0 };
 	return (struct judgement){ OBJECTION_NONE, fit.shift };
 }

@@ -7,6 +7,10 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* How the kernel marks the path of a file in memory, and that of an unlinked one. */
+#define MEMFD_PREFIX "/memfd:"
+#define DELETED_SUFFIX " (deleted)"
+
 enum code_kind {
 	CODE_FILE,
 	CODE_VDSO,
@@ -33,6 +37,12 @@ static inline const char *dso_name_of(const char *path)
 	return path[0] == '[' ? path : path_base(path);
 }
 
+#define LINEAGE_LENGTH 4
+
+struct lineage {
+	int32_t pids[LINEAGE_LENGTH];
+};
+
 /* Times are those of the capture's clock, and 0 if unknown. */
 struct code_identity {
 	enum code_kind kind;
@@ -42,6 +52,10 @@ struct code_identity {
 	const char *jitdump_path;
 	bool is_given; /* the user named the file, on this machine */
 
+	bool is_injected; /* perf inject made the file, and the mapping, after the recording */
+	/* The first process that mapped it, and then its nearest ancestors; 0 past those that are
+	 * known. */
+	struct lineage lineage;
 	struct build_id build_id;
 	bool id_is_certain; /* the kernel took it from the mapped file, not perf from the path */
 	struct build_id later_id; /* of the file that replaced it during the recording */

@@ -1,12 +1,11 @@
 /* Checks a build id that perf read from a path against the files that this machine still has. */
 #include "locate/search.h"
 
-#define DELETED " (deleted)"
-
 const char *path_before_deletion(const char *path, struct arena *arena)
 {
-	return arena_strndup(arena, path,
-			     strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0));
+	return arena_strndup(
+		arena, path,
+		strlen(path) - (ends_with(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0));
 }
 
 /* A file that cannot be read is no witness: its `fd` stays -1. */

@@ -119,7 +119,8 @@ static void try_file(struct search *search, struct candidate *candidate, struct 
 		locator_note_input(search->lookup->locator, &candidate->status);
 	if (!err)
 		err = search->open ? search->open(candidate, &candidate->image)
-				   : image_open(candidate->fd, &candidate->image);
+				   : image_open_at(candidate->fd, search->mapped_offset,
+						   &candidate->image);
 	if (err)
 		search_note_error(search, candidate->path, err);
 	else

@@ -85,7 +85,8 @@ struct search {
 	struct build_id build_id; /* that the file must have, if any */
 	struct build_id wrong_id; /* that it must not have: perf took it from a later file */
 
-	/* Each may be NULL. `open` reads a file of no binary format. */
+	uint64_t mapped_offset; /* which tells the member of a zip file */
+				/* Each may be NULL. `open` reads a file of no binary format. */
 	struct error *(*open)(const struct candidate *candidate, struct image **ret);
 	bool (*accepts)(struct search *search, const struct candidate *candidate);
 

@@ -196,6 +196,7 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	struct dso *dso = site->dso;
 	struct rule_query query = { .arch = arch,
 				    .is_generated = is_anonymous_code(dso->identity.kind) ||
+						    dso->identity.is_injected ||
 						    dso->identity.kind == CODE_FILELESS };
 	const struct unwind_rule *rule;
 

@@ -33,6 +33,7 @@ struct error *machine_init(struct machine *machine, const struct capture_info *i
 	*machine = (struct machine){ .info = info, .threads.strings = naming.strings };
 
 	struct error *err = registry_init(&machine->registry, locator, naming);
+	machine->registry.threads = &machine->threads;
 	machine->registry.recording = (struct recording){ .path = info->path,
 							  .directory = info->directory,
 							  .bundle = info->bundle,
@@ -198,7 +199,9 @@ static struct error *map_into_process(struct machine *machine, struct process *p
 	bool is_anonymous = is_anonymous_map(map), is_part_of_image;
 	struct error *err = wine_review_map(&wine, map, is_anonymous, &is_part_of_image);
 
-	if (err || is_part_of_image)
+	if (err || is_part_of_image ||
+	    (!is_anonymous && !map->build_id.size && ends_with(map->path, DELETED_SUFFIX) &&
+	     is_moved_code(process->space, mapping, process->program)))
 		return err;
 	if (needs_dso(map))
 		err = registry_map(&machine->registry, event, wine_range_of(&wine, map), &mapping);

@@ -1,5 +1,8 @@
 #include "machine/registry.h"
 
+#include "archive/zip.h"
+
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -81,6 +84,10 @@ static bool is_same_code(const struct dso *dso, const struct code_identity *iden
 	if (identity->kind == CODE_VDSO &&
 	    (dso->identity.range.start <= UINT32_MAX) != (identity->range.start <= UINT32_MAX))
 		return false;
+	/* Each library in a zip file is mapped from a place of its own. */
+	if (is_zip_path(identity->path) &&
+	    dso->identity.range.file_offset != identity->range.file_offset)
+		return false;
 	if (dso->identity.id_is_certain)
 		return build_id_matches(&dso->identity.build_id, &identity->build_id);
 	/* Only a mapping of its code shows the layout of a file. */
@@ -139,6 +146,16 @@ static struct error *find_or_add(struct registry *registry, struct code_identity
 	return error_unless_allocated(table_put_if_new(&entry->inodes, identity.file.inode, entry));
 }
 
+/* JIT compilers map a file twice, to write and to run it, so they share it. Loaders never do. */
+static bool is_generated_in_file(const struct map_event *map)
+{
+	if (map->build_id.size || map->is_private)
+		return false;
+	return starts_with(map->path, MEMFD_PREFIX) ||
+	       (map->is_shared &&
+		(ends_with(map->path, DELETED_SUFFIX) || starts_with(map->path, "/dev/shm/")));
+}
+
 bool is_anonymous_map(const struct map_event *map)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
@@ -148,9 +165,7 @@ bool is_anonymous_map(const struct map_event *map)
 		if (starts_with(map->path, prefixes[i]))
 			return true;
 	}
-	/* JIT compilers map a memfd twice, to write and to run it. A program in one has a build id.
-	 */
-	return !*map->path || (starts_with(map->path, "/memfd:") && !map->build_id.size);
+	return !*map->path || is_generated_in_file(map);
 }
 
 static enum code_kind kind_of(const struct map_event *map)
@@ -198,6 +213,14 @@ static const char *perf_map_path(struct registry *registry, int32_t pid)
 	return keep(registry, path);
 }
 
+static struct lineage lineage_of(const struct registry *registry, int32_t pid)
+{
+	const struct process *process =
+		registry->threads ? table_get(&registry->threads->processes, (uint32_t)pid) : NULL;
+
+	return process ? process->lineage : (struct lineage){ { pid } };
+}
+
 struct error *registry_inherit_anonymous(struct registry *registry, const struct dso *parent,
 					 const struct event *fork, struct dso **ret)
 {
@@ -206,6 +229,7 @@ struct error *registry_inherit_anonymous(struct registry *registry, const struct
 					  .parent = parent->identity.parent
 							    ? parent->identity.parent
 							    : &parent->identity,
+					  .lineage = lineage_of(registry, fork->pid),
 					  .predates_recording = !fork->time,
 					  .mapped_at = fork->time };
 
@@ -267,6 +291,7 @@ struct error *registry_add_jitdump(struct registry *registry, const struct event
 		.kind = CODE_JITTED,
 		.path = perf_map_path(registry, event->pid),
 		.jitdump_path = keep(registry, event->map.path),
+		.lineage = lineage_of(registry, event->pid),
 		.file = event->map.file,
 		.predates_recording = !event->time,
 		.mapped_at = event->time,
@@ -274,6 +299,12 @@ struct error *registry_add_jitdump(struct registry *registry, const struct event
 
 	*ret = identity.jitdump_path ? add_dso(registry, identity) : NULL;
 	return error_unless_allocated(*ret);
+}
+
+static bool is_injected_path(const char *path)
+{
+	return starts_with(path_base(path), "jitted-") &&
+	       fnmatch("jitted-[0-9]*-[0-9]*.so", path_base(path), 0) == 0;
 }
 
 static struct code_identity identity_of(struct registry *registry, const struct event *event,
@@ -287,6 +318,8 @@ static struct code_identity identity_of(struct registry *registry, const struct 
 		.path = kind == CODE_ANONYMOUS ? perf_map_path(registry, event->pid)
 					       : keep(registry, map->path),
 		.build_id = map->build_id,
+		.is_injected = is_injected_path(map->path),
+		.lineage = lineage_of(registry, event->pid),
 		.id_is_certain = map->build_id.size,
 		.file = map->file,
 		.range = range,

@@ -5,6 +5,7 @@
 #include "machine/dso.h"
 #include "machine/path_history.h"
 #include "machine/space.h"
+#include "machine/threads.h"
 
 struct registry {
 	struct dso_context context;
@@ -13,7 +14,8 @@ struct registry {
 	struct arena arena;
 	struct dso *kernel, *unknown;
 	struct recording recording;
-	bool has_whole_histories; /* the histories of its paths are whole already */
+	const struct thread_table *threads; /* for the lineage of a process; may be NULL */
+	bool has_whole_histories;	    /* the histories of its paths are whole already */
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */

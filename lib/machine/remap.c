@@ -48,6 +48,14 @@ bool map_anonymous(struct space **space, struct mapping mapping, const struct ds
 	return space_map(space, part_of(mapping, open_from, mapping.end), copied);
 }
 
+bool is_moved_code(const struct space *space, struct mapping mapping, const struct dso *program)
+{
+	const struct mapping *old = space_find(space, mapping.start);
+
+	return old && old->dso->identity.kind == CODE_FILE && !old->dso->is_windows &&
+	       survives(old, &mapping, program);
+}
+
 bool map_file(struct space **space, struct mapping mapping, uint64_t *copied)
 {
 	const struct mapping *hole = space_find(*space, mapping.start - 1);

@@ -15,5 +15,8 @@
 MUST_CHECK bool map_anonymous(struct space **space, struct mapping mapping,
 			      const struct dso *program, uint64_t *copied);
 
+/* Whether that is what a mapping of an unlinked file does: huge pages may also come from one. */
+bool is_moved_code(const struct space *space, struct mapping mapping, const struct dso *program);
+
 /* For a file. If the process was attached to after the move, only the pieces around it are left. */
 MUST_CHECK bool map_file(struct space **space, struct mapping mapping, uint64_t *copied);

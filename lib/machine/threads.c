@@ -25,7 +25,7 @@ static struct process *join_process(struct thread_table *table, int32_t pid)
 			free(process);
 			return NULL;
 		}
-		process->pid = pid;
+		process->pid = process->lineage.pids[0] = pid;
 	}
 	process->threads++;
 	return process;
@@ -110,6 +110,7 @@ bool thread_table_fork(struct thread_table *table, const struct event *event)
 	if (!parent)
 		return false;
 
+	struct lineage ancestors = parent->process->lineage;
 	struct dso *program = parent->process->program;
 	const char *comm = parent->has_comm ? parent->comm : NULL;
 	struct space *space = is_new_process && event->fork.inherits_maps
@@ -127,6 +128,9 @@ bool thread_table_fork(struct thread_table *table, const struct event *event)
 		space_put(space);
 		return false;
 	}
+	if (is_new_process)
+		memcpy(&child->process->lineage.pids[1], ancestors.pids,
+		       sizeof(ancestors) - sizeof(ancestors.pids[0]));
 	if (space) {
 		child->process->space = space;
 		child->process->program = program;

@@ -12,6 +12,7 @@
 
 struct process {
 	int32_t pid;
+	struct lineage lineage;
 	uint32_t threads;
 	struct space *space;
 	struct dso *program; /* the first file that it mapped */

@@ -61,10 +61,7 @@ static struct error *find_declaring_file(struct dwarf_index *index, Dwarf_Die *d
 	const struct dwarf_file *file = dwarf_cu_getdwarf(unit->die.cu) == index->shared.dwarf
 						? &index->shared
 						: &index->file;
-	struct cursor table =
-		cursor_at(file->sections[DEBUG_LINE], number_of(&unit->die, DW_AT_stmt_list),
-			  index->image->big_endian);
-	struct file_entry entry = dwarf_file_entry(file, table, number);
+	struct file_entry entry = dwarf_file_entry(file, dwarf_line_table_of(index, unit), number);
 	if (!entry.name)
 		return NULL;
 	*ret = intern_path(index, string_of(&unit->die, DW_AT_comp_dir), entry);

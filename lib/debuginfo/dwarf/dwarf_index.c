@@ -10,99 +10,65 @@ static const struct code_range *find_range(const code_ranges *ranges, uint64_t a
 	return rank && address < ranges->data[rank - 1].end ? &ranges->data[rank - 1] : NULL;
 }
 
-/* libdw joins a file to its directory, but that may itself be relative to the unit's. */
-static struct error *path_of(struct dwarf_index *index, struct unit *unit, Dwarf_Files *files,
-			     uint64_t number, const char **ret)
+static bool is_absolute(const char *path)
 {
-	const char *stored = dwarf_filesrc(files, (size_t)number, NULL, NULL);
-	struct text path = { 0 };
+	return path[0] == '/' || (path[0] && path[1] == ':');
+}
 
-	*ret = stored ? table_get(&index->paths, (uintptr_t)stored) : NULL;
-	if (*ret || !stored)
+/* A file's directory may itself be relative to the unit's, unless it repeats that. */
+static void append_path(struct text *path, const char *unit_directory, struct file_entry entry)
+{
+	const char *directory = entry.directory ? entry.directory : "";
+
+	if (is_absolute(entry.name)) {
+		text_puts(path, entry.name);
+		return;
+	}
+	if (unit_directory && *unit_directory && !is_absolute(directory) &&
+	    !(starts_with(directory, unit_directory) &&
+	      strchr("/", directory[strlen(unit_directory)])))
+		text_printf(path, "%s/", unit_directory);
+	text_printf(path, "%s%s%s", directory, *directory ? "/" : "", entry.name);
+}
+
+static struct error *path_of(struct dwarf_index *index, struct unit *unit, uint64_t number,
+			     const char **ret)
+{
+	uint64_t key = hash_mix((uintptr_t)unit, number);
+	CLEANUP(text_deinit) struct text path = { 0 };
+
+	*ret = table_get(&index->paths, key);
+	if (*ret)
 		return NULL;
 
-	const char *directory = string_of(&unit->die, DW_AT_comp_dir);
-	bool is_absolute = stored[0] == '/' || (stored[0] && stored[1] == ':');
-	if (!is_absolute && directory && *directory &&
-	    !(starts_with(stored, directory) && stored[strlen(directory)] == '/'))
-		text_printf(&path, "%s/", directory);
-	text_puts(&path, stored);
+	struct file_entry entry =
+		dwarf_file_entry(&index->file, dwarf_line_table_of(index, unit), number);
+	if (!entry.name)
+		return NULL;
+	append_path(&path, string_of(&unit->die, DW_AT_comp_dir), entry);
 	*ret = text_string(&path) ? intern(index->naming->strings, path.data) : NULL;
-	text_deinit(&path);
 	return error_unless_allocated(
-		*ret && table_put(&index->paths, (uintptr_t)stored, (void *)(uintptr_t)*ret) &&
-		vec_push(&index->named_files, (struct named_file){ *ret, unit, number }));
-}
-
-static uint64_t address_of_row(Dwarf_Lines *lines, size_t index)
-{
-	Dwarf_Addr address = 0;
-
-	dwarf_lineaddr(dwarf_onesrcline(lines, index), &address);
-	return address;
-}
-
-/*
- * A linker that folds identical functions leaves the rows of each at the one address, and libdw
- * mixes them. Then several sequences end where the function does.
- */
-static bool has_mixed_rows(Dwarf_Lines *lines, size_t count, uint64_t function_end)
-{
-	size_t first = 0, ends = 0;
-
-	for (size_t limit = count; first < limit;) {
-		size_t middle = first + (limit - first) / 2;
-
-		if (address_of_row(lines, middle) < function_end)
-			first = middle + 1;
-		else
-			limit = middle;
-	}
-	for (; first < count && ends < 2 && address_of_row(lines, first) == function_end; first++) {
-		bool ends_sequence = false;
-
-		dwarf_lineendsequence(dwarf_onesrcline(lines, first), &ends_sequence);
-		ends += ends_sequence;
-	}
-	return ends > 1;
+		*ret && table_put(&index->paths, key, (void *)(uintptr_t)*ret) &&
+		vec_push(&index->named_files, (struct named_file){ *ret, entry.checksum }));
 }
 
 struct error *dwarf_locate_address(struct dwarf_index *index, struct unit *unit, uint64_t address,
 				   struct source_frame *frame)
 {
-	Dwarf_Lines *lines;
-	Dwarf_Files *files;
-	size_t count, file;
-	int number = 0;
+	const struct line_row *row;
+	struct error *err = dwarf_find_line(index, unit, address, &row);
 
-	if (!dwarf_hasattr(&unit->die, DW_AT_stmt_list) ||
-	    dwarf_checked(index, dwarf_getsrclines(&unit->die, &lines, &count)) != 0)
-		return NULL;
-
-	const struct code_range *function = find_range(&unit->function_ranges, address);
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
-	if (!line || (function && has_mixed_rows(lines, count, function->end)))
-		return NULL;
-	dwarf_lineno(line, &number);
-	frame->line = (uint32_t)number;
-	return dwarf_line_file(line, &files, &file) == 0
-		       ? path_of(index, unit, files, file, &frame->file)
-		       : NULL;
+	if (err || !row)
+		return err;
+	frame->line = row->line;
+	return path_of(index, unit, row->file, &frame->file);
 }
 
 struct error *dwarf_locate_call(struct dwarf_index *index, struct unit *unit, Dwarf_Die *call,
 				struct source_frame *frame)
 {
-	uint64_t file = number_of(call, DW_AT_call_file);
-	Dwarf_Files *files;
-	Dwarf_Half version = 0;
-	size_t count;
-
 	frame->line = (uint32_t)number_of(call, DW_AT_call_line);
-	dwarf_cu_info(unit->die.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
-	if ((!file && version < 5) || dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
-		return NULL;
-	return path_of(index, unit, files, file, &frame->file);
+	return path_of(index, unit, number_of(call, DW_AT_call_file), &frame->file);
 }
 
 const struct code_range *dwarf_find_call(const struct unit *unit, const struct instance *caller,
@@ -205,7 +171,7 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 
 	struct unit *unit = index->units.data[range->owner];
 	struct error *err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
-	if (!err && is_whole && index->naming->lines && address >= unit->discarded_end)
+	if (!err && is_whole && index->naming->lines)
 		err = dwarf_locate_address(index, unit, address, vec_last(frames));
 	source_stack_reverse(frames, first);
 	return err ? err : take_damage(index);
@@ -217,13 +183,8 @@ static struct checksum checksum_of(struct source_index *base, const char *path)
 	struct checksum found = { 0 };
 
 	vec_for_each(file, &index->named_files) {
-		if (file->path != path)
-			continue;
-
-		struct cursor table = cursor_at(index->file.sections[DEBUG_LINE],
-						number_of(&file->unit->die, DW_AT_stmt_list),
-						index->image->big_endian);
-		checksum_join(&found, dwarf_file_entry(&index->file, table, file->number).checksum);
+		if (file->path == path)
+			checksum_join(&found, file->checksum);
 	}
 	return found;
 }
@@ -267,51 +228,6 @@ static bool index_units(struct dwarf_index *index)
 	return vec_sort_by_key(&index->unit_ranges);
 }
 
-static uint64_t needed_sections(const struct naming *naming)
-{
-	return DEBUG_TREE | (naming->lines || naming->declarations ? BIT(DEBUG_LINE) : 0);
-}
-
-/* A file with nothing but strings has no units, which libdw refuses. It is given an empty one. */
-static struct error *open_shared(struct dwarf_index *index, struct image *image)
-{
-	static const uint8_t no_units[1];
-	struct error *err =
-		dwarf_file_read(&index->shared, image, needed_sections(index->naming), "");
-
-	if (!index->shared.sections[DEBUG_INFO].size)
-		index->shared.sections[DEBUG_INFO] = (struct span){ no_units, sizeof(no_units) };
-	if (!err)
-		err = dwarf_file_open(&index->shared, image);
-	if (!err)
-		dwarf_setalt(index->file.dwarf, index->shared.dwarf);
-	return err;
-}
-
-static struct error *join_shared(struct dwarf_index *index)
-{
-	struct image *image = index->image, *shared = NULL;
-	struct span link, standard_link;
-	struct error *err = image->ops->read_section(image, ".gnu_debugaltlink", &link);
-
-	if (!err)
-		err = image->ops->read_section(image, ".debug_sup", &standard_link);
-	if (!err && standard_link.size)
-		err = index->companions->miss(index->companions,
-					      "a reader for the .debug_sup of dwz -5");
-	if (err || !link.size)
-		return err;
-
-	struct cursor contents = cursor_over(link, image->big_endian);
-	struct companion wanted = { .kind = COMPANION_SHARED, .name = cursor_string(&contents) };
-	wanted.build_id = build_id_from(cursor_rest(&contents));
-	err = index->companions->find(index->companions, &wanted, &shared);
-	if (err)
-		return err;
-	return shared ? open_shared(index, shared)
-		      : index->companions->miss(index->companions, wanted.name);
-}
-
 struct error *dwarf_index_open(struct image *image, const struct naming *naming,
 			       struct companions *companions, struct source_index **ret)
 {
@@ -324,11 +240,11 @@ struct error *dwarf_index_open(struct image *image, const struct naming *naming,
 				       .naming = naming,
 				       .companions = companions };
 
-	struct error *err = dwarf_file_read(&index->file, image, needed_sections(naming), "");
+	struct error *err = dwarf_file_read(&index->file, image, dwarf_needed_sections(naming), "");
 	if (!err)
 		err = dwarf_file_open(&index->file, image);
 	if (!err)
-		err = join_shared(index);
+		err = dwarf_join_shared(index);
 	if (!err && !index_units(index))
 		err = error_no_memory();
 	if (err)

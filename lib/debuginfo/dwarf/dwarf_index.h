@@ -41,25 +41,37 @@ struct first_line {
 	uint32_t line;
 };
 
+struct line_row {
+	uint64_t address;
+	uint32_t line, file;
+};
+
+/* Rows of rising addresses. */
+struct line_sequence {
+	uint64_t start, end;
+	size_t first_row, row_count;
+};
+
 struct unit {
 	Dwarf_Die die;	/* in the file that has the line table */
 	Dwarf_Die root; /* of its tree: the same, unless that is split off */
 	struct split_unit *split;
 	bool is_indexed;
-	uint64_t discarded_end; /* below this, lines of discarded code are mixed in with the true
-				   ones */
 	VEC(struct instance) instances;
 	code_ranges function_ranges, call_ranges; /* their owners are instances */
 	VEC(struct scope) scopes;
 	VEC(struct first_line) first_lines; /* by origin; see dwarf_declaration.c */
 	bool has_first_lines;
+
+	VEC(struct line_row) rows;
+	VEC(struct line_sequence) sequences; /* by address */
+	bool has_lines;
 };
 
 /* An entry of a line table that an address has led to. */
 struct named_file {
 	const char *path; /* interned */
-	struct unit *unit;
-	uint64_t number;
+	struct checksum checksum;
 };
 
 struct dwarf_index {
@@ -74,12 +86,24 @@ struct dwarf_index {
 	VEC(struct unit *) units;
 	struct table units_by_handle;
 	code_ranges unit_ranges;
-	struct table names, paths; /* interned, by the position of their DIE or of their string */
-	struct table declarations; /* by the position of their DIE */
+	struct table names;	      /* interned, by the position of their DIE */
+	struct table paths;	      /* interned, by their unit and number */
+	struct table declarations;    /* by the position of their DIE */
 	struct table declaring_files; /* by their unit and number */
 	VEC(struct named_file) named_files;
 	struct error *damage; /* the first that was met and not yet reported */
 };
+
+/* What the linker has discarded is left at address 0 or 1, or past the end. */
+static inline bool is_discarded(const struct dwarf_index *index, uint64_t start, uint64_t end)
+{
+	return start >= end || (start <= 1 && !index->image->is_relocatable);
+}
+
+static inline uint64_t dwarf_needed_sections(const struct naming *naming)
+{
+	return DEBUG_TREE | (naming->lines || naming->declarations ? BIT(DEBUG_LINE) : 0);
+}
 
 static inline uint64_t position_of(const Dwarf_Die *die)
 {
@@ -156,9 +180,35 @@ struct file_entry {
 	struct checksum checksum; /* only DWARF 5 has any */
 };
 
+struct line_header {
+	uint16_t version;
+	uint8_t offset_size, instruction_size, line_range, opcode_base;
+	int8_t line_base;
+	struct span operand_counts; /* of the standard opcodes */
+	struct cursor entries;	    /* its directories and files */
+	struct cursor program;
+};
+
+/* Of the line table that starts `table`. False if it makes no sense. */
+bool dwarf_read_line_header(struct cursor table, struct line_header *ret);
+
 /* File `number` of the line table that starts `table`. */
 struct file_entry dwarf_file_entry(const struct dwarf_file *file, struct cursor table,
 				   uint64_t number);
+
+/* dwarf_lines.c */
+
+/* Empty if the unit has none. */
+struct cursor dwarf_line_table_of(const struct dwarf_index *index, struct unit *unit);
+
+/* Sets `*ret` to the row that holds `address`; to NULL if none does, or several that differ. */
+struct error *dwarf_find_line(struct dwarf_index *index, struct unit *unit, uint64_t address,
+			      const struct line_row **ret);
+
+/* dwarf_shared.c */
+
+/* If the debug file refers to such a file, finds it and lets libdw follow the references. */
+struct error *dwarf_join_shared(struct dwarf_index *index);
 
 /* dwarf_split.c */
 

@@ -1,7 +1,4 @@
-/*
- * A source file in the header of a line table. libdw reads past its MD5, and runs the whole table
- * before it tells a name.
- */
+/* The header of a line table, and the source files that it lists. */
 #include "debuginfo/dwarf/dwarf_index.h"
 
 #define LONG_LENGTH_MARK 0xffffffff
@@ -141,25 +138,42 @@ static struct entry find_entry(struct header *header, uint16_t version, uint64_t
 			   : read_entries(header, number);
 }
 
+bool dwarf_read_line_header(struct cursor table, struct line_header *ret)
+{
+	uint64_t length = cursor_u32(&table);
+
+	ret->offset_size = length == LONG_LENGTH_MARK ? 8 : 4;
+	ret->program = cursor_slice(&table, ret->offset_size == 8 ? cursor_u64(&table) : length);
+	ret->version = cursor_u16(&ret->program);
+	cursor_skip(&ret->program,
+		    ret->version < 5 ? 0 : 2); /* the sizes of an address and of a segment */
+
+	struct cursor header =
+		cursor_slice(&ret->program, cursor_uint(&ret->program, ret->offset_size));
+	ret->instruction_size = cursor_u8(&header);
+	cursor_skip(&header, ret->version < 4 ? 1 : 2); /* operations in an instruction; is_stmt */
+	ret->line_base = (int8_t)cursor_sint(&header, 1);
+	ret->line_range = cursor_u8(&header);
+	ret->opcode_base = cursor_u8(&header);
+	ret->operand_counts = cursor_span(&header, ret->opcode_base - 1U);
+	ret->entries = header;
+	return cursor_ok(&header) && ret->version >= 2 && ret->version <= 5 && ret->line_range;
+}
+
 struct file_entry dwarf_file_entry(const struct dwarf_file *file, struct cursor table,
 				   uint64_t number)
 {
-	struct header header = { .file = file,
-				 .offset_size = cursor_u32(&table) == LONG_LENGTH_MARK ? 8 : 4 };
+	struct line_header line_header;
 
-	cursor_skip(&table, header.offset_size == 8 ? 8 : 0);
+	if (!dwarf_read_line_header(table, &line_header))
+		return (struct file_entry){ 0 };
 
-	uint16_t version = cursor_u16(&table);
-	cursor_skip(&table, version < 5 ? 0 : 2); /* the sizes of an address and of a segment */
-	header.cursor = cursor_slice(&table, cursor_uint(&table, header.offset_size));
-	cursor_skip(&header.cursor, version < 4 ? 4 : 5); /* how its program advances */
-	cursor_skip(&header.cursor,
-		    cursor_u8(&header.cursor) - 1U); /* the lengths of its opcodes */
+	uint16_t version = line_header.version;
+	struct header directories = { line_header.entries, file, line_header.offset_size },
+		      files = directories;
+	find_entry(&files, version, UINT64_MAX, false);
 
-	struct header directories = header;
-	find_entry(&header, version, UINT64_MAX, false);
-
-	struct entry entry = find_entry(&header, version, number, true);
+	struct entry entry = find_entry(&files, version, number, true);
 	return (struct file_entry){
 		.name = entry.name,
 		.directory =

@@ -18,7 +18,12 @@ bool dwarf_follow(Dwarf_Die *die, uint32_t name)
 	Dwarf_Attribute attribute;
 	Dwarf_Die target;
 
-	if (!dwarf_formref_die(dwarf_attr(die, name, &attribute), &target))
+	if (!dwarf_attr(die, name, &attribute))
+		return false;
+	/* libdw before 0.196 seeks the standard form of this reference in the wrong file. */
+	if (attribute.form == DW_FORM_ref_sup4)
+		attribute.form = DW_FORM_GNU_ref_alt;
+	if (!dwarf_formref_die(&attribute, &target))
 		return false;
 	*die = target;
 	return true;
@@ -30,7 +35,7 @@ const char *dwarf_linkage_name(Dwarf_Die *die)
 
 	if (!name)
 		name = string_of(die, DW_AT_MIPS_linkage_name);
-	return name && is_mangled(name) ? name : NULL;
+	return name && (is_mangled(name) || starts_with(name, "_D")) ? name : NULL;
 }
 
 static struct die_names find_names(Dwarf_Die die)
@@ -109,12 +114,15 @@ static struct error *qualify(struct dwarf_index *index, Dwarf_Die inner, const c
 	return err;
 }
 
-static bool is_plain_c(Dwarf_Die *die)
+static uint64_t language_of(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
-	uint64_t language =
-		dwarf_diecu(die, &unit, NULL, NULL) ? number_of(&unit, DW_AT_language) : 0;
 
+	return dwarf_diecu(die, &unit, NULL, NULL) ? number_of(&unit, DW_AT_language) : 0;
+}
+
+static bool is_plain_c(uint64_t language)
+{
 	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
 	       language == DW_LANG_C11;
 }
@@ -127,10 +135,16 @@ static struct error *compose_name(struct dwarf_index *index, struct die_names na
 	struct error *err = NULL;
 
 	if (names.mangled_name) {
-		*ret = display_name(naming, names.mangled_name, "");
+		*ret = display_name(naming, names.mangled_name, SCHEME_BY_PREFIX, "");
 		return error_unless_allocated(*ret);
 	}
-	if (naming->demangle && !is_plain_c(&names.die))
+	uint64_t language = language_of(&names.die);
+	if (language == DW_LANG_Ada83 ||
+	    language == DW_LANG_Ada95) { /* Its names have their scopes. */
+		*ret = display_name(naming, names.name, SCHEME_ADA, "");
+		return error_unless_allocated(*ret);
+	}
+	if (naming->demangle && !is_plain_c(language))
 		err = qualify(index, names.die, names.name, 0, &name);
 	text_puts(&name, names.name);
 	*ret = text_string(&name) ? intern(naming->strings, name.data) : NULL;

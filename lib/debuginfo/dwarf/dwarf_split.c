@@ -142,10 +142,13 @@ static void inherit_from_skeleton(struct split_unit *split, const struct dwarf_i
 static struct error *find_split_file(struct dwarf_index *index, struct split_unit *split)
 {
 	struct companions *companions = index->companions;
-	struct error *err = NULL;
 	struct image *image;
 	bool is_packaged = false;
+	struct error *err =
+		try_image(split, index->image, &is_packaged); /* A debug file may hold them too. */
 
+	if (err || is_packaged)
+		return err;
 	if (!index->has_sought_package)
 		err = companions->find(companions, &(struct companion){ .kind = COMPANION_PACKAGE },
 				       &index->package);

@@ -33,6 +33,8 @@ void dwarf_unit_destroy(struct unit *unit)
 	vec_free(&unit->instances);
 	vec_free(&unit->scopes);
 	vec_free(&unit->first_lines);
+	vec_free(&unit->rows);
+	vec_free(&unit->sequences);
 	free(unit);
 }
 
@@ -49,14 +51,9 @@ bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *d
 			dwarf_checked(index, (int)next);
 			return true;
 		}
-		/* What the linker discarded is left at address 0 or 1, or past the end. */
-		if (start <= 1 && !index->image->is_relocatable) {
-			if (unit && ranges == &unit->function_ranges)
-				unit->discarded_end = max_u64(unit->discarded_end, end);
-		} else if (start < end &&
-			   !vec_push(ranges, (struct code_range){ start, end, owner })) {
+		if (!is_discarded(index, start, end) &&
+		    !vec_push(ranges, (struct code_range){ start, end, owner }))
 			return false;
-		}
 	}
 }
 

@@ -276,8 +276,9 @@ static const struct pdb_procedure *find_procedure(const struct pdb_image *pdb, u
 
 static const char *name_of(const struct naming *naming, const struct pdb_procedure *procedure)
 {
-	return procedure->name[0] == '?' ? display_name(naming, procedure->name, "")
-					 : intern(naming->strings, procedure->name);
+	return procedure->name[0] == '?'
+		       ? display_name(naming, procedure->name, SCHEME_BY_PREFIX, "")
+		       : intern(naming->strings, procedure->name);
 }
 
 static struct error *look_up(struct source_index *base, uint64_t address, bool names_outermost,

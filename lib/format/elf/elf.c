@@ -81,11 +81,10 @@ static struct error *read_sections(struct elf_image *image, const GElf_Ehdr *hea
 	return NULL;
 }
 
-static bool needs_libraries(const struct elf_image *image, const GElf_Phdr *dynamic,
-			    size_t word_size)
+static bool needs_libraries(const struct image *image, struct span dynamic)
 {
-	struct cursor entries = cursor_over(file_part(image, dynamic->p_offset, dynamic->p_filesz),
-					    image->image.big_endian);
+	struct cursor entries = cursor_over(dynamic, image->big_endian);
+	size_t word_size = image->word_size;
 
 	while (entries.left) {
 		if (cursor_uint(&entries, word_size) == DT_NEEDED)
@@ -102,10 +101,10 @@ static struct image_section segment_contents(const struct elf_image *image,
 				       file_part(image, segment->p_offset, segment->p_filesz) };
 }
 
-static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *header,
-				   size_t word_size)
+static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *header)
 {
-	bool has_interpreter = false, has_dependencies = false;
+	struct span dynamic = { 0 };
+	bool has_interpreter = false;
 	size_t count;
 
 	if (elf_getphdrnum(image->elf, &count) != 0)
@@ -127,13 +126,13 @@ static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *hea
 		if (segment.p_type == PT_GNU_EH_FRAME)
 			image->eh_frame_hdr = segment_contents(image, &segment);
 		has_interpreter |= segment.p_type == PT_INTERP;
-		has_dependencies |=
-			segment.p_type == PT_DYNAMIC && needs_libraries(image, &segment, word_size);
+		if (segment.p_type == PT_DYNAMIC)
+			dynamic = segment_contents(image, &segment).bytes;
 	}
 	/* Older linkers gave libraries an entry point too, which is just their first function. */
-	if (has_interpreter || !has_dependencies)
+	if (has_interpreter || !needs_libraries(&image->image, dynamic))
 		image->image.entry = elf_code_address(image, header->e_entry);
-	return NULL;
+	return error_unless_allocated(image->sections.len || elf_make_up_sections(image, dynamic));
 }
 
 static struct error *read_headers(struct elf_image *image)
@@ -156,14 +155,16 @@ static struct error *read_headers(struct elf_image *image)
 
 	struct error *err = read_sections(image, &header);
 	if (!err)
-		err = read_segments(image, &header, word_size);
+		err = read_segments(image, &header);
 	if (err)
 		return err;
 	if (elf_image_section(image, ".debug_info"))
 		image->image.source_format = SOURCE_FORMAT_DWARF;
 	if (image->image.is_debug_only)
 		elf_restore_offsets(image);
-	return error_unless_allocated(!image->image.is_relocatable || elf_lay_out_module(image));
+	if (image->image.is_relocatable)
+		return error_unless_allocated(elf_lay_out_module(image));
+	return error_unless_allocated(image->segments.len || elf_make_up_segment(image));
 }
 
 static void destroy(struct image *base)

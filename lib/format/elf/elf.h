@@ -18,7 +18,7 @@ struct error *elf_image_from_memory(void *data, size_t size, struct image **ret)
 /* The rest is for the files of this back end. */
 
 struct elf_section {
-	Elf_Scn *handle;
+	Elf_Scn *handle; /* NULL for one that was made up */
 	GElf_Shdr header;
 	const char *name;
 	struct text contents; /* if they differ from what is stored, once they were asked for */
@@ -45,7 +45,8 @@ struct elf_image {
 	struct image *mini_debug_info;
 	VEC(struct elf_export) exports; /* by hash */
 	bool has_read_exports;
-	bool is_fixed; /* it runs at its link-time addresses */
+	bool has_made_up_sections; /* so the indices in its symbols mean nothing */
+	bool is_fixed;		   /* it runs at its link-time addresses */
 };
 
 static inline struct elf_image *elf_image_of(const struct image *image)
@@ -76,8 +77,19 @@ uint64_t elf_find_symbol(struct image *base, const char *name);
 struct error *elf_find_export(struct image *base, const char *name, uint64_t *address_ret);
 struct fit elf_fit(const struct image *base, const struct mapped_range *range);
 
+/* For a file without section headers: adds those of its dynamic symbols. False if memory ran out.
+ */
+MUST_CHECK bool elf_make_up_sections(struct elf_image *image, struct span dynamic_segment);
+
+/* The entries of a section, which are of this type. NULL if they cannot be read. */
+Elf_Data *elf_section_data(const struct elf_image *image, const struct elf_section *section,
+			   Elf_Type type);
+
 /* Gives a debug file the file offsets of the binary that it was split from. */
 void elf_restore_offsets(struct elf_image *image);
+
+/* Older versions of perf inject write no program headers. False if memory ran out. */
+MUST_CHECK bool elf_make_up_segment(struct elf_image *image);
 
 /* Gives the sections of an object file the places that the kernel gives those of a module. */
 MUST_CHECK bool elf_lay_out_module(struct elf_image *image);

@@ -50,6 +50,27 @@ static uint64_t shift_of(const struct elf_image *image, const struct mapped_rang
 	return 0;
 }
 
+/* The offsets of a debug file are worked out, but a mapping of all its code shows the true one. */
+static uint64_t shift_of_debug_file(const struct elf_image *image, const struct mapped_range *range)
+{
+	const GElf_Phdr *code = NULL;
+
+	vec_for_each(segment, &image->segments) {
+		if ((segment->p_flags & PF_X) && code)
+			return 0;
+		code = segment->p_flags & PF_X ? segment : code;
+	}
+	for (uint64_t page_size = SMALLEST_PAGE; code && page_size <= LARGEST_PAGE;
+	     page_size *= 2) {
+		uint64_t start = page_start(code->p_offset, page_size);
+
+		if (range->end - range->start ==
+		    page_end(code->p_offset + code->p_memsz, page_size) - start)
+			return range->file_offset - start;
+	}
+	return 0;
+}
+
 struct fit elf_fit(const struct image *base, const struct mapped_range *range)
 {
 	const struct elf_image *image = elf_image_of(base);
@@ -57,7 +78,10 @@ struct fit elf_fit(const struct image *base, const struct mapped_range *range)
 	if (!range->is_executable || !image->segments.len || base->is_relocatable)
 		return (struct fit){ FIT_EXACT, 0 };
 
-	struct fit fit = { FIT_NONE, shift_of(image, range) };
+	struct fit fit = { FIT_NONE, base->is_debug_only && !image->is_fixed
+					     ? shift_of_debug_file(image, range)
+					     : shift_of(image, range) };
+	fit.shift = base->offset_in_file ? base->offset_in_file : fit.shift;
 	uint64_t offset = range->file_offset - fit.shift, size = range->end - range->start;
 	uint64_t reach = max_u64(image->segments.data->p_offset + span_of(image, LARGEST_PAGE),
 				 image->image.file.size);

@@ -60,3 +60,15 @@ bool elf_lay_out_module(struct elf_image *image)
 						       .p_filesz = code_size,
 						       .p_memsz = code_size });
 }
+
+bool elf_make_up_segment(struct elf_image *image)
+{
+	const struct elf_section *code = elf_image_section(image, ".text");
+
+	return !code || vec_push(&image->segments, (GElf_Phdr){ .p_type = PT_LOAD,
+								.p_flags = PF_X,
+								.p_offset = code->header.sh_offset,
+								.p_vaddr = code->header.sh_addr,
+								.p_filesz = code->header.sh_size,
+								.p_memsz = code->header.sh_size });
+}

@@ -4,8 +4,6 @@
 #include "base/decompress.h"
 #include "base/hash.h"
 #include "base/sorted.h"
-#include "disasm/extent.h"
-#include "disasm/libbfd.h"
 #include "format/elf/elf.h"
 
 #define VERSION_IS_HIDDEN 0x8000
@@ -30,7 +28,7 @@ bool elf_open_symbol_table(const struct elf_image *image, size_t index,
 	if ((section->header.sh_type != SHT_SYMTAB && section->header.sh_type != SHT_DYNSYM) ||
 	    section->header.sh_link >= image->sections.len)
 		return false;
-	ret->symbols = elf_getdata(section->handle, NULL);
+	ret->symbols = elf_section_data(image, section, ELF_T_SYM);
 	ret->strings = elf_section_bytes(image, &image->sections.data[section->header.sh_link]);
 	/* With a NUL at the end, every offset inside starts a string. */
 	return ret->symbols && ret->strings.size && !ret->strings.data[ret->strings.size - 1];
@@ -74,7 +72,7 @@ static Elf_Data *versions_of_exports(const struct elf_image *image)
 {
 	const struct elf_section *section = elf_image_section(image, ".gnu.version");
 
-	return section ? elf_getdata(section->handle, NULL) : NULL;
+	return section ? elf_section_data(image, section, ELF_T_HALF) : NULL;
 }
 
 static bool is_old_version(Elf_Data *versions, size_t index)
@@ -122,21 +120,35 @@ struct error *elf_find_export(struct image *base, const char *name, uint64_t *ad
 	return NULL;
 }
 
-/* The section of a symbol that marks code, or NULL. */
-static const GElf_Shdr *code_section_of(const struct elf_image *image, const GElf_Sym *symbol,
-					const char *name)
+/* The end of the stretch of code that a symbol lies in; 0 if it lies in none. */
+static uint64_t end_of_code(const struct elf_image *image, const GElf_Sym *symbol)
+{
+	uint64_t address = elf_symbol_address(image, symbol);
+
+	if (image->has_made_up_sections && symbol->st_shndx != SHN_UNDEF) {
+		vec_for_each(segment, &image->segments) {
+			if ((segment->p_flags & PF_X) &&
+			    address - segment->p_vaddr < segment->p_memsz)
+				return add_saturating(segment->p_vaddr, segment->p_memsz);
+		}
+	}
+
+	const GElf_Shdr *section = symbol->st_shndx < image->sections.len
+					   ? &image->sections.data[symbol->st_shndx].header
+					   : NULL;
+	return section && (section->sh_flags & SHF_EXECINSTR) &&
+			       address - section->sh_addr < section->sh_size
+		       ? add_saturating(section->sh_addr, section->sh_size)
+		       : 0;
+}
+
+/* An assembler has marks of its own. */
+static bool may_name_code(const GElf_Sym *symbol, const char *name)
 {
 	uint32_t type = GELF_ST_TYPE(symbol->st_info);
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    symbol->st_shndx >= image->sections.len)
-		return NULL;
-	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
-		return NULL; /* the assembler's own marks */
-
-	const GElf_Shdr *section = &image->sections.data[symbol->st_shndx].header;
-	bool is_inside = elf_symbol_address(image, symbol) - section->sh_addr < section->sh_size;
-	return symbol->st_name && (section->sh_flags & SHF_EXECINSTR) && is_inside ? section : NULL;
+	return symbol->st_name && (type == STT_FUNC || type == STT_GNU_IFUNC ||
+				   (type == STT_NOTYPE && name[0] != '$' && name[0] != '.'));
 }
 
 static enum binding binding_of(const struct symbol_reader *reader, size_t index,
@@ -156,10 +168,9 @@ static enum binding binding_of(const struct symbol_reader *reader, size_t index,
 static bool add_symbol(const struct symbol_reader *reader, size_t index, const GElf_Sym *stored,
 		       const char *name)
 {
-	const GElf_Shdr *section = code_section_of(reader->image, stored, name);
+	uint64_t code_end = may_name_code(stored, name) ? end_of_code(reader->image, stored) : 0;
 
-	/* What follows an export of unknown size may well be a function that is not exported. */
-	if (!section || (!stored->st_size && reader->is_dynamic))
+	if (!code_end)
 		return true;
 
 	uint64_t start = elf_code_address(reader->image, elf_symbol_address(reader->image, stored));
@@ -167,14 +178,15 @@ static bool add_symbol(const struct symbol_reader *reader, size_t index, const G
 		GELF_ST_TYPE(stored->st_info) == STT_NOTYPE ? strstr(name, CALL_STUB_MARK) : NULL;
 	struct symbol symbol = {
 		.start = start,
-		.end = stored->st_size ? add_saturating(start, stored->st_size)
-				       : add_saturating(section->sh_addr, section->sh_size),
+		.end = stored->st_size ? add_saturating(start, stored->st_size) : code_end,
 		.name = stub ? stub + strlen(CALL_STUB_MARK) : name,
 		.binding = (uint8_t)binding_of(reader, index, stored, name),
 		.is_unsized = !stored->st_size,
 		.file = GELF_ST_BIND(stored->st_info) == STB_LOCAL ? reader->file : 0,
 		.is_thumb = start != elf_symbol_address(reader->image, stored),
 		.is_plt = stub,
+		.is_local_label = stored->st_info == GELF_ST_INFO(STB_LOCAL, STT_NOTYPE) && !stub,
+		.is_export = reader->is_dynamic,
 	};
 	if (symbol.is_unsized && is_section_mark(name))
 		symbol.end = start;
@@ -203,6 +215,7 @@ static struct error *read_table(struct symbol_reader *reader, size_t section_ind
 	reader->is_dynamic = section->header.sh_type == SHT_DYNSYM;
 	reader->versions = reader->is_dynamic ? versions_of_exports(reader->image) : NULL;
 	for (size_t i = 1; (name = elf_read_symbol(&table, i, &symbol)); i++) {
+		reader->functions->has_ada |= name[0] == '_' && starts_with(name, "__gnat_");
 		if (!(GELF_ST_TYPE(symbol.st_info) == STT_FILE
 			      ? enter_file(reader, name)
 			      : add_symbol(reader, i, &symbol, name)))
@@ -282,38 +295,4 @@ struct error *elf_read_symbols(struct image *base, struct symtab *table)
 		err = read_mini_debug_info(image, reader);
 	symtab_deinit(&resolvers);
 	return err;
-}
-
-struct sizing {
-	const struct image *image;
-	struct symtab *table;
-};
-
-static struct error *measure_unsized(void *context)
-{
-	const struct sizing *sizing = context;
-	const struct image *image = sizing->image;
-
-	vec_for_each(symbol, &sizing->table->symbols) {
-		/* A label may mark the middle of a routine, whose end says nothing about what
-		 * follows. */
-		if (!symbol->is_unsized || symbol->binding == BINDING_LABEL)
-			continue;
-
-		struct image_section section = image->ops->find_code(image, symbol->start);
-		struct cursor code =
-			cursor_at(section.bytes, symbol->start - section.address, false);
-		uint64_t size = function_extent(
-			image->arch,
-			cursor_span(&code, min_u64(code.left, symbol->end - symbol->start)));
-		if (size)
-			symbol->end = symbol->start + size;
-	}
-	return NULL;
-}
-
-/* The symbols of the functions after one of unknown size, such as frame_dummy, may be stripped. */
-struct error *elf_size_symbols(struct image *base, struct symtab *table)
-{
-	return with_libbfd(measure_unsized, &(struct sizing){ base, table });
 }
