@@ -121,6 +121,8 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/format.h \
 	lib/capture/header.c \
 	lib/capture/header.h \
+	lib/capture/hybrid.c \
+	lib/capture/hybrid.h \
 	lib/capture/info.c \
 	lib/capture/info.h \
 	lib/capture/input.c \
@@ -257,12 +259,15 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/pdb_file.c \
 	lib/locate/perf_archive.c \
 	lib/locate/perf_clock.c \
+	lib/locate/process.c \
+	lib/locate/process.h \
 	lib/locate/recorded_id.c \
 	lib/locate/search.c \
 	lib/locate/search.h \
 	lib/locate/source_file.c \
 	lib/locate/sources.c \
 	lib/locate/sources.h \
+	lib/locate/stray_maps.c \
 	lib/locate/vdso.c \
 	lib/locate/wall_clock.c \
 	lib/locate/wall_clock.h \
@@ -341,6 +346,8 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/capture_summary.h \
 	lib/replay/collect.c \
 	lib/replay/collect.h \
+	lib/replay/counter_map.c \
+	lib/replay/counter_map.h \
 	lib/replay/dso_task.c \
 	lib/replay/dso_task.h \
 	lib/replay/event_source.c \

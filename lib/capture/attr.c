@@ -6,6 +6,8 @@
 #define SOFTWARE_TASK_CLOCK 1
 #define SOFTWARE_CONTEXT_SWITCHES 3
 #define SOFTWARE_DUMMY 9
+#define SOFTWARE_BPF_OUTPUT 10
+#define OFF_CPU_EVENT "offcpu-time"
 #define SWITCH_TRACEPOINT "sched:sched_switch"
 #define CLOCK_ID_MONOTONIC 1
 
@@ -208,6 +210,11 @@ struct error *attr_set_name(struct attr_table *table, struct attr *attr, struct 
 	attr->counter.name = copy;
 	attr->counter.marks_switches |=
 		attr->counter.is_tracepoint && starts_with(copy, SWITCH_TRACEPOINT);
+	if (attr->counter.type == TYPE_SOFTWARE && attr->counter.config == SOFTWARE_BPF_OUTPUT &&
+	    starts_with(copy, OFF_CPU_EVENT)) {
+		attr->counter.is_off_cpu = attr->counter.counts_time = true;
+		attr->counter.has_callchain |= (attr->sample_type & SAMPLE_RAW) != 0;
+	}
 	attr->name_source = source;
 	return NULL;
 }

@@ -15,6 +15,7 @@ struct capture {
 	bool at_end;
 	struct raw_record_sink *raw_sink; /* may be NULL */
 	uint32_t sample_count;
+	uint64_t last_time; /* of a sample */
 
 	/* A sample whose counter values are being turned into events. */
 	struct event group_sample;
@@ -158,6 +159,10 @@ static void decode_record(struct capture *capture, const struct stored_record *s
 		capture->ownerless_records++;
 	} else if (stored->type == RECORD_SAMPLE) {
 		is_sound = decode_sample(attr, &stored->record, ret, &capture->readings);
+		ret->time = unlikely(ret->time >= OFF_CPU_SUMS_TIME) && attr->counter.is_off_cpu
+				    ? capture->last_time
+				    : ret->time;
+		capture->last_time = ret->time;
 	} else if (stored->type == RECORD_CALLCHAIN_DEFERRED) {
 		is_sound = decode_deferred_chain(attr, &stored->record, &chain);
 		if (is_sound)

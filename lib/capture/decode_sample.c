@@ -12,7 +12,9 @@ static enum cpu_mode mode_of(struct record_header header)
 
 	if (mode == MISC_USER)
 		return MODE_USER;
-	return mode == MISC_KERNEL ? MODE_KERNEL : MODE_OTHER;
+	if (mode == MISC_KERNEL)
+		return MODE_KERNEL;
+	return is_guest_record(header) ? MODE_GUEST : MODE_OTHER;
 }
 
 static void read_fixed_fields(struct cursor *cursor, const struct attr *attr, struct event *event)
@@ -84,7 +86,16 @@ static void read_user_state(struct cursor *cursor, const struct attr *attr, stru
 		sample->registers = cursor_span(cursor, attr->registers_size).data;
 	}
 
-	uint64_t room = attr->sample_type & SAMPLE_STACK_USER ? cursor_u64(cursor) : 0;
+	/* Further bits there announce more registers, such as those of vectors. */
+	sample->has_unknown_field = abi > REGISTER_ABI_64;
+	if (unlikely(sample->has_unknown_field)) {
+		sample->user_word_size = 0;
+		cursor_rest(cursor);
+	}
+
+	uint64_t room = !sample->has_unknown_field && (attr->sample_type & SAMPLE_STACK_USER)
+				? cursor_u64(cursor)
+				: 0;
 	sample->stack = cursor_span(cursor, room);
 	sample->stack_is_cut = false;
 	if (room) {
@@ -95,6 +106,20 @@ static void read_user_state(struct cursor *cursor, const struct attr *attr, stru
 		sample->stack.size = (size_t)used;
 		sample->stack_is_cut = used == room;
 	}
+}
+
+/* Since perf 6.16, BPF puts all that it knows of a wait into the raw data. */
+static void read_wait(struct cursor raw, struct event *event)
+{
+	struct sample *sample = &event->sample;
+
+	event->pid = cursor_s32(&raw);
+	event->tid = cursor_s32(&raw);
+	sample->period = cursor_u64(&raw);
+	sample->chain = cursor_array(&raw, cursor_u64(&raw), WORD_SIZE);
+	sample->mode = MODE_USER;
+	raw = cursor_at(sample->chain, WORD_SIZE, raw.big_endian); /* past the mark of that mode */
+	sample->ip = cursor_u64(&raw);
 }
 
 bool decode_sample(const struct attr *attr, const struct record *record, struct event *ret,
@@ -118,8 +143,12 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 	sample->chain =
 		cursor_array(&cursor, type & SAMPLE_CALLCHAIN ? cursor_u64(&cursor) : 0, WORD_SIZE);
 	sample->chain_end_offset = (uint16_t)(record->bytes.size - cursor.left);
-	if (type & SAMPLE_RAW)
-		cursor_skip(&cursor, cursor_u32(&cursor));
+	if (type & SAMPLE_RAW) {
+		struct cursor raw = cursor_slice(&cursor, cursor_u32(&cursor));
+
+		if (attr->counter.is_off_cpu && !sample->stored_stop)
+			read_wait(raw, ret);
+	}
 	if (type & SAMPLE_BRANCH_STACK)
 		skip_branches(&cursor, attr);
 	sample->user_state_offset = (uint16_t)(record->bytes.size - cursor.left);

@@ -20,8 +20,10 @@ struct counter {
 	bool is_tracepoint, excludes_kernel;
 	bool is_dummy;	     /* it has no samples, and only brings other records */
 	bool is_synthetic;   /* perfsym makes its samples, from other records */
+	bool is_joined;	     /* in a profile: it stands for one event on several kinds of core */
 	bool is_traced;	     /* from a hardware trace, that is */
 	bool marks_switches; /* it samples a thread as that leaves its CPU */
+	bool is_off_cpu; /* of perf record --off-cpu: a period is the time that a stack waited */
 	bool has_branches;
 	bool has_call_branches; /* its branches are the calls that have not returned */
 	bool is_monotonic;	/* its times are those of CLOCK_MONOTONIC */
@@ -34,7 +36,8 @@ struct counter {
 enum cpu_mode {
 	MODE_USER,
 	MODE_KERNEL,
-	MODE_OTHER, /* a guest or a hypervisor, whose code the capture does not describe */
+	MODE_OTHER, /* such as a hypervisor, whose code the capture does not describe */
+	MODE_GUEST, /* likewise: in a virtual machine */
 };
 
 /* A handle to stored bytes. They last until the next event, or as long as the chunk is pinned. */
@@ -78,12 +81,13 @@ struct sample {
 	const struct counter
 		*sampler; /* that took it, and so says what it holds: a group's leader */
 	uint64_t ip, period, data_address;
-	struct span stack;	/* the user stack, from its stack pointer up */
-	uint8_t mode;		/* enum cpu_mode */
-	bool stack_is_cut;	/* the stack goes on beyond the dump */
-	bool was_unwound;	/* its chain is not the kernel's, but was made from a dump */
-	uint8_t stored_stop;	/* if perfsym made that chain: why it ends, plus one; else 0 */
-	uint8_t user_word_size; /* of the user registers; 0 if there are none */
+	struct span stack;	    /* the user stack, from its stack pointer up */
+	uint8_t mode;		    /* enum cpu_mode */
+	bool stack_is_cut : 1;	    /* the stack goes on beyond the dump */
+	bool has_unknown_field : 1; /* after its registers, so that its dump was not found */
+	bool was_unwound;	    /* its chain is not the kernel's, but was made from a dump */
+	uint8_t stored_stop;	    /* if perfsym made that chain: why it ends, plus one; else 0 */
+	uint8_t user_word_size;	    /* of the user registers; 0 if there are none */
 
 	/* In stored form: read them through the functions of sample.h. */
 	uint16_t chain_end_offset, user_state_offset, extras_offset;

@@ -63,6 +63,8 @@ static struct error *read_sample_times(struct metadata *metadata, struct cursor 
 {
 	metadata->info.first_sample_time = cursor_u64(contents);
 	metadata->info.last_sample_time = cursor_u64(contents);
+	if (metadata->info.last_sample_time >= OFF_CPU_SUMS_TIME)
+		metadata->info.first_sample_time = metadata->info.last_sample_time = 0;
 	return NULL;
 }
 

@@ -141,6 +141,7 @@ enum feature {
 
 /* The word before a sample's registers. It is 0 without any. */
 #define REGISTER_ABI_32 1
+#define REGISTER_ABI_64 2
 
 /* In the protection of a mapping: Android's runtime generated the code. */
 #define PROTECTION_SIMPLEPERF_JIT 0x4000

@@ -58,6 +58,9 @@ struct tracing_data {
 	size_t task_names_offset, task_names_size; /* where it lists the names of all processes */
 };
 
+/* perf record --off-cpu ends with sums of the short waits, and gives them times from this on. */
+#define OFF_CPU_SUMS_TIME UINT64_C(0xffffffff00000000)
+
 /* What a reader gives up to keep its memory bounded. */
 enum capture_limit {
 	LIMIT_SORTED_STRETCHES,
@@ -104,6 +107,7 @@ struct capture_info {
 	uint64_t lost_samples; /* dropped, by the count of each event */
 	bool losses_overlap;   /* the two describe the same losses */
 
+	bool lacks_last_record; /* perf has ended its compressed data inside that */
 	uint64_t passed_limits; /* a bit for each enum capture_limit */
 
 	/* What could not be read, a sentence each. The capture is damaged if there is any. */

@@ -160,9 +160,7 @@ static struct error *finish(struct record_reader *reader, enum framing outcome)
 	if (reader->plain.unread.size)
 		return note_damage(reader, "the capture ends inside the record",
 				   reader->plain.offset, "the rest is lost");
-	if (reader->unpacked.unread.size && !reader->cannot_unpack)
-		return note_damage(reader, "the compressed data ends inside a record",
-				   reader->plain.offset, "the rest is lost");
+	reader->info->lacks_last_record |= reader->unpacked.unread.size && !reader->cannot_unpack;
 	return NULL;
 }
 

@@ -160,7 +160,7 @@ static void encode_sample(struct encoder *record, const struct attr *attr,
 	cursor_skip(&old, (size_t)sample->extras_offset - sample->user_state_offset);
 
 	encode_span(record, before);
-	if (sample->mode == MODE_OTHER) {
+	if (sample->mode == MODE_OTHER || sample->mode == MODE_GUEST) {
 		encode_uint(record, sample->chain.size / WORD_SIZE, WORD_SIZE);
 		encode_span(record, sample->chain);
 	} else {

@@ -30,8 +30,8 @@ void search_build_id_trees(struct search *search, const char *suffix)
 		vec_for_each(directory, &options->debug_dirs)
 			search_at(search, "%s/.build-id/%.2s/%s%s", *directory, hex, hex + 2,
 				  suffix);
-		search_under(search, options->symfs, SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s%s", hex,
-			     hex + 2, suffix);
+		search_under(search, search_root(search), SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s%s",
+			     hex, hex + 2, suffix);
 		search_under(search, options->symfs, "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
 		search_at(search, SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
 	}

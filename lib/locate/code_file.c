@@ -1,5 +1,6 @@
 /* The search for a program, a library or a kernel module's file. */
 #include "locate/host.h"
+#include "locate/process.h"
 
 struct code_search {
 	struct search search;
@@ -41,6 +42,8 @@ static void search_everywhere(struct code_search *code, const char *path)
 	code->takes_debug_files = true;
 	search_bundle(search, "");
 	code->takes_debug_files = false;
+	if (ends_with(search->lookup->identity->path, DELETED_SUFFIX))
+		search_mapped_file(search);
 	search_by_path(search, path);
 	search_archives(search, "elf");
 	search_build_id_trees(search, "");

@@ -75,7 +75,6 @@ static void search_beside(struct search *search, const char *path, const char *n
 
 static void search_by_link_name(struct search *search, const char *name)
 {
-	const struct locate_options *options = search->lookup->locator->options;
 	const char *found = search->lookup->code.path, *recorded = search->lookup->recorded_path;
 	char *real = realpath(found, NULL);
 
@@ -88,7 +87,8 @@ static void search_by_link_name(struct search *search, const char *name)
 	int length = directory_length(recorded);
 	search_recorded(search, "%.*s%s", length, recorded, name);
 	search_recorded(search, "%.*s.debug/%s", length, recorded, name);
-	search_under(search, options->symfs, SYSTEM_DEBUG_DIR "%.*s%s", length, recorded, name);
+	search_under(search, search_root(search), SYSTEM_DEBUG_DIR "%.*s%s", length, recorded,
+		     name);
 	search_at(search, SYSTEM_DEBUG_DIR "%.*s%s", length, recorded, name);
 	search_listing_by_name(search, path_base(name), false);
 	free(real);

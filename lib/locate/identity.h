@@ -6,6 +6,7 @@
 #include "format/mapped_range.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+#define GUEST_PATH "[guest]"
 
 /* How the kernel marks the path of a file in memory, and that of an unlinked one. */
 #define MEMFD_PREFIX "/memfd:"

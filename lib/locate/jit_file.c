@@ -1,37 +1,78 @@
 /* The search for what a JIT compiler wrote about anonymous code. */
 #include "base/file.h"
+#include <inttypes.h>
+
 #include "format/jit/jitdump.h"
 #include "format/jit/perf_map.h"
-#include "locate/search.h"
+#include "locate/process.h"
 
 #define MAX_JIT_FILE_SIZE (2047 * MIB)
 
-static struct error *open_with(struct error *(*parse)(struct text *, struct image **),
-			       const struct candidate *candidate, struct image **ret)
+static struct error *read_with(struct error *(*parse)(struct text *, struct image **), int fd,
+			       struct image **ret)
 {
-	struct text contents = { 0 };
-	struct error *err = file_read_text(candidate->fd, MAX_JIT_FILE_SIZE, &contents);
+	CLEANUP(text_deinit) struct text contents = { 0 };
+	struct error *err = file_read_text(fd, MAX_JIT_FILE_SIZE, &contents);
 
-	if (!err)
-		err = parse(&contents, ret);
-	text_deinit(&contents);
-	return err;
+	return err ? err : parse(&contents, ret);
+}
+
+struct error *read_perf_map(int fd, struct image **ret)
+{
+	return read_with(perf_map_image, fd, ret);
 }
 
 static struct error *open_perf_map(const struct candidate *candidate, struct image **ret)
 {
-	return open_with(perf_map_image, candidate, ret);
+	return read_perf_map(candidate->fd, ret);
 }
 
 static struct error *open_jitdump(const struct candidate *candidate, struct image **ret)
 {
-	return open_with(jitdump_image, candidate, ret);
+	return read_with(jitdump_image, candidate->fd, ret);
 }
 
-static void search_jit_file(struct search *search, const char *path)
+/* Says whether the user has named one, after which no other is sought. */
+static bool search_given_map(struct search *search, int32_t pid)
 {
+	vec_for_each(given, &search->lookup->locator->options->perf_maps) {
+		if (given->pid != pid)
+			continue;
+		search->is_vouched_for = true;
+		search_at(search, "%s", given->path);
+		return true;
+	}
+	return false;
+}
+
+static void search_perf_map(struct search *search)
+{
+	const struct code_identity *identity = search->lookup->identity;
+	int32_t pid = identity->lineage.pids[0];
+	struct live_process process;
+
+	if (search_given_map(search, pid))
+		return;
+	search_bundle(search, "");
+	search_listing_by_name(search, path_base(identity->path), true);
+	/* Under this pid, a container may have the map of another process. */
+	if (find_live_process(search->lookup->locator, pid, identity->mapped_at, &process))
+		search_recorded(search, "/tmp/perf-%" PRId32 ".map", process.inner_pid);
+	else
+		search_recorded(search, "%s", identity->path);
+	search_stray_maps(search, pid);
+}
+
+/* It is written into the working directory, and tends to travel with the capture. */
+static void search_jitdump(struct search *search)
+{
+	const char *path = search->lookup->identity->jitdump_path;
+
+	search_bundle(search, "");
 	search_listing_by_name(search, path_base(path), true);
 	search_recorded(search, "%s", path);
+	if (!search->has_refused)
+		search_beside_capture(search, path_base(path));
 }
 
 /* The perf map of a process, as its children see it. Its times are those of the parent. */
@@ -54,6 +95,7 @@ static struct error *find_inherited(struct locator *locator, const struct code_i
 	}
 	map->writer = (struct code_identity){ .kind = CODE_ANONYMOUS,
 					      .path = parent->path,
+					      .lineage = parent->lineage,
 					      .predates_recording = parent->predates_recording,
 					      .mapped_at = parent->mapped_at };
 	*ret = map;
@@ -109,13 +151,7 @@ struct error *locate_jit(struct lookup *lookup)
 	struct search search = { .lookup = lookup,
 				 .role = ROLE_CODE,
 				 .open = is_jitdump ? open_jitdump : open_perf_map };
-	const char *path = is_jitdump ? identity->jitdump_path : identity->path;
-
-	search_bundle(&search, "");
-	search_jit_file(&search, path);
-	/* A jitdump is written into the working directory, and tends to travel with the capture. */
-	if (is_jitdump && !search.has_refused)
-		search_beside_capture(&search, path_base(path));
+	(is_jitdump ? search_jitdump : search_perf_map)(&search);
 	lookup->is_local = search.found.image && search.provenance == FROM_RECORDED_PATH;
 	return search_end(&search, &lookup->code);
 }

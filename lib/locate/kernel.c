@@ -1,6 +1,7 @@
 /* The searches for the kernel and its modules. */
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "locate/host.h"
@@ -191,6 +192,24 @@ static void search_given_kallsyms(struct search *search, struct kallsyms_view vi
 				    view);
 }
 
+/* perf record --kcore writes a directory, with the list of that moment beside the capture proper.
+ */
+static void search_kcore_directory(struct search *search, struct kallsyms_view view)
+{
+	const char *capture = search->lookup->locator->recording.path;
+	CLEANUP(text_deinit) struct text path = { 0 };
+
+	if (search_is_over(search) || !capture || !search->lookup->locator->recording.directory)
+		return;
+	text_printf(&path, "%.*s/kcore_dir/kallsyms",
+		    (int)(strlen(capture) - (ends_with(capture, "/data") ? strlen("/data") : 0)),
+		    capture);
+	if (!text_string(&path))
+		search_fail(search, error_no_memory());
+	else if (access(path.data, F_OK) == 0)
+		try_stored_kallsyms(search, (struct stored_kallsyms){ .path = path.data }, view);
+}
+
 static void search_stored_kallsyms(struct search *search, struct kallsyms_view view)
 {
 	const struct locator *locator = search->lookup->locator;
@@ -289,6 +308,7 @@ struct error *locate_kernel(struct lookup *lookup)
 	search_given_kallsyms(&search, whole);
 	search_bundle(&search, "");
 	search_installed_vmlinux(&search, locator->recording.release);
+	search_kcore_directory(&search, whole);
 	search_stored_kallsyms(&search, whole);
 	search_embedded(&search);
 	search_debuginfod(&search, DOWNLOAD_DEBUG_FILE); /* last, as it is hundreds of megabytes */
@@ -325,6 +345,7 @@ struct error *locate_module(struct lookup *lookup)
 		return err;
 	}
 	search_given_kallsyms(&search, view);
+	search_kcore_directory(&search, view);
 	search_stored_kallsyms(&search, view);
 	search_embedded(&search);
 	return search_end(&search, &lookup->code);

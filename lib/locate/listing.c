@@ -64,22 +64,27 @@ static int by_name(const void *left, const void *right)
 	return order ? order : strcmp(a->path, b->path);
 }
 
-/* Afterwards the listing no longer changes. */
-static bool has_listing(struct search *search)
+struct error *make_listing(struct locator *locator)
 {
-	struct locator *locator = search->lookup->locator;
+	const name_list *directories = &locator->options->debug_dirs;
+	struct error *err = NULL;
 
-	if (search_is_over(search))
-		return false;
 	pthread_mutex_lock(&locator->listing_lock);
 	if (!locator->has_listing) {
-		vec_for_each(directory, &locator->options->debug_dirs)
-			search_fail(search, list_directory(locator, *directory));
+		for (size_t i = 0; !err && i < directories->len; i++)
+			err = list_directory(locator, directories->data[i]);
 		vec_sort(&locator->listing, by_name);
 		locator->has_listing = true;
 	}
 	pthread_mutex_unlock(&locator->listing_lock);
-	return !search->error;
+	return err;
+}
+
+static bool has_listing(struct search *search)
+{
+	if (!search_is_over(search))
+		search_fail(search, make_listing(search->lookup->locator));
+	return !search_is_over(search);
 }
 
 void search_listing_by_id(struct search *search)

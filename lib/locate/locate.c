@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "locate/host.h"
+#include "locate/process.h"
 
 void locate_options_deinit(struct locate_options *options)
 {
@@ -10,6 +11,7 @@ void locate_options_deinit(struct locate_options *options)
 	vec_free(&options->archives);
 	vec_free(&options->path_maps);
 	vec_free(&options->pe_images);
+	vec_free(&options->perf_maps);
 }
 
 static struct error *check_directory(const char *path)
@@ -33,6 +35,10 @@ static struct error *check_options(const struct locate_options *options)
 		err = check_directory(options->debug_dirs.data[i]);
 	for (size_t i = 0; !err && i < options->source_dirs.len; i++)
 		err = check_directory(options->source_dirs.data[i]);
+	for (size_t i = 0; !err && i < options->perf_maps.len; i++) {
+		if (access(options->perf_maps.data[i].path, R_OK) != 0)
+			err = error_os(errno, options->perf_maps.data[i].path);
+	}
 	if (!err && options->vmlinux && access(options->vmlinux, R_OK) != 0)
 		err = error_os(errno, options->vmlinux);
 	return err;
@@ -62,6 +68,7 @@ struct error *locator_create(const struct locate_options *options, struct locato
 				  .kallsyms_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .archive_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .inherited_lock = PTHREAD_MUTEX_INITIALIZER,
+				  .strays = { .lock = PTHREAD_MUTEX_INITIALIZER },
 				  .clocks_lock = PTHREAD_MUTEX_INITIALIZER,
 				  .binaries = { .lock = PTHREAD_MUTEX_INITIALIZER,
 						.keeps_unused = options->has_several_captures } };
@@ -90,6 +97,7 @@ void locator_destroy(struct locator *locator)
 	if (!locator)
 		return;
 	forget_inherited_maps(locator);
+	stray_maps_deinit(&locator->strays);
 	binary_cache_deinit(&locator->binaries);
 	forget_kallsyms(locator, false);
 	perf_archives_close(locator, 0);
@@ -169,6 +177,7 @@ void locator_note_input(const struct locator *locator, const struct stat *file)
 void locator_end_recording(struct locator *locator)
 {
 	forget_inherited_maps(locator);
+	locator_set_anonymous_ranges(locator, NULL);
 	locator->recording = (struct recording){ 0 };
 	locator->has_sought_archive = false;
 	perf_archives_close(locator, locator->options->archives.len);
@@ -231,7 +240,7 @@ struct error *locate(struct locator *locator, const struct code_identity *identi
 				   .identity = identity,
 				   .recorded_path = identity->path };
 
-	struct error *err = search_by_kind(lookup);
+	struct error *err = find_container(lookup) ? search_by_kind(lookup) : error_no_memory();
 	if (!err && !lookup->code.image && identity->parent)
 		return locate_inherited_map(lookup);
 	lookup->is_left_out = !lookup->code.image && next_bundled(lookup, BUNDLED_LEFT_OUT, NULL);

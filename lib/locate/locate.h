@@ -22,12 +22,18 @@ struct given_image {
 
 typedef VEC(struct given_image) given_images;
 
+struct given_map {
+	int32_t pid;
+	const char *path;
+};
+
 /* All strings are borrowed; each may be NULL. */
 struct locate_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
 	name_list debug_dirs, source_dirs, archives;
 	VEC(struct path_map) path_maps;
 	given_images pe_images;
+	VEC(struct given_map) perf_maps;
 	bool no_debuginfod;
 	bool has_several_captures; /* so that binaries are worth keeping for the next */
 
@@ -55,6 +61,20 @@ const struct locate_options *locator_options(const struct locator *locator);
 
 /* No other thread may be using the locator meanwhile. The other functions are thread-safe. */
 void locator_set_recording(struct locator *locator, const struct recording *recording);
+
+/* Where a process has had executable memory without a file. */
+struct anonymous_range {
+	uint64_t start, end;
+	int32_t pid;
+};
+
+typedef VEC(struct anonymous_range) anonymous_ranges;
+
+/* Whether the options lead to perf maps, whose processes those ranges may tell. */
+struct error *locator_has_perf_maps(struct locator *locator, bool *ret);
+
+/* All of them that the capture has. They are borrowed until it ends. */
+void locator_set_anonymous_ranges(struct locator *locator, const anonymous_ranges *ranges);
 
 /* Once all lookups of a capture are gone: lets go of what served that capture alone. */
 void locator_end_recording(struct locator *locator);

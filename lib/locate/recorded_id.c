@@ -1,4 +1,7 @@
 /* Checks a build id that perf read from a path against the files that this machine still has. */
+#include <unistd.h>
+
+#include "locate/paths.h"
 #include "locate/search.h"
 
 const char *path_before_deletion(const char *path, struct arena *arena)
@@ -64,6 +67,22 @@ static struct error *ask_witness(struct lookup *lookup, const char *path, bool i
 	return err;
 }
 
+/* perf looks into a container that still runs, so its file is the first witness. */
+static struct error *ask_container(struct lookup *lookup, bool *is_settled_ret)
+{
+	CLEANUP(text_deinit) struct text path = { 0 };
+
+	if (!lookup->container_root ||
+	    !append_path_under(&path, lookup->container_root, lookup->recorded_path))
+		return NULL;
+	if (!text_string(&path))
+		return error_no_memory();
+
+	struct error *err = ask_witness(lookup, path.data, false, is_settled_ret);
+	*is_settled_ret = access(path.data, F_OK) == 0;
+	return err;
+}
+
 struct error *check_recorded_id(struct lookup *lookup)
 {
 	const struct code_identity *code = lookup->identity;
@@ -79,7 +98,9 @@ struct error *check_recorded_id(struct lookup *lookup)
 		return NULL;
 	}
 
-	struct error *err = ask_witness(lookup, lookup->recorded_path, false, &is_settled);
+	struct error *err = ask_container(lookup, &is_settled);
+	if (!err && !is_settled)
+		err = ask_witness(lookup, lookup->recorded_path, false, &is_settled);
 	if (err || is_settled || !locator->cache)
 		return err;
 	/* The entry under .build-id may be that of a copy, which perf read from another path. */

@@ -75,7 +75,8 @@ void search_judge(struct search *search, const struct candidate *candidate)
 {
 	struct lookup *lookup = search->lookup;
 	struct claim claim = { search->role == ROLE_CODE && lookup->identity &&
-					       !lookup->identity->is_given
+					       !lookup->identity->is_given &&
+					       !search->is_vouched_for
 				       ? lookup->identity
 				       : NULL,
 			       search->build_id, search->wrong_id, NULL };
@@ -186,12 +187,13 @@ void search_beside_capture(struct search *search, const char *name)
 }
 
 /* Frees `inner`. */
-static void try_under(struct search *search, const char *root, struct text *inner)
+static void try_under(struct search *search, const char *root, struct text *inner,
+		      enum provenance provenance)
 {
 	struct text path = { .failed = !text_string(inner) };
 
 	if (path.failed || append_path_under(&path, root, inner->data))
-		try_path(search, &path, FROM_USER);
+		try_path(search, &path, provenance);
 	else
 		search_reject(search, path.data, VERDICT_REFUSED,
 			      "it leads through too many symbolic links");
@@ -209,7 +211,27 @@ void search_under(struct search *search, const char *root, const char *format, .
 	va_start(args, format);
 	text_vprintf(&inner, format, args);
 	va_end(args);
-	try_under(search, root, &inner);
+	try_under(search, root, &inner, FROM_USER);
+}
+
+void search_in_place(struct search *search, const char *path)
+{
+	struct text copy = { 0 };
+
+	if (search_is_over(search))
+		return;
+	text_puts(&copy, path);
+	try_path(search, &copy, FROM_RECORDED_PATH);
+}
+
+static void search_container(struct search *search, const char *path)
+{
+	struct text inner = { 0 };
+
+	if (search_is_over(search) || !search->lookup->container_root)
+		return;
+	text_puts(&inner, path);
+	try_under(search, search->lookup->container_root, &inner, FROM_RECORDED_PATH);
 }
 
 void search_recorded(struct search *search, const char *format, ...)
@@ -229,8 +251,10 @@ void search_recorded(struct search *search, const char *format, ...)
 		if (!search_is_over(search))
 			try_path(search, &mapped, FROM_USER);
 	}
+	if (text_string(&recorded))
+		search_container(search, recorded.data);
 	if (!search_is_over(search) && options->symfs)
-		try_under(search, options->symfs, &recorded);
+		try_under(search, options->symfs, &recorded, FROM_USER);
 	else if (!search_is_over(search))
 		try_path(search, &recorded, FROM_RECORDED_PATH);
 	text_deinit(&recorded);

@@ -32,6 +32,19 @@ struct perf_archive {
 	VEC(struct archived_file) files;
 };
 
+struct stray_map {
+	char *path;
+	int32_t pid; /* of the capture's process that wrote it; 0 if nothing tells */
+};
+
+/* The perf maps that the options lead to. One from a container has the pid that it had there. */
+struct stray_maps {
+	pthread_mutex_t lock;
+	VEC(struct stray_map) list;
+	bool is_listed, is_assigned;
+	const anonymous_ranges *ranges; /* NULL until the capture has shown all */
+};
+
 struct locator {
 	const struct locate_options *options;
 	struct recording recording;
@@ -56,6 +69,7 @@ struct locator {
 
 	pthread_mutex_t inherited_lock;
 	struct table inherited_maps; /* by the identity of the parent's code */
+	struct stray_maps strays;
 
 	pthread_mutex_t clocks_lock;
 	bool has_clocks;
@@ -85,6 +99,8 @@ struct search {
 	struct build_id build_id; /* that the file must have, if any */
 	struct build_id wrong_id; /* that it must not have: perf took it from a later file */
 
+	bool is_vouched_for; /* the user has said which file it is, so no time can speak against it
+			      */
 	uint64_t mapped_offset; /* which tells the member of a zip file */
 				/* Each may be NULL. `open` reads a file of no binary format. */
 	struct error *(*open)(const struct candidate *candidate, struct image **ret);
@@ -107,6 +123,14 @@ static inline bool search_is_over(const struct search *search)
 static inline struct attempt_log *search_log(const struct search *search)
 {
 	return search->role == ROLE_COMPANION ? &search->lookup->binary->log : &search->lookup->log;
+}
+
+/* The root of the recorded machine's files, if that is not this machine's own; else NULL. */
+static inline const char *search_root(const struct search *search)
+{
+	const char *symfs = search->lookup->locator->options->symfs;
+
+	return symfs ? symfs : search->lookup->container_root;
 }
 
 /* locate.c */
@@ -161,7 +185,10 @@ void search_beside_capture(struct search *search, const char *name);
 void search_under(struct search *search, const char *root, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* A path of the recorded machine: through --path-map, and under --symfs. */
+/* A file of this machine that only the evidence can speak for. */
+void search_in_place(struct search *search, const char *path);
+
+/* A path of the recorded machine: through --path-map, and under --symfs or in its container. */
 void search_recorded(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A member of the tarball at `path`. */
@@ -225,8 +252,22 @@ void append_cache_path(struct text *path, const char *cache, const struct build_
 
 void search_listing_by_id(struct search *search);
 
+/* Afterwards the `listing` of the locator no longer changes. */
+struct error *make_listing(struct locator *locator);
+
 /* If the search cannot tell the right file from a wrong one, pass `must_be_unique`. */
 void search_listing_by_name(struct search *search, const char *name, bool must_be_unique);
+
+/* stray_maps.c */
+
+void stray_maps_deinit(struct stray_maps *strays);
+
+/* The one map with entries in the process's anonymous code, if it has none in any other's. */
+void search_stray_maps(struct search *search, int32_t pid);
+
+/* jit_file.c */
+
+struct error *read_perf_map(int fd, struct image **ret);
 
 /* debuginfod.c */
 

@@ -49,6 +49,7 @@ void machine_deinit(struct machine *machine)
 {
 	vec_free(&machine->given_images);
 	space_put(machine->kernel_space);
+	space_put(machine->guest_space);
 	space_put(machine->searched_for_arch);
 	thread_table_deinit(&machine->threads);
 	registry_deinit(&machine->registry);
@@ -351,6 +352,18 @@ static void give_serial(struct machine *machine, struct space *space)
 		space->serial = ++machine->last_serial;
 }
 
+static struct error *enter_guest(struct machine *machine, struct sample_setting *setting)
+{
+	struct mapping everything = { .end = UINT64_MAX };
+
+	if (!machine->guest_space && (!(everything.dso = registry_add_guest(&machine->registry)) ||
+				      !map_into(machine, &machine->guest_space, everything)))
+		return error_no_memory();
+	give_serial(machine, machine->guest_space);
+	setting->user_space = machine->guest_space;
+	return NULL;
+}
+
 struct error *machine_place_sample(struct machine *machine, const struct event *event,
 				   struct sample_setting *ret)
 {
@@ -382,5 +395,5 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 					process->before_exec, machine->arch };
 	if (unlikely(event->sample.user_word_size == 4) && ret->arch && ret->arch->narrow)
 		ret->arch = ret->arch->narrow;
-	return err;
+	return likely(event->sample.mode != MODE_GUEST) || err ? err : enter_guest(machine, ret);
 }

@@ -10,6 +10,7 @@ struct machine {
 	struct registry registry;
 	struct thread_table threads;
 	struct space *kernel_space;
+	struct space *guest_space; /* one mapping for all of any guest; NULL until one is sampled */
 	windows_images given_images; /* by --pe-image */
 	uint64_t last_serial;	     /* of a space */
 	uint64_t copied_bytes;	     /* by all changes to shared address spaces so far */

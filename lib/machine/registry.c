@@ -49,6 +49,8 @@ struct error *registry_init(struct registry *registry, struct locator *locator,
 
 void registry_deinit(struct registry *registry)
 {
+	if (registry->context.locator)
+		locator_set_anonymous_ranges(registry->context.locator, NULL);
 	vec_for_each(dso, &registry->dsos)
 		dso_destroy(*dso);
 	vec_free(&registry->dsos);
@@ -59,6 +61,8 @@ void registry_deinit(struct registry *registry)
 		table_deinit(&entry->inodes);
 	}
 	table_deinit(&registry->paths);
+	vec_free(&registry->anonymous);
+	table_deinit(&registry->anonymous_seen);
 	arena_deinit(&registry->arena);
 }
 
@@ -276,6 +280,12 @@ void registry_keep_only(struct registry *registry, const bool *is_in_use)
 	registry->dsos.len = kept;
 }
 
+struct dso *registry_add_guest(struct registry *registry)
+{
+	return add_dso(registry, (struct code_identity){ .kind = CODE_FILELESS,
+							 .path = keep(registry, GUEST_PATH) });
+}
+
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret)
 {
 	*ret = add_dso(registry, (struct code_identity){ .kind = CODE_FILE,
@@ -351,8 +361,10 @@ struct error *registry_is_unsettled(struct registry *registry, const struct even
 	*ret = false;
 	if (!entry || identity.id_is_certain || find_dso(entry, &identity))
 		return error_unless_allocated(entry);
-	if (identity.kind == CODE_ANONYMOUS)
+	if (identity.kind == CODE_ANONYMOUS) {
 		*ret = access(identity.path, F_OK) == 0;
+		return *ret ? NULL : locator_has_perf_maps(registry->context.locator, ret);
+	}
 	if (identity.kind != CODE_FILE || !identity.file.inode || !entry->history.build_id.size ||
 	    entry->history.has_several_ids)
 		return NULL;
@@ -433,6 +445,18 @@ static bool maps_file(const struct event *event)
 	       kind_of(&event->map) == CODE_FILE;
 }
 
+/* A JIT compiler maps the same pages again whenever it writes to them. */
+static bool note_anonymous(struct registry *registry, const struct event *event)
+{
+	struct mapped_range range = range_of_map(&event->map);
+	uint64_t key = hash_mix(hash_mix(range.start, range.end), (uint32_t)event->pid);
+
+	return table_get(&registry->anonymous_seen, key) ||
+	       (table_put(&registry->anonymous_seen, key, registry) &&
+		vec_push(&registry->anonymous,
+			 (struct anonymous_range){ range.start, range.end, event->pid }));
+}
+
 /* Sets `*ret` to the entry that has news for its dsos, if any has. */
 static struct error *add_to_history(struct registry *registry, const struct event *event,
 				    struct path_entry **ret)
@@ -451,6 +475,10 @@ static struct error *add_to_history(struct registry *registry, const struct even
 		*ret = registry_may_withdraw(registry, event) ? entry : NULL;
 		return error_unless_allocated(
 			entry && path_history_add_file(&entry->history, &event->map.file));
+	} else if (event->kind == EVENT_MAP && event->map.executable &&
+		   kind_of(&event->map) == CODE_ANONYMOUS) {
+		return error_unless_allocated(registry->recording.is_live ||
+					      note_anonymous(registry, event));
 	} else if (may_end_program(event) || starts_process(event)) {
 		struct path_entry *entry = entry_for(registry, perf_map_path(registry, event->pid));
 
@@ -508,8 +536,15 @@ struct error *registry_foresee(struct registry *registry, const struct event *ev
 	return add_to_history(registry, event, &entry);
 }
 
+void registry_end_capture(struct registry *registry)
+{
+	if (!registry->has_whole_histories)
+		locator_set_anonymous_ranges(registry->context.locator, &registry->anonymous);
+}
+
 void registry_end_foresight(struct registry *registry)
 {
+	registry_end_capture(registry);
 	registry->has_whole_histories = true;
 	vec_for_each(dso, &registry->dsos) {
 		struct code_identity identity = (*dso)->identity;

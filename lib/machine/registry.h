@@ -15,7 +15,9 @@ struct registry {
 	struct dso *kernel, *unknown;
 	struct recording recording;
 	const struct thread_table *threads; /* for the lineage of a process; may be NULL */
-	bool has_whole_histories;	    /* the histories of its paths are whole already */
+	anonymous_ranges anonymous;
+	struct table anonymous_seen; /* by a hash of each */
+	bool has_whole_histories;    /* the histories of its paths are whole already */
 };
 
 /* Call registry_deinit() even after an error. The locator and the strings are borrowed. */
@@ -39,6 +41,9 @@ bool registry_may_withdraw(struct registry *registry, const struct event *event)
 struct error *registry_foresee(struct registry *registry, const struct event *event);
 void registry_end_foresight(struct registry *registry);
 
+/* Once all events have been learnt or foreseen. */
+void registry_end_capture(struct registry *registry);
+
 /* Whether the rest of the capture could change which file is right for this EVENT_MAP. */
 struct error *registry_is_unsettled(struct registry *registry, const struct event *event,
 				    bool *ret);
@@ -58,6 +63,9 @@ MUST_CHECK bool registry_renew_anonymous(struct registry *registry, int32_t pid)
  * forget it, and no other thread may run. The others get new indices.
  */
 void registry_keep_only(struct registry *registry, const bool *is_in_use);
+
+/* The dso for all code of virtual machines. NULL if memory ran out. */
+struct dso *registry_add_guest(struct registry *registry);
 
 /* The dso of a file that the user has named. */
 struct error *registry_add_given(struct registry *registry, const char *path, struct dso **ret);

@@ -60,6 +60,17 @@ static bool is_same_origin(const void *item, const void *key)
 	return !memcmp(item, key, sizeof(struct origin));
 }
 
+void profile_builder_join_counter(struct profile_builder *builder, uint32_t index, const char *name,
+				  struct cost unfiltered)
+{
+	struct counter *own_copy =
+		(struct counter *)(uintptr_t)builder->profile->counters.data[index];
+
+	own_copy->name = name;
+	own_copy->is_joined = true;
+	cost_add(&builder->profile->unfiltered_totals.data[index], unfiltered);
+}
+
 const struct origin *profile_builder_origin(struct profile_builder *builder, struct origin origin)
 {
 	uint64_t hash = hash_bytes(&origin, sizeof(origin), 0);

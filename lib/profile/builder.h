@@ -27,6 +27,10 @@ struct error *profile_builder_add_module(struct profile_builder *builder, struct
 MUST_CHECK bool profile_builder_add_counter(struct profile_builder *builder,
 					    const struct counter *counter, struct cost unfiltered);
 
+/* Makes one that is there stand for another kind of core too, under the interned `name`. */
+void profile_builder_join_counter(struct profile_builder *builder, uint32_t index, const char *name,
+				  struct cost unfiltered);
+
 const struct origin *profile_builder_origin(struct profile_builder *builder, struct origin origin);
 
 struct stack_key {

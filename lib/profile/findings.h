@@ -6,8 +6,9 @@
 
 /* The comments say what the members of a finding hold. By default its subject is the capture. */
 enum finding_kind {
-	FINDING_DAMAGE,	      /* evidence: a sentence */
-	FINDING_LIMIT,	      /* likewise */
+	FINDING_DAMAGE, /* evidence: a sentence */
+	FINDING_LIMIT,	/* likewise */
+	FINDING_CUT_RECORD,
 	FINDING_LOST_SAMPLES, /* count */
 	FINDING_LOST_THREAD,  /* count: how many exits are remembered */
 	FINDING_NOT_UNWOUND,  /* evidence: the architecture, if it is known */

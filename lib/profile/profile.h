@@ -25,6 +25,8 @@ enum kept {
 	KEEP_TIMELINE = 1 << 7, /* each sample by itself too, so memory follows their number */
 	KEEP_MISSING_FILES = 1 << 8,
 	KEEP_SOURCES = 1 << 9, /* those of a bundle, when the capture ends */
+	KEEP_PMU = 1 << 10,
+	KEEP_HYBRID_COUNTERS = 1 << 11, /* one for each kind of core, as they were recorded */
 };
 
 #define KEEP_THREADS (KEEP_HOST | KEEP_COMM | KEEP_PID | KEEP_TID)
@@ -49,6 +51,7 @@ static inline uint64_t location_address(const struct location *location)
 struct origin {
 	const char *host; /* NULL if the capture does not say */
 	const char *comm;
+	const char *pmu; /* the kind of core; NULL unless the CPU has several */
 	int32_t pid, tid, cpu;
 	uint32_t counter;
 };

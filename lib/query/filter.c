@@ -1,5 +1,7 @@
 #include "query/filter.h"
 
+#include "capture/hybrid.h"
+
 #define MODIFIERS "ukhIGHpPSDWebR"
 
 void filter_deinit(struct filter *filter)
@@ -16,14 +18,25 @@ void filter_deinit(struct filter *filter)
 	stack_filter_deinit(&filter->stacks);
 }
 
-bool counter_answers_to(const struct counter *counter, const char *name)
+static bool is_name_of(const char *name, const char *event)
 {
-	if (!starts_with(counter->name, name))
+	if (!starts_with(event, name))
 		return false;
 
-	const char *rest = counter->name + strlen(name);
+	const char *rest = event + strlen(name);
 	return !*rest ||
-	       ((*rest == ':' || *rest == '/') && !rest[1 + strspn(rest + 1, MODIFIERS "/")]);
+	       ((*rest == ':' || *rest == '/') && !rest[1 + strspn(rest + 1, MODIFIERS "/")]) ||
+	       (ends_with(name, "/") && !rest[strspn(rest, MODIFIERS)]);
+}
+
+bool counter_answers_to(const struct counter *counter, const char *name)
+{
+	struct hybrid_name parts;
+
+	if (counter->is_joined && split_hybrid_name(name, &parts))
+		return is_name_of(parts.event, counter->name);
+	return is_name_of(name, counter->name) ||
+	       (split_hybrid_name(counter->name, &parts) && is_name_of(name, parts.event));
 }
 
 bool filter_is_empty(const struct filter *filter)

@@ -25,6 +25,11 @@ static struct key_value cpu_of(const struct origin *origin)
 	return (struct key_value){ .number = origin->cpu };
 }
 
+static struct key_value pmu_of(const struct origin *origin)
+{
+	return (struct key_value){ .text = origin->pmu };
+}
+
 /* A generated function has one row, however many processes have a map that lists it. */
 static struct key_value dso_of(const struct key_frame *frame)
 {
@@ -62,6 +67,7 @@ const struct key all_keys[] = {
 	{ "pid",     "PID",     KEY_TYPE_ID,       100, KEEP_PID,       .of_sample = pid_of },
 	{ "tid",     "TID",     KEY_TYPE_ID,       100, KEEP_TID,       .of_sample = tid_of },
 	{ "cpu",     "CPU",     KEY_TYPE_ID,       100, KEEP_CPU,       .of_sample = cpu_of },
+	{ "pmu",     "PMU",     KEY_TYPE_TEXT,       2, KEEP_PMU,       .of_sample = pmu_of },
 	{ "dso",     "Image",   KEY_TYPE_PATH,       3, 0,              .of_frame = dso_of },
 	{ "symbol",  "Symbol",  KEY_TYPE_FUNCTION,   7, KEEP_FUNCTIONS, .of_frame = symbol_of },
 	{ "srcline", "Line",    KEY_TYPE_LINE,       5, KEEP_LINES,     .of_frame = line_of },

@@ -1,6 +1,7 @@
 #include "replay/collect.h"
 
 #include "format/pe/pe.h"
+#include "replay/counter_map.h"
 #include "replay/missing.h"
 
 #define GROUP_SIZE 32
@@ -9,6 +10,7 @@ struct collector {
 	struct profile_builder *builder;
 	struct profile *profile;
 	const char *host;
+	struct counter_map counters;
 	uint64_t first_time;
 	stack_list firsts; /* where the first of some repeats went; nowhere if it was refused */
 };
@@ -18,14 +20,17 @@ static const struct origin *origin_of(const struct collector *self, const struct
 				      const struct origin *last)
 {
 	const struct event *event = &sample->event;
+	const struct mapped_counter *counter =
+		&self->counters.counters.data[event->sample.counter->index];
 	uint32_t kept = self->profile->kept;
 	struct origin origin = {
 		.host = kept & KEEP_HOST ? self->host : NULL,
 		.comm = kept & KEEP_COMM ? sample->setting.comm : NULL,
+		.pmu = kept & KEEP_PMU ? counter->pmu : NULL,
 		.pid = kept & KEEP_PID ? event->pid : 0,
 		.tid = kept & KEEP_TID ? event->tid : 0,
 		.cpu = kept & KEEP_CPU ? event->cpu : 0,
-		.counter = event->sample.counter->index,
+		.counter = counter->index,
 	};
 
 	return last && !memcmp(last, &origin, sizeof(origin))
@@ -106,6 +111,8 @@ static struct error *count_samples(struct profile_builder *builder, struct pipel
 	pipeline_fold_repeats(pipeline, kept & KEEP_TIMELINE ? NULL : &repeats);
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
 		self.host = pipeline_machine(pipeline)->hostname;
+		err = error_unless_allocated(
+			counter_map_update(&self.counters, pipeline, self.profile));
 		for (size_t i = 0; !err && i < samples.len; i += GROUP_SIZE)
 			err = error_unless_allocated(
 				count_group(&self, &samples.data[i],
@@ -113,6 +120,9 @@ static struct error *count_samples(struct profile_builder *builder, struct pipel
 	}
 	pipeline_fold_repeats(pipeline, NULL);
 	add_repeats(&repeats, &self.firsts);
+	if (!err)
+		err = error_unless_allocated(counter_map_finish(&self.counters, pipeline, builder));
+	counter_map_deinit(&self.counters);
 	vec_free(&self.firsts);
 	table_deinit(&builder->stacks);
 	return err;
@@ -219,11 +229,6 @@ static bool add_facts(struct profile_builder *builder, const struct pipeline *pi
 					      pipeline_machine(pipeline)->arch };
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		if (*strings[i] && !(*strings[i] = intern(profile->strings, *strings[i])))
-			return false;
-	}
-	vec_for_each(counter, &info->counters) {
-		if (!profile_builder_add_counter(builder, *counter,
-						 pipeline_unfiltered_cost(pipeline, *counter)))
 			return false;
 	}
 	return true;

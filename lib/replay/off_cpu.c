@@ -83,9 +83,12 @@ static struct error *choose_counters(struct off_cpu *self)
 		if (counter->marks_switches &&
 		    (!self->switches || counter->has_callchain > self->switches->has_callchain))
 			self->switches = counter;
-		if (counter->counts_time && !self->clock && self->kind == TIME_WALL)
+		if (counter->is_off_cpu)
+			self->waits = counter;
+		else if (counter->counts_time && !self->clock && self->kind == TIME_WALL)
 			self->clock = counter;
 	}
+	self->switches = self->waits ? self->waits : self->switches;
 	if (!self->switches)
 		return lacking(self, "samples of context switches");
 	if (!self->clock && self->kind == TIME_WALL)
@@ -176,6 +179,14 @@ static struct error *end_one_at_the_end(struct off_cpu *self, struct unwound *sl
 		self->last_time, slot, is_kept_ret);
 }
 
+static void take_measured(const struct off_cpu *self, struct event *event, bool *is_kept_ret)
+{
+	if (event->kind != EVENT_SAMPLE)
+		return;
+	*is_kept_ret = event->sample.counter == self->clock || event->sample.counter == self->waits;
+	event->sample.counter = self->shown;
+}
+
 struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *is_kept_ret)
 {
 	struct event *event = &slot->event;
@@ -186,6 +197,10 @@ struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *
 	destroy_waiter(self->lent);
 	self->lent = NULL;
 	*is_kept_ret = true;
+	if (!err && self->waits) {
+		take_measured(self, event, is_kept_ret);
+		return NULL;
+	}
 	if (err || event->kind == EVENT_END)
 		return err ? err : end_one_at_the_end(self, slot, is_kept_ret);
 	self->last_time = max_u64(self->last_time, event->time);

@@ -22,8 +22,9 @@ struct off_cpu {
 	uint64_t absences, absences_without_stack;
 
 	const struct counter *shown, *switches, *clock; /* the last two as they are stored, */
-	struct table waiters;				/* by tid */
-	VEC(struct waiter *) last_waiters;		/* once the capture has ended */
+	const struct counter *waits;	   /* as BPF has measured them; NULL if it has not */
+	struct table waiters;		   /* by tid */
+	VEC(struct waiter *) last_waiters; /* once the capture has ended */
 	struct waiter *lent;
 	uint64_t last_time;
 	bool has_ended, has_seen_switch;

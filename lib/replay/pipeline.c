@@ -270,6 +270,11 @@ const struct capture_info *pipeline_info(const struct pipeline *pipeline)
 	return capture_info(pipeline->capture);
 }
 
+const struct filter *pipeline_filter(const struct pipeline *pipeline)
+{
+	return &pipeline->options->filter;
+}
+
 void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats)
 {
 	pipeline->repeats = repeats;
@@ -353,6 +358,12 @@ static bool can_read(const struct pipeline *pipeline)
 	return !pipeline->has_read_all && pipeline->held_back.kind == EVENT_END;
 }
 
+static void end_reading(struct pipeline *pipeline)
+{
+	pipeline->has_read_all = true;
+	registry_end_capture(&pipeline->machine.registry);
+}
+
 static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 {
 	struct machine *machine = &pipeline->machine;
@@ -371,7 +382,7 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 	if (likely(slot->event.kind == EVENT_SAMPLE))
 		err = take_sample(pipeline, batch, slot);
 	else if (slot->event.kind == EVENT_END)
-		pipeline->has_read_all = true;
+		end_reading(pipeline);
 	else if (machine_needs_quiet(machine, &slot->event))
 		pipeline->held_back = slot->event;
 	else

@@ -77,6 +77,8 @@ uint64_t pipeline_recording_end(const struct pipeline *pipeline);
 struct capture *pipeline_capture(const struct pipeline *pipeline);
 const struct capture_info *pipeline_info(const struct pipeline *pipeline);
 
+const struct filter *pipeline_filter(const struct pipeline *pipeline);
+
 /* SIZE_MAX without a limit. */
 size_t pipeline_max_frames(const struct pipeline *pipeline);
 

@@ -15,6 +15,9 @@ struct error *review_capture(const struct capture_info *info, struct findings *f
 				(struct finding){ FINDING_LIMIT, .subject = info->path,
 						  .evidence = capture_limit_text(limit) });
 	}
+	if (!err && info->lacks_last_record)
+		err = findings_add(findings,
+				   (struct finding){ FINDING_CUT_RECORD, .subject = info->path });
 	if (err || !capture_info_lost(info))
 		return err;
 	return findings_add(findings, (struct finding){ FINDING_LOST_SAMPLES, .subject = info->path,

@@ -28,7 +28,7 @@ static void enter_mode(struct draft *draft, enum cpu_mode mode, uint64_t address
 	const struct sample_setting *setting = draft->setting;
 	const struct space *space = mode == MODE_KERNEL ? setting->kernel_space : NULL;
 
-	if (mode == MODE_USER) {
+	if (mode == MODE_USER || mode == MODE_GUEST) {
 		space = setting->user_space;
 		if (unlikely(setting->space_before_exec) && !space_find(space, address))
 			space = setting->space_before_exec;
@@ -263,6 +263,10 @@ static bool assemble(struct draft *draft, enum stop_reason *stop_ret)
 		return true;
 	}
 	add_frame(draft, sample->ip, VIA_SAMPLE, false);
+	if (unlikely(sample->mode == MODE_GUEST)) {
+		*stop_ret = STOP_GUEST;
+		return true;
+	}
 	if (unlikely(sample->sampler->has_call_branches) && !can_unwind)
 		return add_call_branches(draft, stop_ret);
 	if (unlikely(sample->sampler->is_traced) && sample->sampler->has_callchain) {
@@ -275,7 +279,10 @@ static bool assemble(struct draft *draft, enum stop_reason *stop_ret)
 	state.arch = arch;
 	if (can_unwind && (sample->stack.size || !chain_has_user_part))
 		return add_unwound(draft, &state, stop_ret);
-	if (has_user_state && !chain_has_user_part)
+	if (unlikely(sample->has_unknown_field) && sample->sampler->dump_size &&
+	    !chain_has_user_part)
+		*stop_ret = STOP_UNKNOWN_FIELDS;
+	else if (has_user_state && !chain_has_user_part)
 		*stop_ret = is_supported ? STOP_MISSING_REGISTER : STOP_UNSUPPORTED_ARCH;
 	else
 		*stop_ret = sample->sampler->has_callchain ? explain_chain_end(draft)

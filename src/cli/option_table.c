@@ -100,6 +100,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
 	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",
 	  "this EXE or DLL was loaded at BASE, in hexadecimal (repeatable)" },
+	{ OPTION_PERF_MAP, READERS, 0, "perf-map", "PID=FILE", "this perf map is that process's (repeatable)" },
 	{ OPTION_VMLINUX, READERS, 'k', "vmlinux", "FILE", "the recorded kernel, with symbols" },
 	{ OPTION_KALLSYMS, READERS, 0, "kallsyms", "FILE", "the recorded kernel's /proc/kallsyms" },
 

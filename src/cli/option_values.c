@@ -159,6 +159,17 @@ struct error *parse_pe_image(const char *text, struct arena *arena, struct locat
 	return error_unless_allocated(vec_push(&locate->pe_images, image));
 }
 
+struct error *parse_perf_map(const char *text, struct locate_options *locate)
+{
+	char *rest;
+	long long pid = strtoll(text, &rest, 10);
+
+	if (pid <= 0 || pid > INT32_MAX || *rest != '=' || !rest[1])
+		return expected("PID=FILE, such as 4711=perf-1.map", text);
+	return error_unless_allocated(
+		vec_push(&locate->perf_maps, (struct given_map){ (int32_t)pid, rest + 1 }));
+}
+
 typedef bool range_reader_fn(const char **text, struct id_range *ret);
 
 static struct error *parse_ranges(const char *text, range_reader_fn *take_range, char separator,

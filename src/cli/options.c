@@ -135,6 +135,7 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_SOURCE_DIR:		return add_name(&locate->source_dirs, value);
 	case OPTION_ARCHIVE:		return add_name(&locate->archives, value);
 	case OPTION_PATH_MAP:		return parse_path_map(value, arena, locate);
+	case OPTION_PERF_MAP:		return parse_perf_map(value, locate);
 	case OPTION_PE_IMAGE:		return parse_pe_image(value, arena, locate);
 	case OPTION_SORT:		return parse_sort_keys(value, &options->report);
 	case OPTION_PERCENT_LIMIT:	return parse_percent(value, &options->report.percent_limit);

@@ -10,7 +10,8 @@ static struct error *count_branches(struct job *job, struct branch_counts *count
 				    key_list_has(sort, "srcline") };
 	bool has_branches = false;
 
-	if (key_list_needs(sort) & KEEP_THREADS & ~(uint32_t)KEEP_COMM || key_list_has(sort, "cpu"))
+	if (key_list_needs(sort) & KEEP_THREADS & ~(uint32_t)KEEP_COMM ||
+	    key_list_needs(sort) & (KEEP_CPU | KEEP_PMU))
 		return error_new(ERROR_ARGUMENT,
 				 "-b sorts only by comm, dso, symbol, srcline and srcfile");
 	if (job->options.report.peeks.len || stack_filter_shapes(&options->filter.stacks))
@@ -106,7 +107,8 @@ static struct error *report_samples(struct job *job)
 	const struct report_options *options = &job->options.report;
 	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct profile_request request = {
-		.kept = key_list_needs(&options->keys) | (options->peeks.len ? KEEP_FUNCTIONS : 0),
+		.kept = key_list_needs(&options->keys) | (options->peeks.len ? KEEP_FUNCTIONS : 0) |
+			(job->options.json ? KEEP_HYBRID_COUNTERS : 0),
 		.unnamed = job->options.json ? UNNAMED_BY_IMAGE : UNNAMED_BY_FUNCTION,
 	};
 

@@ -30,6 +30,8 @@ static const char *plain_text(enum finding_kind kind)
 			"addresses that it lists for several functions are unnamed; a jitdump tells them apart, with perf record -k mono",
 		[FINDING_UNTIMED_JIT] =
 			"addresses that held several functions are unnamed, as its times do not fit the capture's (perf record -k mono)",
+		[FINDING_CUT_RECORD] =
+			"its last record is missing: perf has ended the compressed data inside it",
 		[FINDING_NO_TRACE] = "it holds no trace for --itrace",
 		[FINDING_UNDECODED_TRACE] =
 			"its Intel PT trace was not decoded; --itrace does that",
