@@ -240,12 +240,16 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/companion.c \
 	lib/locate/debug_file.c \
 	lib/locate/debuginfod.c \
+	lib/locate/download_cache.c \
+	lib/locate/download_cache.h \
 	lib/locate/embedded.c \
 	lib/locate/evidence.c \
 	lib/locate/evidence.h \
 	lib/locate/file_facts.c \
 	lib/locate/host.c \
 	lib/locate/host.h \
+	lib/locate/http.c \
+	lib/locate/http.h \
 	lib/locate/identity.h \
 	lib/locate/jit_file.c \
 	lib/locate/kernel.c \

@@ -46,12 +46,12 @@ AC_ARG_WITH([libdeflate], [AS_HELP_STRING([--without-libdeflate], [unpack with z
 AS_IF([test "$with_libdeflate" != no],
   [AC_CHECK_HEADERS([libdeflate.h], [AS_VAR_APPEND([DEPENDENCY_LIBS], [" -ldeflate"])])])
 
-# libdebuginfod is loaded at run time, so only its header is needed here.
+# libcurl is loaded at run time, so only its header is needed here.
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never download debug files])])
 AS_IF([test "$with_debuginfod" != no],
-  [AC_CHECK_HEADERS([elfutils/debuginfod.h], [AC_SEARCH_LIBS([dlopen], [dl])],
+  [AC_CHECK_HEADERS([curl/curl.h], [AC_SEARCH_LIBS([dlopen], [dl])],
     [AS_IF([test "$with_debuginfod" = yes],
-      [PERFSYM_MISSING([libdebuginfod (Debian and Ubuntu: libdebuginfod-dev; Fedora: elfutils-debuginfod-client-devel)])])])])
+      [PERFSYM_MISSING([libcurl (Debian and Ubuntu: libcurl4-openssl-dev; Fedora: libcurl-devel)])])])])
 PERFSYM_OPTIONAL_LIBRARY([libipt], [ipt], [intel-pt.h], [libipt-dev], [do not decode Intel PT])
 PERFSYM_OPTIONAL_LIBRARY([libtraceevent], [traceevent], [traceevent/event-parse.h],
   [libtraceevent-dev], [do not show the fields of tracepoints])

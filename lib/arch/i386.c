@@ -40,6 +40,21 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 	return stub;
 }
 
+/* For lazy binding an entry pushes its index and jumps to the first, which pushes once more. */
+static uint32_t plt_stack_use(struct span section, uint64_t offset)
+{
+	struct cursor code = cursor_at(section, offset - offset % PLT_ENTRY_SIZE, false);
+	bool is_first = accept_opcode(&code, "\xff\x35") || accept_opcode(&code, "\xff\xb3");
+
+	accept_opcode(&code, ENDBR32);
+	if (!is_first && (accept_opcode(&code, "\xff\x25") || accept_opcode(&code, "\xff\xa3")))
+		cursor_skip(&code, sizeof(int32_t));
+	if (!is_first && !accept_opcode(&code, "\x68"))
+		return 0;
+	cursor_skip(&code, sizeof(int32_t));
+	return (is_first ? 4U : 0U) + (offset >= section.size - code.left ? 4U : 0U);
+}
+
 static struct instruction decode(struct cursor code, uint64_t offset)
 {
 	return x86_decode(code, offset, 4);
@@ -68,4 +83,5 @@ const struct arch arch_i386 = {
 	.follows_clearing = x86_follows_clearing,
 	.call_before = x86_call_before,
 	.decode_plt = decode_plt,
+	.plt_stack_use = plt_stack_use,
 };

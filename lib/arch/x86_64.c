@@ -25,6 +25,7 @@ enum {
 
 #define PLT_ENTRY_SIZE 16
 #define SHORT_PLT_ENTRY_SIZE 8
+#define RETPOLINE_ENTRY_SIZE 32
 #define MOLD_HEADER_SIZE 32
 #define CLONE_TAIL_SIZE 10
 
@@ -44,6 +45,9 @@ static const uint8_t sampled_registers[] = {
 #define PUSH_RIP_RELATIVE "\xff\x35"
 #define PUSH_IMMEDIATE "\x68"
 #define PUSH_R11 "\x41\x53"
+#define LOAD_R11 "\x4c\x8b\x1d"
+#define REPLACE_RETURN "\x4c\x89\x1c\x24" /* mov %r11,(%rsp) */
+#define CALL "\xe8"
 #define MOVE_TO_R11D "\x41\xbb"
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
@@ -69,12 +73,16 @@ static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t 
 	int32_t displacement;
 
 	(void)got;
-	if (!accept_got_jump(&code, &displacement))
+	if (accept_opcode(&code, LOAD_R11)) /* for a retpoline */
+		displacement = cursor_s32(&code);
+	else if (!accept_got_jump(&code, &displacement))
 		return stub;
 	stub.got_slot = address + (bytes.size - code.left) + (uint64_t)(int64_t)displacement;
 	if ((accept_opcode(&code, NOP2) || accept_opcode(&code, NOP1)) &&
 	    bytes.size - code.left == SHORT_PLT_ENTRY_SIZE)
 		stub.size = SHORT_PLT_ENTRY_SIZE;
+	else if (accept_opcode(&code, CALL))
+		stub.size = RETPOLINE_ENTRY_SIZE;
 	return stub;
 }
 
@@ -93,16 +101,27 @@ static bool is_in_mold_header(struct span section, uint64_t offset, uint32_t *us
 	return true;
 }
 
+/* With a retpoline, the push comes one byte into the second half of an entry. */
+static bool is_second_half(struct span section, uint64_t start)
+{
+	struct cursor first_half = cursor_at(section, start - PLT_ENTRY_SIZE, false);
+
+	return decode_plt(cursor_rest(&first_half), 0, 0).size == RETPOLINE_ENTRY_SIZE;
+}
+
 /* For lazy binding an entry pushes its index and jumps to the first, which pushes once more. */
 static uint32_t plt_stack_use(struct span section, uint64_t offset)
 {
-	struct cursor code = cursor_at(section, offset - offset % PLT_ENTRY_SIZE, false);
+	uint64_t start = offset - offset % PLT_ENTRY_SIZE;
+	struct cursor code = cursor_at(section, start + is_second_half(section, start), false);
 	bool is_first = accept_opcode(&code, PUSH_RIP_RELATIVE);
 	int32_t displacement;
 	uint32_t used;
 
 	if (is_in_mold_header(section, offset, &used))
 		return used;
+	if (accept_opcode(&code, REPLACE_RETURN)) /* which a retpoline has called */
+		return 8;
 	if (!is_first) {
 		accept_got_jump(&code, &displacement);
 		if (!accept_opcode(&code, PUSH_IMMEDIATE))

@@ -1,36 +1,89 @@
 /*
- * Downloads from the servers in DEBUGINFOD_URLS. The client library is loaded only then: it brings
- * curl and some thirty other libraries, which would slow every start.
+ * Downloads from the servers in DEBUGINFOD_URLS, into the cache that gdb and others share.
+ * elfutils' own client cannot say which server did what, and remembers a refusal as "not found".
  */
-#include <dlfcn.h>
-#include <errno.h>
-#include <ftw.h>
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "locate/download_cache.h"
+#include "locate/http.h"
 #include "locate/search.h"
 
-#ifdef HAVE_ELFUTILS_DEBUGINFOD_H
-#include <elfutils/debuginfod.h>
-#endif
+#define DEFAULT_TIMEOUT 30
+#define ABSENCE_SECONDS 600 /* for which "not found" is believed */
+#define MAX_HEADERS_SIZE (64 * KIB)
+#define LONGEST_FILE_NAME 200
 
-#define LIBRARY "libdebuginfod.so.1"
+struct server {
+	const char *url;
+	const char *name;    /* that without a password */
+	const char *trouble; /* the latest; NULL if there was none */
+	bool is_given_up;
+	struct build_id probed_build;
+	bool has_probed_build; /* it has the debug file of that, and so knows its paths */
+};
 
 struct debuginfod {
 	const struct locate_options *options;
 	pthread_mutex_t lock;
-	const char *subject; /* of the running download */
-	char trouble[160];   /* empty if there was none */
-	bool has_tried_loading, has_given_up;
-	struct text servers; /* that may be asked for the sources of this build: */
-	struct build_id servers_build;
-#ifdef HAVE_ELFUTILS_DEBUGINFOD_H
-	debuginfod_client *client;
-	__typeof__(debuginfod_end) *end;
-	__typeof__(debuginfod_find_executable) *find_executable, *find_debuginfo;
-	__typeof__(debuginfod_find_source) *find_source;
-#endif
+	VEC(struct server) servers;
+	struct text cache, headers;
+	struct http_client *client;
+	const char *trouble; /* of this machine; NULL if there was none */
+	bool has_started;
+	struct arena arena;
 };
+
+/* A file on the servers. */
+struct download {
+	struct debuginfod *debuginfod;
+	struct build_id id;
+	const char *source;  /* its path; NULL for a binary */
+	const char *subject; /* to show meanwhile */
+	struct text request; /* what follows the address of a server */
+	struct text path;    /* in the cache */
+};
+
+static bool add_server(struct debuginfod *debuginfod, char *url, bool needs_signatures)
+{
+	size_t length = strlen(url);
+	const char *host = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
+	const char *password_end = memrchr(host, '@', strcspn(host, "/"));
+
+	while (length && url[length - 1] == '/')
+		url[--length] = '\0';
+	if (ends_with(url, "/buildid"))
+		url[length - strlen("/buildid")] = '\0';
+
+	struct server server = {
+		url,
+		password_end ? arena_printf(&debuginfod->arena, "%.*s%s", (int)(host - url), url,
+					    password_end + 1)
+			     : url,
+		needs_signatures ? "perfsym cannot check the signatures that ima:enforcing asks for"
+				 : NULL,
+		.is_given_up = needs_signatures
+	};
+	return server.name && vec_push(&debuginfod->servers, server);
+}
+
+static bool add_servers(struct debuginfod *debuginfod, const char *variable)
+{
+	char *words = arena_strdup(&debuginfod->arena, variable), *rest;
+	bool needs_signatures = false;
+
+	for (char *word = words ? strtok_r(words, " \t\n", &rest) : NULL; word;
+	     word = strtok_r(NULL, " \t\n", &rest)) {
+		if (starts_with(word, "ima:"))
+			needs_signatures = equals(word, "ima:enforcing");
+		else if (!add_server(debuginfod, word, needs_signatures))
+			return false;
+	}
+	return words;
+}
 
 struct error *debuginfod_create(const struct locate_options *options, struct debuginfod **ret)
 {
@@ -40,267 +93,321 @@ struct error *debuginfod_create(const struct locate_options *options, struct deb
 	if (options->no_debuginfod || !urls || !urls[strspn(urls, " ")])
 		return NULL;
 	*ret = malloc(sizeof(**ret));
-	if (*ret)
-		**ret = (struct debuginfod){ .options = options,
-					     .lock = PTHREAD_MUTEX_INITIALIZER };
-	return error_unless_allocated(*ret);
+	if (!*ret)
+		return error_no_memory();
+	**ret = (struct debuginfod){ .options = options, .lock = PTHREAD_MUTEX_INITIALIZER };
+	append_download_cache(&(*ret)->cache);
+	return error_unless_allocated(text_string(&(*ret)->cache) && add_servers(*ret, urls));
 }
-
-static void give_up(struct debuginfod *debuginfod, const char *reason)
-{
-	snprintf(debuginfod->trouble, sizeof(debuginfod->trouble), "%s", reason);
-	debuginfod->has_given_up = true;
-}
-
-#ifdef HAVE_ELFUTILS_DEBUGINFOD_H
-
-static int on_progress(debuginfod_client *client, long bytes, long total)
-{
-	__typeof__(debuginfod_get_user_data) *get_user_data =
-		dlsym(RTLD_DEFAULT, "debuginfod_get_user_data");
-	const struct debuginfod *debuginfod = get_user_data(client);
-	const struct locate_options *options = debuginfod->options;
-
-	if (options->progress)
-		options->progress(options->progress_context, debuginfod->subject,
-				  bytes > 0 ? (uint64_t)bytes : 0, total > 0 ? (uint64_t)total : 0);
-	return 0;
-}
-
-/* The library stays loaded: curl does not take well to being unloaded. */
-static void load(struct debuginfod *debuginfod)
-{
-	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
-
-	if (!library) {
-		give_up(debuginfod, LIBRARY " is not installed");
-		return;
-	}
-
-	__typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-	__typeof__(debuginfod_set_user_data) *set_user_data =
-		dlsym(library, "debuginfod_set_user_data");
-	__typeof__(debuginfod_set_progressfn) *set_progress =
-		dlsym(library, "debuginfod_set_progressfn");
-	debuginfod->end = dlsym(library, "debuginfod_end");
-	debuginfod->find_executable = dlsym(library, "debuginfod_find_executable");
-	debuginfod->find_debuginfo = dlsym(library, "debuginfod_find_debuginfo");
-	debuginfod->find_source = dlsym(library, "debuginfod_find_source");
-	debuginfod->client = set_user_data ? begin() : NULL; /* that one is the newest */
-	if (!debuginfod->client) {
-		give_up(debuginfod, LIBRARY " does not start");
-		return;
-	}
-	set_user_data(debuginfod->client, debuginfod);
-	set_progress(debuginfod->client, on_progress);
-}
-
-/* A descriptor, or a negative errno. */
-static int request(struct debuginfod *debuginfod, enum download what, const struct build_id *id,
-		   const char *name, char **path_ret)
-{
-	if (what == DOWNLOAD_SOURCE)
-		return debuginfod->find_source(debuginfod->client, id->bytes, id->size, name,
-					       path_ret);
-	return (what == DOWNLOAD_EXECUTABLE ? debuginfod->find_executable
-					    : debuginfod->find_debuginfo)(
-		debuginfod->client, id->bytes, id->size, path_ret);
-}
-
-static void unload(struct debuginfod *debuginfod)
-{
-	if (debuginfod->client)
-		debuginfod->end(debuginfod->client);
-}
-
-#else
-
-static void load(struct debuginfod *debuginfod)
-{
-	give_up(debuginfod, "this perfsym was built without libdebuginfod");
-}
-
-#define request(debuginfod, what, id, name, path_ret) ((void)(what), (void)(id), -ENOSYS)
-#define unload(debuginfod) ((void)0)
-
-#endif
 
 void debuginfod_destroy(struct debuginfod *debuginfod)
 {
 	if (!debuginfod)
 		return;
-	unload(debuginfod);
-	text_deinit(&debuginfod->servers);
+	http_client_destroy(debuginfod->client);
+	vec_free(&debuginfod->servers);
+	text_deinit(&debuginfod->cache);
+	text_deinit(&debuginfod->headers);
+	arena_deinit(&debuginfod->arena);
 	pthread_mutex_destroy(&debuginfod->lock);
 	free(debuginfod);
 }
 
-/* A refusal comes at once, and the cache may still have the next file. Silence costs time for each.
- */
-static void note_failure(struct debuginfod *debuginfod, int errnum)
+/* Consumes a failure of this machine that costs only the downloads. Accepts NULL. */
+static struct error *note_own_trouble(struct debuginfod *debuginfod, struct error *err)
 {
-	char buffer[80];
-
-	if (errnum == ETIME || errnum == ETIMEDOUT)
-		give_up(debuginfod,
-			"no answer in time (DEBUGINFOD_TIMEOUT), so it was not asked again");
-	else if (errnum != ENOENT && errnum != EFBIG)
-		snprintf(debuginfod->trouble, sizeof(debuginfod->trouble), "%s",
-			 strerror_r(errnum, buffer, sizeof(buffer)));
+	if (!err || err->code == ERROR_NO_MEMORY)
+		return err;
+	debuginfod->trouble = arena_strdup(&debuginfod->arena, err->message);
+	error_free(err);
+	return error_unless_allocated(debuginfod->trouble);
 }
 
-/* Sets `*path_ret` to the local copy, to be freed, or returns a negative errno. For a source,
- * `name` is its path. */
-static int ask(struct debuginfod *debuginfod, enum download what, const struct build_id *id,
-	       const char *name, char **path_ret)
+static struct error *start(struct debuginfod *debuginfod)
 {
-	struct build_id exact = build_id_unpadded(id);
-	int result = -ENOSYS;
+	const char *headers = getenv("DEBUGINFOD_HEADERS_FILE");
+	struct error *err = headers && *headers ? file_read_path(headers, MAX_HEADERS_SIZE,
+								 &debuginfod->headers)
+						: NULL;
+
+	debuginfod->has_started = true;
+	if (err)
+		return error_about(headers, err);
+	if (!debuginfod->cache.len)
+		return error_new(
+			ERROR_FORMAT,
+			"neither HOME nor DEBUGINFOD_CACHE_PATH names a place for its cache");
+	prune_download_cache(debuginfod->cache.data);
+	return http_client_create(&debuginfod->client);
+}
+
+static uint64_t setting(const char *name, uint64_t fallback)
+{
+	const char *value = getenv(name);
+
+	return value && *value
+		       ? (uint64_t)(strtoll(value, NULL, 10) > 0) * strtoull(value, NULL, 10)
+		       : fallback;
+}
+
+static void show_progress(void *context, uint64_t bytes, uint64_t total)
+{
+	const struct download *download = context;
+	const struct locate_options *options = download->debuginfod->options;
+
+	options->progress(options->progress_context, download->subject, bytes, total);
+}
+
+static struct error *note_trouble(struct debuginfod *debuginfod, struct server *server,
+				  const char *trouble)
+{
+	server->trouble = arena_printf(
+		&debuginfod->arena, "%s%s", trouble,
+		server->is_given_up ? " (DEBUGINFOD_TIMEOUT), so it was not asked again" : "");
+	return error_unless_allocated(server->trouble);
+}
+
+/* A refusal comes at once, but silence would cost time for each file. */
+static struct error *get(struct download *download, struct server *server, int fd,
+			 struct http_result *ret)
+{
+	struct debuginfod *debuginfod = download->debuginfod;
+	CLEANUP(text_deinit) struct text url = { 0 };
+
+	text_printf(&url, "%s%s", server->url, download->request.data);
+
+	struct http_request request = {
+		text_string(&url),
+		fd,
+		text_string(&debuginfod->headers),
+		(uint32_t)min_u64(setting("DEBUGINFOD_TIMEOUT", DEFAULT_TIMEOUT), UINT16_MAX),
+		setting("DEBUGINFOD_MAXSIZE", 0),
+		setting("DEBUGINFOD_MAXTIME", 0),
+		debuginfod->options->progress ? show_progress : NULL,
+		download
+	};
+	struct error *err =
+		request.url ? http_get(debuginfod->client, &request, ret) : error_no_memory();
+
+	if (err || ret->outcome <= HTTP_ABSENT)
+		return err;
+	server->is_given_up = ret->outcome == HTTP_TIMED_OUT;
+	return note_trouble(debuginfod, server, ret->trouble);
+}
+
+/* A gateway may answer anything with a page to log in. */
+static struct error *is_wanted_binary(const struct download *download, int fd, bool *ret)
+{
+	struct image *image = NULL;
+	struct error *err = error_keep_fatal(image_open(fd, &image));
+
+	*ret = image && build_id_matches(&image->build_id, &download->id);
+	image_destroy(image);
+	return err;
+}
+
+static struct error *is_cached(const struct download *download, bool *ret)
+{
+	CLEANUP(file_close_at_exit) int fd = -1;
+	struct stat status;
+	struct error *err = file_open_regular(download->path.data, &fd, &status);
+
+	*ret = !err && status.st_size;
+	return *ret && !download->source ? is_wanted_binary(download, fd, ret)
+					 : error_keep_fatal(err);
+}
+
+/* An empty file of this name says that the server lacked the download at the time. */
+static const char *absence_path(const struct download *download, const struct server *server)
+{
+	return arena_printf(&download->debuginfod->arena, "%s.absent-%08" PRIx32,
+			    download->path.data,
+			    (uint32_t)hash_bytes(server->url, strlen(server->url), 0));
+}
+
+static bool is_recent(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && time(NULL) - status.st_mtime < ABSENCE_SECONDS;
+}
+
+static struct error *fetch_from(struct download *download, struct server *server, bool *is_done_ret)
+{
+	const char *absence = absence_path(download, server);
+	CLEANUP(partial_file_deinit) struct partial_file file = { .fd = -1 };
+	struct http_result result;
+
+	if (!absence || is_recent(absence))
+		return error_unless_allocated(absence);
+
+	struct error *err = partial_file_init(&file, download->path.data);
+	if (!err)
+		err = get(download, server, file.fd, &result);
+	if (err || result.outcome > HTTP_ABSENT)
+		return err;
+	if (result.outcome == HTTP_ABSENT) {
+		file.path = absence;
+		return partial_file_commit(&file);
+	}
+	*is_done_ret = !result.is_page;
+	if (!download->source && (err = is_wanted_binary(download, file.fd, is_done_ret)))
+		return err;
+	return *is_done_ret
+		       ? partial_file_commit(&file)
+		       : note_trouble(download->debuginfod, server,
+				      result.is_page
+					      ? "it answers with a web page, perhaps one to log in"
+					      : "it answers with another file");
+}
+
+static void download_deinit(struct download *download)
+{
+	text_deinit(&download->request);
+	text_deinit(&download->path);
+}
+
+/* `kind` is "debuginfo", "executable" or "source". */
+static struct download download_of(struct debuginfod *debuginfod, const struct build_id *id,
+				   const char *kind, const char *subject)
+{
+	struct download download = { debuginfod, build_id_unpadded(id),
+				     .subject = path_base(subject) };
+	char hex[BUILD_ID_HEX_SIZE];
+
+	text_printf(&download.request, "/buildid/%s/%s", build_id_hex(&download.id, hex), kind);
+	text_printf(&download.path, "%s/%s/%s", debuginfod->cache.data, hex, kind);
+	return download;
+}
+
+/* The cache does not tell which server has filled it, so this asks, and downloads nothing. */
+static struct error *may_know_sources(const struct download *source, struct server *server,
+				      bool *ret)
+{
+	CLEANUP(download_deinit)
+	struct download probe =
+		download_of(source->debuginfod, &source->id, "debuginfo", "sources");
+	struct http_result result = { .outcome = HTTP_FAILED };
+	struct error *err = NULL;
+
+	if (!build_id_matches(&server->probed_build, &source->id)) {
+		err = text_string(&probe.request) ? get(&probe, server, -1, &result)
+						  : error_no_memory();
+		server->probed_build = source->id;
+		server->has_probed_build = result.outcome == HTTP_DONE && !result.is_page;
+	}
+	*ret = server->has_probed_build;
+	return err;
+}
+
+static struct error *ask_servers(struct download *download, bool *is_done_ret)
+{
+	struct debuginfod *debuginfod = download->debuginfod;
+	struct error *err = debuginfod->has_started ? NULL : start(debuginfod);
+
+	vec_for_each(server, &debuginfod->servers) {
+		bool may_ask = !err && !*is_done_ret && debuginfod->client && !server->is_given_up;
+
+		if (may_ask && download->source)
+			err = may_know_sources(download, server, &may_ask);
+		if (may_ask && !err)
+			err = fetch_from(download, server, is_done_ret);
+	}
+	*is_done_ret &= !err;
+	return note_own_trouble(debuginfod, err);
+}
+
+/* Says whether the file is in the cache now. */
+static struct error *fetch(struct download *download, bool *is_done_ret)
+{
+	*is_done_ret = false;
+	if (!text_string(&download->request) || !text_string(&download->path))
+		return error_no_memory();
+	pthread_mutex_lock(&download->debuginfod->lock);
+
+	struct error *err =
+		download->debuginfod->cache.len ? is_cached(download, is_done_ret) : NULL;
+	if (!err && !*is_done_ret)
+		err = ask_servers(download, is_done_ret);
+	pthread_mutex_unlock(&download->debuginfod->lock);
+	return err;
+}
+
+static void note_servers(struct search *search, struct debuginfod *debuginfod)
+{
+	bool has_trouble = false;
 
 	pthread_mutex_lock(&debuginfod->lock);
-	if (!debuginfod->has_tried_loading)
-		load(debuginfod);
-	debuginfod->has_tried_loading = true;
-	debuginfod->subject = path_base(name);
-	if (!debuginfod->has_given_up) {
-		result = request(debuginfod, what, &exact, name, path_ret);
-		if (result >= 0)
-			close(result);
-		else
-			note_failure(debuginfod, -result);
+	vec_for_each(server, &debuginfod->servers) {
+		if (server->trouble)
+			search_reject(search, server->name, VERDICT_ABSENT, "%s", server->trouble);
+		has_trouble |= server->trouble != NULL;
 	}
+	if (!has_trouble || debuginfod->servers.len > 1)
+		search_reject(search, "debuginfod", VERDICT_ABSENT, "%s",
+			      debuginfod->trouble ? debuginfod->trouble : "not found");
 	pthread_mutex_unlock(&debuginfod->lock);
-	return result;
 }
 
-void search_debuginfod(struct search *search, enum download what)
+void search_debuginfod(struct search *search, enum download_kind what)
 {
 	struct debuginfod *debuginfod = search->lookup->locator->debuginfod;
+	bool is_done;
 
 	if (search_is_over(search) || !debuginfod || !search->build_id.size ||
 	    search->lookup->is_trial)
 		return;
 
-	char *path = NULL;
-	ask(debuginfod, what, &search->build_id, search->lookup->recorded_path, &path);
-	if (path)
-		search_at(search, "%s", path);
+	CLEANUP(download_deinit)
+	struct download download =
+		download_of(debuginfod, &search->build_id,
+			    what == DOWNLOAD_EXECUTABLE ? "executable" : "debuginfo",
+			    search->lookup->recorded_path);
+	search_fail(search, fetch(&download, &is_done));
+	if (is_done)
+		search_at(search, "%s", download.path.data);
 	else
-		search_reject(search, "debuginfod", VERDICT_ABSENT, "not found");
+		note_servers(search, debuginfod);
 	search->found.is_downloaded = search->found.image;
-	free(path);
 }
 
-/*
- * The client asks all servers at once, and is steered only through the environment. The C library
- * never frees a value there, so the old one stays valid.
- */
-struct override {
-	const char *name;
-	char *old_value;
-};
-
-static void set_variable(const char *name, const char *value)
+/* A server takes a relative path, as reproducible builds have them, after a slash too. */
+static void append_source(struct download *download, const char *source)
 {
-	if (value)
-		setenv(name, value, true);
-	else
-		unsetenv(name);
-}
-
-static struct override override_variable(const char *name, const char *value)
-{
-	struct override override = { name, getenv(name) };
-
-	set_variable(name, value);
-	return override;
-}
-
-static void restore_variable(const struct override *override)
-{
-	set_variable(override->name, override->old_value);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	(void)status, (void)kind, (void)walk;
-	return remove(path);
-}
-
-/* The cache does not tell which server filled it, so this uses an empty one, and downloads nothing.
- */
-static struct error *knows_build(struct debuginfod *debuginfod, const char *url,
-				 const struct build_id *id, bool *ret)
-{
-	CLEANUP(text_deinit) struct text cache = { 0 };
-
-	text_printf(&cache, "%s/perfsym-XXXXXX", temporary_directory());
-	if (!text_string(&cache))
-		return error_no_memory();
-	if (!mkdtemp(cache.data))
-		return error_resource("cannot create a temporary folder",
-				      error_os(errno, temporary_directory()));
-
-	CLEANUP(restore_variable) struct override urls = override_variable("DEBUGINFOD_URLS", url);
-	CLEANUP(restore_variable)
-	struct override place = override_variable("DEBUGINFOD_CACHE_PATH", cache.data);
-	CLEANUP(restore_variable)
-	struct override size = override_variable("DEBUGINFOD_MAXSIZE", "1");
-	char *path = NULL;
-	int result = ask(debuginfod, DOWNLOAD_DEBUG_FILE, id, "sources", &path);
-
-	*ret = path || result == -EFBIG;
-	free(path);
-	nftw(cache.data, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-	return NULL;
-}
-
-/* Sets `servers` to those that have the build's debug file, and so know its paths already. */
-static struct error *find_servers(struct debuginfod *debuginfod, const struct lookup *lookup)
-{
-	CLEANUP(text_deinit) struct text urls = { 0 };
-	const char *variable = getenv("DEBUGINFOD_URLS");
-	char *rest;
-
-	text_clear(&debuginfod->servers);
-	text_puts(&urls, variable ? variable : "");
-	if (!text_string(&urls))
-		return error_no_memory();
-
-	for (char *url = strtok_r(urls.data, " ", &rest); url; url = strtok_r(NULL, " ", &rest)) {
-		bool knows = false;
-		struct error *err =
-			knows_build(debuginfod, url, &lookup->code.image->build_id, &knows);
-
-		if (err)
-			return err;
-		if (knows)
-			text_printf(&debuginfod->servers, "%s ", url);
-	}
-	debuginfod->servers_build = lookup->code.image->build_id;
-	return error_unless_allocated(text_string(&debuginfod->servers));
+	download->source = source;
+	text_puts(&download->request, source[0] == '/' ? "" : "/");
+	for (const char *at = source; *at; at++)
+		text_printf(&download->request,
+			    isalnum((uint8_t)*at) || strchr("/.-_~", *at) ? "%c" : "%%%02X",
+			    (uint8_t)*at);
+	text_printf(&download->path, "-%016" PRIx64 "-%.*s", hash_bytes(source, strlen(source), 0),
+		    LONGEST_FILE_NAME, path_base(source));
 }
 
 struct error *debuginfod_download_source(struct debuginfod *debuginfod, const struct lookup *lookup,
-					 const char *name, char **path_ret)
+					 const char *name, struct text *path)
 {
-	const struct build_id *id = &lookup->code.image->build_id;
-	struct error *err = build_id_matches(&debuginfod->servers_build, id)
-				    ? NULL
-				    : find_servers(debuginfod, lookup);
+	CLEANUP(download_deinit)
+	struct download download =
+		download_of(debuginfod, &lookup->code.image->build_id, "source", name);
+	bool is_done;
 
-	*path_ret = NULL;
-	if (err || !debuginfod->servers.len)
-		return err;
+	append_source(&download, name);
 
-	CLEANUP(restore_variable)
-	struct override urls = override_variable("DEBUGINFOD_URLS", debuginfod->servers.data);
-	ask(debuginfod, DOWNLOAD_SOURCE, id, name, path_ret);
-	return NULL;
+	struct error *err = fetch(&download, &is_done);
+	if (is_done)
+		text_puts(path, download.path.data);
+	return err;
 }
 
-const char *locator_server_trouble(const struct locator *locator)
+bool locator_server_trouble(const struct locator *locator, size_t index, struct server_trouble *ret)
 {
-	return locator->debuginfod && locator->debuginfod->trouble[0] ? locator->debuginfod->trouble
-								      : NULL;
+	const struct debuginfod *debuginfod = locator->debuginfod;
+
+	if (!debuginfod || index > debuginfod->servers.len)
+		return false;
+	*ret = index ? (struct server_trouble){ debuginfod->servers.data[index - 1].name,
+						debuginfod->servers.data[index - 1].trouble }
+		     : (struct server_trouble){ NULL, debuginfod->trouble };
+	return true;
 }

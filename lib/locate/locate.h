@@ -120,8 +120,14 @@ struct source_text {
  */
 struct error *locate_source(struct lookup *lookup, const char *path, struct source_text *ret);
 
-/* Why the debuginfod servers did not answer, if they did not; else NULL. Once no search runs. */
-const char *locator_server_trouble(const struct locator *locator);
+struct server_trouble {
+	const char *server; /* NULL for this machine's own part in the downloads */
+	const char *what;   /* NULL if all went well */
+};
+
+/* How the downloads went with one party; false past the last. Once no search runs. */
+bool locator_server_trouble(const struct locator *locator, size_t index,
+			    struct server_trouble *ret);
 
 /* Each tarball that was found but could not be read, as a sentence. Once no search runs. */
 const name_list *locator_archive_troubles(const struct locator *locator);

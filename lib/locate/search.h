@@ -271,21 +271,19 @@ struct error *read_perf_map(int fd, struct image **ret);
 
 /* debuginfod.c */
 
-enum download {
+enum download_kind {
 	DOWNLOAD_EXECUTABLE,
 	DOWNLOAD_DEBUG_FILE,
-	DOWNLOAD_SOURCE,
 };
 
 struct error *debuginfod_create(const struct locate_options *options, struct debuginfod **ret);
 void debuginfod_destroy(struct debuginfod *debuginfod);
 
-/* Sets `*path_ret` to the local copy of a source, to be freed; or to NULL. No other thread may run.
- */
+/* Appends the path of the local copy of a source, if a server has it. */
 struct error *debuginfod_download_source(struct debuginfod *debuginfod, const struct lookup *lookup,
-					 const char *name, char **path_ret);
+					 const char *name, struct text *path);
 
-void search_debuginfod(struct search *search, enum download what);
+void search_debuginfod(struct search *search, enum download_kind what);
 
 /* The searches themselves. */
 

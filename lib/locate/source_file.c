@@ -185,16 +185,12 @@ static void try_own_path(struct source_search *search, const char *path)
 static void try_server(struct source_search *search, const char *path)
 {
 	struct debuginfod *debuginfod = search->lookup->locator->debuginfod;
-	char *copy = NULL;
 
 	if (is_over(search) || !debuginfod || !search->lookup->code.image->build_id.size)
 		return;
-	search->error = debuginfod_download_source(debuginfod, search->lookup, path, &copy);
-	if (!copy)
-		return;
-	text_puts(&search->path, copy);
-	try_source(search, TIE_WORD);
-	free(copy);
+	search->error = debuginfod_download_source(debuginfod, search->lookup, path, &search->path);
+	if (search->path.len)
+		try_source(search, TIE_WORD);
 }
 
 static uint64_t recording_end_of(const struct lookup *lookup)

@@ -66,7 +66,7 @@ struct error *review_lookup(struct lookup *lookup, struct findings *findings)
 
 struct error *review_locator(const struct locator *locator, struct findings *findings)
 {
-	const char *trouble = locator_server_trouble(locator);
+	struct server_trouble trouble;
 
 	vec_for_each(sentence, locator_archive_troubles(locator)) {
 		struct error *err = findings_add(
@@ -75,9 +75,18 @@ struct error *review_locator(const struct locator *locator, struct findings *fin
 		if (err)
 			return err;
 	}
-	return trouble ? findings_add(findings,
-				      (struct finding){ FINDING_SERVER, .evidence = trouble })
-		       : NULL;
+	for (size_t i = 0; locator_server_trouble(locator, i, &trouble); i++) {
+		struct error *err =
+			trouble.what ? findings_add(findings,
+						    (struct finding){ FINDING_SERVER,
+								      .subject = trouble.server,
+								      .evidence = trouble.what })
+				     : NULL;
+
+		if (err)
+			return err;
+	}
+	return NULL;
 }
 
 struct error *review_source(const struct lookup *lookup, const char *path,

@@ -18,8 +18,8 @@ enum finding_kind {
 	FINDING_LACKING_FILE,	/* likewise; other: the file that needs it */
 	FINDING_REUSED_ADDRESS, /* subject: the perf map */
 	FINDING_UNTIMED_JIT,	/* subject: the jitdump */
-	FINDING_SERVER,		/* evidence: why debuginfod did not answer */
-	FINDING_TARBALL,	/* evidence: a sentence */
+	FINDING_SERVER,	 /* subject: the debuginfod server, if it is at fault; evidence: how */
+	FINDING_TARBALL, /* evidence: a sentence */
 	FINDING_DOUBTED_SOURCE, /* subject: its path; count: an enum source_doubt */
 	FINDING_NEWER_SOURCE,	/* subject: its path; other: the binary */
 

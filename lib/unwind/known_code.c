@@ -36,6 +36,8 @@ bool compile_plt(const struct rule_query *query, struct unwind_rule *rule)
 				? arch->plt_stack_use(plt->bytes, query->address - plt->address)
 				: 0;
 	describe_frameless(arch, (int32_t)used, rule);
+	rule->flags |= RULE_IS_DEDUCED;
+	rule->stop_if_wrong = STOP_NO_UNWIND_INFO;
 	return true;
 }
 

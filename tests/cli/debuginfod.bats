@@ -73,15 +73,16 @@ serve() {
 	prepare
 	serve
 	address=$(nm served/app | awk '$3 == "main" { print $1 }')
-	DEBUGINFOD_CACHE_PATH=$PWD/cache debuginfod-find source "$id" "$PWD/served/names.c"
+	cp served/app . && touch -d '-1 hour' app # so that the source here is too new
+	has "$(perfsym symbolize --source app "$address")" "    {"
 	rm served/names.c
-	has "$(DEBUGINFOD_CACHE_PATH=$PWD/cache perfsym symbolize --source served/app "$address")" "    {"
+	has "$(DEBUGINFOD_URLS=http://127.0.0.1:$(free_port) perfsym symbolize --source app "$address")" "    {"
 }
 
 @test "a server that is down costs one warning" {
 	prepare
 	DEBUGINFOD_URLS=$url run -0 --separate-stderr perfsym report
-	same "$stderr" "perfsym: warning: debuginfod: Connection refused"
+	same "$stderr" "perfsym: warning: debuginfod: $url: Connection refused"
 	has "$output" "[app]"
 }
 
@@ -100,7 +101,7 @@ serve() {
 	run -0 env DEBUGINFOD_URLS="$url" DEBUGINFOD_TIMEOUT=2 TERM=xterm \
 		script -qec "perfsym report --no-pager" /dev/null </dev/null
 	has "$output" "perfsym: downloading for"
-	has "$output" "debuginfod: no answer in time"
+	has "$output" "debuginfod: $url: no answer in time"
 	same "$(grep -c connection connections)" 1
 }
 
