@@ -162,6 +162,7 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/demangle_msvc.c \
 	lib/debuginfo/demangle_other.c \
 	lib/debuginfo/dwarf/dwarf.h \
+	lib/debuginfo/dwarf/dwarf_call_sites.c \
 	lib/debuginfo/dwarf/dwarf_declaration.c \
 	lib/debuginfo/dwarf/dwarf_index.c \
 	lib/debuginfo/dwarf/dwarf_index.h \
@@ -227,6 +228,8 @@ libperfsym_core_la_SOURCES = \
 	lib/format/pe/pe.h \
 	lib/format/pe/pe_functions.c \
 	lib/format/pe/pe_symbols.c \
+	lib/format/pe/ready_to_run.c \
+	lib/format/pe/ready_to_run.h \
 	lib/format/symbol_list_image.c \
 	lib/format/symbol_list_image.h \
 	lib/format/symtab.c \
@@ -279,6 +282,8 @@ libperfsym_core_la_SOURCES = \
 	lib/machine/calls.h \
 	lib/machine/dso.c \
 	lib/machine/dso.h \
+	lib/machine/exits.c \
+	lib/machine/exits.h \
 	lib/machine/jit_player.c \
 	lib/machine/jit_player.h \
 	lib/machine/machine.c \
@@ -378,6 +383,8 @@ libperfsym_core_la_SOURCES = \
 	lib/stack/repair.h \
 	lib/stack/stitch.c \
 	lib/stack/stitch.h \
+	lib/stack/tail_calls.c \
+	lib/stack/tail_calls.h \
 	lib/trace/code.c \
 	lib/trace/code.h \
 	lib/trace/decoder.c \
@@ -480,8 +487,11 @@ libcommand_la_SOURCES = \
 	src/doctor/info.h \
 	src/doctor/info_json.c \
 	src/doctor/info_text.c \
+	src/doctor/interpreters.c \
+	src/doctor/interpreters.h \
 	src/doctor/package.c \
 	src/doctor/package.h \
+	src/doctor/stop_advice.c \
 	src/doctor/wording.c \
 	src/doctor/wording.h \
 	src/export/export.h \

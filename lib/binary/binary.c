@@ -59,3 +59,19 @@ struct checksum binary_source_checksum(const struct binary *binary, const char *
 	}
 	return checksum;
 }
+
+struct error *binary_list_tail_calls(struct binary *binary, uint64_t address,
+				     struct tail_calls *calls)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && !calls->entry && i < binary->provider_count; i++) {
+		struct source_index *index = binary->providers[i].index;
+
+		if (index->list_tail_calls)
+			err = attempt_log_add_error(&binary->log, ROLE_DEBUG,
+						    binary->providers[i].path,
+						    index->list_tail_calls(index, address, calls));
+	}
+	return err;
+}

@@ -103,6 +103,10 @@ struct error *binary_describe(struct binary *binary, uint64_t address, enum scop
 /* What the compiler stored of a source file that a description names; of no kind if nothing. */
 struct checksum binary_source_checksum(const struct binary *binary, const char *path);
 
+/* After binary_prepare_names(): fills the zeroed `calls` for the function at `address`. */
+struct error *binary_list_tail_calls(struct binary *binary, uint64_t address,
+				     struct tail_calls *calls);
+
 /* What its unwind tables say of the function at `address`. */
 struct error *binary_bound_function(struct binary *binary, uint64_t address,
 				    struct function_bounds *ret);

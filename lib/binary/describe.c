@@ -88,7 +88,7 @@ static struct error *open_providers(struct binary *binary)
 
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming)
 {
-	bool wants_source = naming->inlines || naming->lines;
+	bool wants_source = naming->inlines || naming->lines || naming->call_sites;
 
 	if (binary->has_prepared_names)
 		return error_unless_allocated(binary->symbol_names);

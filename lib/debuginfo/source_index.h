@@ -10,6 +10,7 @@ struct naming {
 	struct string_pool *strings;
 	bool demangle, inlines, lines;
 	bool declarations; /* see struct declaration */
+	bool call_sites;   /* see struct tail_calls */
 };
 
 #define MAX_LISTED_CANDIDATES 256
@@ -117,6 +118,18 @@ struct companions {
 	struct error *(*miss)(struct companions *companions, const char *what);
 };
 
+/* A jump by which a function hands its return address on to another. */
+struct tail_call {
+	uint64_t address;
+	bool is_after_jump; /* else the jump starts there */
+};
+
+struct tail_calls {
+	uint64_t entry;	  /* of the function; 0 if none is known */
+	bool is_complete; /* its compiler says that it has listed all */
+	VEC(struct tail_call) list;
+};
+
 /* It belongs to one thread at a time, together with its image. */
 struct source_index {
 	/*
@@ -130,6 +143,9 @@ struct source_index {
 	/* Of a file that look_up() has named, by its interned path. May be NULL. */
 	struct checksum (*checksum_of)(struct source_index *index, const char *path);
 
+	/* Fills the zeroed `calls` for the function at `address`. May be NULL. */
+	struct error *(*list_tail_calls)(struct source_index *index, uint64_t address,
+					 struct tail_calls *calls);
 	void (*destroy)(struct source_index *index);
 };
 

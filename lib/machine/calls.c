@@ -129,27 +129,23 @@ static struct error *find_export(struct dso *dso, const char *name, uint64_t *of
 }
 
 /* Finds none if several files have the name: a capture does not tell which the linker took. */
-static struct error *find_definition(const struct space *space, const char *name,
-				     const struct mapping **mapping_ret, uint64_t *offset_ret)
+struct error *space_find_export(const struct space *space, const char *name, uint64_t *ret)
 {
-	*mapping_ret = NULL;
+	size_t count = 0;
+
+	*ret = 0;
 	space_for_each(mapping, space) {
-		uint64_t offset;
+		uint64_t offset = NO_EXPORT;
+		struct error *err = mapping->dso->identity.kind == CODE_FILE
+					    ? find_export(mapping->dso, name, &offset)
+					    : NULL;
 
-		if (mapping->dso->identity.kind != CODE_FILE)
-			continue;
-
-		struct error *err = find_export(mapping->dso, name, &offset);
 		if (err)
 			return err;
-		if (offset - mapping->offset >= mapping->end - mapping->start)
+		if (offset == NO_EXPORT ||
+		    offset - mapping->offset >= mapping->end - mapping->start)
 			continue;
-		if (*mapping_ret) {
-			*mapping_ret = NULL;
-			return NULL;
-		}
-		*mapping_ret = mapping;
-		*offset_ret = offset;
+		*ret = count++ ? 0 : mapping->start + (offset - mapping->offset);
 	}
 	return NULL;
 }
@@ -158,21 +154,18 @@ struct error *site_find_callee(struct site *site, const struct space *space, uin
 			       struct callee *ret)
 {
 	const struct call_site *call;
-	const struct mapping *mapping = NULL;
-	uint64_t offset = 0;
+	uint64_t definition = 0;
 	struct error *err = find_call(site, true, &call);
 
-	*ret = (struct callee){ .ip = ip + (uint64_t)(int64_t)call->call.distance };
 	if (!err && call->import)
-		err = find_definition(space, call->import, &mapping, &offset);
-	if (err || call->call.kind != CALL_DIRECT)
+		err = space_find_export(space, call->import, &definition);
+	/* Where an import is not found, its PLT entry stands for it. */
+	*ret = (struct callee){ .ip = definition ? definition
+						 : ip + (uint64_t)(int64_t)call->call.distance };
+
+	const struct mapping *mapping = space_find(space, ret->ip);
+	if (err || call->call.kind != CALL_DIRECT || !mapping)
 		return err;
-	if (mapping)
-		ret->ip = mapping->start + (offset - mapping->offset);
-	else /* Where an import is not found, its PLT entry stands for it. */
-		mapping = space_find(space, ret->ip);
-	if (!mapping)
-		return NULL;
 	ret->site = dso_inferred_site(mapping->dso, mapping_offset_of(mapping, ret->ip));
 	ret->site_id = ret->site ? ret->site->id : 0;
 	return error_unless_allocated(ret->site);

@@ -15,6 +15,10 @@ struct call_site {
 /* `site` is that of a return address less one. */
 struct error *site_find_call(struct site *site, const struct call_site **ret);
 
+/* Sets `*ret` to the address at which `space` has the function of this interned name; 0 if unknown.
+ */
+struct error *space_find_export(const struct space *space, const char *name, uint64_t *ret);
+
 /* A function that a call has entered. */
 struct callee {
 	struct site *site; /* an inferred one; NULL if the call is not direct */

@@ -41,6 +41,7 @@ void dso_destroy(struct dso *dso)
 	rulebook_deinit(&dso->rules);
 	lookup_release_with_capture(dso->lookup);
 	table_deinit(&dso->exports);
+	table_deinit(&dso->exits);
 	table_deinit(&dso->sites);
 	arena_deinit(&dso->site_arena);
 	pthread_mutex_destroy(&dso->sites_lock);
@@ -89,6 +90,7 @@ void dso_forget_files(struct dso *dso)
 	}
 	lookup_deinit(dso->lookup);
 	table_deinit(&dso->exports);
+	table_deinit(&dso->exits);
 	dso->at_hand = HAND_UNKNOWN;
 	dso->was_sought = false;
 	dso->windows_layout = NULL;

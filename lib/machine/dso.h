@@ -55,6 +55,7 @@ struct dso {
 	struct lookup *lookup; /* a profile may keep it for longer */
 	struct rulebook rules;
 	struct table exports; /* what calls.c has looked up, by interned name */
+	struct table exits;   /* what exits.c has, by offset */
 	enum {
 		HAND_UNKNOWN,
 		HAND_LACKS_IT,

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-static void remember_error(struct resolver *resolver, struct error *err)
+void resolver_note_error(struct resolver *resolver, struct error *err)
 {
 	if (resolver->error)
 		error_free(err);
@@ -23,7 +23,7 @@ struct code_info *resolver_fill(struct resolver *resolver, struct cached_site *s
 
 	struct site *site = dso_site(dso, offset);
 	if (!site) {
-		remember_error(resolver, error_no_memory());
+		resolver_note_error(resolver, error_no_memory());
 		return &resolver->unknown;
 	}
 	*slot = (struct cached_site){
@@ -38,7 +38,7 @@ static const struct code_info *find_with_rule(struct unwind_space *space, uint64
 	struct code_info *code = resolver_find(resolver, address);
 
 	if (unlikely(!code->rule) && code != &resolver->unknown) {
-		remember_error(resolver, site_compile_rule(code->site, resolver->arch));
+		resolver_note_error(resolver, site_compile_rule(code->site, resolver->arch));
 		code->rule = site_rule(code->site);
 	}
 	return code;
@@ -49,8 +49,8 @@ static struct call find_call_before(struct unwind_space *space, uint64_t return_
 	struct resolver *resolver = container_of(space, struct resolver, unwind_space);
 	const struct call_site *site;
 
-	remember_error(resolver,
-		       site_find_call(resolver_find(resolver, return_address - 1)->site, &site));
+	resolver_note_error(
+		resolver, site_find_call(resolver_find(resolver, return_address - 1)->site, &site));
 	return site->is_to_plt ? (struct call){ CALL_INDIRECT, 0 } : site->call;
 }
 
@@ -84,7 +84,7 @@ const struct unwind_rule *resolver_rule(struct resolver *resolver, uint64_t addr
 const struct description *resolver_describe(struct resolver *resolver, struct site *site)
 {
 	if (unlikely(!site_description(site)))
-		remember_error(resolver, site_describe(site));
+		resolver_note_error(resolver, site_describe(site));
 	return site_description(site);
 }
 
@@ -110,7 +110,7 @@ void resolver_learn_call(struct resolver *resolver, struct frame *frame)
 {
 	const struct call_site *call;
 
-	remember_error(resolver, site_find_call(frame->site, &call));
+	resolver_note_error(resolver, site_find_call(frame->site, &call));
 	add_traits(resolver, frame, (call->call.kind + 1U) << TRAIT_CALL_SHIFT);
 }
 
@@ -124,8 +124,8 @@ struct callee resolver_callee(struct resolver *resolver, struct frame *frame)
 	    cached->space_serial != resolver->space->serial) {
 		*cached = (struct cached_callee){ .space_serial = resolver->space->serial,
 						  .return_address = frame->ip };
-		remember_error(resolver, site_find_callee(frame->site, resolver->space, frame->ip,
-							  &cached->callee));
+		resolver_note_error(resolver, site_find_callee(frame->site, resolver->space,
+							       frame->ip, &cached->callee));
 	}
 	return cached->callee;
 }

@@ -53,6 +53,9 @@ static inline void resolver_forget(struct resolver *resolver)
 	memset(resolver->callees, 0, sizeof(resolver->callees));
 }
 
+/* Consumes `err`, and keeps it if it is the first. Accepts NULL. */
+void resolver_note_error(struct resolver *resolver, struct error *err);
+
 static inline struct error *resolver_take_error(struct resolver *resolver)
 {
 	struct error *err = resolver->error;

@@ -17,7 +17,8 @@ struct module {
 	/* A counted reference. Its binary is gone if that was made of a capture that has ended. */
 	struct lookup *lookup;
 
-	bool is_windows; /* a Windows image; or anonymous code in a process that has any */
+	bool is_windows;      /* a Windows image; or anonymous code in a process that has any */
+	bool is_ready_to_run; /* .NET code that was compiled ahead of time */
 	bool has_file, is_debug_only, has_all_symbols;
 	const char *pdb_path; /* NULL unless it is a PE that names one */
 };

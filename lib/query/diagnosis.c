@@ -10,7 +10,8 @@ static void add_stack(struct module_cost *costs, const struct profile *profile,
 		      const struct stack *stack)
 {
 	const struct location *leaf = stack_location(profile, stack, 0);
-	struct module_cost *first = &costs[leaf->module->index], *last = first, *missing = NULL;
+	struct module_cost *first = &costs[leaf->module->index], *last = first, *missing = NULL,
+			   *generated = NULL;
 	uint64_t samples = stack->cost.samples;
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
@@ -20,6 +21,8 @@ static void add_stack(struct module_cost *costs, const struct profile *profile,
 		last->module = location->module;
 		if (location->module->identity.kind == CODE_FILE && !location->module->has_file)
 			missing = last;
+		if (is_anonymous_code(location->module->identity.kind))
+			generated = last;
 		if (!is_named(location) && last->last_stack != stack) {
 			last->unnamed_stacks += samples;
 			last->last_stack = stack;
@@ -27,6 +30,8 @@ static void add_stack(struct module_cost *costs, const struct profile *profile,
 	}
 	if (stack->stop == STOP_MISSING_IMAGE && missing)
 		last = missing; /* The frame pointer may have led on from there. */
+	if (stack->stop == STOP_FRAMES_SKIPPED && generated)
+		last = generated;
 	first->samples += samples;
 	last->stops[stack->stop] += samples;
 	if (!is_named(leaf)) {

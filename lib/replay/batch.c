@@ -100,7 +100,8 @@ static ALWAYS_INLINE void prefetch_after(const struct batch *batch, struct resol
 			  sample->ip);
 }
 
-static struct error *unwind_samples(struct batch *batch, struct resolver *resolver)
+static struct error *unwind_samples(struct batch *batch, struct resolver *resolver,
+				    struct tail_cache *tail_cache)
 {
 	struct stack_builder builder = {
 		.resolver = resolver,
@@ -108,6 +109,7 @@ static struct error *unwind_samples(struct batch *batch, struct resolver *resolv
 		.big_endian = batch->context->big_endian,
 		.repairs = batch->context->repairs,
 		.stitcher = batch->context->stitcher,
+		.tail_cache = tail_cache,
 		.frames = &batch->frames,
 	};
 
@@ -124,10 +126,15 @@ static void unwind_batch(struct task *task, uint32_t thread)
 {
 	struct batch *batch = container_of(task, struct batch, task);
 	struct resolver **resolver = &batch->context->resolvers[thread];
+	struct tail_cache **tail_cache = &batch->context->tail_caches[thread];
 
 	if (!*resolver)
 		*resolver = resolver_create(batch->context->unknown_site);
-	batch->error = *resolver ? unwind_samples(batch, *resolver) : error_no_memory();
+	if (batch->context->tail_calls && !*tail_cache)
+		*tail_cache = calloc(1, sizeof(**tail_cache));
+	batch->error = *resolver && (*tail_cache || !batch->context->tail_calls)
+			       ? unwind_samples(batch, *resolver, *tail_cache)
+			       : error_no_memory();
 }
 
 struct batch *batch_create(struct batch_context *context)

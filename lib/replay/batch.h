@@ -52,12 +52,13 @@ static inline const struct frame *branch_ends(const struct unwound *sample, size
 struct batch_context {
 	struct resolver
 		*resolvers[POOL_MAX_THREADS]; /* each made by its thread, when it needs one */
+	struct tail_cache *tail_caches[POOL_MAX_THREADS]; /* likewise */
 	struct site *unknown_site;
 	const struct filter *filter;
 	struct filter_usage *usage;
 	const struct stitcher *stitcher; /* may be NULL */
 	size_t max_frames;
-	bool big_endian, repairs;
+	bool big_endian, repairs, tail_calls;
 	bool wants_frames, describes_frames, wants_branches;
 };
 

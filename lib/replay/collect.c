@@ -1,6 +1,7 @@
 #include "replay/collect.h"
 
 #include "format/pe/pe.h"
+#include "format/pe/ready_to_run.h"
 #include "replay/counter_map.h"
 #include "replay/missing.h"
 
@@ -152,6 +153,7 @@ static struct error *add_module(struct profile_builder *builder, const struct ds
 		.build = build_of(dso),
 		.lookup = dso->lookup,
 		.is_windows = dso->is_windows,
+		.is_ready_to_run = is_ready_to_run(code),
 		.has_file = code,
 		.is_debug_only = code && code->is_debug_only,
 		.has_all_symbols =

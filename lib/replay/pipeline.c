@@ -40,7 +40,8 @@ struct pipeline {
 /* Whether names or stacks leave the pipeline, or choose samples, before it has read all. */
 static bool uses_names(const struct pipeline_options *options)
 {
-	return options->wants_frames || options->stitches || options->filter.symbols.len;
+	return options->wants_frames || options->tail_calls || options->stitches ||
+	       options->filter.symbols.len;
 }
 
 /* The capture is open. */
@@ -51,7 +52,8 @@ static struct error *start_reading(struct pipeline *pipeline)
 		&pipeline->machine, pipeline_info(pipeline), pipeline->locator,
 		(struct naming){ pipeline->strings, options->demangle, options->inlines,
 				 options->lines,
-				 options->declarations || filter_has_names(&options->filter) });
+				 options->declarations || filter_has_names(&options->filter),
+				 options->tail_calls });
 
 	if (!err && uses_names(options))
 		err = foresee_at_start(pipeline->capture, &pipeline->machine);
@@ -72,6 +74,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 		.describes_frames = options->wants_frames && (!options->wants_no_names ||
 							      options->filter.stacks.patterns.len),
 		.repairs = options->repairs,
+		.tail_calls = options->tail_calls && options->max_frames != 1,
 		.stitcher = pipeline->stitcher,
 	};
 	pipeline->shaper = (struct shaper){ .filter = &options->filter.stacks,
@@ -96,6 +99,8 @@ static void drop_resolvers(struct pipeline *pipeline)
 	for (size_t i = 0; i < POOL_MAX_THREADS; i++) {
 		resolver_destroy(pipeline->context.resolvers[i]);
 		pipeline->context.resolvers[i] = NULL;
+		free(pipeline->context.tail_caches[i]);
+		pipeline->context.tail_caches[i] = NULL;
 	}
 }
 
@@ -155,6 +160,7 @@ static struct error *learn_seams(struct pipeline *pipeline)
 					    .declarations =
 						    pipeline->options->declarations ||
 						    filter_has_names(&pipeline->options->filter),
+					    .tail_calls = pipeline->options->tail_calls,
 					    .wants_frames = true,
 					    .wants_no_names = true };
 	struct pipeline *first = malloc(sizeof(*first));
@@ -167,6 +173,7 @@ static struct error *learn_seams(struct pipeline *pipeline)
 	struct error *err = capture_open_again(pipeline->capture, &first->capture);
 	if (!err)
 		err = start_reading(first);
+	first->context.tail_calls = false; /* Their frames have no place on the stack. */
 	while (!err && !(err = pipeline_next(first, &samples)) && samples.len) {
 		for (size_t i = 0; !err && i < samples.len; i++)
 			err = error_unless_allocated(

@@ -20,6 +20,7 @@ struct pipeline_options {
 	bool demangle, inlines, lines;
 	bool declarations;   /* which a filter by names brings about too */
 	bool repairs;	     /* what frame pointers get wrong */
+	bool tail_calls;     /* are put back */
 	bool stitches;	     /* which takes a first pass over the capture */
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
 	bool wants_no_names; /* then they are not described */

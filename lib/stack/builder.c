@@ -327,6 +327,10 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 	if (unlikely(builder->stitcher) && ret->stop == STOP_DUMP_EXHAUSTED &&
 	    !add_stitched(&draft, event->tid, &ret->stop))
 		return false;
+	if (unlikely(builder->tail_cache) && draft.mode == MODE_USER &&
+	    !restore_tail_calls(builder->resolver, builder->tail_cache, builder->frames,
+				draft.part_start))
+		return false;
 	if (depth_of(&draft) > builder->max_frames) {
 		builder->frames->len = draft.first + builder->max_frames;
 		ret->stop = STOP_MAX_STACK;

@@ -4,12 +4,14 @@
 #include "machine/machine.h"
 #include "stack/repair.h"
 #include "stack/stitch.h"
+#include "stack/tail_calls.h"
 
 struct stack_builder {
 	struct resolver *resolver;
 	size_t max_frames;
 	bool big_endian, repairs;
 	const struct stitcher *stitcher; /* may be NULL */
+	struct tail_cache *tail_cache;	 /* NULL unless tail calls are to be put back */
 	frame_list *frames;
 };
 

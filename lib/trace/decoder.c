@@ -6,6 +6,8 @@
 /* Code that never branches by the trace, such as `1: jmp 1b`, would be followed for ever. */
 #define MAX_BLIND_INSTRUCTIONS 1000000
 
+#define EXTENDED_OPCODE 0x02
+
 struct decoder {
 	struct decoder_options options;
 	struct pt_insn_decoder *instructions; /* NULL in quick mode */
@@ -15,6 +17,7 @@ struct decoder {
 	uint32_t blind_count;
 	uint64_t blind_since; /* a position */
 	bool has_synchronised;
+	bool has_met_newer_packet; /* since the last gap */
 };
 
 static int read_memory(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip,
@@ -27,9 +30,27 @@ static int read_memory(uint8_t *buffer, size_t size, const struct pt_asid *asid,
 	return got ? (int)got : -pte_nomap;
 }
 
-static void configure(struct pt_config *config, struct span bytes, const struct trace_setup *setup)
+/* They cannot be passed over: others that belong to them would be misread. */
+static int note_unknown_packet(struct pt_packet_unknown *packet, const struct pt_config *config,
+			       const uint8_t *position, void *context)
 {
+	static const uint8_t newer[] = { 0x13, 0x53, 0x63, 0x33, 0xb3 }; /* CFE, EVD, BBP, BEP */
+	struct decoder *self = context;
+
+	(void)packet;
+	self->has_met_newer_packet = config->end - position >= 2 &&
+				     position[0] == EXTENDED_OPCODE &&
+				     memchr(newer, position[1], sizeof(newer));
+	return -pte_bad_opc;
+}
+
+static void configure(struct pt_config *config, struct span bytes, struct decoder *self)
+{
+	const struct trace_setup *setup = self->options.setup;
+
 	pt_config_init(config);
+	config->decode.callback = note_unknown_packet;
+	config->decode.context = self;
 	config->begin = (uint8_t *)(uintptr_t)bytes.data; /* It only reads them. */
 	config->end = config->begin + bytes.size;
 	config->cpuid_0x15_eax = setup->crystal_denominator;
@@ -51,8 +72,8 @@ struct error *decoder_create(struct span bytes, struct decoder_options options,
 
 	if (!self)
 		return error_no_memory();
-	configure(&config, bytes, options.setup);
 	*self = (struct decoder){ .options = options, .status = -pte_nosync };
+	configure(&config, bytes, self);
 	if (options.read_code)
 		self->instructions = pt_insn_alloc_decoder(&config);
 	else
@@ -122,6 +143,16 @@ static void synchronise(struct decoder *self, struct trace_item *item)
 		item->kind = ITEM_ADDRESS;
 }
 
+static struct trace_item item_of_transaction(const struct pt_event *event)
+{
+	if (event->ip_suppressed || event->status_update ||
+	    !(event->variant.tsx.speculative || event->variant.tsx.aborted))
+		return (struct trace_item){ .kind = ITEM_NOTHING };
+	return (struct trace_item){ .kind = event->variant.tsx.aborted ? ITEM_ABORT
+								       : ITEM_TRANSACTION,
+				    .ip = event->variant.tsx.ip };
+}
+
 static struct trace_item item_of_event(const struct pt_event *event)
 {
 	uint64_t known = event->ip_suppressed ? 0 : UINT64_MAX;
@@ -140,6 +171,8 @@ static struct trace_item item_of_event(const struct pt_event *event)
 		return (struct trace_item){ .kind = ITEM_INTERRUPT,
 					    .ip = event->variant.async_branch.from,
 					    .target = event->variant.async_branch.to & known };
+	case ptev_tsx:
+		return item_of_transaction(event);
 	case ptev_overflow:
 		return (struct trace_item){ .kind = ITEM_GAP, .gap = GAP_OVERFLOW };
 	default:
@@ -225,8 +258,10 @@ void decoder_next(struct decoder *self, struct trace_item *ret)
 		synchronise(self, ret);
 	} else if (status < 0 && status != -pte_eos) {
 		*ret = (struct trace_item){ .kind = ITEM_GAP,
-					    .gap = gap_of(status),
+					    .gap = self->has_met_newer_packet ? GAP_NEWER_PACKET
+									      : gap_of(status),
 					    .ip = self->last_ip };
+		self->has_met_newer_packet = false;
 		self->status = -pte_nosync;
 	} else if (status >= 0 && (status & pts_event_pending)) {
 		read_event(self, ret);

@@ -18,6 +18,8 @@ struct trace_item {
 		ITEM_INTERRUPT,	  /* before `ip`, and it leads to `target` */
 		ITEM_BEGIN,	  /* tracing goes on at `ip` */
 		ITEM_END,	  /* it stops; before `ip` if that is not 0 */
+		ITEM_TRANSACTION, /* one starts at `ip` */
+		ITEM_ABORT,	  /* it is undone before `ip`; an interrupt leads on */
 		ITEM_GAP,	  /* what happened after `ip` is unknown */
 	} kind;
 	enum trace_step step;

@@ -55,3 +55,21 @@ bool shadow_follow(shadow_stack *stack, const struct taken_branch *branch)
 		return true;
 	}
 }
+
+void shadow_save(const shadow_stack *stack, struct shadow_checkpoint *checkpoint)
+{
+	checkpoint->depth = stack->len;
+	for (size_t i = 0; i < min_u64(stack->len, CHECKPOINT_FRAMES); i++)
+		checkpoint->top[i] = stack->data[stack->len - 1 - i];
+}
+
+/* The transaction may have returned from the frames on top, and put others there. */
+void shadow_roll_back(shadow_stack *stack, struct shadow_checkpoint *checkpoint)
+{
+	stack->len = checkpoint->depth <= min_u64(stack->cap, stack->len + CHECKPOINT_FRAMES)
+			     ? checkpoint->depth
+			     : 0;
+	for (size_t i = 0; i < min_u64(stack->len, CHECKPOINT_FRAMES); i++)
+		stack->data[stack->len - 1 - i] = checkpoint->top[i];
+	checkpoint->depth = 0;
+}

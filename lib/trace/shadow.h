@@ -22,3 +22,16 @@ struct taken_branch {
 
 /* False if memory ran out. */
 MUST_CHECK bool shadow_follow(shadow_stack *stack, const struct taken_branch *branch);
+
+#define CHECKPOINT_FRAMES 16
+
+/* The top of a stack where a transaction starts. Not knowing it is the same as an empty stack. */
+struct shadow_checkpoint {
+	size_t depth;
+	struct shadow_frame top[CHECKPOINT_FRAMES];
+};
+
+void shadow_save(const shadow_stack *stack, struct shadow_checkpoint *checkpoint);
+
+/* Uses up the checkpoint. */
+void shadow_roll_back(shadow_stack *stack, struct shadow_checkpoint *checkpoint);

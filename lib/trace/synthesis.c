@@ -141,10 +141,36 @@ static bool take_end(const struct making *making, const struct trace_item *item)
 	return making->self->options.is_quick || shadow_follow(making->owner->stack, &end);
 }
 
+/* That of an aborted transaction never returns. */
+static bool take_interrupt(const struct making *making, const struct trace_item *item)
+{
+	struct progress_in_buffer *progress = making->owner->progress;
+	bool allocated = close_branch(making, item->ip) && count_if_quick(making, item->ip) &&
+			 take_branch(making, (struct taken_branch){ STEP_INTERRUPT, item->ip,
+								    item->target, 0 });
+
+	if (progress->is_aborting)
+		shadow_roll_back(making->owner->stack, &progress->before_transaction);
+	progress->is_aborting = false;
+	return allocated && count_if_quick(making, item->target);
+}
+
+static bool take_transaction(const struct making *making, const struct trace_item *item)
+{
+	struct progress_in_buffer *progress = making->owner->progress;
+	bool allocated = close_branch(making, item->ip);
+
+	progress->is_aborting = item->kind == ITEM_ABORT;
+	if (!progress->is_aborting)
+		shadow_save(making->owner->stack, &progress->before_transaction);
+	return allocated;
+}
+
 static bool take_gap(const struct making *making, const struct trace_item *item)
 {
 	making->owner->progress->open.step = STEP_INSTRUCTION;
-	making->owner->stack->len = 0;
+	making->owner->progress->is_aborting = false;
+	making->owner->progress->before_transaction.depth = making->owner->stack->len = 0;
 	return !making->self->counters.gaps ||
 	       add_sample(making, (struct sample){ .counter = making->self->counters.gaps,
 						   .ip = item->ip,
@@ -175,10 +201,10 @@ bool synthesize(struct synthesis *self, const struct trace_owner *owner,
 							  0, item->ip, 0 }) &&
 		       count_if_quick(&making, item->ip);
 	case ITEM_INTERRUPT:
-		return close_branch(&making, item->ip) && count_if_quick(&making, item->ip) &&
-		       take_branch(&making, (struct taken_branch){ STEP_INTERRUPT, item->ip,
-								   item->target, 0 }) &&
-		       count_if_quick(&making, item->target);
+		return take_interrupt(&making, item);
+	case ITEM_TRANSACTION:
+	case ITEM_ABORT:
+		return take_transaction(&making, item);
 	case ITEM_END:
 		return take_end(&making, item);
 	case ITEM_GAP:

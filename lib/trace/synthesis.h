@@ -15,6 +15,8 @@ struct progress_in_buffer {
 	struct taken_branch open; /* which the next item gives a target; none if STEP_INSTRUCTION */
 	uint64_t instructions;	  /* since the last sample of them */
 	uint64_t last_interval;	  /* that had one, plus one */
+	struct shadow_checkpoint before_transaction;
+	bool is_aborting;
 };
 
 /* Whose item it is. */

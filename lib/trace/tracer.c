@@ -38,6 +38,8 @@ static const struct {
 	[GAP_OVERFLOW] = { "overflow", "the CPU dropped packets" },
 	[GAP_LOST_DATA] = { "lost-data", "trace data was lost" },
 	[GAP_CORRUPT] = { "corrupt", "the trace is corrupt" },
+	[GAP_NEWER_PACKET] = { "newer-packet",
+			       "it has packets of event tracing or PEBS, which libipt here does not know" },
 };
 
 const char *trace_gap_text(enum trace_gap gap)

@@ -38,7 +38,7 @@ struct sframe {
 	uint8_t version, flags;
 	int32_t fixed_fp_offset, fixed_return_offset; /* 0 if the rows have them */
 	uint32_t function_count;
-	uint64_t functions, rows; /* offsets in the section */
+	uint64_t functions, rows, end; /* offsets in the section */
 };
 
 struct function {
@@ -55,14 +55,17 @@ struct row {
 
 static int32_t read_signed(struct cursor *cursor, size_t size)
 {
-	uint32_t value = (uint32_t)cursor_uint(cursor, size);
-
-	return size < 4 ? signed_bits_of(value, 0, 8 * (uint32_t)size) : (int32_t)value;
+	return (int32_t)cursor_sint(cursor, size);
 }
 
-static bool read_header(struct sframe *sframe)
+/* Of the table after the current one. A linker that does not know SFrame leaves one for each file.
+ */
+static bool read_next_header(struct sframe *sframe)
 {
-	struct cursor header = cursor_over(sframe->section.bytes, sframe->big_endian);
+	struct cursor header = cursor_at(sframe->section.bytes, sframe->end, sframe->big_endian);
+
+	while (header.left && !header.position[0])
+		cursor_skip(&header, 1);
 	uint16_t magic = cursor_u16(&header);
 
 	sframe->version = cursor_u8(&header);
@@ -72,13 +75,15 @@ static bool read_header(struct sframe *sframe)
 	sframe->fixed_return_offset = read_signed(&header, 1);
 	uint8_t extra_size = cursor_u8(&header);
 	sframe->function_count = cursor_u32(&header);
-	cursor_skip(&header, 8); /* the count and size of the rows */
+	cursor_skip(&header, 4); /* the count of the rows */
+	uint32_t rows_size = cursor_u32(&header);
 	sframe->functions = cursor_u32(&header);
 	sframe->rows = cursor_u32(&header);
 
 	uint64_t end = sframe->section.bytes.size - header.left + extra_size;
 	sframe->functions += end;
 	sframe->rows += end;
+	sframe->end = sframe->rows + rows_size;
 	return cursor_ok(&header) && magic == MAGIC && sframe->version &&
 	       sframe->version <= NEWEST_VERSION &&
 	       (abi == ABI_X86_64
@@ -92,8 +97,10 @@ static struct function read_function(const struct sframe *sframe, uint32_t index
 	static const uint8_t entry_sizes[] = { [1] = 17, 20, 16 };
 	uint64_t offset = sframe->functions + (uint64_t)index * entry_sizes[sframe->version];
 	struct cursor entry = cursor_at(sframe->section.bytes, offset, sframe->big_endian);
+	/* Only a linker that sorts the functions makes their starts count from the section. */
+	bool is_from_section = (sframe->flags & (FLAG_SORTED | FLAG_PC_RELATIVE)) == FLAG_SORTED;
 	struct function function = { .start = sframe->section.address +
-					      (sframe->flags & FLAG_PC_RELATIVE ? offset : 0) };
+					      (is_from_section ? 0 : offset) };
 
 	function.start +=
 		sframe->version < 3 ? (uint64_t)(int64_t)cursor_s32(&entry) : cursor_u64(&entry);
@@ -203,6 +210,15 @@ static void compile_row(const struct sframe *sframe, enum function_type type, st
 		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
 }
 
+static bool find_in_tables(struct sframe *sframe, uint64_t address, struct function *ret)
+{
+	while (read_next_header(sframe)) {
+		if (find_function(sframe, address, ret))
+			return true;
+	}
+	return false;
+}
+
 bool compile_sframe(const struct rule_query *query, struct unwind_rule *rule)
 {
 	struct sframe sframe = { .section = image_table(query->image, TABLE_SFRAME),
@@ -211,7 +227,7 @@ bool compile_sframe(const struct rule_query *query, struct unwind_rule *rule)
 	struct function function;
 	struct row row = { 0 };
 
-	if (!read_header(&sframe) || !find_function(&sframe, query->address, &function) ||
+	if (!find_in_tables(&sframe, query->address, &function) ||
 	    function.type > FUNCTION_FLEXIBLE || !find_row(&function, query->address, &row))
 		return false;
 	rule->via = VIA_SFRAME;

@@ -132,6 +132,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_NO_REPAIR, FOR_UNWINDING, 0, "no-repair", NULL, "leave what frame pointers give as it is" },
 	{ OPTION_STITCH, FOR_UNWINDING, 0, "stitch", NULL,
 	  "complete stacks that outgrew their dump, from other samples" },
+	{ OPTION_TAIL_CALLS, FOR_UNWINDING, 0, "tail-calls", NULL,
+	  "put back functions that left by a jump, where debug information proves them" },
 	{ OPTION_ITRACE, FOR_STACKS, 0, "itrace", "[=LETTERS]",
 	  "make samples of an Intel PT trace: i (instructions, with a period such as 100us or 1i), "
 	  "b (branches), c (calls), r (returns), e (gaps), g (stacks), q (quick, without code)" },

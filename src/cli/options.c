@@ -102,6 +102,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_INLINE:		pipeline->inlines = true; break;
 	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
 	case OPTION_NO_REPAIR:		pipeline->repairs = false; break;
+	case OPTION_TAIL_CALLS:		pipeline->tail_calls = true; break;
 	case OPTION_STITCH:		pipeline->stitches = true; break;
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;

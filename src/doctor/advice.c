@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "doctor/doctor.h"
-#include "doctor/package.h"
 
-#define LARGEST_DUMP 65528
+#define JITDUMP_CURE                                                                               \
+	"Have the runtime write a jitdump (node --perf-prof, DOTNET_PerfMapEnabled=2, java with perf's JVMTI agent), and record with perf record -k mono."
 
 static bool has_attempt(const struct lookup *lookup, enum verdict verdict)
 {
@@ -13,12 +13,6 @@ static bool has_attempt(const struct lookup *lookup, enum verdict verdict)
 			return true;
 	}
 	return false;
-}
-
-static void say(struct advice *advice, const char *problem, const char *cure)
-{
-	text_puts(&advice->problem, problem);
-	text_puts(&advice->cure, cure);
 }
 
 static void advise_on_missing_file(struct advice *advice, const struct module *module)
@@ -48,6 +42,13 @@ static void advise_on_missing_file(struct advice *advice, const struct module *m
 		" perf record --buildid-mmap records the build id of each file as it is mapped, also with -z and into a pipe.");
 }
 
+static bool is_system_path(const char *path)
+{
+	return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) ||
+	       starts_with(path, "/lib") || starts_with(path, "/bin/") ||
+	       starts_with(path, "/sbin/");
+}
+
 static void advise_on_stripped_file(struct advice *advice, const struct module *module)
 {
 	struct text package = { 0 };
@@ -63,20 +64,21 @@ static void advise_on_stripped_file(struct advice *advice, const struct module *
 			source_base_name(module->pdb_path));
 		return;
 	}
-	if (equals(module->lookup->code.path, module->identity.path))
-		find_debian_package(module->identity.path, &package);
+	if (module->lookup->is_local && is_system_path(module->identity.path))
+		find_debug_package(&advice->packages, &module->build_id, &package);
 	if (package.len && text_string(&package))
-		text_printf(&advice->cure, "Install %s-%s, pass", package.data,
-			    equals(package.data, "libc6") ? "dbg" : "dbgsym");
+		text_printf(&advice->cure, "Install %s.", package.data);
+	else if (!module->build_id.size)
+		text_puts(
+			&advice->cure,
+			"It has no build id. Pass --debug-dir DIR with the file that its .gnu_debuglink names, or record a build that is not stripped.");
 	else
-		text_puts(&advice->cure,
-			  starts_with(module->identity.path, "/usr/") ||
-					  starts_with(module->identity.path, "/lib")
-				  ? "Install its debug package (-dbgsym or -debuginfo), pass"
-				  : "Pass");
-	text_puts(
-		&advice->cure,
-		" --debug-dir DIR with its debug file or an unstripped copy, or set DEBUGINFOD_URLS.");
+		text_printf(
+			&advice->cure,
+			"%s --debug-dir DIR with its debug file or an unstripped copy, or set DEBUGINFOD_URLS.",
+			is_system_path(module->identity.path)
+				? "Install its debug package, if its maker has one; distributions keep those in a repository of their own. Or pass"
+				: "Pass");
 	text_deinit(&package);
 }
 
@@ -87,18 +89,26 @@ static void advise_on_file(struct advice *advice, const struct module_cost *cost
 
 	if (!module->has_file || (module->is_debug_only && cost->cut))
 		advise_on_missing_file(advice, cost->module);
+	else if (module->is_ready_to_run)
+		advice_set(
+			advice,
+			"It is .NET code that was compiled ahead of time (ReadyToRun). That has no symbols, and no perf map lists it.",
+			"Record with DOTNET_ReadyToRun=0 and DOTNET_PerfMapEnabled=1, so that the runtime compiles and names it all.");
 	else if (cost->unnamed_stacks && !module->has_all_symbols)
 		advise_on_stripped_file(advice, cost->module);
 	else if (has_attempt(lookup, VERDICT_LACKING))
-		say(advice,
-		    "Its debug information refers to files that were not found, so inline frames are missing.",
-		    "Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
+		advice_set(
+			advice,
+			"Its debug information refers to files that were not found, so inline frames are missing.",
+			"Pass --debug-dir DIR with the .dwo, .dwp or dwz files.");
 	else if (cost->cut)
-		say(advice, "Some of its code has neither unwind tables nor frame pointers.",
-		    "Build it with -fasynchronous-unwind-tables, or -fno-omit-frame-pointer.");
+		advice_set(
+			advice,
+			"Some of its code has no unwind table, and its instructions do not show the caller.",
+			NO_TABLE_CURE);
 	else if (cost->unnamed_stacks)
-		say(advice, "Some of its code lies between its symbols.",
-		    "Where that is assembly, give it .type and .size directives.");
+		advice_set(advice, "Some of its code lies between its symbols.",
+			   "Where that is assembly, give it .type and .size directives.");
 }
 
 static void advise_on_unnamed(struct advice *advice, const struct module *module)
@@ -108,123 +118,80 @@ static void advise_on_unnamed(struct advice *advice, const struct module *module
 	switch (module->identity.kind) {
 	case CODE_KERNEL:
 	case CODE_MODULE:
-		say(advice,
-		    has_file ? "Its list of symbols does not cover all of its code."
-			     : "No symbols of the recorded kernel were found.",
-		    "On the recorded machine, before it reboots, run: sudo cat /proc/kallsyms > kallsyms. Then pass --kallsyms kallsyms. --vmlinux FILE works too.");
+		advice_set(
+			advice,
+			has_file ? "Its list of symbols does not cover all of its code."
+				 : "No symbols of the recorded kernel were found.",
+			"On the recorded machine, before it reboots, run: sudo cat /proc/kallsyms > kallsyms. Then pass --kallsyms kallsyms. --vmlinux FILE works too.");
 		break;
 	case CODE_VDSO:
-		say(advice,
-		    has_file ? "The vdso names only the functions that it exports."
-			     : "The vdso of the recorded kernel was not found.",
-		    has_file
-			    ? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
-			    : "Run perf archive on the recorded machine, and put its tarball beside the capture.");
+		advice_set(
+			advice,
+			has_file ? "The vdso names only the functions that it exports."
+				 : "The vdso of the recorded kernel was not found.",
+			has_file
+				? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
+				: "Run perf archive on the recorded machine, and put its tarball beside the capture.");
 		break;
 	case CODE_ANONYMOUS:
 	case CODE_JITTED:
-		say(advice,
-		    has_file ? "Its perf map does not list all of this generated code."
-			     : "This is generated code, and no perf map or jitdump describes it.",
-		    "Have the runtime write one: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1. "
-		    "From another machine or a container, put it in a folder and pass --debug-dir DIR.");
+		if (has_file)
+			advice_set(
+				advice,
+				"Its perf map or jitdump does not list all of this generated code.",
+				module->identity.kind == CODE_JITTED
+					? ""
+					: "A map that is written at exit lacks the code that was freed before. " JITDUMP_CURE);
+		else
+			advice_set(
+				advice,
+				"This is generated code, and no perf map or jitdump describes it.",
+				"Have the runtime write one: node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, python -X perf, mono --jitmap, DOTNET_PerfMapEnabled=1. "
+				"That of a container is found while it runs, by a user who may look into it. Otherwise pass it with --perf-map PID=FILE.");
 		break;
 	case CODE_FILE:
 	case CODE_FILELESS:
-		say(advice, "Nothing is known to be mapped at these addresses.",
-		    "In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
+		advice_set(
+			advice, "Nothing is known to be mapped at these addresses.",
+			"In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
 		break;
 	}
 }
 
-static void reset(struct advice *advice)
+void advice_clear(struct advice *advice)
 {
 	text_clear(&advice->problem);
 	text_clear(&advice->cure);
 }
 
-static bool is_whole(struct advice *advice)
+bool advice_is_whole(struct advice *advice)
 {
 	return text_string(&advice->problem) && text_string(&advice->cure);
 }
 
 bool advise_on_image(struct advice *advice, const struct module_cost *cost)
 {
-	reset(advice);
+	advice_clear(advice);
 	if (cost->module->identity.kind == CODE_FILE)
 		advise_on_file(advice, cost);
+	else if (equals(cost->module->identity.path, GUEST_PATH))
+		advice_set(
+			advice,
+			"This is code in a virtual machine, which a capture of the host does not describe.",
+			GUEST_CURE);
 	else if (cost->ambiguous)
-		say(advice,
-		    "Its perf map lists several functions at one address, and has no times to tell which of them was there.",
-		    "Have the runtime write a jitdump (node --perf-prof, DOTNET_PerfMapEnabled=2, java with perf's JVMTI agent), and record with perf record -k mono.");
+		advice_set(
+			advice,
+			"Its perf map lists several functions at one address, and has no times to tell which of them was there.",
+			JITDUMP_CURE);
 	else if (cost->unnamed_stacks && cost->module->is_windows)
-		say(advice,
-		    "This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
-		    "Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
+		advice_set(
+			advice,
+			"This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
+			"Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
 	else if (cost->unnamed_stacks)
 		advise_on_unnamed(advice, cost->module);
-	return is_whole(advice);
-}
-
-static void advise_on_dump_size(struct text *cure, const struct profile *profile)
-{
-	uint64_t size = 0;
-
-	vec_for_each(counter, &profile->counters)
-		size = max_u64(size, (*counter)->dump_size);
-	if (size < LARGEST_DUMP)
-		text_printf(cure,
-			    "Record with --call-graph dwarf,%" PRIu64 "; the dumps have %" PRIu64
-			    " bytes now.",
-			    min_u64(4 * size, LARGEST_DUMP), size);
-	else
-		text_puts(
-			cure,
-			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
-}
-
-bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
-		    const struct doctor *doctor)
-{
-	static const char *const cures[STOP_REASON_COUNT] = {
-		[STOP_STACK_UNREADABLE] =
-			"None: the kernel cannot copy the stack during exec, exit or a page fault on it.",
-		[STOP_MISSING_IMAGE] = "Supply the files, with --debug-dir DIR or --symfs DIR.",
-		[STOP_NO_UNWIND_INFO] =
-			"Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or supply the debug file.",
-		[STOP_BAD_UNWIND_INFO] = "Correct the .cfi directives of its assembly.",
-		[STOP_MISSING_REGISTER] =
-			"Record without --user-regs, so that all registers are sampled.",
-		[STOP_UNMAPPED_ADDRESS] =
-			"A few are usual while a program starts. For more, mapping records were lost: raise perf record -m.",
-		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
-		[STOP_WINDOWS_SYSCALL] =
-			"None: Wine runs a system call on another stack, and no dump can hold both.",
-		[STOP_CHAIN_END] =
-			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
-		[STOP_CHAIN_GARBAGE] =
-			"Code without frame pointers keeps other values in that register. Record with --call-graph dwarf.",
-		[STOP_URETPROBE] =
-			"None: the kernel has taken the return address off the stack. Remove the return probe, or record with -g.",
-		[STOP_LBR_END] =
-			"The CPU remembers 8 to 32 calls. For deeper stacks, record with --call-graph dwarf.",
-		[STOP_TRACE_START] =
-			"Trace the program from its start, and see to the gaps that the warnings list.",
-		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
-		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
-		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",
-	};
-
-	reset(advice);
-	if (cost->reason == STOP_DUMP_EXHAUSTED)
-		advise_on_dump_size(&advice->cure, doctor->profile);
-	else if (cures[cost->reason])
-		text_puts(&advice->cure, cures[cost->reason]);
-	if (cost->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
-	    !doctor->stitches)
-		text_puts(&advice->cure,
-			  " For this capture, --stitch may complete many from other samples.");
-	return is_whole(advice);
+	return advice_is_whole(advice);
 }
 
 static bool is_sampled(const struct arch *arch, uint64_t mask, uint8_t number)
@@ -264,7 +231,7 @@ bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
 {
 	struct text names = { 0 };
 
-	reset(advice);
+	advice_clear(advice);
 	vec_for_each(counter, &doctor->profile->counters) {
 		if (!doctor->profile->machine.arch || !(*counter)->dump_size || names.len)
 			continue;
@@ -281,7 +248,7 @@ bool advise_on_registers(struct advice *advice, const struct doctor *doctor)
 	}
 	advice->problem.failed |= names.failed;
 	text_deinit(&names);
-	return is_whole(advice);
+	return advice_is_whole(advice);
 }
 
 static const struct {
@@ -315,4 +282,5 @@ void advice_deinit(struct advice *advice)
 {
 	text_deinit(&advice->problem);
 	text_deinit(&advice->cure);
+	package_index_deinit(&advice->packages);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/fetch.h"
+#include "doctor/package.h"
 #include "query/diagnosis.h"
 #include "render/warnings.h"
 
@@ -15,6 +16,7 @@ struct doctor {
 /* A zeroed one is empty. Both texts stay so if there is nothing to say. */
 struct advice {
 	struct text problem, cure;
+	struct package_index packages;
 };
 
 /* Each replaces what `advice` held. False if memory ran out. */
@@ -23,6 +25,23 @@ MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_cost *co
 			       const struct doctor *doctor);
 MUST_CHECK bool advise_on_registers(struct advice *advice, const struct doctor *doctor);
 void advice_deinit(struct advice *advice);
+
+/* For the files that give advice. */
+
+#define GUEST_CURE "Record inside the guest."
+#define NO_TABLE_CURE                                                                              \
+	"Build it with -fasynchronous-unwind-tables, and give its assembly .cfi directives."
+
+static inline void advice_set(struct advice *advice, const char *problem, const char *cure)
+{
+	text_puts(&advice->problem, problem);
+	text_puts(&advice->cure, cure);
+}
+
+void advice_clear(struct advice *advice);
+
+/* False if memory has run out. */
+bool advice_is_whole(struct advice *advice);
 
 /* Its name in JSON, and the end of a sentence that starts "In these…". */
 const char *repair_name(enum repair repair);

@@ -1,4 +1,5 @@
 #include "doctor/doctor.h"
+#include "doctor/interpreters.h"
 #include "render/json.h"
 #include "render/stop_text.h"
 
@@ -85,6 +86,24 @@ static bool write_registers(struct json *json, const struct doctor *doctor, stru
 	return true;
 }
 
+static bool write_interpreters(struct json *json, const struct profile *profile)
+{
+	hidden_programs programs = { 0 };
+	bool allocated = find_hidden_programs(profile, &programs);
+
+	json_open(json, "interpreters", '[');
+	vec_for_each(program, &programs) {
+		json_open(json, NULL, '{');
+		json_string(json, "language", program->interpreter->language);
+		json_number(json, "samples", program->samples);
+		json_string(json, "cure", program->interpreter->cure);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	vec_free(&programs);
+	return allocated;
+}
+
 struct error *json_doctor(struct json *json, const char *key, const struct doctor *doctor)
 {
 	const struct diagnosis *diagnosis = &doctor->diagnosis;
@@ -110,7 +129,8 @@ struct error *json_doctor(struct json *json, const char *key, const struct docto
 	}
 	json_close(json, ']');
 	write_repairs(json, diagnosis);
-	allocated = allocated && write_registers(json, doctor, &advice);
+	allocated = allocated && write_registers(json, doctor, &advice) &&
+		    write_interpreters(json, doctor->profile);
 	json_missing_files(json, &doctor->profile->missing);
 	json_break(json);
 	json_warnings(json, doctor->warnings);

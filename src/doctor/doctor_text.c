@@ -1,4 +1,5 @@
 #include "doctor/doctor.h"
+#include "doctor/interpreters.h"
 #include "doctor/wording.h"
 #include "render/quantity.h"
 #include "render/stop_text.h"
@@ -172,8 +173,11 @@ static bool put_stops(struct sheet *sheet)
 		if (stop->reason == STOP_COMPLETE)
 			continue;
 		text_printf(&sheet->line, "These %s", stop_reason_text(stop->reason));
-		if (stop->reason != STOP_NOT_RECORDED)
-			text_printf(&sheet->line, "; the last frame is most often in %s",
+		if (stop->reason != STOP_NOT_RECORDED && stop->reason != STOP_GUEST)
+			text_printf(&sheet->line,
+				    stop->reason == STOP_FRAMES_SKIPPED
+					    ? "; most pass through %s"
+					    : "; the last frame is most often in %s",
 				    stop->commonest->module->name);
 		text_putc(&sheet->line, '.');
 		put_indented(sheet, "", &sheet->line);
@@ -210,6 +214,28 @@ static bool put_registers(struct sheet *sheet)
 	return true;
 }
 
+static bool put_interpreters(struct sheet *sheet)
+{
+	hidden_programs programs = { 0 };
+	bool allocated = find_hidden_programs(sheet->doctor->profile, &programs);
+
+	if (programs.len)
+		put_title(sheet->out, sheet->style, "\nInterpreters");
+	vec_for_each(program, &programs) {
+		put_headline(sheet, program->samples, program->interpreter->language);
+		put_char(sheet->out, '\n');
+		text_printf(
+			&sheet->line,
+			"These stacks show the interpreter, and not the %s functions that it runs.",
+			program->interpreter->language);
+		put_indented(sheet, "", &sheet->line);
+		text_puts(&sheet->line, program->interpreter->cure);
+		put_indented(sheet, "Cure: ", &sheet->line);
+	}
+	vec_free(&programs);
+	return allocated;
+}
+
 static void put_summary(struct sheet *sheet)
 {
 	const struct quality *quality = &sheet->doctor->diagnosis.quality;
@@ -235,7 +261,8 @@ struct error *write_doctor_text(struct writer *out, const struct style *style,
 	bool allocated = is_sound && put_problems(&sheet, is_sound);
 	if (allocated)
 		put_sound_images(&sheet, is_sound);
-	allocated = allocated && put_stops(&sheet) && put_registers(&sheet);
+	allocated =
+		allocated && put_stops(&sheet) && put_registers(&sheet) && put_interpreters(&sheet);
 	put_repairs(&sheet);
 	put_missing_files(out, style, &doctor->profile->missing);
 	free(is_sound);

@@ -1,48 +1,95 @@
 #include "doctor/package.h"
 
+#include <archive.h>
 #include <glob.h>
 
-#include "base/file.h"
+#define APT_LISTS "/var/lib/apt/lists/*_Packages*"
+#define NAME_FIELD "Package: "
+#define IDS_FIELD "Build-Ids: "
+#define BLOCK_SIZE (256 * KIB)
 
-#define DPKG_LISTS "/var/lib/dpkg/info/*.list"
-#define MAX_LIST_SIZE (64 * MIB)
+struct list_reader {
+	struct text *lines;
+	struct text pending; /* what has been read of the next line */
+	struct text package; /* that the current entry is of */
+};
 
-/* Since the merge of /usr, a file may be listed with or without it. */
-static bool lists_file(const char *list, const char *path, struct text *contents)
+static void take_line(struct list_reader *reader, const char *line)
 {
-	const char *bare = starts_with(path, "/usr/") ? path + strlen("/usr") : path;
-
-	text_clear(contents);
-	text_putc(contents, '\n');
-	struct error *err = file_read_path(list, MAX_LIST_SIZE, contents);
-	error_free(err);
-	for (const char *hit = contents->data; !err && (hit = strstr(hit + 1, bare));) {
-		bool starts_line = hit[-1] == '\n' ||
-				   (hit - contents->data > 4 && starts_with(hit - 5, "\n/usr"));
-
-		if (starts_line && hit[strlen(bare)] == '\n')
-			return true;
+	if (starts_with(line, NAME_FIELD)) {
+		text_clear(&reader->package);
+		text_puts(&reader->package, line + strlen(NAME_FIELD));
+	} else if (starts_with(line, IDS_FIELD) && text_string(&reader->package)) {
+		text_printf(reader->lines, "\n%s %s", reader->package.data,
+			    line + strlen(IDS_FIELD));
 	}
-	return false;
 }
 
-void find_debian_package(const char *path, struct text *name)
+static void take_block(struct list_reader *reader, const char *block, size_t size)
 {
-	struct text contents = { 0 };
+	for (const char *end; (end = memchr(block, '\n', size));
+	     size -= (size_t)(end + 1 - block), block = end + 1) {
+		if (reader->pending.len || *block == NAME_FIELD[0] || *block == IDS_FIELD[0])
+			text_append(&reader->pending, block, (size_t)(end - block));
+		if (reader->pending.len && text_string(&reader->pending))
+			take_line(reader, reader->pending.data);
+		text_clear(&reader->pending);
+	}
+	text_append(&reader->pending, block, size);
+}
+
+/* apt may keep its lists compressed. */
+static void read_list(const char *path, struct text *lines)
+{
+	struct list_reader reader = { .lines = lines };
+	struct archive *list = archive_read_new();
+	struct archive_entry *entry;
+	const void *block;
+	size_t size;
+	la_int64_t offset;
+
+	if (list && archive_read_support_filter_all(list) >= ARCHIVE_WARN &&
+	    archive_read_support_format_raw(list) == ARCHIVE_OK &&
+	    archive_read_open_filename(list, path, BLOCK_SIZE) == ARCHIVE_OK &&
+	    archive_read_next_header(list, &entry) == ARCHIVE_OK) {
+		while (archive_read_data_block(list, &block, &size, &offset) == ARCHIVE_OK)
+			take_block(&reader, block, size);
+	}
+	archive_read_free(list);
+	text_deinit(&reader.pending);
+	text_deinit(&reader.package);
+}
+
+static void read_lists(struct package_index *index)
+{
 	glob_t lists;
 
-	if (path[0] != '/' || glob(DPKG_LISTS, 0, NULL, &lists) != 0)
+	index->is_read = true;
+	if (glob(APT_LISTS, 0, NULL, &lists) != 0)
 		return;
-	for (size_t i = 0; i < lists.gl_pathc; i++) {
-		const char *list = path_base(lists.gl_pathv[i]);
-
-		if (lists_file(lists.gl_pathv[i], path, &contents)) {
-			text_append(name, list,
-				    (size_t)min_u64(strcspn(list, ":"),
-						    strlen(list) - strlen(".list")));
-			break;
-		}
-	}
-	text_deinit(&contents);
+	for (size_t i = 0; i < lists.gl_pathc; i++)
+		read_list(lists.gl_pathv[i], &index->lines);
 	globfree(&lists);
+}
+
+void find_debug_package(struct package_index *index, const struct build_id *id, struct text *name)
+{
+	char hex[BUILD_ID_HEX_SIZE];
+
+	if (!index->is_read && id->size)
+		read_lists(index);
+
+	const char *found = id->size && text_string(&index->lines)
+				    ? strstr(text_string(&index->lines), build_id_hex(id, hex))
+				    : NULL;
+	if (!found)
+		return;
+	while (found[-1] != '\n')
+		found--;
+	text_append(name, found, strcspn(found, " "));
+}
+
+void package_index_deinit(struct package_index *index)
+{
+	text_deinit(&index->lines);
 }

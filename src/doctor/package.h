@@ -1,7 +1,16 @@
-/* Which package a file came from, so that `doctor` can name its debug package. */
+/* The package that has a file's debug information, so that `doctor` names only one that exists. */
 #pragma once
 
+#include "base/build_id.h"
 #include "base/text.h"
 
-/* The name of the installed Debian package that has the file, if any, is appended to `name`. */
-void find_debian_package(const char *path, struct text *name);
+/* What apt knows of debug packages. A zeroed one is read when first needed. */
+struct package_index {
+	struct text lines; /* the name of each, and its build ids */
+	bool is_read;
+};
+
+/* The name of the package that apt has for this very build, if any, is appended to `name`. */
+void find_debug_package(struct package_index *index, const struct build_id *id, struct text *name);
+
+void package_index_deinit(struct package_index *index);

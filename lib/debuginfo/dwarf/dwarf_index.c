@@ -116,24 +116,33 @@ static struct error *add_calls(struct dwarf_index *index, struct unit *unit, uin
 	return NULL;
 }
 
-static struct error *add_functions(struct dwarf_index *index, struct unit *unit, uint64_t address,
-				   bool names_outermost, source_stack *frames, bool *is_whole)
+/* Sets `*ret` to the range of the function at `address`; to NULL if there is none. */
+static struct error *find_function(struct dwarf_index *index, struct unit *unit, uint64_t address,
+				   const struct code_range **ret)
 {
 	struct error *err = unit->is_indexed ? NULL : dwarf_join_split_unit(index, unit);
 
+	*ret = NULL;
 	if (error_is_fatal(err))
 		return err;
 	if (err) { /* The skeleton still has lines. */
 		error_free(index->damage);
 		index->damage = err;
-		err = NULL;
 	}
 	if (!dwarf_index_unit(index, unit))
 		return error_no_memory();
+	*ret = find_range(&unit->function_ranges, address);
+	return NULL;
+}
 
-	const struct code_range *range = find_range(&unit->function_ranges, address);
-	if (!range)
-		return NULL;
+static struct error *add_functions(struct dwarf_index *index, struct unit *unit, uint64_t address,
+				   bool names_outermost, source_stack *frames, bool *is_whole)
+{
+	const struct code_range *range;
+	struct error *err = find_function(index, unit, address, &range);
+
+	if (err || !range)
+		return err;
 
 	uint32_t instance = range->owner;
 	Dwarf_Die function = unit->instances.data[instance].die;
@@ -175,6 +184,25 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 		err = dwarf_locate_address(index, unit, address, vec_last(frames));
 	source_stack_reverse(frames, first);
 	return err ? err : take_damage(index);
+}
+
+static struct error *list_tail_calls(struct source_index *base, uint64_t address,
+				     struct tail_calls *calls)
+{
+	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
+	const struct code_range *range =
+		find_range(&index->unit_ranges, address + index->image->debug_base);
+	struct unit *unit = range ? index->units.data[range->owner] : NULL;
+	struct error *err =
+		unit ? find_function(index, unit, address + index->image->debug_base, &range)
+		     : NULL;
+
+	if (err || !range)
+		return err;
+
+	Dwarf_Die function = unit->instances.data[range->owner].die;
+	return dwarf_list_tail_calls(index, unit, &function, calls) ? take_damage(index)
+								    : error_no_memory();
 }
 
 static struct checksum checksum_of(struct source_index *base, const char *path)
@@ -235,7 +263,10 @@ struct error *dwarf_index_open(struct image *image, const struct naming *naming,
 
 	if (!index)
 		return error_no_memory();
-	*index = (struct dwarf_index){ .base = { look_up, checksum_of, destroy },
+	*index = (struct dwarf_index){ .base = { .look_up = look_up,
+						 .checksum_of = checksum_of,
+						 .list_tail_calls = list_tail_calls,
+						 .destroy = destroy },
 				       .image = image,
 				       .naming = naming,
 				       .companions = companions };

@@ -105,6 +105,11 @@ static inline uint64_t dwarf_needed_sections(const struct naming *naming)
 	return DEBUG_TREE | (naming->lines || naming->declarations ? BIT(DEBUG_LINE) : 0);
 }
 
+static inline bool is_block_tag(int tag)
+{
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
 static inline uint64_t position_of(const Dwarf_Die *die)
 {
 	return (uintptr_t)die->addr;
@@ -195,6 +200,11 @@ bool dwarf_read_line_header(struct cursor table, struct line_header *ret);
 /* File `number` of the line table that starts `table`. */
 struct file_entry dwarf_file_entry(const struct dwarf_file *file, struct cursor table,
 				   uint64_t number);
+
+/* dwarf_call_sites.c. False if memory ran out. */
+
+MUST_CHECK bool dwarf_list_tail_calls(struct dwarf_index *index, struct unit *unit,
+				      Dwarf_Die *function, struct tail_calls *calls);
 
 /* dwarf_lines.c */
 

@@ -135,13 +135,11 @@ static bool index_calls_in(struct dwarf_index *index, struct unit *unit, Dwarf_D
 		return true;
 	do {
 		int tag = dwarf_tag(&die);
-		bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-				tag == DW_TAG_catch_block;
 
 		if (tag == DW_TAG_inlined_subroutine &&
 		    !add_instance(index, unit, &die, &unit->call_ranges))
 			return false;
-		if (is_block && !index_calls_in(index, unit, &die, depth + 1))
+		if (is_block_tag(tag) && !index_calls_in(index, unit, &die, depth + 1))
 			return false;
 	} while (dwarf_checked(index, dwarf_siblingof(&die, &die)) == 0);
 	return true;

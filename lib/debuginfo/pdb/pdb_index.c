@@ -364,11 +364,12 @@ struct error *pdb_index_open(struct image *base, const struct naming *naming,
 	(void)companions;
 	if (!index)
 		return error_no_memory();
-	*index = (struct pdb_index){ .base = { look_up, checksum_of, destroy },
-				     .pdb = pdb,
-				     .naming = naming,
-				     .modules = calloc(pdb->modules.len + 1,
-						       sizeof(struct module_index)) };
+	*index = (struct pdb_index){
+		.base = { .look_up = look_up, .checksum_of = checksum_of, .destroy = destroy },
+		.pdb = pdb,
+		.naming = naming,
+		.modules = calloc(pdb->modules.len + 1, sizeof(struct module_index))
+	};
 
 	struct error *err = index->modules ? pdb_read_procedures(pdb) : error_no_memory();
 	if (!err)

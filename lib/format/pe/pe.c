@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "disasm/libbfd.h"
+#include "format/pe/ready_to_run.h"
 
 #define HEADER_POINTER_OFFSET 0x3c
 #define PE_SIGNATURE 0x4550
@@ -113,12 +114,18 @@ static bool add_section(struct pe_image *image, struct pe_section section)
 	return cursor_ok(&stored) && vec_push(&image->layout.sections, section);
 }
 
+static struct cursor find_header(struct span file)
+{
+	struct cursor pointer = cursor_at(file, HEADER_POINTER_OFFSET, false);
+
+	return cursor_at(file, cursor_u32(&pointer), false);
+}
+
 /* Also keeps from libbfd the files whose tables reach past their end. */
 static struct error *read_headers(struct pe_image *image,
 				  struct directory directories[static DIRECTORY_COUNT])
 {
-	struct cursor pointer = cursor_at(image->image.file, HEADER_POINTER_OFFSET, false);
-	struct cursor header = cursor_at(image->image.file, cursor_u32(&pointer), false);
+	struct cursor header = find_header(image->image.file);
 
 	if (cursor_u32(&header) != PE_SIGNATURE)
 		return error_new(ERROR_FORMAT,
@@ -340,20 +347,35 @@ const struct pe_layout *pe_layout_of(const struct image *image)
 	return image && image->ops == &pe_ops ? &pe_image_of(image)->layout : NULL;
 }
 
-struct error *pe_image_open(int fd, struct image **ret)
+/* Takes `file`. */
+static struct error *create(struct span file, struct image **ret)
 {
 	struct pe_image *image = calloc(1, sizeof(*image));
 
-	if (!image)
+	if (!image) {
+		file_unmap(file);
 		return error_no_memory();
-	image->image.ops = &pe_ops;
+	}
+	image->image = (struct image){ .ops = &pe_ops, .file = file };
 
-	struct error *err = file_map(fd, &image->image.file);
-	if (!err)
-		err = read_image(image);
+	struct error *err = read_image(image);
 	if (err)
 		destroy(&image->image);
 	else
 		*ret = &image->image;
 	return err;
+}
+
+struct error *pe_image_open(int fd, struct image **ret)
+{
+	struct span file = { 0 };
+	struct error *err = file_map(fd, &file);
+
+	if (err)
+		return err;
+
+	struct cursor header = find_header(file);
+	const struct arch *managed =
+		cursor_u32(&header) == PE_SIGNATURE ? ready_to_run_arch(cursor_u16(&header)) : NULL;
+	return managed ? ready_to_run_image(file, managed, ret) : create(file, ret);
 }

@@ -1,0 +1,102 @@
+/* What the user can do about each reason for a stack to end, where anything would cure it. */
+#include <inttypes.h>
+
+#include "doctor/doctor.h"
+
+#define LARGEST_DUMP 65528
+#define JIT_FRAMES_CURE                                                                            \
+	"Have the runtime keep frame pointers (java -XX:+PreserveFramePointer, MONO_DEBUG=disable_omit_fp), or write a jitdump, which has the code."
+
+static uint64_t dump_size_of(const struct profile *profile)
+{
+	uint64_t size = 0;
+
+	vec_for_each(counter, &profile->counters)
+		size = max_u64(size, (*counter)->dump_size);
+	return size;
+}
+
+static void advise_on_dump_size(struct text *cure, uint64_t size)
+{
+	if (size < LARGEST_DUMP)
+		text_printf(cure,
+			    "Record with --call-graph dwarf,%" PRIu64 "; the dumps have %" PRIu64
+			    " bytes now.",
+			    min_u64(4 * size, LARGEST_DUMP), size);
+	else
+		text_puts(
+			cure,
+			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
+}
+
+/* NULL for the reasons that have one cure whatever the capture. */
+static const char *cure_by_evidence(const struct stop_cost *cost, const struct profile *profile)
+{
+	const struct module *module = cost->commonest->module;
+	bool has_dumps = dump_size_of(profile);
+
+	switch (cost->reason) {
+	case STOP_NO_UNWIND_INFO:
+		return is_anonymous_code(module->identity.kind) ? JIT_FRAMES_CURE : NO_TABLE_CURE;
+	case STOP_FRAMES_SKIPPED:
+		return has_dumps
+			       ? JIT_FRAMES_CURE
+			       : "A chain lacks the caller of each function that has no frame. Record with --call-graph dwarf.";
+	case STOP_STACK_SWITCH:
+		return has_dumps
+			       ? "A dump holds only one stack. Go keeps frame pointers across most switches, so record with -g."
+			       : "None: the runtime has left the goroutine.";
+	case STOP_UNMAPPED_ADDRESS:
+		return profile->lost
+			       ? "Mapping records may be among those that were lost: raise perf record -m."
+			       : "None. A few are usual while a program starts. More mean that an unwind table does not fit its code.";
+	default:
+		return NULL;
+	}
+}
+
+bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
+		    const struct doctor *doctor)
+{
+	static const char *const cures[STOP_REASON_COUNT] = {
+		[STOP_STACK_UNREADABLE] =
+			"None: the kernel cannot copy the stack during exec or exit, and stops at a page of it that was never touched.",
+		[STOP_MISSING_IMAGE] = "Supply the files, with --debug-dir DIR or --symfs DIR.",
+		[STOP_BAD_UNWIND_INFO] = "Correct the .cfi directives of its assembly.",
+		[STOP_MISSING_REGISTER] =
+			"Record without --user-regs, so that all registers are sampled.",
+		[STOP_GUEST] = GUEST_CURE,
+		[STOP_UNKNOWN_FIELDS] =
+			"Record without --user-regs, so that only the general registers are sampled.",
+		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
+		[STOP_WINDOWS_SYSCALL] =
+			"None: Wine runs a system call on another stack, and no dump can hold both.",
+		[STOP_CHAIN_END] =
+			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
+		[STOP_CHAIN_GARBAGE] =
+			"Code without frame pointers keeps other values in that register. Record with --call-graph dwarf.",
+		[STOP_URETPROBE] =
+			"None: the kernel has taken the return address off the stack. Remove the return probe, or record with -g.",
+		[STOP_LBR_END] =
+			"The CPU remembers 8 to 32 calls. For deeper stacks, record with --call-graph dwarf.",
+		[STOP_TRACE_START] =
+			"Trace the program from its start, and see to the gaps that the warnings list.",
+		[STOP_CHAIN_LIMIT] = "Raise sysctl kernel.perf_event_max_stack before recording.",
+		[STOP_MAX_STACK] = "Raise --max-stack, or leave it out.",
+		[STOP_NOT_RECORDED] = "Record with --call-graph dwarf.",
+	};
+
+	const char *cure =
+		cures[cost->reason] ? cures[cost->reason] : cure_by_evidence(cost, doctor->profile);
+
+	advice_clear(advice);
+	if (cost->reason == STOP_DUMP_EXHAUSTED)
+		advise_on_dump_size(&advice->cure, dump_size_of(doctor->profile));
+	else if (cure)
+		text_puts(&advice->cure, cure);
+	if (cost->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
+	    !doctor->stitches)
+		text_puts(&advice->cure,
+			  " For this capture, --stitch may complete many from other samples.");
+	return advice_is_whole(advice);
+}
