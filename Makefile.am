@@ -598,6 +598,7 @@ cli_tests = \
 	tests/cli/repair.bats \
 	tests/cli/views.bats \
 	tests/cli/annotate.bats \
+	tests/cli/go.bats \
 	tests/cli/trace.bats \
 	tests/cli/events.bats \
 	tests/cli/damage.bats \
@@ -613,13 +614,16 @@ cli_tests = \
 	tests/cli/machines.bats \
 	tests/cli/foreign.bats \
 	tests/cli/rewrite.bats \
+	tests/cli/assembly.bats \
 	tests/cli/commands.bats \
+	tests/cli/containers.bats \
 	tests/cli/debuginfod.bats \
 	tests/cli/elf.bats \
 	tests/cli/harness.bats \
 	tests/cli/jit.bats \
 	tests/cli/pe.bats \
-	tests/cli/processes.bats
+	tests/cli/processes.bats \
+	tests/cli/tail_calls.bats
 
 tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = libcommand.la libperfsym-core.la $(CMOCKA_LIBS)

@@ -20,8 +20,10 @@ static struct error *start_context(struct perfsym_context *context,
 		err = locator_create(&options->locate, &context->locator);
 	if (!err)
 		err = registry_init(registry, context->locator,
-				    (struct naming){ &context->strings, options->demangle,
-						     options->inlines, options->lines, false });
+				    (struct naming){ .strings = &context->strings,
+						     .demangle = options->demangle,
+						     .inlines = options->inlines,
+						     .lines = options->lines });
 	if (err)
 		return err;
 	registry->context.repairs = options->repairs;

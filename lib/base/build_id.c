@@ -65,18 +65,23 @@ static struct span read_note_field(struct cursor *notes, uint32_t size)
 	return field;
 }
 
-struct build_id build_id_from_notes(struct cursor notes)
+struct span find_note(struct cursor notes, const char *wanted_owner, uint32_t wanted_type)
 {
 	while (notes.left) {
 		uint32_t owner_size = cursor_u32(&notes);
 		uint32_t value_size = cursor_u32(&notes);
 		uint32_t type = cursor_u32(&notes);
-		struct span owner = read_note_field(&notes, owner_size);
+		struct cursor owner = cursor_over(read_note_field(&notes, owner_size), false);
 		struct span value = read_note_field(&notes, value_size);
 
-		if (cursor_ok(&notes) && type == NOTE_GNU_BUILD_ID && owner.size == sizeof("GNU") &&
-		    memcmp(owner.data, "GNU", owner.size) == 0)
-			return build_id_from(value);
+		if (cursor_ok(&notes) && type == wanted_type &&
+		    equals(cursor_string(&owner), wanted_owner))
+			return value;
 	}
-	return (struct build_id){ 0 };
+	return (struct span){ 0 };
+}
+
+struct build_id build_id_from_notes(struct cursor notes)
+{
+	return build_id_from(find_note(notes, "GNU", NOTE_GNU_BUILD_ID));
 }

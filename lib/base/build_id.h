@@ -34,3 +34,6 @@ char *build_id_hex(const struct build_id *id, char buffer[static BUILD_ID_HEX_SI
 
 /* The GNU build id among the ELF notes in `notes`, if any. */
 struct build_id build_id_from_notes(struct cursor notes);
+
+/* The value of the first such ELF note; empty if there is none. */
+struct span find_note(struct cursor notes, const char *wanted_owner, uint32_t wanted_type);

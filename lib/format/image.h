@@ -56,7 +56,7 @@ enum cfi_section {
 enum unwind_table {
 	TABLE_EXIDX,
 	TABLE_SFRAME,
-	TABLE_GO, /* or, where it has no section of its own, the section that holds it */
+	TABLE_GO, /* or some part of the file that holds it, whose address then means nothing */
 	UNWIND_TABLE_COUNT,
 };
 

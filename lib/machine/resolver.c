@@ -99,9 +99,11 @@ void resolver_learn_rule(struct resolver *resolver, struct frame *frame)
 	const struct unwind_rule *rule =
 		resolver_rule(resolver, frame->ip - frame->is_return_address);
 	uint32_t flags = rule ? rule->flags : 0;
+	uint32_t as_caller = rule && rule->for_caller ? rule->for_caller->flags : flags;
 
 	add_traits(resolver, frame,
 		   TRAIT_HAS_RULE | (flags & RULE_NO_FRAME ? TRAIT_NO_FRAME : 0) |
+			   (as_caller & RULE_NO_FRAME ? TRAIT_NO_FRAME_AS_CALLER : 0) |
 			   (flags & RULE_OUTERMOST ? TRAIT_OUTERMOST : 0) |
 			   (rule_ends_with(rule, STOP_STACK_SWITCH) ? TRAIT_SWITCHES_STACKS : 0));
 }

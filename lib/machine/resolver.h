@@ -10,11 +10,12 @@
 
 /* What was found out about a site, so that the next chain through it need not look again. */
 enum site_trait {
-	TRAIT_HAS_RULE = 1 << 0, /* which the next three are about */
+	TRAIT_HAS_RULE = 1 << 0, /* which the next four are about */
 	TRAIT_NO_FRAME = 1 << 1,
-	TRAIT_OUTERMOST = 1 << 2,
-	TRAIT_SWITCHES_STACKS = 1 << 3,
-	TRAIT_CALL_SHIFT = 4, /* the rest is the kind of the call before it, plus one */
+	TRAIT_NO_FRAME_AS_CALLER = 1 << 2,
+	TRAIT_OUTERMOST = 1 << 3,
+	TRAIT_SWITCHES_STACKS = 1 << 4,
+	TRAIT_CALL_SHIFT = 5, /* the rest is the kind of the call before it, plus one */
 };
 
 /* All that a frame needs, so that it touches neither the site nor a lock. */
@@ -136,6 +137,14 @@ static inline bool resolver_has_trait(struct resolver *resolver, struct frame *f
 	if (unlikely(!(frame->traits & TRAIT_HAS_RULE)))
 		resolver_learn_rule(resolver, frame);
 	return frame->traits & trait;
+}
+
+/* Whether the function has no place in the chain of frame pointers there. */
+static inline bool resolver_lacks_frame(struct resolver *resolver, struct frame *frame)
+{
+	return resolver_has_trait(resolver, frame,
+				  frame->is_return_address ? TRAIT_NO_FRAME_AS_CALLER
+							   : TRAIT_NO_FRAME);
 }
 
 /* What comes before its return address. */

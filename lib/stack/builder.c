@@ -143,7 +143,7 @@ static enum stop_reason judge_whole_chain(const struct draft *draft)
 	for (struct frame *frame = &frames->data[draft->part_start]; frame < vec_last(frames);
 	     frame++) {
 		if (frame->is_return_address &&
-		    resolver_has_trait(draft->builder->resolver, frame, TRAIT_NO_FRAME))
+		    resolver_lacks_frame(draft->builder->resolver, frame))
 			return STOP_FRAMES_SKIPPED;
 	}
 	return STOP_COMPLETE;

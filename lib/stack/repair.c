@@ -120,7 +120,7 @@ static void infer_caller(struct chain_part *part)
 
 static void restore_caller(struct chain_part *part)
 {
-	if (resolver_has_trait(part->resolver, frame_at(part, 0), TRAIT_NO_FRAME) &&
+	if (resolver_lacks_frame(part->resolver, frame_at(part, 0)) &&
 	    !(arch_has_link(part->resolver->arch) && restore_caller_from_link(part)))
 		infer_caller(part);
 }
@@ -179,7 +179,7 @@ static void cut_garbage(struct chain_part *part)
 	while (end < length_of(part) &&
 	       (likely(is_mapped(part, frame_at(part, end))) ||
 		!is_garbage(part, frame_at(part, end)) ||
-		!resolver_has_trait(part->resolver, frame_at(part, end - 1), TRAIT_NO_FRAME)))
+		!resolver_lacks_frame(part->resolver, frame_at(part, end - 1))))
 		end++;
 	while (end > 1 && is_garbage(part, frame_at(part, end - 1)))
 		end--;

@@ -220,7 +220,7 @@ static bool find_start_sp(const struct arch *arch, const struct code_path *path,
 		finding->draft.rule.cfa =
 			value_of_register(bases[i], (int32_t)((int64_t)bias - value.offset));
 		if (value.term == arch->sp)
-			return value.offset <= 0;
+			return value.offset <= bias;
 	}
 	for (const struct store *store = path->stores; store < path->stores + path->store_count;
 	     store++) {
@@ -257,16 +257,36 @@ static struct value_rule find_kept(const struct arch *arch, const struct code_pa
 		       : (struct value_rule){ .kind = VALUE_UNDEFINED };
 }
 
-static struct finding find_by_prologue(const struct arch *arch, const struct code_path *path,
-				       enum certainty certainty)
+/* Where a call has pushed it, it stays, unless the code has popped it into a register. */
+static struct value_rule find_return_address(const struct explorer *explorer,
+					     const struct code_path *path)
 {
+	const struct arch *arch = explorer->decoder->arch;
+	struct symbolic sp = path->registers[arch->sp];
+
+	if (arch_has_link(arch))
+		return find_kept(arch, path, arch->link, 0);
+	if (sp.term != arch->sp || sp.offset <= 0)
+		return value_at_cfa(-arch->word_size, 0);
+	for (uint8_t number = 0; arch->general_registers >> number; number++) {
+		struct symbolic source = explorer_source(explorer, path->registers[number]);
+
+		if (source.term == arch->sp && !source.offset && !path->registers[number].offset)
+			return value_of_register(number, 0);
+	}
+	return (struct value_rule){ .kind = VALUE_UNDEFINED };
+}
+
+static struct finding find_by_prologue(const struct explorer *explorer,
+				       const struct code_path *path, enum certainty certainty)
+{
+	const struct arch *arch = explorer->decoder->arch;
 	int32_t pushed = arch_has_link(arch) ? 0 : arch->word_size;
 	struct finding finding = { .is_by_prologue = true,
 				   .has_crossed_call = path->sp_at_call.term != TERM_UNKNOWN };
 	struct unwind_rule *rule = &finding.draft.rule;
 
-	rule->return_address =
-		pushed ? value_at_cfa(-pushed, 0) : find_kept(arch, path, arch->link, 0);
+	rule->return_address = find_return_address(explorer, path);
 	if (rule->return_address.kind == VALUE_UNDEFINED ||
 	    !find_start_sp(arch, path, pushed, &finding))
 		return finding;
@@ -310,7 +330,7 @@ static void explore_behind(struct decoder *decoder, void *context)
 			continue;
 
 		struct finding finding = find_by_prologue(
-			decoder->arch, &path, is_at_goal ? CERTAINTY_SURE : CERTAINTY_AT_A_JUMP);
+			&explorer, &path, is_at_goal ? CERTAINTY_SURE : CERTAINTY_AT_A_JUMP);
 		deepest = depth;
 		if (finding.certainty)
 			self->best = finding;

@@ -329,10 +329,13 @@ function drawFindings() {
   const images = doctor.images.filter(image => image.problem).map(image => card(image.cost, image.dso, image.problem, image.cure));
   const stops = doctor.stops.map(stop => card(stop.samples, stop.stop, `These stacks ${stop.meaning}.`, stop.cure));
   const warnings = [...profile.warnings, doctor.registers.problem].filter(text => text).map(text => card(null, "warning", text));
-  const groups = [["Images, by the samples that they leave unnamed or cut", images], ["Stacks, by why they end", stops], ["Warnings", warnings]];
+  const interpreters = doctor.interpreters.map(({ samples, language, cure }) =>
+    card(samples, language, `These stacks show the interpreter, and not the ${language} functions that it runs.`, cure));
+  const groups = [["Images, by the samples that they leave unnamed or cut", images], ["Stacks, by why they end", stops],
+    ["Interpreters", interpreters], ["Warnings", warnings]];
   $("findings").replaceChildren(
     ...groups.flatMap(([title, cards]) => cards.length ? [element("h3", {}, title), ...cards] : []));
-  $("finding-count").textContent = images.length + warnings.length || "";
+  $("finding-count").textContent = images.length + interpreters.length + warnings.length || "";
 }
 
 // ---- The page

@@ -31,15 +31,6 @@ prepare() {
 	export no_proxy=127.0.0.1
 }
 
-# until_true COMMAND...: for at most 20 seconds.
-until_true() {
-	for _ in $(seq 200); do
-		! "$@" >/dev/null 2>&1 || return 0
-		sleep 0.1
-	done
-	return 1
-}
-
 fetch() {
 	python3 -c 'import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)' "$url/$1"
 }

@@ -94,7 +94,7 @@ record_and_cache() {
 
 @test "a container's program is not named from the host's file at its path" {
 	needs_recording
-	unshare -rm true || skip "a mount namespace cannot be made here"
+	needs_namespaces
 	two_builds
 	mkdir bin && cp second bin/app
 	record_and_cache -- unshare -rm sh -c 'mount -t tmpfs none bin && cp first bin/app && bin/app'

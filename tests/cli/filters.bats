@@ -103,7 +103,7 @@ folded() {
 	has "$output" "no regular expression: Invalid range"
 	same "$(folded --focus 'operator[]')" "main;operator[] 1"
 	run -2 show report --pe x
-	has "$output" "'--pe' is ambiguous: it may be --peek, --percent-limit, --pe-image, --percentage"
+	has "$output" "'--pe' is ambiguous: it may be --peek, --percent-limit, --pe-image, --perf-map, --percentage"
 }
 
 @test "mutual recursion folds in a tree, and the limit changes no figure" {

@@ -129,3 +129,41 @@ corpus_of() {
 	perfsym report --json "$corpus/simpleperf-app-arm64.data" |
 		jq -e '.named_samples > 0.95 * .events[0].samples and any(.events[0].rows[]; .symbol == "longest_match")'
 }
+
+# between 'ASSEMBLY' 'REGISTERS' 'STACK': the stack of an aarch64 sample in a leaf, where _start has called
+# that code, and that the leaf. The registers are those after the pc.
+between() {
+	clang --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld -Wl,--image-base=0x10000,-z,max-page-size=4096,-z,separate-code \
+		-o app -x assembler - <<-EOF
+			.globl _start; .type _start, %function; .type outer, %function; .type leaf, %function
+			_start: .cfi_startproc; .cfi_undefined x30; bl outer; in_start: nop; .cfi_endproc
+			outer: $1
+			leaf: ret
+		EOF
+	capture "arch='aarch64'" <<-EOF
+		globals().update(symbols_of("app"))
+		c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0x1e0000000 | len([$2]) << 46, dump_size=128)
+		c.mmap(7, 0x10000, 0x10000, "/app")
+		c.sample(7, leaf, regs=[0, in_outer, 0x9000, leaf, $2], stack=c.words($3))
+	EOF
+	stacks
+}
+
+@test "aarch64: a frame whose size depends on the width of SVE vectors" {
+	local cfa='.cfi_escape 0x0f, 9, 0x8f, 16, 0x38, 0x92, 46, 0, 0x1e, 0x22, 0x96' # sp + 16 + 8 * VG
+
+	for width in 2 8; do
+		same "$(between ".cfi_startproc; $cfa; .cfi_offset x30, -8; bl leaf; in_outer: nop; .cfi_endproc" \
+			$width "*[0] * ($width + 1), in_start")" "leaf:sample,outer:code,_start:cfi,complete"
+	done
+}
+
+@test "aarch64: a return address that is signed with the pc too" {
+	same "$(between '.cfi_startproc; .cfi_escape 0x2c; .cfi_def_cfa_offset 16; .cfi_offset x30, -8; bl leaf; in_outer: nop; .cfi_endproc' \
+		'' '0, 0x35 << 48 | in_start')" "leaf:sample,outer:code,_start:cfi,complete"
+}
+
+@test "aarch64: assembly without a table or a frame pointer" {
+	same "$(between 'stp x19, x30, [sp, #-16]!; sub sp, sp, #32; bl leaf; in_outer: add sp, sp, #32; ldp x19, x30, [sp], #16; ret' \
+		'' '*[0] * 5, in_start')" "leaf:sample,outer:code,_start:code,complete"
+}

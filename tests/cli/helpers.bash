@@ -100,6 +100,36 @@ needs_event() {
 	record -e "$1" -o probe.data -- true >/dev/null 2>&1 || skip "$1 cannot be recorded here"
 }
 
+needs_namespaces() {
+	unshare -rmpf --mount-proc true || skip "a mount namespace cannot be made here"
+}
+
+# needs_tool NAME...
+needs_tool() {
+	for tool; do
+		command -v "$tool" >/dev/null || skip "$tool is not installed"
+	done
+}
+
+# until_true COMMAND...: for at most 20 seconds.
+until_true() {
+	for _ in $(seq 200); do
+		! "$@" >/dev/null 2>&1 || return 0
+		sleep 0.1
+	done
+	return 1
+}
+
+# stacks_from PATTERN [ARGUMENT...]: each distinct stack whose innermost name matches, up to main,
+# and why it ends.
+stacks_from() {
+	local pattern=$1
+	shift
+	perfsym script --json -q "$@" | jq -r --arg pattern "^($pattern)\$" '
+		[.frames[] | select(.kernel | not) | .symbol // "?"] as $names | select($names[0] // "" | test($pattern)) |
+		"\($names[:($names | index("main") // length) + 1] | join("<")) \(.stop)"' | sort -u
+}
+
 # Sets `corpus` to a folder of other people's captures, which are not part of the project.
 needs_corpus() {
 	corpus=${PERFSYM_CORPUS:-$root/../shared/corpus}/$1

@@ -97,7 +97,7 @@ record_node() {
 
 @test "a forked child's code goes by its own map, or else by its parent's; a memfd is anonymous too" {
 	capture <<-EOF
-		c.mmap(7, 0x1000, 0x1000, "/memfd:code (deleted)")
+		c.mmap(7, 0x1000, 0x1000, "/memfd:code (deleted)", is_shared=True)
 		for pid in 7, 8, 9:
 		    if pid != 7:
 		        c.fork(7, pid)
@@ -148,4 +148,116 @@ record_node() {
 		    c.sample(7, 0x200000, time=time)
 	EOF
 	same "$(samples "$name")" "null null late"
+}
+
+# record_generator MEMORY map|dump [OPTION...]
+record_generator() {
+	needs_recording
+	gcc -O1 -fno-omit-frame-pointer -o generator "$programs/generator.c"
+	record -k mono --call-graph dwarf "${@:3}" -- ./generator "$1" "$2" . 30
+}
+
+@test "generated code may lie in shared memory, or in a file without a name" {
+	for memory in memfd unlinked; do
+		record_generator $memory dump
+		same "$(stacks_from generated)" "generated<run<main complete"
+	done
+}
+
+@test "a step along a frame pointer that the code never set up is not called complete" {
+	record_generator anonymous map
+	same "$(stacks_from generated --debug-dir .)" "generated<main frames-skipped"
+	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[0].cure')" "write a jitdump"
+}
+
+@test "the output of perf inject --jit reads as the capture itself does" {
+	record_generator anonymous dump
+	perfsym export --format folded | grep generated >direct
+	env -i PATH="$PATH" HOME="$HOME" perf inject --jit -i perf.data -o injected.data
+	rm jit-*.dump
+	perfsym export --format folded injected.data | grep generated | cmp - direct
+}
+
+# one_function 'EXTRAS' 'CODE' OFFSET...: a sample at each offset, with 0x2005 third on its stack.
+one_function() {
+	capture <<-EOF
+		c.event(fields="IP TID TIME PERIOD REGS_USER STACK_USER", regs_mask=0x1c0, dump_size=32, monotonic=True)
+		write_jitdump("jit-7.dump", (1, 0x1000, $2, "inner", $1), (1, 0x2000, b"\xe8\xfb\xef\xff\xff\xcc", "outer"))
+		c.mmap(7, 0x9000, 0x1000, "/jit-7.dump")
+		c.mmap(7, 0x1000, 0x2000, "//anon")
+		for offset in map(int, "${*:3}".split()):
+		    c.sample(7, 0x1000 + offset, regs=[0, 0x7000, 0x1000 + offset], stack=c.words(1, 1, 0x2005))
+	EOF
+}
+
+@test "a jitdump gives lines, also where its writer has shifted them for perf inject" {
+	for shift in 0 64 128; do
+		one_function "dict(lines=[($shift, 3, 'file:///a.js'), ($shift + 4, 9, 'b.js')])" 8 0 3 4 7
+		same "$(samples '.frames[0] | "\(.file):\(.line)"')" "/a.js:3 /a.js:3 b.js:9 b.js:9"
+	done
+}
+
+@test "annotate shows the instructions of a jitdump" {
+	one_function "{}" 'b"\x48\xff\xcf\x75\xfb\xc3"' 3
+	same "$(perfsym annotate --asm --json -s inner | jq -c '[.functions[0].instructions[] | [.text[:3], .samples]]')" \
+		'[["dec",0],["jne",1],["ret",0]]'
+}
+
+@test "the unwinding records of a jitdump are used" {
+	local cie='c.pack("II", 20, 0) + b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x18\x90\1\0\0"'
+
+	one_function "dict(eh_frame=$cie + c.pack('IIiII', 16, 28, -40, 8, 0))" 'b"\xcc" * 8' 4
+	same "$(samples '.frames[1] | .symbol, .via')" "outer cfi"
+}
+
+@test "each jitdump of a process is followed, also by the time stamp counter" {
+	capture <<-EOF
+		c.event()
+		c.record(79, c.words(1, 1, 5000))
+		write_jitdump("jit-7.dump", (0, 0x1000, 16, "early"), (20000, 0x1000, 16, "late"), by_tsc=True)
+		write_jitdump("jit-70.dump", (0, 0x1100, 16, "other"), by_tsc=True)
+		for path in "/jit-7.dump", "/jit-70.dump":
+		    c.mmap(7, 0x9000, 0x1000, path)
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		for time, ip in (14999, 0x1000), (15000, 0x1000), (15001, 0x1100):
+		    c.sample(7, ip, time=time)
+	EOF
+	same "$(samples "$name")" "early late other"
+}
+
+@test "Java's methods are named as in their source" {
+	capture <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		c.sample(7, 0x1000)
+	EOF
+	echo '1000 10 Ljava/lang/String;indexOf([BLjava/lang/Object;)I' >perf-7.map
+	same "$(samples "$name" --debug-dir .)" "java.lang.String.indexOf(byte[], java.lang.Object)"
+}
+
+@test ".NET's precompiled code is called that" {
+	capture <<-EOF
+		open("Lib.dll", "wb").write((b"MZ".ljust(60, b"\0") + c.pack("I4sH", 64, b"PE", 0x8664 ^ 0x7b79)).ljust(8192, b"\0"))
+		c.mmap(7, 0x1000, 0x1000, "/Lib.dll", offset=0x1000)
+		c.sample(7, 0x1000)
+	EOF
+	run -0 perfsym doctor --symfs .
+	has "$output" "DOTNET_ReadyToRun=0"
+	lacks "$output" "warning"
+}
+
+@test "doctor tells how to see the functions that an interpreter runs, until they show" {
+	needs_x86_64
+	gcc -O1 -no-pie -DNAME=_PyEval_EvalFrameDefault -o python "$programs/spin.c"
+	capture <<-EOF
+		c.event(fields="IP TID CALLCHAIN")
+		c.mmap(7, 0x401000, 0x1000, "/python", offset=0x1000)
+		c.mmap(7, 0x1000, 0x1000, "//anon")
+		loop = symbols_of("python")["_PyEval_EvalFrameDefault"] + 8
+		c.sample(7, loop, chain=[CONTEXT_USER, loop, 0x1008])
+	EOF
+	has "$(perfsym doctor --json --symfs . | jq -r '.interpreters[] | "\(.language) \(.samples) \(.cure)"')" \
+		"Python 1 Run Python 3.12 or later with -X perf."
+	echo "1000 10 py::work:app.py" >perf-7.map
+	same "$(perfsym doctor --json --symfs . --debug-dir . | jq -c .interpreters)" "[]"
+	same "$(samples '.frames[].symbol' --symfs . --debug-dir . --show '^py::')" "py::work:app.py"
 }

@@ -352,13 +352,22 @@ build_kernel() {
 	[[ $(demo report) != *doctor* ]]
 }
 
-@test "doctor names the debug package" {
-	dpkg -S bin/ls >/dev/null 2>&1 || skip "this is not Debian"
-	needs_recording
-	record -F 5000 -- ls -lR /usr/share >/dev/null
-	ls_id=$(build_id_of /bin/ls)
-	[ ! -e "/usr/lib/debug/.build-id/${ls_id::2}/${ls_id:2}.debug" ] || skip "the debug file of ls is installed"
-	has "$(perfsym doctor --json | jq -r '.images[].cure')" "Install $(dpkg -S /bin/ls /usr/bin/ls 2>/dev/null | cut -d: -f1)-dbgsym"
+@test "doctor names a debug package only if apt has one for that very build" {
+	needs_x86_64
+	needs_namespaces
+	[ -d /var/lib/apt/lists ] || skip "this is not Debian"
+	gcc -s -Wl,--build-id=0x00112233445566778899 -o app "$programs/spin.c"
+	capture "hostname='$(uname -n)', release='$(uname -r)'" <<-EOF
+		c.mmap(7, 0x1000, 0x1000, "/usr/games/app", offset=0x1000, build_id="00112233445566778899")
+		c.sample(7, 0x1100)
+	EOF
+	mkdir lists
+	cure_with() {
+		printf 'Package: other-dbgsym\nBuild-Ids: abcdef\n\nPackage: app-dbgsym\nBuild-Ids: 0123 %s\n' "$1" | gzip >lists/main_Packages.gz
+		unshare -rm sh -c 'mount --bind lists /var/lib/apt/lists && mount --bind . /usr/games && perfsym doctor --json' | jq -r '.images[0].cure'
+	}
+	same "$(cure_with 00112233445566778899)" "Install app-dbgsym."
+	lacks "$(cure_with 99887766554433221100)" dbgsym
 }
 
 @test "the id that perf found at a path belongs to the last file there, and to none if it has several" {

@@ -82,7 +82,7 @@ chain_of() {
 	same "$(samples '.frames[1] | [.via, .line] | tojson' --symfs .)" '["inferred",null]'
 	same "$(chain_of 'leaf, after_direct' --no-repair)" "leaf _start complete"
 	same "$(chain_of 'in_framed, after_direct')" "framed _start complete"
-	same "$(chain_of 'leaf, after_indirect')" "leaf _start complete"
+	same "$(chain_of 'leaf, after_indirect')" "leaf _start frames-skipped"
 	perfsym doctor --json --symfs . | jq -e '.repairs["not-inferred"] == 1 and .repairs.inferred == 0'
 }
 

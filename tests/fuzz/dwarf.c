@@ -57,7 +57,7 @@ void look_up_sources(struct image *image, const struct probes *probes)
 	error_free(source_index_open(image, &naming, &own.companions, &index));
 	for (size_t i = 0; index && i < PROBES; i++, frames.len = 0) {
 		error_free(index->look_up(index, probes->addresses[i], true, &frames));
-		if (frames.len && frames.data[0].file)
+		if (frames.len && frames.data[0].file && index->checksum_of)
 			index->checksum_of(index, frames.data[0].file);
 	}
 	if (index)

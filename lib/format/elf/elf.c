@@ -1,5 +1,7 @@
 #include "format/elf/elf.h"
 
+#define NOTE_GO_BUILD_ID 4
+
 struct error *elf_image_error(const char *what)
 {
 	const char *cause = elf_errmsg(0);
@@ -36,8 +38,11 @@ struct elf_section *elf_image_section(const struct elf_image *image, const char 
 	return NULL;
 }
 
-static void look_for_build_id(struct elf_image *image, struct span notes)
+static void read_notes(struct elf_image *image, struct span notes)
 {
+	image->has_go_note |=
+		find_note(cursor_over(notes, image->image.big_endian), "Go", NOTE_GO_BUILD_ID)
+			.size != 0;
 	if (!image->image.build_id.size)
 		image->image.build_id =
 			build_id_from_notes(cursor_over(notes, image->image.big_endian));
@@ -73,7 +78,7 @@ static struct error *read_sections(struct elf_image *image, const GElf_Ehdr *hea
 		image->image.is_debug_only |= section.header.sh_type == SHT_NOBITS &&
 					      (section.header.sh_flags & SHF_EXECINSTR);
 		if (section.header.sh_type == SHT_NOTE)
-			look_for_build_id(image, contents.bytes);
+			read_notes(image, contents.bytes);
 		if (!vec_push(&image->sections, section) ||
 		    (is_plt(&section) && !vec_push(&image->plts, contents)))
 			return error_no_memory();
@@ -117,8 +122,7 @@ static struct error *read_segments(struct elf_image *image, const GElf_Ehdr *hea
 		if (segment.p_type == PT_LOAD && !vec_push(&image->segments, segment))
 			return error_no_memory();
 		if (segment.p_type == PT_NOTE)
-			look_for_build_id(image,
-					  file_part(image, segment.p_offset, segment.p_filesz));
+			read_notes(image, file_part(image, segment.p_offset, segment.p_filesz));
 		if (segment.p_type == PT_ARM_EXIDX && header->e_machine == EM_ARM)
 			image->tables[TABLE_EXIDX] = segment_contents(image, &segment);
 		if (segment.p_type == PT_GNU_SFRAME)
@@ -267,19 +271,20 @@ static struct error *open_cfi(struct image *base, enum cfi_section which, uint64
 	return err ? err : cfi_table_open(&image->cfi[which], base, which, frames, header);
 }
 
-/* In a position-independent program, another linker than Go's merges it with its like. */
+/* Another linker than Go's may have merged it with its like, and a tool have removed all names. */
 static struct image_section find_go_table(const struct elf_image *image)
 {
-	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab",
-					     ".data.rel.ro" };
-	bool is_go = elf_image_section(image, ".note.go.buildid") ||
-		     elf_image_section(image, ".go.buildinfo");
+	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names) - !is_go; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (elf_image_section(image, names[i]))
 			return loaded_section(image, names[i]);
 	}
-	return (struct image_section){ 0 };
+	if (!image->has_go_note && !elf_image_section(image, ".go.buildinfo"))
+		return (struct image_section){ 0 };
+	return elf_image_section(image, ".data.rel.ro")
+		       ? loaded_section(image, ".data.rel.ro")
+		       : (struct image_section){ 0, image->image.file };
 }
 
 /* A linker that does not know SFrame makes no segment for it. */

@@ -45,6 +45,7 @@ struct elf_image {
 	struct image *mini_debug_info;
 	VEC(struct elf_export) exports; /* by hash */
 	bool has_read_exports;
+	bool has_go_note;
 	bool has_made_up_sections; /* so the indices in its symbols mean nothing */
 	bool is_fixed;		   /* it runs at its link-time addresses */
 };

@@ -142,17 +142,18 @@ static bool place_table(struct go_table *table, struct image_section whole)
 
 static bool find_table(struct go_table *table)
 {
-	struct image_section region = image_table(table->image, TABLE_GO);
-	struct cursor rest = cursor_over(region.bytes, false);
+	const struct image *image = table->image;
+	struct cursor rest = cursor_over(image_table(image, TABLE_GO).bytes, false);
 
 	for (uint32_t candidates = 0; rest.left && candidates < MOST_CANDIDATES;
 	     cursor_skip(&rest, 4)) {
-		struct image_section whole = { region.address + (region.bytes.size - rest.left),
-					       { rest.position, rest.left } };
+		struct image_section whole = { 0, { rest.position, rest.left } };
 
 		if (!read_header(table, whole.bytes))
 			continue;
-		if (place_table(table, whole))
+		if (image->ops->address_of(image, (uint64_t)(rest.position - image->file.data),
+					   &whole.address) &&
+		    place_table(table, whole))
 			return true;
 		candidates++;
 	}
