@@ -648,6 +648,7 @@ tests_fuzzer_SOURCES = \
 	tests/fuzz/dwarf.c \
 	tests/fuzz/elf.c \
 	tests/fuzz/fuzz.h \
+	tests/fuzz/go.c \
 	tests/fuzz/images.c \
 	tests/fuzz/main.c
 tests_fuzzer_CFLAGS = -std=gnu11 $(DEPENDENCY_CFLAGS)

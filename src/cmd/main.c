@@ -107,13 +107,6 @@ static void keep_freed_memory(void)
 #endif
 }
 
-/* By itself, libdebuginfod waits three times 90 seconds for a server that says nothing. */
-static void limit_waiting_for_servers(void)
-{
-	setenv("DEBUGINFOD_TIMEOUT", "30", false);
-	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
-}
-
 /*
  * The next file to be opened would take the number of a closed one, and get what was meant for it.
  * What stands in is open the wrong way, so that using it still fails.
@@ -132,7 +125,6 @@ int main(int argc, char **argv)
 
 	hold_closed_descriptors();
 	keep_freed_memory();
-	limit_waiting_for_servers();
 	setlocale(LC_CTYPE, "");
 	signals_init();
 	if (argc == 3 && equals(argv[1], "help")) {

@@ -119,3 +119,49 @@ serve() {
 	DEBUGINFOD_URLS=http://127.0.0.1:$other_port perfsym symbolize --source moved/app "$address"
 	lacks "$(cat other-requests)" names.c
 }
+
+# mock_server: /MODE/buildid/… answers with that status, with a page to log in, or never. Only
+# /good serves ./served/app.
+mock_server() {
+	python3 -u - "$port" "$id" >requests 2>&1 3>&- <<-'EOF' &
+		import http.server, sys, time
+		class Handler(http.server.BaseHTTPRequestHandler):
+		    def do_GET(self):
+		        mode = self.path.split("/")[1]
+		        time.sleep(60 * (mode == "silent"))
+		        is_served = mode == "good" and sys.argv[2] in self.path
+		        self.send_response(int(mode) if mode.isdigit() else 200 if is_served or mode == "page" else 404)
+		        self.send_header("Content-Type", "text/html" if mode == "page" else "application/octet-stream")
+		        self.end_headers()
+		        self.wfile.write(open("served/app", "rb").read() if is_served else b"<html>Log in</html>")
+		server = http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
+		print("listening")
+		server.serve_forever()
+	EOF
+	server=$!
+	until_true grep listening requests
+}
+
+@test "a server's trouble is named, and costs neither the next server nor the cache" {
+	prepare
+	mock_server
+	export DEBUGINFOD_TIMEOUT=1
+	for pair in "401:it refuses (HTTP status 401)" "503:it fails (HTTP status 503)" "silent:no answer in time" \
+		"page:it answers with a web page"; do
+		export DEBUGINFOD_CACHE_PATH=$PWD/cache-${pair%%:*}
+		DEBUGINFOD_URLS=$url/${pair%%:*} run -0 --separate-stderr perfsym report
+		has "$stderr" "debuginfod: $url/${pair%%:*}: ${pair#*:}"
+		same "$(find "$DEBUGINFOD_CACHE_PATH" -mindepth 2 -type f)" ""
+		same "$(DEBUGINFOD_URLS="$url/${pair%%:*} $url/good" samples '.frames[0].symbol')" "main null"
+	done
+}
+
+@test "what one server lacks is not asked of it again, but of another" {
+	prepare
+	mock_server
+	for _ in 1 2; do
+		same "$(DEBUGINFOD_URLS=$url/404 samples '.frames[0].symbol')" "null null"
+	done
+	same "$(grep -c "$id/executable" requests)" 1
+	same "$(DEBUGINFOD_URLS=$url/good samples '.frames[0].symbol')" "main null"
+}

@@ -83,6 +83,32 @@ package() {
 	has "$stderr" "needs shared.debug: inline frames are missing"
 }
 
+@test "dwz -5" {
+	build gcc -g
+	cp tree twin
+	dwz -5 -m shared.debug -M shared.debug tree twin
+	readelf -SW tree >sections
+	grep -q debug_sup sections
+	exact
+}
+
+@test "a .dwp inside the debug file" {
+	needs_recording
+	make_tree
+	gcc -O2 -gdwarf-4 -gsplit-dwarf -c main.c part.c
+	gcc -pthread -o tree main.o part.o
+	dwp -e tree -o package
+	added=()
+	for section in $(readelf -SW package | grep -o '\.debug_[a-z_.]*'); do
+		objcopy --dump-section "$section=part$section" package copy
+		added+=(--add-section "$section=part$section")
+	done
+	objcopy --only-keep-debug "${added[@]}" tree tree.debug
+	objcopy -g --add-gnu-debuglink=tree.debug tree
+	rm ./*.dwo
+	exact
+}
+
 @test "MiniDebugInfo, merged with .dynsym" {
 	build gcc -g -rdynamic
 	nm -D --format=just-symbols --defined-only tree | sort >exported
@@ -195,6 +221,5 @@ line_of() {
 		echo '} int main(void) { return v; }'
 	} >big.c
 	gcc -O1 -g -ffunction-sections -Wl,--gc-sections -o big big.c
-	line=$(nm big | awk '$3 == "main" { print $1 }' | perfsym symbolize --json big | jq '.frames[0].line')
-	[ "$line" = null ] || same "$line" 1502
+	same "$(nm big | awk '$3 == "main" { print $1 }' | perfsym symbolize --json big | jq '.frames[0].line')" 1502
 }

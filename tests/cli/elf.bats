@@ -116,3 +116,45 @@ name='.frames[0].symbol'
 	objcopy -N "$first" names
 	has "$(perfsym symbolize names "$address")" "[unknown]"
 }
+
+@test "a file without section headers names its exports" {
+	needs_x86_64
+	needs_llvm
+	for style in gnu sysv; do
+		gcc -shared -fPIC -Wl,--hash-style=$style -o plugin.so "$programs/plugin.c"
+		at_symbols plugin.so work first
+		"llvm-objcopy$llvm" --strip-sections plugin.so stripped
+		cat stripped >plugin.so
+		touch -r plugin.so perf.data
+		same "$(samples "$name")" "work null"
+	done
+}
+
+@test "a library is read where it lies in a zip file" {
+	needs_x86_64
+	gcc -shared -fPIC -o plugin.so "$programs/plugin.c"
+	gcc -shared -fPIC -o names.so "$programs/names.c"
+	capture <<-EOF
+		import zipfile
+		with zipfile.ZipFile("base.apk", "w") as apk:
+		    for base, (file, symbol) in enumerate([("names.so", "main"), ("plugin.so", "work")], 1):
+		        member = zipfile.ZipInfo(file)
+		        padding = -(apk.fp.tell() + 34 + len(file)) % 4096
+		        member.extra = c.pack("HH", 0xcafe, padding) + bytes(padding)
+		        c.mmap(7, (base << 20) + 0x1000, 0x1000, "/base.apk", offset=apk.fp.tell() + 34 + len(file) + padding + 0x1000)
+		        apk.writestr(member, open(file, "rb").read())
+		        c.sample(7, (base << 20) + symbols_of(file)[symbol])
+	EOF
+	same "$(samples "$name" --symfs .)" "main work"
+}
+
+@test "names of Ada are demangled only in a program of Ada's" {
+	needs_x86_64
+	echo 'void shapes__area(void) {} int main(void) { return 0; }' >app.c
+	for pair in ":shapes__area" "-Wl,--defsym=__gnat_ada_main_program_name=main:shapes.area"; do
+		# shellcheck disable=SC2086 # an option or none
+		gcc ${pair%:*} -o app app.c
+		at_symbols app shapes__area
+		same "$(samples "$name")" "${pair#*:}"
+	done
+}

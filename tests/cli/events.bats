@@ -139,3 +139,58 @@ tracepoint() {
 			length == 3 and max < 0.05'
 	done
 }
+
+@test "the cores of a hybrid CPU count as one event, unless they are asked for" {
+	capture <<-EOF
+		atom, core, other = (c.event(name, "IDENTIFIER IP TID TIME PERIOD", type=0)
+		                     for name in ("cpu_atom/cycles/P", "cpu_core/cycles/P", "cpu_core/branches/"))
+		c.comm(7, "app")
+		for event in [atom] * 2 + [core] * 5 + [other]:
+		    c.sample(7, 0x1000, event=event)
+	EOF
+	has "$(perfsym report)" "cycles:P: 7 samples"
+	same "$(perfsym export --format folded -q)" "app;[unknown] 7"
+	same "$(perfsym export --format folded -q -e cycles)" "app;[unknown] 7"
+	same "$(perfsym export --format folded -q -e cpu_core/cycles/)" "app;[unknown] 5"
+	same "$(perfsym report --json | jq -c '[.events[] | [.name, .samples]]')" \
+		'[["cpu_atom/cycles/P",2],["cpu_core/cycles/P",5],["cpu_core/branches/",1]]'
+	same "$(perfsym report -e cycles -n --sort pmu | awk '/cpu_/ { print $(NF - 1), $NF }' | xargs)" "5 cpu_core 2 cpu_atom"
+}
+
+# off_cpu_capture FIELDS SAMPLE: the Python SAMPLE records a wait of three seconds in `chain`.
+off_cpu_capture() {
+	capture <<-EOF
+		clock = c.event("cpu-clock", "IDENTIFIER IP TID TIME PERIOD CALLCHAIN")
+		waits = c.event("offcpu-time", "IDENTIFIER IP TID TIME PERIOD $1", config=10)
+		demo = symbols_of("$testdata/sysroot/tmp/perfsym-demo/demo")
+		chain, period = [CONTEXT_USER, demo["checksum"] + 20, demo["run"] + 20], 3 * 10**9
+		c.comm(7, "demo")
+		c.mmap(7, 0x401000, 0x1000, "/tmp/perfsym-demo/demo", offset=0x1000)
+		c.sample(7, demo["run"] + 20, time=10**11, period=10**6, chain=[CONTEXT_USER, demo["run"] + 20])
+		$2
+	EOF
+	folded=(perfsym export --format folded --no-inline --no-repair --symfs "$testdata/sysroot")
+	same "$("${folded[@]}" --off-cpu)" "demo;run;checksum 3000000000"
+	same "$("${folded[@]}" --wall | xargs)" "demo;run 1000000 demo;run;checksum 3000000000"
+}
+
+@test "the waits that BPF has summed up at the end of a capture are off-CPU time" {
+	off_cpu_capture CALLCHAIN "c.sample(7, chain[1], event=waits, time=2**64 - 2**32, period=period, chain=chain)"
+}
+
+@test "so are those that it has put into raw data" {
+	off_cpu_capture RAW "c.sample(0, 0, mode=KERNEL, event=waits, raw=c.pack('2I6Q4x', 7, 7, period, 3, *chain, 1))"
+}
+
+@test "the samples of a guest are called that, and get no name of the host's" {
+	printf 'ffffffff81000000 T _text\nffffffff81000100 T of_the_host\nffffffff81000200 T _etext\n' >kallsyms
+	capture <<-EOF
+		c.kernel_map(0xffffffff81000000)
+		c.mmap(7, 0x1000, 0x1000, "/qemu")
+		for mode, ip in (KERNEL, 0xffffffff81000100), (4, 0xffffffff81000100), (5, 0x1000):
+		    c.sample(7, ip, mode=mode)
+	EOF
+	same "$(samples '.frames[0] | .symbol // .dso' --kallsyms kallsyms)" "of_the_host [guest] [guest]"
+	same "$(samples .stop)" "not-recorded guest guest"
+	has "$(perfsym doctor)" "Record inside the guest."
+}

@@ -71,10 +71,12 @@ jitdump_capture() {
 		c.mmap(9, 0x500000, 0x100000, "/attached")
 		c.mmap(9, 0x600000, 0x200000, "//anon")
 		c.mmap(9, 0x800000, 0x100000, "/attached", offset=0x300000)
-		for pid in 7, 8, 9:
+		c.mmap(10, 0x500000, 0x400000, "/library")
+		c.mmap(10, 0x600000, 0x200000, "/hugepages/libhugetlbfs.tmp.Ab (deleted)")
+		for pid in 7, 8, 9, 10:
 		    c.sample(pid, 0x601000)
 	EOF
-	same "$(samples '.frames[0].dso')" "/library /tmp/perf-8.map /attached"
+	same "$(samples '.frames[0].dso')" "/library /tmp/perf-8.map /attached /library"
 }
 
 # record_node FLAG...: at least 95% of the samples in generated code must reach node::Start.

@@ -74,12 +74,17 @@ only_at() {
 	check_tree --inline
 }
 
-@test "a debug file alone gives names, in every layout" {
-	for layout in -pie -no-pie -fuse-ld=lld -fuse-ld=gold "-fuse-ld=lld -no-pie" -Wl,-z,noseparate-code; do
+@test "a debug file alone gives names, from every linker and splitter" {
+	for layout in -pie -no-pie -fuse-ld=lld -fuse-ld=gold "-fuse-ld=lld -no-pie" -Wl,-z,noseparate-code -static; do
 		# shellcheck disable=SC2086 # one layout is two options
 		build_split $layout
+		mv debug-file debug-file.objcopy
+		eu-strip -f debug-file.eu-strip app
 		rm app
-		only_at debug/app.debug --debug-dir debug
+		for splitter in objcopy eu-strip; do
+			mv debug-file.$splitter debug-file
+			only_at debug/app.debug --debug-dir debug
+		done
 	done
 }
 

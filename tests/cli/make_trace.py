@@ -1,7 +1,7 @@
 """Encodes what step.c printed as Intel PT, with libipt, and writes it into perf.data.
 
 usage: make_trace.py PROGRAM STEPS [--per-cpu] [--no-times] [--pipe] [--overflow] [--lose]
-                     [--piece BYTES] [--repeat N]
+                     [--newer] [--abort] [--piece BYTES] [--repeat N]
 Prints "TID CPU ADDRESS" for each instruction in the trace, in time order.
 """
 import argparse
@@ -15,6 +15,8 @@ from perfdata import Capture
 
 PID, PMU, TSC_BIT, SLICE = 100, 8, 0x400, 1500
 PSB, PSBEND, FUP, TIP, PGE, PGD, TNT, MODE, TSC, OVF = 3, 4, 5, 6, 7, 8, 9, 11, 15, 20
+CFE = b"\x02\x13\x01\x00"
+TSX_LEAF, BEGUN, ABORTED = 0x20, 1, 2
 KINDS = {"call": r"call +[0-9a-f]", "jump": r"jmp +[0-9a-f]", "indirect call": "call",
          "indirect jump": "jmp", "return": "ret", "condition": "j|loop", "syscall": "syscall"}
 
@@ -38,6 +40,13 @@ class Encoder:
         size = self.library.pt_enc_next(self.encoder, packet)
         assert size > 0, (kind, size)
         self.size += size
+
+    def raw(self, packet):
+        """For what libipt cannot encode."""
+        self.flush()
+        self.memory[self.size:self.size + len(packet)] = packet
+        self.size += len(packet)
+        self.library.pt_enc_sync_set(self.encoder, ctypes.c_uint64(self.size))
 
     def flush(self):
         if self.bits:
@@ -106,6 +115,19 @@ def encode_slice(buffer, code, ips, following, tsc):
         buffer.address(PGD, 0)
 
 
+def encode_abort(buffer, code, ips, tsc):
+    """A transaction makes the first call among `ips`, and is undone."""
+    at = next(i for i, ip in enumerate(ips) if code[ip][0] == "call")
+    buffer.synchronise(tsc)
+    buffer.address(PGE, ips[at])
+    for state, ip in (BEGUN, ips[at]), (ABORTED, ips[at + 1]):
+        buffer.packet(MODE, TSX_LEAF | state << 32)
+        buffer.address(FUP, ip)
+    buffer.address(TIP, ips[at])
+    buffer.address(FUP, ips[at])
+    buffer.address(PGD, 0)
+
+
 def switch(c, tid, cpu, time, is_out):
     c.sideband(14, b"", PID, tid, time, misc=is_out << 13, cpu=cpu)
 
@@ -123,8 +145,12 @@ def play(c, options, threads):
             if key not in buffers:
                 buffers[key] = Encoder(not options.no_times)
                 c.sideband(12, c.pack("ii", PID, tid), PID, tid, time, cpu=cpu)
+            if turn == 1 and index == 0 and options.abort:
+                encode_abort(buffers[key], code, part, time + 5)
             if turn == 1 and index == 0 and options.overflow:
                 buffers[key].packet(OVF)
+            elif turn == 1 and index == 0 and options.newer:
+                buffers[key].raw(CFE)
             elif turn == 1 and index == 0 and options.lose:
                 c.sideband(11, c.words(0, buffers[key].size, 1), PID, tid, time, cpu=cpu)
             else:
@@ -152,7 +178,7 @@ def add_buffers(c, buffers, size, repeat):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("program"), parser.add_argument("steps")
-    for flag in "per-cpu", "no-times", "pipe", "overflow", "lose":
+    for flag in "per-cpu", "no-times", "pipe", "overflow", "lose", "newer", "abort":
         parser.add_argument("--" + flag, action="store_true")
     parser.add_argument("--piece", type=int, default=1000)
     parser.add_argument("--repeat", type=int, default=1)

@@ -92,6 +92,16 @@ kernel_capture() {
 		"[kernel.kallsyms] [kernel.kallsyms] /lib/modules/snd-pcm.ko.xz [moved] [bpf] [unknown]"
 }
 
+@test "a directory of perf record --kcore has its own kallsyms" {
+	kernel_capture 91
+	mkdir -p recorded/kcore_dir
+	mv perf.data recorded/data
+	mv kallsyms recorded/kcore_dir
+	for input in recorded recorded/data; do
+		same "$(samples '.frames[0].symbol' $input)" "schedule null snd_open null bpf_prog_filter null"
+	done
+}
+
 @test "a list from another boot is relocated, and names no module" {
 	kernel_capture 81
 	same "$(samples '.frames[0].symbol' --kallsyms kallsyms)" "schedule null null null bpf_prog_filter null"

@@ -248,3 +248,23 @@ load helpers
 	run -1 perfsym info
 	has "$output" "its events share their ids"
 }
+
+@test "a finished -z capture that ends inside a record is not damaged" {
+	capture <<-EOF
+		for ip in range(10):
+		    c.sample(7, ip)
+		c.records[-1] = c.records[-1][:20]
+		c.compress(kind=83)
+	EOF
+	run -0 --separate-stderr perfsym report --json
+	same "$(jq '.events[0].samples' <<<"$output")" 9
+	has "$stderr" "its last record is missing"
+}
+
+@test "registers of an unknown kind cost the stack, and are not read as one" {
+	capture <<-EOF
+		c.event("cpu-clock", "IP TID TIME REGS_USER STACK_USER", regs_mask=0x1c0, dump_size=64)
+		c.sample(7, 0x1000, regs=[0, 0x7ff000, 0x1000], abi=2 | 4, stack=bytes(64))
+	EOF
+	same "$(samples '.stop, .frames[].ip')" "unknown-fields 0x1000"
+}

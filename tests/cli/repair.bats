@@ -10,7 +10,7 @@ build_and_record() {
 	"$@" -o tree main.c -L. -lpart -Wl,-rpath,"$PWD"
 	[[ $* != *gsframe* ]] || for file in tree libpart.so; do objcopy -R .eh_frame -R .eh_frame_hdr $file; done
 	# shellcheck disable=SC2086 # a list of options
-	record -F 10000 -m 512K $options -- ./tree 1500000
+	record -F 10000 -m 512K $options -- ./tree 3000000
 	perfsym script --json --no-inline >samples.json
 }
 
@@ -46,14 +46,19 @@ dumps_without_cfi() {
 @test "dumps of gcc with frame pointers and no CFI" { dumps_without_cfi gcc -fcf-protection; }
 @test "dumps of clang with frame pointers and no CFI" { dumps_without_cfi clang; }
 
-@test "dumps of a build with SFrame only" {
+# sframe_only [FLAG...]
+sframe_only() {
 	needs_recording
 	as --gsframe -o empty.o /dev/null 2>/dev/null || skip "this assembler writes no SFrame"
 	make_tree --work 3 --calls direct,inline,pointer,qsort
-	build_and_record "--call-graph dwarf,4096" gcc -O2 -Wa,--gsframe,--no-warn
+	echo 'int first_unit(int n) { return n + 1; }' >first.c
+	build_and_record "--call-graph dwarf,4096" gcc -O2 -Wa,--gsframe,--no-warn first.c "$@"
 	judge <samples.json
-	grep -q '"via": *"sframe"' samples.json
+	jq -es 'map(.frames | .[1:][] | select(.via == "sframe")) | length > 1000' samples.json
 }
+
+@test "dumps of a build with SFrame only" { sframe_only; }
+@test "the same where the linker has only put the units' tables in a row" { sframe_only -fuse-ld=gold; }
 
 @test "each version of SFrame gives the callers that CFI gives, at every instruction" {
 	for library in x86_64-2.40:53 x86_64-2.44:53 x86_64-2.45:53 x86_64-2.46:74 aarch64-2.40:62 aarch64-2.45:62; do

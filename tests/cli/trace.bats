@@ -95,6 +95,24 @@ decoded() {
 	[ "$(perfsym script --itrace=qi1i | wc -l)" -gt 100 ]
 }
 
+@test "a packet that libipt does not know is a gap, and not called corrupt" {
+	made --per-cpu --newer
+	decoded --symfs . >got 2>warnings
+	has "$(cat warnings)" "which libipt here does not know: 1"
+	# libipt reads ahead, so the last instruction before it is lost too.
+	[ "$(diff got expected | grep -c '^[<>]')" -le 1 ]
+}
+
+@test "the calls of an aborted transaction leave the stack" {
+	stacks() { perfsym export --format folded --itrace=i1i --symfs . | cut -d' ' -f1; }
+	made
+	stacks >whole
+	made --abort
+	same "$(decoded --symfs . | wc -l)" $(($(wc -l <expected) + 1))
+	same "$(comm -13 <(stacks | sort) <(sort whole))" ""
+	[ "$(stacks | wc -l)" -le $(($(wc -l <whole) + 1)) ]
+}
+
 @test "a damaged trace neither crashes nor hangs" {
 	made
 	python3 - <<-EOF

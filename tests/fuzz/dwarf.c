@@ -48,7 +48,7 @@ static struct error *miss_quietly(struct companions *companions, const char *wha
 void look_up_sources(struct image *image, const struct probes *probes)
 {
 	struct string_pool strings;
-	struct naming naming = { &strings, true, true, true, true };
+	struct naming naming = { &strings, true, true, true, true, true };
 	struct own_companions own = { { find_itself, miss_quietly }, image };
 	struct source_index *index = NULL;
 	source_stack frames = { 0 };
@@ -59,6 +59,12 @@ void look_up_sources(struct image *image, const struct probes *probes)
 		error_free(index->look_up(index, probes->addresses[i], true, &frames));
 		if (frames.len && frames.data[0].file && index->checksum_of)
 			index->checksum_of(index, frames.data[0].file);
+		if (index->list_tail_calls) {
+			struct tail_calls calls = { 0 };
+
+			error_free(index->list_tail_calls(index, probes->addresses[i], &calls));
+			vec_free(&calls.list);
+		}
 	}
 	if (index)
 		index->destroy(index);

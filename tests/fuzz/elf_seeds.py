@@ -31,6 +31,7 @@ ELF = {
     "gcc": by_gcc("-g1"),
     "ibt": by_gcc("-fcf-protection", "-Wl,-z,ibtplt,-z,now"),
     "stripped": by_gcc("", "-s -Wl,--default-symver"),
+    "sectionless": by_gcc("") + " && eu-strip --strip-sections out",
     "debug-only": by_gcc("-g1") + " && objcopy --only-keep-debug out",
     "debug-frame": by_clang("-g1 -fno-exceptions -fno-asynchronous-unwind-tables"),
     "module": f"{GCC} -g1 -ffunction-sections && mv seed.o out",

@@ -1,6 +1,7 @@
 /* Binaries, their unwind tables, and lists of symbols. The input serves as the stack too. */
 #include <unistd.h>
 
+#include "archive/zip.h"
 #include "debuginfo/demangle.h"
 #include "format/dwarf/cfi_table.h"
 #include "format/jit/jitdump.h"
@@ -214,14 +215,21 @@ static struct text text_of(struct span input)
 	return text;
 }
 
-void fuzz_msvc_name(struct span input)
+void fuzz_name(struct span input)
 {
 	struct text name = text_of(input), demangled = { 0 };
 
-	if (name.len && name.data[0] == '?')
-		demangle_msvc(name.data, &demangled);
+	demangle(name.data, &demangled);
+	demangle_java(name.data, &demangled);
+	demangle_ada(name.data, &demangled);
 	text_deinit(&name);
 	text_deinit(&demangled);
+}
+
+void fuzz_zip(struct span input)
+{
+	for (size_t i = 0; i < PROBES; i++)
+		touch(zip_member_at(input, i * input.size / PROBES));
 }
 
 void fuzz_jit(struct span input)

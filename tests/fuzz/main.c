@@ -17,8 +17,8 @@ static const struct target {
 } targets[] = {
 	{ "capture", fuzz_capture }, { "bundle", fuzz_capture }, { "cfi", fuzz_cfi },
 	{ "sframe", fuzz_sframe }, { "exidx", fuzz_exidx }, { "pdata", fuzz_binary },
-	{ "codeview", fuzz_binary }, { "msvc", fuzz_msvc_name }, { "jit", fuzz_jit },
-	{ "kallsyms", fuzz_kallsyms }, { "elf", fuzz_elf }, { "dwarf", fuzz_dwarf },
+	{ "codeview", fuzz_binary }, { "names", fuzz_name }, { "jit", fuzz_jit },
+	{ "kallsyms", fuzz_kallsyms }, { "elf", fuzz_elf }, { "dwarf", fuzz_dwarf }, { "go", fuzz_go }, { "zip", fuzz_zip },
 }, *chosen;
 
 int file_of(struct span bytes)

@@ -58,3 +58,33 @@ TEST(a_name_that_would_take_megabytes_stays_mangled)
 	assert_demangles(text_string(&name), name.data);
 	text_deinit(&name);
 }
+
+TEST(names_of_d_and_ocaml_are_qualified)
+{
+	static const char *const cases[][2] = {
+		{ "_D3app6Circle4areaMxFZd", "app.Circle.area" },
+		{ "_D3app__T5twiceTiZQjFNaNbNiNfiZi", "app.twice!(int).twice" },
+		{ "_Dmain", "D main" },
+		{ "_DYNAMIC", "_DYNAMIC" },
+		{ "camlStdlib__List__map_234", "Stdlib.List.map_234" },
+		{ "camlApp.$2b$2b_7", "App.++_7" },
+		{ "camlApp$run_7", "App.run_7" },
+		{ "caml_alloc", "caml_alloc" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_demangles(cases[i][0], cases[i][1]);
+}
+
+TEST(a_name_of_d_whose_references_would_double_it_again_and_again_stays_mangled)
+{
+	struct text name = { 0 };
+
+	/* Each parameter is a map from the one before to that again. */
+	text_puts(&name, "_D1fFHiiHQeQg");
+	for (size_t i = 0; i < 60; i++)
+		text_puts(&name, "HQgQi");
+	text_puts(&name, "Zv");
+	assert_demangles(text_string(&name), name.data);
+	text_deinit(&name);
+}
