@@ -6,28 +6,28 @@
 
 /* clang-format off */
 static const struct interpreter interpreters[] = {
-	{ "Python", STRINGS("_PyEval_EvalFrameDefault"), true,
+	{ "Python", STRINGS("_PyEval_EvalFrameDefault"), "py::",
 	  "Run Python 3.12 or later with -X perf. Where that lacks frame pointers, run 3.13 or later with "
 	  "-X perf_jit, and record with -k mono --call-graph dwarf." THEN_SHOW("^py::") },
-	{ "JavaScript", STRINGS("Builtins_InterpreterEntryTrampoline", "Builtin:InterpreterEntryTrampoline"), false,
+	{ "JavaScript", STRINGS("Builtins_InterpreterEntryTrampoline", "Builtin:InterpreterEntryTrampoline"), "JS:~",
 	  "Run node with --perf-basic-prof --interpreted-frames-native-stack." THEN_SHOW("^JS:") },
-	{ "Java", STRINGS("Interpreter"), false,
+	{ "Java", STRINGS("Interpreter"), NULL,
 	  "Only compiled methods have frames of their own. Record for longer, or run java with -Xcomp."
 	  THEN_SHOW(ANY_MAP) },
-	{ "Ruby", STRINGS("rb_vm_exec", "vm_exec_core"), true,
+	{ "Ruby", STRINGS("rb_vm_exec", "vm_exec_core"), "[JIT] ",
 	  "Run Ruby 3.3 or later with --yjit --yjit-perf." THEN_SHOW(ANY_MAP) },
-	{ "PHP", STRINGS("execute_ex"), true,
+	{ "PHP", STRINGS("execute_ex"), "JIT$",
 	  "Run PHP 8 with -d opcache.enable_cli=1 -d opcache.jit=function -d opcache.jit_buffer_size=64M "
-	  "-d opcache.jit_debug=16." THEN_SHOW(ANY_MAP) },
-	{ "Perl", STRINGS("Perl_runops_standard"), true, "None: Perl has no option that gives its functions frames." },
-	{ "Lua", STRINGS("luaV_execute", "lua_pcallk"), true, "None: Lua has no option that gives its functions frames." },
+	  "-d opcache.jit_debug=16. Each stack then ends at its innermost PHP function." THEN_SHOW(ANY_MAP) },
+	{ "Perl", STRINGS("Perl_runops_standard"), NULL, "None: Perl has no option that gives its functions frames." },
+	{ "Lua", STRINGS("luaV_execute", "lua_pcallk"), NULL, "None: Lua has no option that gives its functions frames." },
 };
 /* clang-format on */
 
 #define INTERPRETER_COUNT ARRAY_SIZE(interpreters)
-#define IS_GENERATED BIT(INTERPRETER_COUNT)
+#define IS_CURED(index) BIT(INTERPRETER_COUNT + (index))
 
-/* A bit for each interpreter whose loop it is in, or else IS_GENERATED. */
+/* The bit of the interpreter whose loop it is in, or that which says that its cure was applied. */
 static uint64_t marks_of(const struct location *location)
 {
 	const char *name = location->description
@@ -39,8 +39,10 @@ static uint64_t marks_of(const struct location *location)
 			if (equals(name, *loop))
 				return BIT(i);
 		}
+		if (interpreters[i].cured_prefix && starts_with(name, interpreters[i].cured_prefix))
+			return IS_CURED(i);
 	}
-	return name && is_anonymous_code(location->module->identity.kind) ? IS_GENERATED : 0;
+	return 0;
 }
 
 static void count_hidden(const struct profile *profile, const uint64_t *marks, uint64_t *samples)
@@ -51,11 +53,8 @@ static void count_hidden(const struct profile *profile, const uint64_t *marks, u
 
 		for (uint32_t depth = 0; depth < stack->depth; depth++)
 			seen |= marks[stack->locations[depth]];
-		for (size_t i = 0; seen && i < INTERPRETER_COUNT; i++) {
-			if ((seen & BIT(i)) &&
-			    !(interpreters[i].names_all && (seen & IS_GENERATED)))
-				samples[i] += stack->cost.samples;
-		}
+		for (size_t i = 0; seen && i < INTERPRETER_COUNT; i++)
+			samples[i] += seen & BIT(i) ? stack->cost.samples : 0;
 	}
 }
 
@@ -63,14 +62,16 @@ bool find_hidden_programs(const struct profile *profile, hidden_programs *progra
 {
 	uint64_t *marks = calloc(profile->locations.len + 1, sizeof(*marks));
 	uint64_t samples[INTERPRETER_COUNT] = { 0 }, total = profile_quality(profile).samples;
+	uint64_t all_marks = 0;
 	bool allocated = marks;
 
 	for (size_t i = 0; allocated && i < profile->locations.len; i++)
-		marks[i] = marks_of(&profile->locations.data[i]);
+		all_marks |= marks[i] = marks_of(&profile->locations.data[i]);
 	if (allocated)
 		count_hidden(profile, marks, samples);
 	for (size_t i = 0; allocated && i < INTERPRETER_COUNT; i++) {
-		if (samples[i] && samples[i] * 100 >= total * LEAST_PERCENT)
+		if (samples[i] && samples[i] * 100 >= total * LEAST_PERCENT &&
+		    !(all_marks & IS_CURED(i)))
 			allocated = vec_push(
 				programs, (struct hidden_program){ &interpreters[i], samples[i] });
 	}

@@ -6,7 +6,8 @@
 struct interpreter {
 	const char *language;
 	const char *const *loops; /* the functions that run the program */
-	bool names_all;		  /* once it names any generated code, it names all functions so */
+	const char
+		*cured_prefix; /* of the names that its cure brings; NULL if nothing shows that */
 	const char *cure;
 };
 
@@ -17,6 +18,5 @@ struct hidden_program {
 
 typedef VEC(struct hidden_program) hidden_programs;
 
-/* Appends those that hide the functions of a notable share of the samples. False if memory ran out.
- */
+/* Appends those that hide the functions of many samples. False if memory ran out. */
 MUST_CHECK bool find_hidden_programs(const struct profile *profile, hidden_programs *programs);

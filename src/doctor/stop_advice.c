@@ -4,8 +4,6 @@
 #include "doctor/doctor.h"
 
 #define LARGEST_DUMP 65528
-#define JIT_FRAMES_CURE                                                                            \
-	"Have the runtime keep frame pointers (java -XX:+PreserveFramePointer, MONO_DEBUG=disable_omit_fp), or write a jitdump, which has the code."
 
 static uint64_t dump_size_of(const struct profile *profile)
 {
@@ -29,6 +27,20 @@ static void advise_on_dump_size(struct text *cure, uint64_t size)
 			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
 }
 
+static const char *cure_for_generated_code(const struct module *module)
+{
+	return module->identity.kind == CODE_JITTED
+		       ? "Have the runtime keep frame pointers, or put unwind tables into its jitdump, if it can."
+		       : "Have the runtime keep frame pointers, if it can: java -XX:+PreserveFramePointer, or MONO_DEBUG=disable_omit_fp.";
+}
+
+static const char *cure_for_skipping_chain(const struct module *module)
+{
+	return module->is_go
+		       ? "Build with Go 1.21 or later: before that, a chain lacks the function that switched stacks. --call-graph dwarf records the callers of functions without a frame."
+		       : "A chain lacks the caller of each function that has no frame. Record with --call-graph dwarf.";
+}
+
 /* NULL for the reasons that have one cure whatever the capture. */
 static const char *cure_by_evidence(const struct stop_cost *cost, const struct profile *profile)
 {
@@ -37,11 +49,13 @@ static const char *cure_by_evidence(const struct stop_cost *cost, const struct p
 
 	switch (cost->reason) {
 	case STOP_NO_UNWIND_INFO:
-		return is_anonymous_code(module->identity.kind) ? JIT_FRAMES_CURE : NO_TABLE_CURE;
+		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(module)
+								: NO_TABLE_CURE;
 	case STOP_FRAMES_SKIPPED:
-		return has_dumps
-			       ? JIT_FRAMES_CURE
-			       : "A chain lacks the caller of each function that has no frame. Record with --call-graph dwarf.";
+		if (!has_dumps)
+			return cure_for_skipping_chain(module);
+		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(module)
+								: NO_TABLE_CURE;
 	case STOP_STACK_SWITCH:
 		return has_dumps
 			       ? "A dump holds only one stack. Go keeps frame pointers across most switches, so record with -g."

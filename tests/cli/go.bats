@@ -12,7 +12,7 @@ build_go() {
 # Without its symbols and DWARF, it must give the frames that LLVM reads from those.
 agrees_with_dwarf() {
 	needs_llvm
-	build_go full "$@"
+	build_go full -ldflags=-compressdwarf=false "$@"
 	"llvm-objcopy$llvm" "${stripping---strip-all-gnu}" full stripped
 	"llvm-nm$llvm" -S full | awk '$4 ~ /^(main\.|runtime\.(m|gc))/ && $3 ~ /[Tt]/' |
 		while read -r start size _; do

@@ -169,7 +169,7 @@ record_generator() {
 @test "a step along a frame pointer that the code never set up is not called complete" {
 	record_generator anonymous map
 	same "$(stacks_from generated --debug-dir .)" "generated<main frames-skipped"
-	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[0].cure')" "write a jitdump"
+	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[0].cure')" "keep frame pointers"
 }
 
 @test "the output of perf inject --jit reads as the capture itself does" {
@@ -256,10 +256,11 @@ one_function() {
 		c.mmap(7, 0x1000, 0x1000, "//anon")
 		loop = symbols_of("python")["_PyEval_EvalFrameDefault"] + 8
 		c.sample(7, loop, chain=[CONTEXT_USER, loop, 0x1008])
+		c.sample(7, loop, chain=[CONTEXT_USER, loop])
 	EOF
 	has "$(perfsym doctor --json --symfs . | jq -r '.interpreters[] | "\(.language) \(.samples) \(.cure)"')" \
-		"Python 1 Run Python 3.12 or later with -X perf."
+		"Python 2 Run Python 3.12 or later with -X perf."
 	echo "1000 10 py::work:app.py" >perf-7.map
 	same "$(perfsym doctor --json --symfs . --debug-dir . | jq -c .interpreters)" "[]"
-	same "$(samples '.frames[].symbol' --symfs . --debug-dir . --show '^py::')" "py::work:app.py"
+	same "$(samples '.frames[].symbol' --symfs . --debug-dir . --show '^py::')" "py::work:app.py [hidden]"
 }
