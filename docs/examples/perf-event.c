@@ -70,7 +70,9 @@ static void start_sampling(void)
 	}
 }
 
-/* The record has its header, the ABI word, the registers, the room for the stack, and what it took.
+/*
+ * The record has its header, the ABI word, the registers, the
+ * room for the stack, and what it took.
  */
 static void read_first_sample(struct perfsym_sample *sample, struct perfsym_register *room)
 {

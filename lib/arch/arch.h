@@ -100,7 +100,9 @@ struct arch {
 	 */
 	bool (*is_in_clone)(struct span code, uint64_t offset);
 
-	/* Whether the frame pointer is cleared shortly before `offset`, as where a thread starts.
+	/*
+	 * Whether the frame pointer is cleared shortly before
+	 * `offset`, as where a thread starts.
 	 */
 	bool (*follows_clearing)(struct span code, uint64_t offset);
 	/* Whether `offset` is the last byte of the call by which Wine enters a system call. */
@@ -179,6 +181,8 @@ const struct arch *arch_from_library_path(const char *path);
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_s390x;
 
-/* Whether an instruction that names an address jumps there, by the text that libopcodes gives it.
+/*
+ * Whether an instruction that names an address jumps there,
+ * by the text that libopcodes gives it.
  */
 bool is_jump_instruction(const char *text);

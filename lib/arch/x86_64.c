@@ -52,8 +52,10 @@ static const uint8_t sampled_registers[] = {
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
 
-/* Consumes `[endbr64] [mov $index, %r11d] [[bnd] jmp *slot(%rip)]`, and tells whether the jump was
- * there. */
+/*
+ * Consumes `[endbr64] [mov $index, %r11d] [[bnd] jmp
+ * *slot(%rip)]`, and tells whether the jump was there.
+ */
 static bool accept_got_jump(struct cursor *code, int32_t *displacement_ret)
 {
 	accept_opcode(code, ENDBR64);

@@ -14,7 +14,9 @@ struct bundle_writer {
 void bundle_writer_init(struct bundle_writer *writer);
 void bundle_writer_deinit(struct bundle_writer *writer);
 
-/* First of all: a file of the capture, which stays open. `name` is NULL unless that is a directory.
+/*
+ * First of all: a file of the capture, which stays open.
+ * `name` is NULL unless that is a directory.
  */
 struct error *bundle_writer_add_capture(struct bundle_writer *writer, const char *name,
 					struct file_part contents, uint64_t modified_at);
@@ -22,7 +24,9 @@ struct error *bundle_writer_add_capture(struct bundle_writer *writer, const char
 /* A file of the capture as it was before its dumps were dropped. Only its hash is kept. */
 struct error *bundle_writer_add_original(struct bundle_writer *writer, struct file_part contents);
 
-/* Adds a copy of `contents`, unless an equal one is there, and sets the hash and member of `file`.
+/*
+ * Adds a copy of `contents`, unless an equal one is there, and
+ * sets the hash and member of `file`.
  */
 struct error *bundle_writer_add_file(struct bundle_writer *writer, struct bundled_file file,
 				     const char *name, struct file_part contents);

@@ -16,10 +16,10 @@ enum bundled_role {
 	BUNDLED_SOURCE,
 	BUNDLED_PLACEMENT, /* no file: what --pe-image said */
 	BUNDLED_LEFT_OUT,  /* no file: it was there, but no stack touches it */
-	BUNDLED_WRONG_ID,  /* no file: the capture's build id for this code is that of another file
-			    */
-	BUNDLED_ORIGINAL,  /* no file: the hash of a file of the capture, before its dumps were
-			      dropped */
+	/* No file: the capture's build id for this code is that of another file. */
+	BUNDLED_WRONG_ID,
+	/* No file: the hash of a file of the capture, before its dumps were dropped. */
+	BUNDLED_ORIGINAL,
 	BUNDLED_ROLE_COUNT,
 };
 

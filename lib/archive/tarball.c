@@ -77,8 +77,10 @@ static struct error *note_damage(struct unpacking *unpacking)
 	return error_unless_allocated(unpacking->tarball->damage);
 }
 
-/* Without a spool, the contents are only counted. archive_read_data() would lose those before a
- * cut. */
+/*
+ * Without a spool, the contents are only counted.
+ * archive_read_data() would lose those before a cut.
+ */
 static struct error *unpack_contents(struct unpacking *unpacking, struct spool *spool)
 {
 	struct error *err = NULL;

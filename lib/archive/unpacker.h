@@ -34,6 +34,8 @@ struct error *unpacker_read(struct unpacker *unpacker, void *buffer, size_t room
 /* Reads all the rest. */
 struct error *unpacker_drain(struct unpacker *unpacker, struct sink *sink);
 
-/* Takes all the rest out of the pipe now, into a temporary file that later reads are served from.
+/*
+ * Takes all the rest out of the pipe now, into a temporary
+ * file that later reads are served from.
  */
 struct error *unpacker_store_rest(struct unpacker *unpacker);

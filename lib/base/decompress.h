@@ -18,8 +18,10 @@ enum compression compression_of(struct span start);
 /* An error if `stored_size` bytes cannot honestly unpack to `size`. */
 struct error *check_growth(uint64_t stored_size, uint64_t size);
 
-/* Appends to `out`. Reserving the size there first, if known, saves copying. More than `limit` is
- * an error. */
+/*
+ * Appends to `out`. Reserving the size there first, if known,
+ * saves copying. More than `limit` is an error.
+ */
 struct error *decompress(enum compression compression, struct span input, size_t limit,
 			 struct text *out);
 

@@ -1,6 +1,8 @@
 #include "base/hash.h"
 
-/* Most inputs are a few words, for which a call into the shared library costs as much as hashing.
+/*
+ * Most inputs are a few words, for which a call into the
+ * shared library costs as much as hashing.
  */
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,4 +1,6 @@
-/* Interned strings: equal strings share one address, which lasts as long as the pool. Thread-safe.
+/*
+ * Interned strings: equal strings share one address, which
+ * lasts as long as the pool. Thread-safe.
  */
 #pragma once
 

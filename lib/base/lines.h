@@ -9,7 +9,9 @@ struct line_reader {
 	char *next, *end;
 };
 
-/* The reader cuts `text` into strings in place, so the byte at `text[size]` must be writable too.
+/*
+ * The reader cuts `text` into strings in place, so the byte
+ * at `text[size]` must be writable too.
  */
 struct line_reader lines_of(char *text, size_t size);
 

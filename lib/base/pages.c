@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Whole small pages are marked, so that the mapping stays in one piece and realloc() can move it.
+/*
+ * Whole small pages are marked, so that the mapping stays in
+ * one piece and realloc() can move it.
  */
 void prefer_huge_pages(void *memory, size_t size)
 {

@@ -1,4 +1,6 @@
-/* Bytes that wait in a file without a name, so that they cost no memory and leave nothing behind.
+/*
+ * Bytes that wait in a file without a name, so that they cost
+ * no memory and leave nothing behind.
  */
 #pragma once
 

@@ -34,7 +34,9 @@ static inline void *table_find(const struct table *table, uint64_t hash, table_m
 	return NULL;
 }
 
-/* For a caller with many lookups ahead: the first a while before each, the second a little later.
+/*
+ * For a caller with many lookups ahead: the first a while
+ * before each, the second a little later.
  */
 static ALWAYS_INLINE void table_prefetch_slot(const struct table *table, uint64_t hash)
 {

@@ -34,7 +34,9 @@ static bool append_address(struct listing *listing, uint64_t address)
 	const struct symbol *symbol = symtab_find(&binary->symtab, address);
 	uint64_t start = listing->request->symbol->start;
 
-	/* Of a jitdump's addresses, only those within one function are as far apart as they were.
+	/*
+	 * Of a jitdump's addresses, only those within one
+	 * function are as far apart as they were.
 	 */
 	if (binary->code.image->is_generated && symbol != symtab_find(&binary->symtab, start)) {
 		text_printf(&listing->line, "%" PRIx64,

@@ -84,8 +84,10 @@ void binary_destroy(struct binary *binary);
 /* Takes the image of `debug`, which may be none. False if memory ran out. */
 MUST_CHECK bool binary_set_debug_file(struct binary *binary, struct found_file debug);
 
-/* Loads the symbols, and opens the debug information that `naming` needs. Only the first call
- * counts. */
+/*
+ * Loads the symbols, and opens the debug information that
+ * `naming` needs. Only the first call counts.
+ */
 struct error *binary_prepare_names(struct binary *binary, const struct naming *naming);
 
 /* After that: the name of one of its symbols, interned. NULL if memory ran out. */

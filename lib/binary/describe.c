@@ -199,7 +199,9 @@ static struct error *find_source_frames(struct binary *binary, uint64_t address,
 	return err ? err : error_unless_allocated(vec_extend_zeroed(&binary->scratch, 1));
 }
 
-/* The outermost frame goes by its symbol, so that it has one name with and without inline frames.
+/*
+ * The outermost frame goes by its symbol, so that it has one
+ * name with and without inline frames.
  */
 static struct error *find_frames(struct binary *binary, uint64_t address,
 				 const struct symbol *symbol, const name_set *rivals)

@@ -180,7 +180,9 @@ uint64_t time_of_record(const struct attr_table *table, uint32_t type, struct sp
 {
 	const struct attr *attr = attr_of_record(table, type, record);
 
-	/* Without trailers only samples have times; sorting them would part them from their maps.
+	/*
+	 * Without trailers only samples have times; sorting them
+	 * would part them from their maps.
 	 */
 	if (!attr || !attr->has_trailers || !attr->counter.has_time)
 		return 0;

@@ -32,8 +32,10 @@ struct attr_table {
 	VEC(struct attr *) attrs;
 	struct table by_id;
 
-	/* The first attr decides where ids are: from a sample's start, from a trailer's end. 0:
-	 * nowhere. */
+	/*
+	 * The first attr decides where ids are: from a sample's
+	 * start, from a trailer's end. 0: nowhere.
+	 */
 	size_t sample_id_offset, trailer_id_offset;
 };
 

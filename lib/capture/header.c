@@ -155,7 +155,9 @@ static struct error *read_attrs(const struct header *header, struct text *buffer
 	return err ? err : metadata_read_event_types(header->metadata, cursor);
 }
 
-/* Reads the feature whose entry in the table is at `offset`. Clears `whole` if the file lacks it.
+/*
+ * Reads the feature whose entry in the table is at `offset`.
+ * Clears `whole` if the file lacks it.
  */
 static struct error *read_feature(const struct header *header, uint32_t feature, uint64_t offset,
 				  struct text *buffer, struct file_layout *layout, bool *whole)

@@ -72,8 +72,10 @@ enum capture_limit {
 /* What passing it did to the result. */
 const char *capture_limit_text(enum capture_limit limit);
 
-/* Strings are NULL and numbers 0 where the capture is silent. All of it lasts as long as the
- * capture. */
+/*
+ * Strings are NULL and numbers 0 where the capture is silent.
+ * All of it lasts as long as the capture.
+ */
 struct capture_info {
 	const char *path;
 	enum {

@@ -5,7 +5,9 @@
 #include "capture/header.h"
 #include "capture/merge.h"
 
-/* In the directory that perf record --threads writes, this has the header, and data.N the samples.
+/*
+ * In the directory that perf record --threads writes, this has
+ * the header, and data.N the samples.
  */
 #define MAIN_FILE "data"
 bool is_thread_file_name(const char *name);

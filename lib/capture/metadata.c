@@ -43,7 +43,9 @@ struct error *metadata_read_event_types(struct metadata *metadata, struct cursor
 		struct span name =
 			cursor_span(&entries, min_u64(entries.left, EVENT_TYPE_NAME_SIZE));
 
-		/* Counters of different types can share a config; the entries are in their order.
+		/*
+		 * Counters of different types can share a config; the
+		 * entries are in their order.
 		 */
 		vec_for_each(attr, &metadata->attrs.attrs) {
 			if ((*attr)->counter.config != config ||

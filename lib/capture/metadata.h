@@ -1,5 +1,7 @@
-/* What describes a capture: the features of a file, and the records that stand in for them in a
- * pipe. */
+/*
+ * What describes a capture: the features of a file, and the
+ * records that stand in for them in a pipe.
+ */
 #pragma once
 
 #include "capture/attr.h"

@@ -4,8 +4,10 @@
 #include "capture/capture.h"
 #include "capture/input.h"
 
-/* Gets each record that is no sample, in order. What follows one that it keeps goes to the spool
- * too. */
+/*
+ * Gets each record that is no sample, in order. What follows
+ * one that it keeps goes to the spool too.
+ */
 struct raw_record_sink {
 	struct error *(*keep)(struct raw_record_sink *raw_sink, struct span record);
 	struct spool kept;

@@ -51,7 +51,9 @@ bool resync_believes(struct span window, bool big_endian)
 		return false;
 	if (is_familiar_header(next) || header.size == window.size)
 		return true;
-	/* Its size is wrong if other records run across its end. If not, the next one is at fault.
+	/*
+	 * Its size is wrong if other records run across its end.
+	 * If not, the next one is at fault.
 	 */
 	if (find_row(window, header.size, header.size, big_endian) < header.size)
 		return false;

@@ -15,7 +15,9 @@ void rewrite_event_desc(struct encoder *encoder, size_t offset);
 /* Appends the contents of FEATURE_COMPRESSED. */
 void encode_compression(struct encoder *encoder, uint32_t level);
 
-/* A whole file-mode capture around `data`. `level` is that of its compression, or 0. `redaction`
- * may be NULL. */
+/*
+ * A whole file-mode capture around `data`. `level` is that of its
+ * compression, or 0. `redaction` may be NULL.
+ */
 struct error *write_file_mode(const struct input *input, struct redaction *redaction,
 			      struct file_part data, uint32_t level, struct sink *out);

@@ -2,8 +2,10 @@
 
 #include "capture/raw_record_sink.h"
 
-/* Its first sample tells. One without any has nothing to lose, unless that is for damage or a
- * trace. */
+/*
+ * Its first sample tells. One without any has nothing to lose,
+ * unless that is for damage or a trace.
+ */
 static struct error *is_rewritten(const char *path, bool *ret)
 {
 	struct capture *capture = NULL;

@@ -41,7 +41,9 @@ void stream_feed(struct stream *stream, struct span compressed);
 /* For stream_want() only. */
 struct error *stream_refill(struct stream *stream, size_t size);
 
-/* Brings `size` bytes to hand in one piece. Fewer are there afterwards only if the input ran out.
+/*
+ * Brings `size` bytes to hand in one piece. Fewer are there
+ * afterwards only if the input ran out.
  */
 static inline struct error *stream_want(struct stream *stream, size_t size)
 {

@@ -31,7 +31,9 @@ const char *display_name(const struct naming *naming, const char *symbol, enum n
 
 bool is_rust_symbol(const char *symbol);
 
-/* Those of a C++ symbol, interned; NULL for any other, or without demangling. False if memory ran
- * out. */
+/*
+ * Those of a C++ symbol, interned; NULL for any other, or
+ * without demangling. False if memory ran out.
+ */
 MUST_CHECK bool demangle_parameters(const struct naming *naming, const char *symbol,
 				    const char **ret);

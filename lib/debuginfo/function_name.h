@@ -16,8 +16,10 @@ void append_without_tier(const char *name, struct text *out);
 
 void append_without_abi_namespace(struct text *out, const char *name, size_t length);
 
-/* The length of what starts at the angle bracket `at` in `name`, if that is part of an operator;
- * else 0. */
+/*
+ * The length of what starts at the angle bracket `at` in `name`,
+ * if that is part of an operator; else 0.
+ */
 size_t operator_length(const char *name, const char *at);
 
 /*

@@ -9,8 +9,10 @@ struct decoder {
 	const struct arch *arch;
 	struct cursor code;
 	uint64_t address; /* of that start */
-	/* libopcodes is slow, so this may keep the sizes that it has given, by address. May be
-	 * NULL. */
+	/*
+	 * libopcodes is slow, so this may keep the sizes that it
+	 * has given, by address. May be NULL.
+	 */
 	struct table *sizes;
 	struct disassembler *disassembler; /* NULL where all instructions have one size */
 };

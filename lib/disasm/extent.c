@@ -34,8 +34,10 @@ static uint64_t target_of(const struct disassembler *instruction, size_t limit)
 		       : 0;
 }
 
-/* A jump that ends at `from` is no tail call if the code at `to` leads back, as that of a loop
- * does. */
+/*
+ * A jump that ends at `from` is no tail call if the code at
+ * `to` leads back, as that of a loop does.
+ */
 static bool leads_back(struct disassembler *instruction, uint64_t from, uint64_t to, size_t limit)
 {
 	uint64_t offset = to;

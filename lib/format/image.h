@@ -123,8 +123,10 @@ struct image_ops {
 /* Call this once, before any thread opens an image. */
 void image_library_init(void);
 
-/* Opens a file of any known format, which may be compressed. The image does not need `fd`
- * afterwards. */
+/*
+ * Opens a file of any known format, which may be compressed.
+ * The image does not need `fd` afterwards.
+ */
 struct error *image_open(int fd, struct image **ret);
 
 /* The same, but in a zip file it opens the ELF file that holds the byte at `offset`. */

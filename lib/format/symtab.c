@@ -43,7 +43,9 @@ static uint32_t find_open(const struct symbol *symbols, size_t count, uint64_t a
 	return index;
 }
 
-/* Whether `name` is `stem` with something put before it, as __libc_malloc and je_malloc are malloc.
+/*
+ * Whether `name` is `stem` with something put before it, as
+ * __libc_malloc and je_malloc are malloc.
  */
 static bool has_stem(const char *name, const char *stem)
 {
@@ -101,8 +103,10 @@ static struct alias_group group_from(const struct symtab *table, size_t first)
 	return group;
 }
 
-/* Puts the best of a group after its rivals, where a search finds it first. Returns how many are
- * kept then. */
+/*
+ * Puts the best of a group after its rivals, where a search finds
+ * it first. Returns how many are kept then.
+ */
 static size_t keep_group(struct symtab *table, size_t kept, size_t first,
 			 const struct alias_group *group)
 {

@@ -92,8 +92,10 @@ static struct error *join_equal(struct binary_cache *cache, struct lookup *looku
 	     !err && !lookup->binary && (binary = next_alike(cache, binary, key));) {
 		if (!is_equal_file(&binary->code, &lookup->code))
 			continue;
-		/* The debug file is part of the contents, so here it cannot wait until it is
-		 * needed. */
+		/*
+		 * The debug file is part of the contents, so here it
+		 * cannot wait until it is needed.
+		 */
 		if (!lookup->has_sought_debug)
 			err = locate_debug_file(lookup);
 		lookup->has_sought_debug = true;

@@ -26,7 +26,9 @@ struct bundled_file bundled_entry_for(const struct lookup *lookup, enum bundled_
 	};
 }
 
-/* In a pipe, the id may come after the first search. What perf reads from /proc has no generation.
+/*
+ * In a pipe, the id may come after the first search. What perf
+ * reads from /proc has no generation.
  */
 static bool serves(const struct bundled_file *file, const struct bundled_file *wanted)
 {

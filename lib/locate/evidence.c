@@ -225,8 +225,10 @@ static struct judgement weigh_layout(const struct claim *claim, const struct ima
 		return (struct judgement){ OBJECTION_NONE, 0 };
 
 	struct fit fit = image_fit(image, &claim->code->range);
-	/* patchelf moves code within its file and keeps the build id. Nothing else shows it to be
-	 * the same. */
+	/*
+	 * patchelf moves code within its file and keeps the build id.
+	 * Nothing else shows it to be the same.
+	 */
 	if (fit.grade < needed_fit(claim, file, provenance) ||
 	    (fit.shift != image->offset_in_file && !claim->build_id.size))
 		return (struct judgement){ OBJECTION_LAYOUT, 0 };
@@ -251,7 +253,9 @@ struct judgement weigh_evidence(const struct claim *claim, const struct image *i
 	return weigh_layout(claim, image, file, provenance);
 }
 
-/* perf ends the kernel's mapping at _etext or _edata. Old versions went on up to the first module.
+/*
+ * perf ends the kernel's mapping at _etext or _edata. Old
+ * versions went on up to the first module.
  */
 bool contradicts_kernel(const struct recording *recording, struct kernel_marks marks)
 {

@@ -81,8 +81,10 @@ struct file_facts facts_of(const struct locator *locator, const struct candidate
 		.born_at = file_born_at(candidate->fd, ""),
 		.modified_at = file_modified_at(status),
 	};
-	/* cp -p hides a write from the modification time, so the inode's own time counts unless
-	 * something else explains it. */
+	/*
+	 * cp -p hides a write from the modification time, so the inode's own time counts unless
+	 * something else explains it.
+	 */
 	bool is_explained =
 		is_packaged(status, facts.born_at) || was_just_cached(locator, candidate);
 	facts.written_at = max_u64(facts.modified_at,

@@ -54,8 +54,10 @@ struct code_identity {
 	bool is_given; /* the user named the file, on this machine */
 
 	bool is_injected; /* perf inject made the file, and the mapping, after the recording */
-	/* The first process that mapped it, and then its nearest ancestors; 0 past those that are
-	 * known. */
+	/*
+	 * The first process that mapped it, and then its nearest
+	 * ancestors; 0 past those that are known.
+	 */
 	struct lineage lineage;
 	struct build_id build_id;
 	bool id_is_certain; /* the kernel took it from the mapped file, not perf from the path */

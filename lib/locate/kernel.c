@@ -106,7 +106,9 @@ static void try_kallsyms(struct search *search, const char *path, const struct k
 {
 	const struct recording *recording = &search->lookup->locator->recording;
 	struct candidate candidate = { .path = path };
-	/* Modules do not move with the kernel, so a list from another boot says nothing about them.
+	/*
+	 * Modules do not move with the kernel, so a list from
+	 * another boot says nothing about them.
 	 */
 	uint64_t leeway = is_given ? view.end - view.start : MODULE_ALIGNMENT;
 
@@ -192,7 +194,9 @@ static void search_given_kallsyms(struct search *search, struct kallsyms_view vi
 				    view);
 }
 
-/* perf record --kcore writes a directory, with the list of that moment beside the capture proper.
+/*
+ * perf record --kcore writes a directory, with the list of
+ * that moment beside the capture proper.
  */
 static void search_kcore_directory(struct search *search, struct kallsyms_view view)
 {

@@ -1,4 +1,6 @@
-/* The files anywhere under the --debug-dirs. They are listed once, when a search first gets here.
+/*
+ * The files anywhere under the --debug-dirs. They are listed
+ * once, when a search first gets here.
  */
 #include <fts.h>
 

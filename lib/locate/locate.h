@@ -37,8 +37,10 @@ struct locate_options {
 	bool no_debuginfod;
 	bool has_several_captures; /* so that binaries are worth keeping for the next */
 
-	/* Called during a download, on any thread but on one at a time. `total` may be 0. May be
-	 * NULL. */
+	/*
+	 * Called during a download, on any thread but on one at a
+	 * time. `total` may be 0. May be NULL.
+	 */
 	void (*progress)(void *context, const char *name, uint64_t bytes, uint64_t total);
 	void *progress_context;
 

@@ -15,8 +15,8 @@ struct lookup {
 	struct locator *locator;
 	const struct code_identity *identity; /* NULL if the user named the file */
 	const char *recorded_path;
-	const char *container_root; /* where that path starts, if it is of a container that still
-				       runs */
+	/* Where that path starts, if it is of a container that still runs. */
+	const char *container_root;
 	struct attempt_log log;
 	bool has_complete_log;
 

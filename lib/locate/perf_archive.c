@@ -163,7 +163,9 @@ static struct error *add_archive_beside(struct locator *locator)
 	return noted;
 }
 
-/* Unpacking takes seconds, so it waits until a search gets this far. Then the list stays as it is.
+/*
+ * Unpacking takes seconds, so it waits until a search gets
+ * this far. Then the list stays as it is.
  */
 static void seek_archive_beside(struct search *search)
 {

@@ -13,7 +13,9 @@ struct live_process {
 bool find_live_process(struct locator *locator, int32_t pid, uint64_t alive_at,
 		       struct live_process *ret);
 
-/* Sets `container_root`, if the code's process or one of its nearest ancestors is in a container.
+/*
+ * Sets `container_root`, if the code's process or one of its
+ * nearest ancestors is in a container.
  */
 MUST_CHECK bool find_container(struct lookup *lookup);
 

@@ -33,7 +33,9 @@ static struct error *has_id(const struct candidate *witness, const struct build_
 	return err;
 }
 
-/* perf links the file that it has read into its cache, unless it has to copy it or has it already.
+/*
+ * perf links the file that it has read into its cache, unless
+ * it has to copy it or has it already.
  */
 static bool is_file_that_perf_read(const struct candidate *cached, const struct file_facts *facts,
 				   struct time_window mapped)

@@ -99,8 +99,8 @@ struct search {
 	struct build_id build_id; /* that the file must have, if any */
 	struct build_id wrong_id; /* that it must not have: perf took it from a later file */
 
-	bool is_vouched_for; /* the user has said which file it is, so no time can speak against it
-			      */
+	/* The user has said which file it is, so no time can speak against it. */
+	bool is_vouched_for;
 	uint64_t mapped_offset; /* which tells the member of a zip file */
 				/* Each may be NULL. `open` reads a file of no binary format. */
 	struct error *(*open)(const struct candidate *candidate, struct image **ret);

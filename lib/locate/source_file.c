@@ -1,5 +1,7 @@
-/* The search for a source file. Text that differs from what was compiled, or probably does, is not
- * taken. */
+/*
+ * The search for a source file. Text that differs from what was
+ * compiled, or probably does, is not taken.
+ */
 #include <dirent.h>
 #include <strings.h>
 

@@ -42,7 +42,9 @@ bool time_window_is_narrow(struct time_window window);
 /* By when perf had finished, if the recording went on until `time` at least. */
 uint64_t wall_clock_end(const struct wall_clock *clock, uint64_t time);
 
-/* Whether the capture was recorded here, and not on a twin of this machine with files of its own.
+/*
+ * Whether the capture was recorded here, and not on a twin of
+ * this machine with files of its own.
  */
 bool wall_clock_is_local(const struct wall_clock *clock, uint64_t time);
 

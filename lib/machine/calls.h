@@ -6,8 +6,8 @@
 
 struct call_site {
 	struct call call;
-	const char *import; /* for a direct call into the PLT: the function that it leads to,
-			       interned */
+	/* For a direct call into the PLT: the function that it leads to, interned. */
+	const char *import;
 	bool is_to_plt;
 	bool is_resolved; /* `import` was looked for */
 };
@@ -15,7 +15,9 @@ struct call_site {
 /* `site` is that of a return address less one. */
 struct error *site_find_call(struct site *site, const struct call_site **ret);
 
-/* Sets `*ret` to the address at which `space` has the function of this interned name; 0 if unknown.
+/*
+ * Sets `*ret` to the address at which `space` has the function
+ * of this interned name; 0 if unknown.
  */
 struct error *space_find_export(const struct space *space, const char *name, uint64_t *ret);
 

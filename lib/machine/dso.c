@@ -279,7 +279,9 @@ struct site_by_offset {
 	struct site *site;
 };
 
-/* In the order of their addresses, so that each lookup finds in the caches what the last has used.
+/*
+ * In the order of their addresses, so that each lookup finds
+ * in the caches what the last has used.
  */
 static struct error *describe_all(struct dso *dso)
 {

@@ -9,8 +9,10 @@ static bool is_function_start(const struct binary *binary, uint64_t address)
 	return symbol && symbol->start == address;
 }
 
-/* Call sites name their callee, but only the instruction tells which copy of it. False if it does
- * not. */
+/*
+ * Call sites name their callee, but only the instruction tells
+ * which copy of it. False if it does not.
+ */
 static bool decode_jump(const struct binary *binary, struct tail_call call, uint64_t *end_ret,
 			uint64_t *target_ret)
 {

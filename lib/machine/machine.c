@@ -233,8 +233,10 @@ static struct error *map_kernel_code(struct machine *machine, const struct event
 							   range_of_map(map), &mapping)
 					    : NULL;
 
-	/* /proc/modules adds the size of a module's data, which may lie elsewhere, to that of its
-	 * code. */
+	/*
+	 * /proc/modules adds the size of a module's data, which may
+	 * lie elsewhere, to that of its code.
+	 */
 	if (!event->time && !is_kernel_map(map))
 		end_before_next(machine, &mapping);
 	return err ? err

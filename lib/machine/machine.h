@@ -36,7 +36,9 @@ struct error *machine_init(struct machine *machine, const struct capture_info *i
 			   struct locator *locator, struct naming naming);
 void machine_deinit(struct machine *machine);
 
-/* Whether the event changes which files are right, so that no worker may run while it is applied.
+/*
+ * Whether the event changes which files are right, so that no
+ * worker may run while it is applied.
  */
 bool machine_needs_quiet(struct machine *machine, const struct event *event);
 

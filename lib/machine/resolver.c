@@ -56,8 +56,10 @@ static struct call find_call_before(struct unwind_space *space, uint64_t return_
 
 struct resolver *resolver_create(struct site *unknown)
 {
-	/* Whole pages, so that no entry straddles cache lines; populated, as they are read before
-	 * written. */
+	/*
+	 * Whole pages, so that no entry straddles cache lines;
+	 * populated, as they are read before written.
+	 */
 	struct resolver *resolver = mmap(NULL, sizeof(*resolver), PROT_READ | PROT_WRITE,
 					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 

@@ -86,7 +86,9 @@ static bool overlaps(const struct space *space, struct mapping range)
 	return next && next->start < range.end;
 }
 
-/* Sees to it that `range` overlaps nothing in a base, and makes one where that saves a large copy.
+/*
+ * Sees to it that `range` overlaps nothing in a base, and
+ * makes one where that saves a large copy.
  */
 static bool choose_base(struct space **space, struct mapping range, uint64_t *copied)
 {

@@ -88,8 +88,10 @@ bool thread_table_comm(struct thread_table *table, const struct event *event)
 	thread->comm = comm;
 	thread->has_comm = true;
 	if (event->comm.exec) {
-		/* Whichever thread calls exec takes the place of the main one, which has just
-		 * exited. */
+		/*
+		 * Whichever thread calls exec takes the place of the
+		 * main one, which has just exited.
+		 */
 		thread->has_exited = false;
 		space_put(thread->process->before_exec);
 		thread->process->before_exec = thread->process->space;
@@ -117,7 +119,9 @@ bool thread_table_fork(struct thread_table *table, const struct event *event)
 				      ? space_get(parent->process->space)
 				      : NULL;
 	if (is_new_process) {
-		/* Threads of an earlier process with this pid keep theirs until they are forgotten.
+		/*
+		 * Threads of an earlier process with this pid keep
+		 * theirs until they are forgotten.
 		 */
 		table_remove(&table->processes, hash_u64((uint32_t)event->pid),
 			     table_get(&table->processes, (uint32_t)event->pid));

@@ -6,7 +6,9 @@
 #include "machine/jit_player.h"
 #include "machine/wine.h"
 
-/* A thread is still sampled after its EXIT record, so it is forgotten only this many exits later.
+/*
+ * A thread is still sampled after its EXIT record, so it is
+ * forgotten only this many exits later.
  */
 #define REMEMBERED_EXITS 4096
 

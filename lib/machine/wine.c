@@ -38,7 +38,9 @@ struct mapped_range wine_range_of(const struct wine_process *process, const stru
 	return range;
 }
 
-/* Without its reservation, an image was taken on its header alone. Its code is then weighed anew.
+/*
+ * Without its reservation, an image was taken on its header
+ * alone. Its code is then weighed anew.
  */
 static bool puts_in_doubt(const struct wine_process *process, const struct windows_image *image,
 			  const struct map_event *map)
@@ -202,8 +204,10 @@ static bool has_windows_extension(const char *path)
 		       !strcasecmp(dot, ".drv") || !strcasecmp(dot, ".sys"));
 }
 
-/* Without the file there are no names, but the memory that Wine reserved still says whose code it
- * is. */
+/*
+ * Without the file there are no names, but the memory that Wine
+ * reserved still says whose code it is.
+ */
 static uint64_t size_of_missing_image(const struct wine_process *process,
 				      const struct map_event *map)
 {

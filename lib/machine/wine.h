@@ -14,8 +14,8 @@
 struct windows_image {
 	uint64_t base, end;
 	struct dso *dso;
-	uint64_t mapped_sections; /* a bit for each code section that was seen mapped from the file
-				   */
+	/* A bit for each code section that was seen mapped from the file. */
+	uint64_t mapped_sections;
 };
 
 typedef VEC(struct windows_image) windows_images;
@@ -23,8 +23,8 @@ typedef VEC(struct windows_image) windows_images;
 /* The latest anonymous code of a process. Wine maps all of an image so, just before its header. */
 struct reservation {
 	uint64_t start, end;
-	bool is_new; /* its end held no such memory before, so the kernel has merged nothing into it
-		      */
+	/* Its end held no such memory before, so the kernel has merged nothing into it. */
+	bool is_new;
 };
 
 /* The parts of a process that this changes. */
@@ -49,12 +49,16 @@ bool may_be_pe_header(const struct map_event *map);
 struct error *wine_review_map(const struct wine_process *process, const struct map_event *map,
 			      bool is_anonymous, bool *is_part_ret);
 
-/* Starts an image if `map`, of `dso`, is the header or some code of a PE file. Says whether it is.
+/*
+ * Starts an image if `map`, of `dso`, is the header or some
+ * code of a PE file. Says whether it is.
  */
 struct error *wine_try_image(const struct wine_process *process, const struct map_event *map,
 			     struct dso *dso, bool *is_image_ret);
 
-/* Starts the image that the user has placed, if `map` is anonymous code there that nothing claims.
+/*
+ * Starts the image that the user has placed, if `map` is
+ * anonymous code there that nothing claims.
  */
 struct error *wine_try_given(const struct wine_process *process, const struct map_event *map,
 			     const struct windows_image *given);

@@ -1,4 +1,6 @@
-/* What the user should know before trusting a result. The command words it, and chooses the cure.
+/*
+ * What the user should know before trusting a result. The
+ * command words it, and chooses the cure.
  */
 #pragma once
 
@@ -27,8 +29,8 @@ enum finding_kind {
 	FINDING_NO_TRACE,
 	FINDING_FOREIGN_TRACE, /* evidence: its kind */
 	FINDING_UNDECODED_TRACE,
-	FINDING_TRACE_GAPS, /* evidence: their cause; count; other: the first missing file, if any
-			     */
+	/* Evidence: their cause; count; other: the first missing file, if any. */
+	FINDING_TRACE_GAPS,
 	FINDING_UNTIMED_PERIOD,
 	FINDING_UNTIMED_THREADS,
 };

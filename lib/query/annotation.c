@@ -7,8 +7,10 @@
 #define LONGEST_GAP 50
 #define LEADING_LINES 2 /* which tend to hold the function's name */
 
-/* The code of a function, as the locations in it show it. Functions that return false have run out
- * of memory. */
+/*
+ * The code of a function, as the locations in it show it. Functions
+ * that return false have run out of memory.
+ */
 struct code_search {
 	const struct annotator *annotator;
 	struct annotation *annotation;

@@ -45,8 +45,10 @@ struct error *difference_init(struct difference *difference,
 			      bool normalizes);
 void difference_deinit(struct difference *difference);
 
-/* The largest growth beyond noise, in percent of the old total. The row is NULL if it is the
- * total's. */
+/*
+ * The largest growth beyond noise, in percent of the old total.
+ * The row is NULL if it is the total's.
+ */
 double difference_worst_regression(const struct difference *difference, bool by_function,
 				   const struct difference_row **row_ret);
 

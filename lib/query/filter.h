@@ -26,8 +26,10 @@ struct filter {
 
 void filter_deinit(struct filter *filter);
 
-/* Whether `name` is the counter's, with or without its modifiers: "cycles" names "cycles:ppp", and
- * "cpu_core/cycles/". */
+/*
+ * Whether `name` is the counter's, with or without its modifiers: "cycles" names "cycles:ppp", and
+ * "cpu_core/cycles/".
+ */
 bool counter_answers_to(const struct counter *counter, const char *name);
 
 bool filter_is_empty(const struct filter *filter);

@@ -1,4 +1,6 @@
-/* Frames as some keys see them: with the key `symbol`, all addresses of a function are one place.
+/*
+ * Frames as some keys see them: with the key `symbol`, all
+ * addresses of a function are one place.
  */
 #pragma once
 
@@ -56,8 +58,8 @@ int compare_origins(const struct origin *a, const struct origin *b);
 
 struct tally {
 	struct cost self;
-	struct cost total; /* with what it calls. A stack counts once, however often it passes
-			      through */
+	/* With what it calls. A stack counts once, however often it passes through. */
+	struct cost total;
 	const struct stack *last_stack;
 };
 

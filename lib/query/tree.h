@@ -28,9 +28,9 @@ struct tree_options {
 	bool is_inverted;      /* the sampled functions come first, and their callers below them */
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
-	bool folds_recursion; /* a call of a function that is on the path already goes back to its
-				 node */
-	bool sorts_by_name;   /* instead of the costliest first */
+	/* A call of a function that is on the path already goes back to its node. */
+	bool folds_recursion;
+	bool sorts_by_name; /* instead of the costliest first */
 	enum weight weight;
 	uint64_t least_weight; /* nodes with less may be left out */
 };

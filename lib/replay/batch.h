@@ -92,7 +92,9 @@ struct batch *batch_create(struct batch_context *context);
 /* Accepts NULL. */
 void batch_destroy(struct batch *batch);
 
-/* Keeps `samples[count]`, whose event and setting the caller has filled. False if memory ran out.
+/*
+ * Keeps `samples[count]`, whose event and setting the caller
+ * has filled. False if memory ran out.
  */
 MUST_CHECK bool batch_keep_next(struct batch *batch);
 

@@ -1,4 +1,6 @@
-/* Runs a pipeline into a profile, so that memory follows the distinct stacks and not the samples.
+/*
+ * Runs a pipeline into a profile, so that memory follows the
+ * distinct stacks and not the samples.
  */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* Which counter of a profile each of a capture's counts for. Those of a hybrid CPU may share one.
+/*
+ * Which counter of a profile each of a capture's counts for.
+ * Those of a hybrid CPU may share one.
  */
 #pragma once
 

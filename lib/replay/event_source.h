@@ -1,5 +1,7 @@
-/* The events that the pipeline works on: the capture's own, and the samples that are made from
- * them. */
+/*
+ * The events that the pipeline works on: the capture's own, and
+ * the samples that are made from them.
+ */
 #pragma once
 
 #include "profile/findings.h"

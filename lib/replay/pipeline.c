@@ -325,7 +325,9 @@ static bool is_in_kernel(const struct pipeline *pipeline, const struct unwound *
 	return mapping && mapping->dso == pipeline->machine.registry.kernel;
 }
 
-/* In a large capture the first sample is two rounds away, and one in the kernel is all but certain.
+/*
+ * In a large capture the first sample is two rounds away, and
+ * one in the kernel is all but certain.
  */
 static bool expects_kernel_samples(const struct pipeline *pipeline, const struct event *event)
 {
@@ -454,7 +456,9 @@ static struct error *apply_held_back(struct pipeline *pipeline)
 /* Reads ahead as far as the ring allows, and makes the oldest batch the current one, if any. */
 static struct error *advance(struct pipeline *pipeline)
 {
-	/* The first batch goes alone: what its consumer sees of a pipe must not depend on the ring.
+	/*
+	 * The first batch goes alone: what its consumer sees of a
+	 * pipe must not depend on the ring.
 	 */
 	uint64_t ahead = pipeline->consumed ? pipeline->ring_size : 1;
 	struct error *err = NULL;

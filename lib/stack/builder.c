@@ -205,7 +205,9 @@ static bool add_unwound(struct draft *draft, struct unwind_state *state, enum st
 	return true;
 }
 
-/* The CPU has kept the user's calls. Of the chain, only the kernel's part and the next entry count.
+/*
+ * The CPU has kept the user's calls. Of the chain, only the
+ * kernel's part and the next entry count.
  */
 static bool add_call_branches(struct draft *draft, enum stop_reason *stop_ret)
 {

@@ -183,8 +183,10 @@ static void cut_garbage(struct chain_part *part)
 		end++;
 	while (end > 1 && is_garbage(part, frame_at(part, end - 1)))
 		end--;
-	/* Coroutines and the like make up return addresses, so one in code gets the benefit of the
-	 * doubt. */
+	/*
+	 * Coroutines and the like make up return addresses, so one in
+	 * code gets the benefit of the doubt.
+	 */
 	while (end < length_of(part) && is_mapped(part, frame_at(part, end)) &&
 	       !spoils_chain(part, frame_at(part, end - 1)))
 		end++;

@@ -37,7 +37,9 @@ static inline uint64_t pt_buffer_next_time(const struct pt_buffer *reader)
 	return pt_buffer_has_item(reader) ? reader->item_time : reader->time;
 }
 
-/* Reads a little further, which may or may not give an item. Any code that it reads is of `time`.
+/*
+ * Reads a little further, which may or may not give an item.
+ * Any code that it reads is of `time`.
  */
 struct error *pt_buffer_read(struct pt_buffer *reader);
 

@@ -30,8 +30,10 @@ static bool add_chain(struct synthesis *self, const shadow_stack *stack, struct 
 		mode = mode_at(frame->address);
 		if (changes_mode)
 			chain->data[chain->len++] = chain_marker(mode);
-		/* Within a mode it will be taken for a return address, and looked up one byte
-		 * earlier. */
+		/*
+		 * Within a mode it will be taken for a return address,
+		 * and looked up one byte earlier.
+		 */
 		chain->data[chain->len++] =
 			frame->address + (!changes_mode && frame->made_by == STEP_INTERRUPT);
 	}

@@ -199,7 +199,9 @@ static void hand_over(struct player *player)
 	player->epoch = 0;
 }
 
-/* A thread runs on in the kernel after its record of leaving, until tracing stops or another comes.
+/*
+ * A thread runs on in the kernel after its record of leaving,
+ * until tracing stops or another comes.
  */
 static void put_on_cpu(struct tracer *tracer, int32_t cpu, struct switch_event change)
 {

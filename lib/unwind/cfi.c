@@ -122,7 +122,9 @@ static struct value_rule read_rule(struct interpreter *self, uint8_t opcode, uin
 	return (struct value_rule){ .kind = VALUE_UNDEFINED };
 }
 
-/* While an expression gives the CFA, its last register and offset are kept: assembly relies on it.
+/*
+ * While an expression gives the CFA, its last register and
+ * offset are kept: assembly relies on it.
  */
 static bool execute_cfa(struct interpreter *self, uint8_t opcode)
 {

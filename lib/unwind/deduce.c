@@ -145,7 +145,9 @@ static bool is_return(const struct explorer *explorer, const struct code_path *p
 	return source.term == sp.term && (int64_t)source.offset + arch->word_size == sp.offset;
 }
 
-/* Once the code has left a frame by its pointer, what it does next cannot move the return address.
+/*
+ * Once the code has left a frame by its pointer, what it does
+ * next cannot move the return address.
  */
 static struct finding find_by_frame_record(const struct arch *arch, const struct code_path *path)
 {
@@ -302,7 +304,9 @@ static struct finding find_by_prologue(const struct explorer *explorer,
 	return finding;
 }
 
-/* Of several computed jumps, those with less on the stack are tail calls or come before the frame.
+/*
+ * Of several computed jumps, those with less on the stack are
+ * tail calls or come before the frame.
  */
 static void explore_behind(struct decoder *decoder, void *context)
 {
@@ -402,7 +406,9 @@ static bool is_deducible(const struct rule_query *query)
 		arch->call_before(code.bytes, query->address + 1 - code.address).kind != CALL_NONE);
 }
 
-/* A callee may pop its arguments on i386. In generated code it may even build its caller's frame.
+/*
+ * A callee may pop its arguments on i386. In generated code
+ * it may even build its caller's frame.
  */
 static bool prefers_frame_pointer(const struct rule_query *query, const struct finding *finding)
 {

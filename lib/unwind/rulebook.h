@@ -6,7 +6,9 @@
 #include "format/image.h"
 #include "unwind/rule.h"
 
-/* A zeroed one is empty. Thousands of addresses share a few dozen rules, so equal ones are merged.
+/*
+ * A zeroed one is empty. Thousands of addresses share a few
+ * dozen rules, so equal ones are merged.
  */
 struct rulebook {
 	struct table interned;

@@ -58,7 +58,9 @@ static int32_t read_signed(struct cursor *cursor, size_t size)
 	return (int32_t)cursor_sint(cursor, size);
 }
 
-/* Of the table after the current one. A linker that does not know SFrame leaves one for each file.
+/*
+ * Of the table after the current one. A linker that does not
+ * know SFrame leaves one for each file.
  */
 static bool read_next_header(struct sframe *sframe)
 {

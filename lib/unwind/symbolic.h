@@ -48,7 +48,9 @@ struct explorer {
 
 	code_paths sure, doubtful;
 	struct table seen;
-	/* For each later term: where it was loaded from, which is TERM_UNKNOWN if it was computed.
+	/*
+	 * For each later term: where it was loaded from, which is
+	 * TERM_UNKNOWN if it was computed.
 	 */
 	VEC(struct symbolic) terms;
 };

@@ -115,8 +115,10 @@ static bool restore_by_any_rule(struct walk *walk)
 	const struct unwind_rule *rule = walk->rule;
 	struct registers caller = state->registers;
 
-	/* A function that has made a call cannot still have its own return address in that
-	 * register. */
+	/*
+	 * A function that has made a call cannot still have its own
+	 * return address in that register.
+	 */
 	if (walk->frame->is_return_address && rule->return_address.kind == VALUE_REGISTER_PLUS &&
 	    rule->return_address.base == state->arch->link)
 		return state_fail(state, STOP_BAD_UNWIND_INFO);
@@ -166,7 +168,9 @@ static bool may_be_empty(const struct walk *walk)
 	       (arch_has_link(walk->state->arch) && walk->frame[-1].ip != walk->frame->ip);
 }
 
-/* Without the stack pointer, the frame pointer tells: it points to where its old value was saved.
+/*
+ * Without the stack pointer, the frame pointer tells: it
+ * points to where its old value was saved.
  */
 static bool find_cfa_by_record(struct walk *walk)
 {
@@ -396,7 +400,9 @@ static void start(struct walk *walk)
 	    !rule_is_guess(walk->rule->for_caller ? walk->rule->for_caller : walk->rule))
 		return;
 
-	/* Inside sigreturn, the address is just past the trampoline, whose last instruction it was.
+	/*
+	 * Inside sigreturn, the address is just past the
+	 * trampoline, whose last instruction it was.
 	 */
 	struct frame before = *walk->frame;
 	before.is_return_address = true;

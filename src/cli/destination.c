@@ -161,8 +161,10 @@ static struct error *close_file(struct destination *destination, struct error *e
 
 static struct error *close_pager(struct destination *destination, struct error *err)
 {
-	/* Ctrl-C is the pager's now: dying first would leave it fighting the shell for the
-	 * terminal. */
+	/*
+	 * Ctrl-C is the pager's now: dying first would leave it
+	 * fighting the shell for the terminal.
+	 */
 	signal(SIGINT, SIG_IGN);
 	close(destination->writer.fd);
 	while (waitpid(destination->pager, NULL, 0) < 0 && errno == EINTR)

@@ -11,8 +11,8 @@ struct destination {
 	struct sink sink;     /* in place of the writer, for what is not text */
 	uint64_t modified_at; /* to give the file, in nanoseconds since 1970; 0 for now */
 	struct style style;
-	bool is_private; /* set before it is opened: only the owner may read it, as with perf.data
-			  */
+	/* Set before it is opened: only the owner may read it, as with perf.data. */
+	bool is_private;
 	bool is_open;
 	const char *path;
 	char *final_path, *temporary_path;

@@ -15,8 +15,10 @@ struct error *parse_names(const char *text, bool are_events, struct arena *arena
 /* OLD=NEW */
 struct error *parse_path_map(const char *text, struct arena *arena, struct locate_options *locate);
 
-/* FILE@BASE */
+/* PID=FILE */
 struct error *parse_perf_map(const char *text, struct locate_options *locate);
+
+/* FILE@BASE */
 struct error *parse_pe_image(const char *text, struct arena *arena, struct locate_options *locate);
 
 /* 1,4-7 */

@@ -53,7 +53,9 @@ static struct error *unwind_all(struct job *job, struct rewriting *rewriting)
 	return err;
 }
 
-/* A file that turns up later can still complete a stack from its dump, but not from its callchain.
+/*
+ * A file that turns up later can still complete a stack from
+ * its dump, but not from its callchain.
  */
 static struct error *ask_about_dumps(const struct job *job, const struct rewriting *rewriting)
 {

@@ -4,7 +4,9 @@
 #include "profile/profile.h"
 #include "render/warnings.h"
 
-/* The first that has samples. Events are never added together, so it warns if others are left out.
+/*
+ * The first that has samples. Events are never added together,
+ * so it warns if others are left out.
  */
 struct error *choose_counter(const struct profile *profile, const char *doing,
 			     struct warnings *warnings, const struct counter **ret);

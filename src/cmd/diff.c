@@ -102,8 +102,10 @@ static bool are_named_alike(const struct side_of_diff sides[static SIDE_COUNT])
 			      unnamed_percent(sides[SIDE_NEW].profile)) <= MUCH_UNNAMED;
 }
 
-/* What the new run's lost samples would weigh, in percent of the old total. Any function may have
- * had them all. */
+/*
+ * What the new run's lost samples would weigh, in percent of the old
+ * total. Any function may have had them all.
+ */
 static double lost_percent(const struct profile *new, const struct difference *difference)
 {
 	double lost = difference->change.new *(double)new->lost /

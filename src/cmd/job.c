@@ -94,8 +94,10 @@ struct error *job_open_capture(struct job *job, const char *path)
 	return err || may_gain_counters(job) ? err : check_filter(job);
 }
 
-/* perf would read the pipe. A script's standard input may be one by chance, so only people are
- * told. */
+/*
+ * perf would read the pipe. A script's standard input may be
+ * one by chance, so only people are told.
+ */
 static void hint_at_pipe(const struct job *job)
 {
 	if (!job->options.quiet && isatty(STDERR_FILENO) && is_pipe("-"))

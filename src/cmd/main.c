@@ -96,7 +96,9 @@ static enum exit_status run_without_command(const char *word)
 	return is_asked_for ? status : STATUS_USAGE;
 }
 
-/* Memory that goes back to the kernel interrupts every thread, and faults when it is needed again.
+/*
+ * Memory that goes back to the kernel interrupts every thread,
+ * and faults when it is needed again.
  */
 static void keep_freed_memory(void)
 {

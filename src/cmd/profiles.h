@@ -14,7 +14,9 @@ struct profile_request {
 struct error *job_load_profile(struct job *job, struct profile_request request,
 			       struct profile **ret);
 
-/* For a command with several profiles: the same of one capture, without the review of the filters.
+/*
+ * For a command with several profiles: the same of one
+ * capture, without the review of the filters.
  */
 struct error *job_load_capture(struct job *job, const char *path, struct profile_request request,
 			       struct profile **ret);

@@ -1,4 +1,6 @@
-/* The one-file report: src/web/report.html, with its style, its script and the profile filled in.
+/*
+ * The one-file report: src/web/report.html, with its style,
+ * its script and the profile filled in.
  */
 #include "base/numbering.h"
 #include "doctor/doctor.h"

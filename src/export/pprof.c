@@ -145,7 +145,9 @@ static void write_sample(struct pprof *self, const struct stack *stack)
 	end_message(self, PROFILE_SAMPLE);
 }
 
-/* A file stands where it was first mapped, from its start on. Other code goes by its own addresses.
+/*
+ * A file stands where it was first mapped, from its start on.
+ * Other code goes by its own addresses.
  */
 static uint64_t base_of(const struct module *module)
 {

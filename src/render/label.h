@@ -19,6 +19,8 @@ enum code_class {
 enum code_class class_of(const struct place *place);
 const char *class_name(enum code_class code_class);
 
-/* The members "symbol" and "candidates" and, where those fit other functions too, what tells it
- * apart. */
+/*
+ * The members "symbol" and "candidates" and, where those fit
+ * other functions too, what tells it apart.
+ */
 void json_function(struct json *json, const struct function *function);

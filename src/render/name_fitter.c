@@ -218,8 +218,10 @@ static bool compose_with_words(const char *name, const struct kept_words *words,
 	return text_string(out);
 }
 
-/* Leaves in `shortened` a text with the words in which the name differs, and says if that still has
- * rivals. */
+/*
+ * Leaves in `shortened` a text with the words in which the name
+ * differs, and says if that still has rivals.
+ */
 static bool tell_apart(struct name_fitter *fitter, size_t width, size_t common)
 {
 	struct kept_words words = { 0 };

@@ -27,7 +27,9 @@ static bool is_shown(const struct tree_view *view, const struct node *node)
 	       report_percent(view->page->report, &view->page->section, node->total) >= view->limit;
 }
 
-/* Siblings come costliest first, so a second one decides. The top level is parted by blank lines.
+/*
+ * Siblings come costliest first, so a second one decides. The
+ * top level is parted by blank lines.
  */
 static bool is_at_fork(const struct tree_view *view, const struct node *node)
 {

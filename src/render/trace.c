@@ -81,8 +81,8 @@ void write_step_json(struct writer *out, enum trace_detail detail, const struct 
 	struct json json = { .out = out };
 
 	if (detail == TRACE_INSTRUCTIONS && note->step == STEP_GAP)
-		return; /* Scripts count on a line for each instruction; the warnings tell of gaps.
-			 */
+		/* Scripts count on a line for each instruction; the warnings tell of gaps. */
+		return;
 	json_open(&json, NULL, '{');
 	json_string(&json, "kind", trace_step_name(note->step));
 	json_sample_origin(&json, sample);

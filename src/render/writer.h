@@ -1,4 +1,6 @@
-/* Buffered output. The first failure is remembered, so callers write freely and check at the end.
+/*
+ * Buffered output. The first failure is remembered, so
+ * callers write freely and check at the end.
  */
 #pragma once
 

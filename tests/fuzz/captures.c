@@ -1,4 +1,6 @@
-/* Captures and bundles, through the whole pipeline. Binaries are sought in the current directory.
+/*
+ * Captures and bundles, through the whole pipeline. Binaries
+ * are sought in the current directory.
  */
 #include <stdio.h>
 #include <unistd.h>

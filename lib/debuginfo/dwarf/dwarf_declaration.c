@@ -69,7 +69,9 @@ static struct error *find_declaring_file(struct dwarf_index *index, Dwarf_Die *d
 		*ret && table_put(&index->declaring_files, key, (void *)(uintptr_t)*ret));
 }
 
-/* Notes the line at which a stretch of inlined code starts, or makes the call that it starts with.
+/*
+ * Notes the line at which a stretch of inlined code starts, or
+ * makes the call that it starts with.
  */
 static struct error *note_first_line(struct dwarf_index *index, struct unit *unit,
 				     struct code_range range)

@@ -23,8 +23,8 @@ typedef VEC(struct code_range) code_ranges;
 /* The code of a function: out of line, or inlined into another. */
 struct instance {
 	Dwarf_Die die;
-	bool has_calls; /* then the unit's `call_ranges` from `first_range` on are of the calls in
-			   it */
+	/* Then the unit's `call_ranges` from `first_range` on are of the calls in it. */
+	bool has_calls;
 	uint32_t first_range, range_count;
 };
 

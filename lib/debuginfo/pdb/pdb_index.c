@@ -1,5 +1,7 @@
-/* Lines and inline frames from a PDB. A module's tables are indexed when an address first needs
- * them. */
+/*
+ * Lines and inline frames from a PDB. A module's tables are
+ * indexed when an address first needs them.
+ */
 #include <strings.h>
 
 #include "base/sorted.h"
@@ -131,8 +133,10 @@ static const struct line_row *find_row(const line_rows *rows, uint64_t key)
 {
 	size_t rank = vec_rank(rows, key);
 
-	/* A function's first address has the line of its head as well as that of its first
-	 * statement. */
+	/*
+	 * A function's first address has the line of its head as
+	 * well as that of its first statement.
+	 */
 	while (rank > 1 && rows->data[rank - 2].key == key)
 		rank--;
 	return rank && key < rows->data[rank - 1].end ? &rows->data[rank - 1] : NULL;

@@ -189,7 +189,9 @@ static void destroy(struct image *base)
 	free(image);
 }
 
-/* Segments may share a page of the file, so this goes by the byte and not by the mapping's start.
+/*
+ * Segments may share a page of the file, so this goes by the
+ * byte and not by the mapping's start.
  */
 static bool address_of(const struct image *base, uint64_t offset, uint64_t *address_ret)
 {

@@ -78,7 +78,9 @@ uint64_t elf_find_symbol(struct image *base, const char *name);
 struct error *elf_find_export(struct image *base, const char *name, uint64_t *address_ret);
 struct fit elf_fit(const struct image *base, const struct mapped_range *range);
 
-/* For a file without section headers: adds those of its dynamic symbols. False if memory ran out.
+/*
+ * For a file without section headers: adds those of its
+ * dynamic symbols. False if memory ran out.
  */
 MUST_CHECK bool elf_make_up_sections(struct elf_image *image, struct span dynamic_segment);
 

@@ -1,4 +1,6 @@
-/* Where the symbols end that have no size, as is usual in assembly, and which of them are labels.
+/*
+ * Where the symbols end that have no size, as is usual in
+ * assembly, and which of them are labels.
  */
 #include "base/sorted.h"
 #include "disasm/extent.h"

@@ -35,7 +35,9 @@ static enum fit_grade fit_segment(const struct elf_image *image, const GElf_Phdr
 		       : FIT_NONE;
 }
 
-/* Where a program runs at its link-time addresses, those say what was mapped, whatever the offset.
+/*
+ * Where a program runs at its link-time addresses, those say
+ * what was mapped, whatever the offset.
  */
 static uint64_t shift_of(const struct elf_image *image, const struct mapped_range *range)
 {

@@ -1,4 +1,6 @@
-/* The contents of ELF sections as readers of debug information want them: unpacked and relocated.
+/*
+ * The contents of ELF sections as readers of debug
+ * information want them: unpacked and relocated.
  */
 #include <limits.h>
 

@@ -232,7 +232,9 @@ static void read_lines(struct parser *parser, struct cursor body)
 	parser->lines = cursor_span(&body, body.left - rows.left);
 }
 
-/* Writers put .eh_frame first and its index last, as perf expects, whatever the specification says.
+/*
+ * Writers put .eh_frame first and its index last, as perf
+ * expects, whatever the specification says.
  */
 static void read_unwinding(struct parser *parser, struct cursor body)
 {

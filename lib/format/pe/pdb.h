@@ -32,8 +32,8 @@ struct pdb_procedure {
 	uint64_t start, end;
 	const char *name;
 	uint32_t module;
-	uint32_t body; /* where the records inside it start in the module's symbols; 0 if it has
-			  none */
+	/* Where the records inside it start in the module's symbols; 0 if it has none. */
+	uint32_t body;
 };
 
 struct pdb_image {

@@ -1,4 +1,6 @@
-/* For samplers that use perf_event_open(2) with PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER.
+/*
+ * For samplers that use perf_event_open(2) with
+ * PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER.
  */
 #ifndef PERFSYM_PERF_H
 #define PERFSYM_PERF_H
@@ -11,7 +13,9 @@ extern "C" {
 
 #define PERFSYM_PERF_MAX_REGISTERS 64
 
-/* The sample_regs_user to ask for: just the registers that unwinding can use. 0 if `arch` is none.
+/*
+ * The sample_regs_user to ask for: just the registers that
+ * unwinding can use. 0 if `arch` is none.
  */
 uint64_t perfsym_perf_register_mask(enum perfsym_arch arch);
 

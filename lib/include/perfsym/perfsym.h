@@ -100,7 +100,9 @@ struct perfsym_error *perfsym_symbolize(struct perfsym_stack *stack, size_t inde
  * Samples of your own
  */
 
-/* Holds the images, unwind rules and names, for all processes. Its spaces and unwinders go first.
+/*
+ * Holds the images, unwind rules and names, for all
+ * processes. Its spaces and unwinders go first.
  */
 struct perfsym_context;
 
