@@ -417,6 +417,8 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/lookahead.c \
 	lib/unwind/lookahead.h \
 	lib/unwind/pdata.c \
+	lib/unwind/reach.c \
+	lib/unwind/reach.h \
 	lib/unwind/rule.h \
 	lib/unwind/rulebook.c \
 	lib/unwind/rulebook.h \

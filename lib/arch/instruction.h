@@ -46,6 +46,8 @@ struct instruction {
 	enum frame_hint hint;
 	uint8_t size;	 /* 0 if it takes a disassembler to tell */
 	uint8_t through; /* the register of a computed jump; REGISTER_UNUSED if it has none */
+	bool is_jump;	 /* of a return: it hands the address on */
+	uint16_t popped; /* of any other: the bytes of arguments that it takes off the stack */
 	uint64_t target;
 	struct effect effects[MAX_EFFECTS];
 };

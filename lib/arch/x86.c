@@ -214,6 +214,7 @@ static struct instruction decode_indirect(struct opcode *opcode)
 		of_kind(operands.is_global ? INSTRUCTION_RETURN : INSTRUCTION_COMPUTED_JUMP);
 
 	jump.through = operands.rm;
+	jump.is_jump = true;
 	switch (operands.extension) {
 	case 2:
 		return of_kind(INSTRUCTION_CALL);
@@ -304,6 +305,8 @@ static struct instruction decode_opcode(struct opcode *opcode)
 	case 0xeb:
 		return leads_to(INSTRUCTION_JUMP, opcode, opcode->code == 0xeb);
 	case 0xc2:
+		return (struct instruction){ .kind = INSTRUCTION_RETURN,
+					     .popped = cursor_u16(&opcode->rest) };
 	case 0xc3:
 		return of_kind(INSTRUCTION_RETURN);
 	case 0xcc:

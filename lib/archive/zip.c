@@ -1,8 +1,15 @@
 /* libarchive does not tell where a member's contents lie, so this reads the directory itself. */
 #include "archive/zip.h"
 
+#include <zlib.h>
+
+#include "base/encoder.h"
+
 #define END_MAGIC 0x06054b50
 #define ENTRY_MAGIC 0x02014b50
+#define LOCAL_MAGIC 0x04034b50
+#define LOCAL_SIZE 30
+#define ENTRY_SIZE 46
 #define END_SIZE 22
 #define END_DIRECTORY_OFFSET 16
 #define LOCAL_NAME_SIZE_OFFSET 26
@@ -58,4 +65,44 @@ struct span zip_member_at(struct span file, uint64_t offset)
 			return member;
 	}
 	return (struct span){ 0 };
+}
+
+/* The local header and the entry in the directory both have these, a CRC and two sizes. */
+static void store_sizes(uint8_t *place, struct span member)
+{
+	store_uint(place, crc32_z(0, member.data, member.size), 4, false);
+	store_uint(place + 4, member.size, 4, false);
+	store_uint(place + 8, member.size, 4, false);
+}
+
+static struct error *write_directory(struct sink *out, uint64_t offset, struct span member)
+{
+	uint8_t bytes[ENTRY_SIZE + END_SIZE] = { 0 }, *end = bytes + ENTRY_SIZE;
+
+	store_uint(bytes, ENTRY_MAGIC, 4, false);
+	store_sizes(bytes + 16, member);
+	store_uint(bytes + 42, offset - LOCAL_SIZE, 4, false);
+	store_uint(end, END_MAGIC, 4, false);
+	store_uint(end + 8, 0x10001, 4, false); /* one entry, on this disk and in all */
+	store_uint(end + 12, ENTRY_SIZE, 4, false);
+	store_uint(end + END_DIRECTORY_OFFSET, offset + member.size, 4, false);
+	return out->write(out, (struct span){ bytes, sizeof(bytes) });
+}
+
+struct error *zip_write_member(struct sink *out, uint64_t offset, struct span member)
+{
+	CLEANUP(text_deinit) struct text head = { 0 };
+
+	if (!vec_extend_zeroed(&head, (size_t)max_u64(offset, LOCAL_SIZE)))
+		return error_no_memory();
+
+	uint8_t *start = (uint8_t *)head.data, *local = start + head.len - LOCAL_SIZE;
+	store_uint(start, LOCAL_MAGIC, 4, false);
+	store_uint(local, LOCAL_MAGIC, 4, false);
+	store_sizes(local + 14, member);
+
+	struct error *err = out->write(out, (struct span){ start, head.len });
+	if (!err)
+		err = out->write(out, member);
+	return err ? err : write_directory(out, head.len, member);
 }

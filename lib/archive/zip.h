@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/sink.h"
 
 #define ZIP_MAGIC "PK\3\4"
 
@@ -10,3 +11,6 @@ bool is_zip_path(const char *path);
 
 /* The contents of the uncompressed member that holds the byte at `offset`; empty if none does. */
 struct span zip_member_at(struct span file, uint64_t offset);
+
+/* Writes a zip file that has `member` at `offset`, under no name, and only zeros before it. */
+struct error *zip_write_member(struct sink *out, uint64_t offset, struct span member);

@@ -75,9 +75,9 @@ static struct error *open_member(struct span zip, uint64_t offset, struct image 
 {
 	struct span member = zip_member_at(zip, offset);
 
+	*ret = NULL;
 	if (!span_starts_with(member, ELFMAG))
-		return error_new(ERROR_FORMAT,
-				 "it is a zip file, without a library where one was mapped");
+		return NULL;
 
 	void *copy = malloc(member.size);
 	struct error *err = copy ? elf_image_from_memory(memcpy(copy, member.data, member.size),

@@ -129,7 +129,7 @@ void image_library_init(void);
  */
 struct error *image_open(int fd, struct image **ret);
 
-/* The same, but in a zip file it opens the ELF file that holds the byte at `offset`. */
+/* The same, but in a zip file it opens the ELF file that holds the byte at `offset`, if any. */
 struct error *image_open_at(int fd, uint64_t offset, struct image **ret);
 
 /* Accepts NULL. */

@@ -1,4 +1,5 @@
 /* The files of binaries, into a bundle. */
+#include "archive/zip.h"
 #include "locate/host.h"
 #include "locate/search.h"
 
@@ -42,6 +43,20 @@ static struct error *pack_path(struct bundle_writer *writer, struct bundled_file
 	return err ? error_about(path, err) : NULL;
 }
 
+/* The rest of an apk is none of the bundle's business, but mappings go by offsets in it. */
+static struct error *pack_zip_member(struct bundle_writer *writer, struct bundled_file entry,
+				     const char *name, const struct image *image)
+{
+	CLEANUP(spool_deinit) struct spool zip;
+
+	spool_init(&zip);
+
+	struct error *err = zip_write_member(&zip.sink, image->offset_in_file, image->file);
+	if (!err)
+		err = spool_flush(&zip);
+	return err ? err : bundle_writer_add_file(writer, entry, name, spool_since(&zip, 0));
+}
+
 static const char *name_in_bundle(const struct lookup *lookup, enum role role,
 				  const struct found_file *file)
 {
@@ -68,6 +83,8 @@ static struct error *pack_file(const struct lookup *lookup, enum role role,
 	}
 
 	const char *name = name_in_bundle(lookup, role, file);
+	if (file->image->offset_in_file)
+		return pack_zip_member(writer, entry, name, file->image);
 	if (file->member)
 		return bundle_writer_add_file(writer, entry, name, file->member->contents);
 	return equals(file->path, HOST_VDSO) ? pack_bytes(writer, entry, name, host_vdso_bytes())

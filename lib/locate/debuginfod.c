@@ -201,7 +201,9 @@ static struct error *is_wanted_binary(const struct download *download, int fd, b
 	struct image *image = NULL;
 	struct error *err = error_keep_fatal(image_open(fd, &image));
 
-	*ret = image && build_id_matches(&image->build_id, &download->id);
+	*ret = image && build_id_matches(&image->build_id, &download->id) &&
+	       (!ends_with(download->path.data, "/debuginfo") || image->has_all_symbols ||
+		has_source_info(image));
 	image_destroy(image);
 	return err;
 }

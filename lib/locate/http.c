@@ -17,8 +17,9 @@
 #define CURL_FUNCTIONS(X)                                                                          \
 	X(easy_init)                                                                               \
 	X(easy_cleanup)                                                                            \
-	X(easy_reset) X(easy_setopt) X(easy_getinfo) X(easy_perform) X(easy_strerror)              \
-		X(slist_append) X(slist_free_all)
+	X(easy_reset)                                                                              \
+	X(easy_setopt)                                                                             \
+	X(easy_getinfo) X(easy_perform) X(easy_strerror) X(slist_append) X(slist_free_all)
 
 struct http_client {
 	CURL *handle; /* which keeps connections open */
@@ -116,12 +117,14 @@ static void explain(const struct http_client *client, const struct transfer *tra
 		    CURLcode code, struct http_result *result)
 {
 	long status = 0, errnum = 0;
+	double seconds = 0;
 	const char *type = NULL;
 	char buffer[80];
 
 	client->easy_getinfo(client->handle, CURLINFO_RESPONSE_CODE, &status);
 	client->easy_getinfo(client->handle, CURLINFO_OS_ERRNO, &errnum);
 	client->easy_getinfo(client->handle, CURLINFO_CONTENT_TYPE, &type);
+	client->easy_getinfo(client->handle, CURLINFO_TOTAL_TIME, &seconds);
 	*result = (struct http_result){ HTTP_FAILED, type && starts_with(type, "text/html"), "" };
 
 #define SAY(...) snprintf(result->trouble, sizeof(result->trouble), __VA_ARGS__)
@@ -129,6 +132,10 @@ static void explain(const struct http_client *client, const struct transfer *tra
 		result->outcome = HTTP_DONE;
 	} else if (code == CURLE_FILE_COULDNT_READ_FILE || status == 404 || status == 410) {
 		result->outcome = HTTP_ABSENT;
+	} else if (code == CURLE_OPERATION_TIMEDOUT && transfer->request->max_seconds &&
+		   seconds + 0.1 >= (double)transfer->request->max_seconds) {
+		SAY("a download takes longer than the limit of %" PRIu64 " s",
+		    transfer->request->max_seconds);
 	} else if (code == CURLE_OPERATION_TIMEDOUT) {
 		result->outcome = HTTP_TIMED_OUT;
 		SAY("%s", transfer->size ? "it is too slow" : "no answer in time");

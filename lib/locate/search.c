@@ -124,6 +124,9 @@ static void try_file(struct search *search, struct candidate *candidate, struct 
 						   &candidate->image);
 	if (err)
 		search_note_error(search, candidate->path, err);
+	else if (!candidate->image)
+		search_reject(search, candidate->path, VERDICT_ABSENT,
+			      "it is a zip file, without a library where one was mapped");
 	else
 		search_judge(search, candidate);
 	file_close(candidate->fd);

@@ -34,6 +34,7 @@ struct perf_archive {
 
 struct stray_map {
 	char *path;
+	int64_t named_pid;
 	int32_t pid; /* of the capture's process that wrote it; 0 if nothing tells */
 };
 

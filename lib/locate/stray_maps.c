@@ -6,7 +6,12 @@
 #include <fnmatch.h>
 
 #include "base/sorted.h"
+#include "locate/paths.h"
 #include "locate/search.h"
+
+#define NEAR (32 * MIB)
+#define TRIED_ENTRIES 1024
+#define LEAST_PERCENT 98
 
 #define MAP_PREFIX "perf-"
 #define MAP_PATTERN MAP_PREFIX "[0-9]*.map"
@@ -19,32 +24,40 @@ void stray_maps_deinit(struct stray_maps *strays)
 	pthread_mutex_destroy(&strays->lock);
 }
 
-static bool add_if_map(struct stray_maps *strays, const char *path)
+static bool add_if_map(struct stray_maps *strays, const char *name, const char *path)
 {
-	if (fnmatch(MAP_PATTERN, path_base(path), 0) != 0)
+	if (fnmatch(MAP_PATTERN, name, 0) != 0)
 		return true;
-	return vec_push(&strays->list, (struct stray_map){ 0 }) &&
-	       (vec_last(&strays->list)->path = strdup(path));
+
+	struct stray_map map = { .named_pid = strtoll(name + strlen(MAP_PREFIX), NULL, 10) };
+	return vec_push(&strays->list, map) && (vec_last(&strays->list)->path = strdup(path));
+}
+
+static bool add_map_of_root(struct stray_maps *strays, const char *root, const char *name)
+{
+	CLEANUP(text_deinit) struct text inner = { 0 };
+	CLEANUP(text_deinit) struct text path = { 0 };
+
+	text_printf(&inner, "/tmp/%s", name);
+	return text_string(&inner) && (!append_path_under(&path, root, inner.data) ||
+				       (text_string(&path) && add_if_map(strays, name, path.data)));
 }
 
 static bool add_maps_of_root(struct stray_maps *strays, const char *root)
 {
-	CLEANUP(text_deinit) struct text path = { 0 };
+	CLEANUP(text_deinit) struct text folder = { 0 };
 	struct dirent **entries = NULL;
 	bool allocated = true;
+	int count = append_path_under(&folder, root, "/tmp") && text_string(&folder)
+			    ? scandir(folder.data, &entries, NULL, alphasort)
+			    : 0;
 
-	text_printf(&path, "%s/tmp/", root);
-
-	size_t length = path.len;
-	int count = text_string(&path) ? scandir(path.data, &entries, NULL, alphasort) : 0;
 	for (int i = 0; i < count; i++) {
-		path.len = length;
-		text_puts(&path, entries[i]->d_name);
-		allocated = allocated && text_string(&path) && add_if_map(strays, path.data);
+		allocated = allocated && add_map_of_root(strays, root, entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	return allocated && !path.failed;
+	return allocated && !folder.failed;
 }
 
 static struct error *list_maps(struct locator *locator)
@@ -56,7 +69,7 @@ static struct error *list_maps(struct locator *locator)
 		return err;
 	strays->is_listed = true;
 	vec_for_each(file, &locator->listing) {
-		if (!add_if_map(strays, file->path))
+		if (!add_if_map(strays, path_base(file->path), file->path))
 			return error_no_memory();
 	}
 	return error_unless_allocated(!locator->options->symfs ||
@@ -80,17 +93,51 @@ void locator_set_anonymous_ranges(struct locator *locator, const anonymous_range
 	pthread_mutex_unlock(&locator->strays.lock);
 }
 
+static size_t count_entries(const struct symtab *entries, uint64_t start, uint64_t end)
+{
+	return vec_rank(&entries->symbols, end - 1) - vec_rank(&entries->symbols, start - !!start);
+}
+
+static bool is_in_range_of(const anonymous_ranges *ranges, int32_t pid, uint64_t address,
+			   uint64_t margin)
+{
+	vec_for_each(range, ranges) {
+		if (range->pid == pid && address - subtract_saturating(range->start, margin) <
+						 range->end - range->start + 2 * margin)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Where a runtime keeps to a narrow region, two processes may share addresses by chance, but not
+ * nearly all. Entries far from there say nothing: a map may list what is no generated code.
+ */
+static bool fits(const struct symtab *entries, const anonymous_ranges *ranges, int32_t pid)
+{
+	size_t near = 0, inside = 0;
+
+	for (size_t i = 0; i < entries->symbols.len;
+	     i += 1 + entries->symbols.len / TRIED_ENTRIES) {
+		near += is_in_range_of(ranges, pid, entries->symbols.data[i].start, NEAR);
+		inside += is_in_range_of(ranges, pid, entries->symbols.data[i].start, 0);
+	}
+	return inside && inside * 100 >= near * LEAST_PERCENT;
+}
+
 /* 0 unless there is exactly one. */
 static int32_t find_writer(const struct symtab *entries, const anonymous_ranges *ranges)
 {
-	int32_t writer = 0;
+	int32_t writer = 0, last_tried = 0;
 
 	vec_for_each(range, ranges) {
-		size_t rank = vec_rank(&entries->symbols, range->end - 1);
-
-		if (!rank || entries->symbols.data[rank - 1].start < range->start)
+		if (range->pid == last_tried || range->pid == writer ||
+		    !count_entries(entries, range->start, range->end))
 			continue;
-		if (writer && writer != range->pid)
+		last_tried = range->pid;
+		if (!fits(entries, ranges, range->pid))
+			continue;
+		if (writer)
 			return 0;
 		writer = range->pid;
 	}
@@ -115,8 +162,7 @@ static struct error *assign(struct stray_map *map, const anonymous_ranges *range
 	struct stat status;
 
 	map->pid = 0;
-	if (!map->path ||
-	    has_pid(ranges, strtoll(path_base(map->path) + strlen(MAP_PREFIX), NULL, 10)))
+	if (!map->path || has_pid(ranges, map->named_pid))
 		return NULL;
 
 	struct error *err = file_open_regular(map->path, &fd, &status);

@@ -52,8 +52,7 @@ static struct error *examine(struct site *site, bool resolves)
 		}
 	}
 
-	const struct call_site *kept =
-		arena_copy(&dso->lookup->descriptions, &found, sizeof(found));
+	struct call_site *kept = arena_copy(&dso->lookup->descriptions, &found, sizeof(found));
 	atomic_store_explicit(&site->call, kept, memory_order_release);
 	return error_unless_allocated(kept);
 }
@@ -82,6 +81,29 @@ static struct error *find_call(struct site *site, bool resolves, const struct ca
 struct error *site_find_call(struct site *site, const struct call_site **ret)
 {
 	return find_call(site, false, ret);
+}
+
+static struct error *measure_reach(struct site *site, const struct reach **ret)
+{
+	static const struct reach unknown = { .forwards = true };
+	uint64_t target = 0;
+
+	decode_call(site, &target);
+
+	struct error *err =
+		rulebook_find_reach(&site->dso->rules, site->dso->lookup->code.image, target, ret);
+	*ret = *ret ? *ret : &unknown;
+	atomic_store_explicit(&atomic_load(&site->call)->reach, *ret, memory_order_release);
+	return err;
+}
+
+struct error *site_find_reach(struct site *site, const struct reach **ret)
+{
+	*ret = atomic_load_explicit(&atomic_load(&site->call)->reach, memory_order_acquire);
+	if (likely(*ret))
+		return NULL;
+	dso_lock_unsought(site->dso);
+	return dso_unlock_files(site->dso, measure_reach(site, ret));
 }
 
 /* No stack may have touched the dso, and then it is not worth a download. */

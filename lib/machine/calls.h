@@ -9,11 +9,15 @@ struct call_site {
 	/* For a direct call into the PLT: the function that it leads to, interned. */
 	const char *import;
 	bool is_to_plt;
-	bool is_resolved; /* `import` was looked for */
+	bool is_resolved;		   /* `import` was looked for */
+	const struct reach *_Atomic reach; /* see site_find_reach() */
 };
 
 /* `site` is that of a return address less one. */
 struct error *site_find_call(struct site *site, const struct call_site **ret);
+
+/* For a site whose call is direct: where that can lead. */
+struct error *site_find_reach(struct site *site, const struct reach **ret);
 
 /*
  * Sets `*ret` to the address at which `space` has the function

@@ -91,6 +91,8 @@ void dso_forget_files(struct dso *dso)
 	lookup_deinit(dso->lookup);
 	table_deinit(&dso->exports);
 	table_deinit(&dso->exits);
+	table_deinit(&dso->rules.reaches.by_address);
+	table_deinit(&dso->rules.instruction_sizes);
 	dso->at_hand = HAND_UNKNOWN;
 	dso->was_sought = false;
 	dso->windows_layout = NULL;

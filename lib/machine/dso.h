@@ -27,7 +27,7 @@ struct site {
 	bool is_inferred; /* it stands for its whole function, and so has no line */
 	const struct unwind_rule *_Atomic rule;
 	const struct description *_Atomic description;
-	const struct call_site *_Atomic call; /* see calls.h */
+	struct call_site *_Atomic call; /* see calls.h */
 };
 
 struct dso {

@@ -54,6 +54,26 @@ static struct call find_call_before(struct unwind_space *space, uint64_t return_
 	return site->is_to_plt ? (struct call){ CALL_INDIRECT, 0 } : site->call;
 }
 
+static enum likelihood leads_to(struct unwind_space *space, uint64_t return_address,
+				uint64_t address)
+{
+	struct resolver *resolver = container_of(space, struct resolver, unwind_space);
+	const struct code_info *code = resolver_find(resolver, return_address - 1);
+	struct site *site = code->site;
+	const struct reach *reach;
+
+	if (code == &resolver->unknown)
+		return IMPOSSIBLE;
+
+	struct call call = find_call_before(space, return_address);
+	if (call.kind != CALL_DIRECT)
+		return call.kind == CALL_NONE	   ? IMPOSSIBLE
+		       : call.kind == CALL_UNKNOWN ? UNLIKELY
+						   : POSSIBLE;
+	resolver_note_error(resolver, site_find_reach(site, &reach));
+	return reach_leads_to(reach, (int64_t)(address - return_address) - call.distance);
+}
+
 struct resolver *resolver_create(struct site *unknown)
 {
 	/*
@@ -65,7 +85,8 @@ struct resolver *resolver_create(struct site *unknown)
 
 	if (resolver == MAP_FAILED)
 		return NULL;
-	resolver->unwind_space = (struct unwind_space){ find_with_rule, find_call_before };
+	resolver->unwind_space =
+		(struct unwind_space){ find_with_rule, find_call_before, leads_to };
 	resolver->unknown = (struct code_info){ .site = unknown, .site_id = unknown->id };
 	return resolver;
 }

@@ -20,6 +20,7 @@ enum finding_kind {
 	FINDING_LACKING_FILE,	/* likewise; other: the file that needs it */
 	FINDING_REUSED_ADDRESS, /* subject: the perf map */
 	FINDING_UNTIMED_JIT,	/* subject: the jitdump */
+	FINDING_UNUSED_MAP,	/* subject: the perf map; count: the pid that it was given for */
 	FINDING_SERVER,	 /* subject: the debuginfod server, if it is at fault; evidence: how */
 	FINDING_TARBALL, /* evidence: a sentence */
 	FINDING_DOUBTED_SOURCE, /* subject: its path; count: an enum source_doubt */

@@ -63,11 +63,27 @@ static struct error *review_arch(const struct machine *machine, struct findings 
 							.evidence = info->arch_name });
 }
 
+static struct error *review_given_map(const struct registry *registry,
+				      const struct given_map *given, struct findings *findings)
+{
+	vec_for_each(dso, &registry->dsos) {
+		if (is_anonymous_code((*dso)->identity.kind) &&
+		    (*dso)->identity.lineage.pids[0] == given->pid)
+			return NULL;
+	}
+	return findings_add(findings, (struct finding){ FINDING_UNUSED_MAP, .subject = given->path,
+							.count = (uint64_t)given->pid });
+}
+
 struct error *review_machine(const struct machine *machine, struct findings *findings)
 {
 	const struct registry *registry = &machine->registry;
+	const struct locate_options *options = locator_options(registry->context.locator);
 	struct error *err = review_arch(machine, findings);
 
+	for (size_t i = 0; !err && !options->has_several_captures && i < options->perf_maps.len;
+	     i++)
+		err = review_given_map(registry, &options->perf_maps.data[i], findings);
 	if (!err && machine->threads.has_lost_thread)
 		err = findings_add(findings, (struct finding){ FINDING_LOST_THREAD,
 							       .subject = machine->info->path,

@@ -331,7 +331,7 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 		return false;
 	if (unlikely(builder->tail_cache) && draft.mode == MODE_USER &&
 	    !restore_tail_calls(builder->resolver, builder->tail_cache, builder->frames,
-				draft.part_start))
+				draft.part_start, sample->was_unwound || sample->stored_stop))
 		return false;
 	if (depth_of(&draft) > builder->max_frames) {
 		builder->frames->len = draft.first + builder->max_frames;

@@ -3,6 +3,7 @@
 #include "capture/sample.h"
 
 #define LARGE_FUNCTION MIB
+#define MOST_FRAMES_PAST_START 4
 #define LANDING_PAD_SIZE 4 /* endbr64, which a probe on a function may come after */
 
 static size_t length_of(const struct chain_part *part)
@@ -245,6 +246,22 @@ static bool end_at_fiber_start(struct chain_part *part)
 	return false;
 }
 
+/* Go starts a thread with the frame pointer of whatever made it. */
+static bool end_at_outermost(struct chain_part *part)
+{
+	for (size_t end = length_of(part);
+	     end > 1 && end + MOST_FRAMES_PAST_START > length_of(part); end--) {
+		struct frame *frame = frame_at(part, end - 1);
+
+		if (is_mapped(part, frame) &&
+		    resolver_has_trait(part->resolver, frame, TRAIT_OUTERMOST)) {
+			part->frames->len = part->first + end;
+			return true;
+		}
+	}
+	return false;
+}
+
 void repair_chain(struct chain_part *part)
 {
 	const struct arch *arch = part->resolver->arch;
@@ -260,7 +277,7 @@ void repair_chain(struct chain_part *part)
 		drop_zeros(part);
 	if (arch->chains_have_link || frame_at(part, 0)->in_kernel)
 		return;
-	if (!end_at_fiber_start(part))
+	if (!end_at_fiber_start(part) && !end_at_outermost(part))
 		cut_garbage(part);
 	restore_caller(part);
 }

@@ -137,11 +137,24 @@ static const struct jump_path *jumps_between(struct resolver *resolver, struct t
 	return &cached->path;
 }
 
+/* A step along a frame pointer skips the caller of a function that keeps none. */
+static bool may_have_skipped(struct resolver *resolver, struct frame *callee,
+			     const struct frame *caller)
+{
+	const struct unwind_rule *rule = resolver_rule(resolver, frame_lookup_address(callee));
+
+	return caller->via == VIA_FRAME_POINTER ||
+	       (caller->via == VIA_CALLCHAIN &&
+		(!rule || rule_is_guess(rule) || resolver_lacks_frame(resolver, callee)));
+}
+
 bool restore_tail_calls(struct resolver *resolver, struct tail_cache *cache, frame_list *frames,
-			size_t first)
+			size_t first, bool was_unwound)
 {
 	for (size_t i = first + 1; resolver->space && i < frames->len; i++) {
-		if (!frames->data[i].is_return_address)
+		if (!frames->data[i].is_return_address ||
+		    (!was_unwound &&
+		     may_have_skipped(resolver, &frames->data[i - 1], &frames->data[i])))
 			continue;
 
 		const struct jump_path *path =

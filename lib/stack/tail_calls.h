@@ -24,8 +24,8 @@ struct tail_cache {
 };
 
 /*
- * For the frames from `first` on, whose address space the resolver has entered. False if memory ran
- * out.
+ * For the frames from `first` on, whose address space the resolver has entered. `was_unwound` says
+ * that their chain was made from a dump. False if memory ran out.
  */
 MUST_CHECK bool restore_tail_calls(struct resolver *resolver, struct tail_cache *cache,
-				   frame_list *frames, size_t first);
+				   frame_list *frames, size_t first, bool was_unwound);

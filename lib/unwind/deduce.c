@@ -369,7 +369,7 @@ static void express_loaded_cfa(struct rulebook *book, int32_t slot, struct value
 								  sizeof(expression)) };
 }
 
-static uint16_t flags_of(const struct rule_query *query, const struct unwind_rule *rule)
+static uint32_t flags_of(const struct rule_query *query, const struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
 	bool only_slots = rule->return_address.kind == VALUE_AT_CFA;
@@ -436,7 +436,8 @@ bool compile_deduced(const struct rule_query *query, struct unwind_rule *rule)
 	if (!best->certainty || prefers_frame_pointer(query, best))
 		return false;
 
-	uint16_t flags = flags_of(query, &best->draft.rule), stop = rule->stop_if_wrong;
+	uint32_t flags = flags_of(query, &best->draft.rule);
+	uint8_t stop = rule->stop_if_wrong;
 	memcpy(rule, &best->draft, rule_size(&best->draft.rule));
 	rule->via = VIA_CODE;
 	rule->flags = flags;

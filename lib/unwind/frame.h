@@ -35,5 +35,10 @@ struct frame {
 
 typedef VEC(struct frame) frame_list;
 
+static inline uint64_t frame_lookup_address(const struct frame *frame)
+{
+	return frame->ip - frame->is_return_address;
+}
+
 /* Its name in JSON. */
 const char *frame_origin_name(enum frame_origin origin);

@@ -52,7 +52,7 @@ static void describe_frame(const struct rule_query *query, int32_t size, struct 
 /* A recorded chain may go on from here, so whether there is a frame still matters. */
 static void end_at_switch(struct unwind_rule *rule)
 {
-	uint16_t lacks_frame = rule->flags & RULE_NO_FRAME;
+	uint32_t lacks_frame = rule->flags & RULE_NO_FRAME;
 
 	rule_set_dead_end(rule, STOP_STACK_SWITCH);
 	rule->flags |= lacks_frame;

@@ -183,7 +183,7 @@ static void compile_shape(const struct frame_shape *shape, struct unwind_rule *r
 	int64_t cfa = (int64_t)shape->size + WORD, anchor = (int64_t)shape->anchor;
 
 	*rule = (struct unwind_rule){ .via = VIA_PDATA,
-				      .flags = RULE_ONLY_SLOTS | RULE_IS_WINDOWS,
+				      .flags = RULE_ONLY_SLOTS,
 				      .return_address = slot_at(-WORD, 0) };
 	rule->cfa = (struct value_rule){
 		.kind = VALUE_REGISTER_PLUS,
@@ -202,7 +202,7 @@ static void compile_shape(const struct frame_shape *shape, struct unwind_rule *r
 	}
 	if (shape->is_machine_frame) {
 		rule->saved[rule->saved_count++] = slot_at(MACHINE_FRAME_RSP - WORD, WINDOWS_RSP);
-		rule->flags = RULE_SIGNAL_FRAME | RULE_IS_WINDOWS;
+		rule->flags = RULE_SIGNAL_FRAME;
 	}
 	if (shape->is_faulty || cfa > INT32_MAX)
 		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);

@@ -38,38 +38,51 @@ struct value_rule {
 };
 
 enum rule_flag {
-	RULE_SIGNAL_FRAME = 1 << 0, /* the "caller" was interrupted, so its address is exact */
+	/* The "caller" was interrupted, so its address is exact, as is that of this frame. */
+	RULE_SIGNAL_FRAME = 1 << 0,
 	RULE_OUTERMOST = 1 << 1,
-	RULE_AT_ENTRY = 1 << 2,	  /* outermost if the frame pointer is still zero */
-	RULE_IN_CLONE = 1 << 3,	  /* outermost if the result register is zero */
-	RULE_DEAD_END = 1 << 4,	  /* it leads nowhere, for the reason in `stop_if_wrong` */
-	RULE_ONLY_SLOTS = 1 << 5, /* all values are VALUE_AT_CFA, so none depends on another */
-	RULE_IS_WINDOWS = 1 << 6,
-	RULE_IN_DISPATCHER = 1 << 7, /* Wine switches between the Windows and the Unix stack here */
-	RULE_LOSES_SP = 1 << 8, /* the CFA is only a lower bound of the caller's stack pointer */
-	RULE_NO_FRAME = 1 << 9, /* a chain that starts here lacks the caller */
-	RULE_IS_REPAIR =
-		1 << 10, /* it stands where following the frame pointer would skip the caller */
-	RULE_FORGETS =
-		1 << 11, /* of the registers that it does not list, only the frame pointer stays */
-	RULE_IS_DEDUCED =
-		1 << 12, /* from instructions, so the caller that it leads to is checked */
-	RULE_IS_GENERATED =
-		1 << 13, /* a guess in the code of a JIT compiler, where no thread starts */
-	RULE_INTERRUPTS =
-		1 << 14, /* no call entered the function, so the caller's address is exact */
-	RULE_MAY_REALIGN =
-		1 << 15, /* the return address may be a copy, which lies below the true CFA */
+	/* Outermost if the frame pointer is still zero. */
+	RULE_AT_ENTRY = 1 << 2,
+	/* Outermost if the result register is zero. */
+	RULE_IN_CLONE = 1 << 3,
+	/* It leads nowhere, for the reason in `stop_if_wrong`. */
+	RULE_DEAD_END = 1 << 4,
+	/* All values are VALUE_AT_CFA, so none depends on another. */
+	RULE_ONLY_SLOTS = 1 << 5,
+	/* The CFA is only a lower bound, above which the return address is to be sought. */
+	RULE_SEARCHES = 1 << 6,
+	/* Wine switches between the Windows and the Unix stack here. */
+	RULE_IN_DISPATCHER = 1 << 7,
+	/* The CFA is only a lower bound of the caller's stack pointer. */
+	RULE_LOSES_SP = 1 << 8,
+	/* A chain that starts here lacks the caller. */
+	RULE_NO_FRAME = 1 << 9,
+	/* It stands where following the frame pointer would skip the caller. */
+	RULE_IS_REPAIR = 1 << 10,
+	/* Of the registers that it does not list, only the frame pointer stays. */
+	RULE_FORGETS = 1 << 11,
+	/* It comes from instructions, so the caller that it leads to is checked. */
+	RULE_IS_DEDUCED = 1 << 12,
+	/* A guess in the code of a JIT compiler, where no thread starts. */
+	RULE_IS_GENERATED = 1 << 13,
+	/* No call entered the function, so the caller's address is exact. */
+	RULE_INTERRUPTS = 1 << 14,
+	/* The return address may be a copy, which lies below the true CFA. */
+	RULE_MAY_REALIGN = 1 << 15,
+	/* It leads to the caller's caller. */
+	RULE_SKIPS = 1 << 16,
+	/* The dispatcher is that of system calls, and not that of Unix calls. */
+	RULE_IN_SYSTEM_CALL = 1 << 17,
 };
 
 struct unwind_rule {
 	struct value_rule cfa; /* the caller's stack pointer, unless `saved` has a rule for that */
 	struct value_rule return_address;
 	const struct unwind_rule *for_caller; /* if another holds where a call is under way */
-	uint16_t via;			      /* enum frame_origin */
-	uint16_t flags;
-	uint16_t stop_if_wrong; /* the enum stop_reason if a guess does not hold */
-	uint16_t saved_count;	/* registers that are not listed keep their value */
+	uint32_t flags;
+	uint8_t via;	       /* enum frame_origin */
+	uint8_t stop_if_wrong; /* the enum stop_reason if a guess does not hold */
+	uint16_t saved_count;  /* registers that are not listed keep their value */
 	struct value_rule saved[];
 };
 
@@ -138,7 +151,7 @@ static inline void rule_set_frame_record(struct unwind_rule *rule, const struct 
 static inline void rule_set_dead_end(struct unwind_rule *rule, enum stop_reason reason)
 {
 	rule->flags = RULE_DEAD_END;
-	rule->stop_if_wrong = (uint16_t)reason;
+	rule->stop_if_wrong = (uint8_t)reason;
 }
 
 /* Gives a rule its own way to the caller's stack pointer, where that is not the CFA. */
@@ -149,5 +162,5 @@ static inline void rule_undo_cfa_bias(struct unwind_rule *rule, const struct arc
 	rule->saved[rule->saved_count++] = (struct value_rule){ .kind = VALUE_CFA_PLUS,
 								.offset = -arch->cfa_bias,
 								.target = arch->sp };
-	rule->flags &= (uint16_t)~RULE_ONLY_SLOTS;
+	rule->flags &= ~(uint32_t)RULE_ONLY_SLOTS;
 }

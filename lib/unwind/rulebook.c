@@ -14,6 +14,7 @@ void rulebook_deinit(struct rulebook *book)
 {
 	table_deinit(&book->interned);
 	table_deinit(&book->instruction_sizes);
+	reaches_deinit(&book->reaches);
 	arena_deinit(&book->arena);
 }
 
@@ -58,6 +59,31 @@ struct decoder decoder_of(const struct image *image, uint64_t address, struct ta
 
 	return (struct decoder){ image->arch, cursor_over(code.bytes, image->big_endian),
 				 code.address, sizes, NULL };
+}
+
+struct reach_search {
+	struct reaches *reaches;
+	uint64_t address;
+	const struct reach *found;
+	bool has_run;
+};
+
+static void search_reach(struct decoder *decoder, void *context)
+{
+	struct reach_search *search = context;
+
+	search->found = reach_of(search->reaches, decoder, search->address - decoder->address);
+	search->has_run = true;
+}
+
+struct error *rulebook_find_reach(struct rulebook *book, const struct image *image,
+				  uint64_t address, const struct reach **ret)
+{
+	struct reach_search search = { &book->reaches, address, NULL, false };
+
+	with_decoder(decoder_of(image, address, &book->instruction_sizes), search_reach, &search);
+	*ret = search.found;
+	return error_unless_allocated(search.found || !search.has_run);
 }
 
 bool query_is_at_entry(const struct rule_query *query)

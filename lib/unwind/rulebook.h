@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "disasm/decoder.h"
 #include "format/image.h"
+#include "unwind/reach.h"
 #include "unwind/rule.h"
 
 /*
@@ -13,6 +14,7 @@
 struct rulebook {
 	struct table interned;
 	struct table instruction_sizes; /* see struct decoder */
+	struct reaches reaches;
 	struct arena arena;
 	struct error *error; /* the first fatal one, while a rule is compiled */
 };
@@ -42,6 +44,10 @@ void rulebook_deinit(struct rulebook *book);
  */
 struct error *rulebook_compile(struct rulebook *book, const struct rule_query *query,
 			       const struct unwind_rule **ret);
+
+/* Of the function at `address`. It lasts as long as the book; NULL if there is no code. */
+struct error *rulebook_find_reach(struct rulebook *book, const struct image *image,
+				  uint64_t address, const struct reach **ret);
 
 /* The rest is for the sources of rules. */
 

@@ -20,7 +20,7 @@ struct walk {
 	bool met_dispatcher;	    /* Wine's, as the current frame or the one before */
 	bool crossed_missing_image; /* by a guess that may well have skipped frames */
 	bool has_skipped;	    /* frames, as the stack itself shows */
-	uint16_t last_flags;
+	uint32_t last_flags;
 	uint64_t first_realigning; /* that register of the first frame; 0 if unknown */
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
 };
@@ -340,7 +340,17 @@ static bool check_caller(struct walk *walk, const struct unwind_rule *rule)
 		call = walk->space->call_before(walk->space, walk->frame->ip);
 	if (!walk->rule || call.kind == CALL_NONE)
 		return state_fail(walk->state, rule->stop_if_wrong);
-	if (arch_has_link(walk->state->arch) || rule_is_guess(walk->rule))
+	if (arch_has_link(walk->state->arch))
+		return true;
+	/* A frame pointer still leads to a live frame, but any other slot may be long stale. */
+	if (call.kind == CALL_DIRECT && !(rule->flags & RULE_IS_GENERATED) &&
+	    walk->space->leads_to(walk->space, walk->frame->ip,
+				  frame_lookup_address(walk->frame - 1)) == IMPOSSIBLE) {
+		if (!rule_is_guess(rule))
+			return state_fail(walk->state, rule->stop_if_wrong);
+		walk->has_skipped = true;
+	}
+	if (rule_is_guess(walk->rule))
 		return true;
 	if (rule_is_guess(rule) && rule->stop_if_wrong != STOP_MISSING_IMAGE &&
 	    !walk->has_skipped && rule_is_from_table(walk->rule))

@@ -1,6 +1,7 @@
 /* The stack walker. It knows neither the sampler nor where rules come from. */
 #pragma once
 
+#include "unwind/reach.h"
 #include "unwind/state.h"
 
 struct code_info {
@@ -16,6 +17,9 @@ struct unwind_space {
 	const struct code_info *(*find)(struct unwind_space *space, uint64_t address);
 	/* What precedes a return address. A call into the PLT counts as an indirect one. */
 	struct call (*call_before)(struct unwind_space *space, uint64_t return_address);
+	/* Whether that call can be the one under which the code at `address` runs. */
+	enum likelihood (*leads_to)(struct unwind_space *space, uint64_t return_address,
+				    uint64_t address);
 };
 
 /*

@@ -37,7 +37,7 @@ static const char *cure_for_generated_code(const struct module *module)
 static const char *cure_for_skipping_chain(const struct module *module)
 {
 	return module->is_go
-		       ? "Build with Go 1.21 or later: before that, a chain lacks the function that switched stacks. --call-graph dwarf records the callers of functions without a frame."
+		       ? "--call-graph dwarf records the callers of functions without a frame. If the stacks pass through runtime.systemstack, only Go 1.21 or later shows its caller."
 		       : "A chain lacks the caller of each function that has no frame. Record with --call-graph dwarf.";
 }
 

@@ -74,6 +74,12 @@ static void word_predicate(struct text *out, const struct finding *finding)
 			" waits have no stack; -e context-switches/period=1/ records each, if the kernel may be sampled",
 			finding->count, finding->total);
 		break;
+	case FINDING_UNUSED_MAP:
+		text_printf(out,
+			    "the capture has no generated code of pid %" PRIu64
+			    "; --perf-map takes the pid outside the container",
+			    finding->count);
+		break;
 	case FINDING_FOREIGN_TRACE:
 		text_printf(out, "its %s data is not decoded", finding->evidence);
 		break;

@@ -98,3 +98,19 @@ in_stub() {
 	same "$(in_stub x86_64 64 '0 7' -Wl,-z,retpolineplt,-z,now)" "imported@plt<_start imported@plt<_start"
 	same "$(in_stub i386 32 '0 6 11')" "imported@plt<_start imported@plt<_start imported@plt<pushed"
 }
+
+@test "a stale return address is no caller, if its call cannot lead to the frame" {
+	needs_x86_64
+	cat >app.s <<-'EOF'
+		.globl _start
+		.type leaf, @function; .type other, @function; .type _start, @function
+		leaf: ret
+		other: ret
+		_start: call other
+		after_other: call leaf
+		after_leaf: hlt
+	EOF
+	gcc -nostdlib -static -o app app.s
+	same "$(top_of_stack after_other)" "leaf no-unwind-info"
+	has "$(top_of_stack after_leaf)" "leaf<"
+}

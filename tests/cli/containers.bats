@@ -30,7 +30,7 @@ record_container() {
 }
 
 leaves() {
-	stacks_from '.*' --max-stack 1 "$@" | cut -d' ' -f1 | grep -xE 'generated|\?' | xargs
+	samples '.frames[0] | select(.dso | startswith("/tmp/perf-")) | .symbol // "?"' "$@" | xargs -n1 | sort -u | xargs
 }
 
 @test "a container that runs gives its perf map, and archive packs it" {
@@ -56,6 +56,7 @@ leaves() {
 	same "$(leaves --debug-dir twice)" "?"
 	has "$(perfsym doctor --debug-dir twice --json)" "nothing tells which of them it wrote"
 	same "$(leaves --debug-dir twice --perf-map "$pid=twice/perf-1.map")" generated
+	has "$(perfsym report --perf-map 1=twice/perf-1.map 2>&1)" "no generated code of pid 1"
 	run -1 perfsym report --perf-map "$pid=absent.map"
 	run -2 perfsym report --perf-map perf-1.map
 }
@@ -82,4 +83,20 @@ os.execve(fd, "app anonymous dump . -1".split(), {})' 3>&- &
 	same "$(stacks_from generated)" "generated<run<main complete"
 	end_container
 	same "$(stacks_from generated --debug-dir kept)" "generated<run<main complete"
+}
+
+@test "a map serves only if it fits, and no link leads to one outside the root" {
+	capture <<-EOF
+		for start in 0x1000, 0x3000, 0x5000:
+		    c.mmap(7, start, 0x1000, "//anon")
+		c.sample(7, 0x1000)
+	EOF
+	mkdir -p root/tmp
+	printf '%s 10 generated\n' 1000 7000 9000 >root/tmp/perf-1.map
+	same "$(leaves --symfs root)" "?"
+	printf '%s 10 generated\n' 1000 3000 90000000 >root/tmp/perf-1.map
+	same "$(leaves --symfs root)" generated
+	mv root/tmp/perf-1.map outside
+	ln -s "$PWD/outside" root/tmp/perf-1.map
+	same "$(leaves --symfs root)" "?"
 }

@@ -137,6 +137,7 @@ name='.frames[0].symbol'
 	capture <<-EOF
 		import zipfile
 		with zipfile.ZipFile("base.apk", "w") as apk:
+		    apk.writestr("key", "a secret")
 		    for base, (file, symbol) in enumerate([("names.so", "main"), ("plugin.so", "work")], 1):
 		        member = zipfile.ZipInfo(file)
 		        padding = -(apk.fp.tell() + 34 + len(file)) % 4096
@@ -146,6 +147,10 @@ name='.frames[0].symbol'
 		        c.sample(7, (base << 20) + symbols_of(file)[symbol])
 	EOF
 	same "$(samples "$name" --symfs .)" "main work"
+	perfsym archive --symfs . -o bundle.tar.zst
+	run -0 --separate-stderr perfsym script --json bundle.tar.zst
+	same "$(jq -r "$name" <<<"$output" | xargs) $stderr" "main work "
+	same "$(zstd -dc bundle.tar.zst | grep -ac 'a secret' || true)" 0
 }
 
 @test "names of Ada are demangled only in a program of Ada's" {

@@ -32,7 +32,7 @@ backtraces() {
 		same "$(restored)" "$proven"
 	done
 	same "$(stacks_from leaf)" "leaf<main complete"
-	same "$(samples 'select(any(.frames[]; .symbol == "first")).frames[1:4][].via' --tail-calls | xargs -n3 | sort -u)" "tail-call tail-call cfi"
+	same "$(samples 'select(.frames[0].symbol == "leaf" and any(.frames[]; .symbol == "first")).frames[1:4][].via' --tail-calls | xargs -n3 | sort -u)" "tail-call tail-call cfi"
 	has "$(perfsym export --format folded --tail-calls)" ";main;first;second;leaf "
 }
 
@@ -41,10 +41,14 @@ backtraces() {
 	same "$(restored)" "leaf<main"
 }
 
+needs_ptrace() {
+	python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))' || skip "ptrace is not allowed here"
+}
+
 @test "gdb shows the same for gcc" {
 	needs_tool gdb
 	record_jumps gcc -g
-	gdb -nx -batch -ex run ./app 2>&1 | grep -q "exited normally" || skip "ptrace is not allowed here"
+	needs_ptrace
 	printf '%s\n' 'break leaf' run bt continue bt continue bt continue bt >commands
 	same "$(restored)" "$(gdb -nx -batch -x commands ./app | backtraces)"
 }
@@ -52,10 +56,26 @@ backtraces() {
 @test "lldb shows no frame for clang that is not put back" {
 	needs_tool lldb
 	record_jumps clang -g
-	lldb -xb -o run ./app 2>&1 | grep -q "exited with status = 0" || skip "ptrace is not allowed here"
+	needs_ptrace
 	printf '%s\n' 'b leaf' run bt continue bt continue bt continue bt >commands
-	lldb -xb -s commands ./app | backtraces >theirs
+	lldb -x -b -s commands ./app | backtraces >theirs
 	cat theirs
 	same "$(restored | grep first)" "$(grep first theirs)"
 	same "$(tr '<' '\n' <theirs | grep -vxFf <(restored | tr '<' '\n'))" ""
+}
+
+@test "nothing is put back where a chain may have skipped a caller" {
+	needs_recording
+	cat >app.c <<-'EOF'
+		#define APART __attribute__((noipa))
+		volatile long sink;
+		APART __attribute__((optimize("omit-frame-pointer"))) void leaf(void) { for (int i = 0; i < 99999999; i++) sink++; }
+		APART void never(void) { leaf(); }
+		APART void top(int n) { if (n > 1) return never(); leaf(); sink++; }
+		int main(int argc, char **argv) { top(argc); return 0; }
+	EOF
+	gcc -O2 -g -fno-omit-frame-pointer -o app app.c
+	record -g -- ./app
+	same "$(stacks_from leaf --tail-calls --no-repair | cut -d' ' -f1)" "leaf<main"
+	same "$(stacks_from leaf --tail-calls | cut -d' ' -f1)" "leaf<top<main"
 }

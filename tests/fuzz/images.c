@@ -58,6 +58,19 @@ static struct call call_before(struct unwind_space *space, uint64_t address)
 		       : (struct call){ 0 };
 }
 
+static enum likelihood leads_to(struct unwind_space *space, uint64_t return_address,
+				uint64_t address)
+{
+	struct walked_image *self = container_of(space, struct walked_image, space);
+	struct call call = call_before(space, return_address);
+	uint64_t target = return_address + (uint64_t)(int64_t)call.distance;
+	const struct reach *reach = NULL;
+
+	if (call.kind == CALL_DIRECT)
+		error_free(rulebook_find_reach(&self->book, self->image, target, &reach));
+	return reach ? reach_leads_to(reach, (int64_t)(address - target)) : POSSIBLE;
+}
+
 /* Spread over where the seeds have their code. */
 static uint64_t probe_address(size_t index)
 {
@@ -68,7 +81,7 @@ static uint64_t probe_address(size_t index)
 
 void walk_from(struct image *image, const struct probes *probes, struct span stack, bool repairs)
 {
-	struct walked_image walked = { { find_code, call_before }, image, repairs };
+	struct walked_image walked = { { find_code, call_before, leads_to }, image, repairs };
 	frame_list frames = { 0 };
 	enum stop_reason stop;
 
