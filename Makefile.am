@@ -46,6 +46,8 @@ libperfsym_core_la_SOURCES = \
 	lib/archive/bundle.h \
 	lib/archive/bundle_writer.c \
 	lib/archive/bundle_writer.h \
+	lib/archive/cabinet.c \
+	lib/archive/cabinet.h \
 	lib/archive/manifest.c \
 	lib/archive/manifest.h \
 	lib/archive/tarball.c \
@@ -193,6 +195,8 @@ libperfsym_core_la_SOURCES = \
 	lib/disasm/extent.h \
 	lib/disasm/libbfd.c \
 	lib/disasm/libbfd.h \
+	lib/format/compressed_section.c \
+	lib/format/compressed_section.h \
 	lib/format/dwarf/cfi_entry.c \
 	lib/format/dwarf/cfi_entry.h \
 	lib/format/dwarf/cfi_table.c \
@@ -221,8 +225,11 @@ libperfsym_core_la_SOURCES = \
 	lib/format/kernel/kallsyms.c \
 	lib/format/kernel/kallsyms.h \
 	lib/format/mapped_range.h \
+	lib/format/pe/msf.c \
+	lib/format/pe/msf.h \
 	lib/format/pe/pdb.c \
 	lib/format/pe/pdb.h \
+	lib/format/pe/pdb_frames.c \
 	lib/format/pe/pdb_symbols.c \
 	lib/format/pe/pe.c \
 	lib/format/pe/pe.h \
@@ -245,12 +252,15 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/debuginfod.c \
 	lib/locate/download_cache.c \
 	lib/locate/download_cache.h \
+	lib/locate/downloader.c \
+	lib/locate/downloader.h \
 	lib/locate/embedded.c \
 	lib/locate/evidence.c \
 	lib/locate/evidence.h \
 	lib/locate/file_facts.c \
 	lib/locate/host.c \
 	lib/locate/host.h \
+	lib/locate/host_vdso.c \
 	lib/locate/http.c \
 	lib/locate/http.h \
 	lib/locate/identity.h \
@@ -275,6 +285,8 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/sources.c \
 	lib/locate/sources.h \
 	lib/locate/stray_maps.c \
+	lib/locate/symbol_store.c \
+	lib/locate/symbol_store.h \
 	lib/locate/vdso.c \
 	lib/locate/wall_clock.c \
 	lib/locate/wall_clock.h \
@@ -377,12 +389,16 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/review.h \
 	lib/replay/rewriting.c \
 	lib/replay/rewriting.h \
+	lib/replay/watchpoint.c \
+	lib/replay/watchpoint.h \
 	lib/stack/builder.c \
 	lib/stack/builder.h \
 	lib/stack/repair.c \
 	lib/stack/repair.h \
 	lib/stack/stitch.c \
 	lib/stack/stitch.h \
+	lib/stack/system_call.c \
+	lib/stack/system_call.h \
 	lib/stack/tail_calls.c \
 	lib/stack/tail_calls.h \
 	lib/trace/code.c \
@@ -412,6 +428,7 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/fiber.h \
 	lib/unwind/frame.c \
 	lib/unwind/frame.h \
+	lib/unwind/frame_data.c \
 	lib/unwind/go.c \
 	lib/unwind/known_code.c \
 	lib/unwind/lookahead.c \
@@ -422,12 +439,15 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/rule.h \
 	lib/unwind/rulebook.c \
 	lib/unwind/rulebook.h \
+	lib/unwind/scan.c \
+	lib/unwind/scan.h \
 	lib/unwind/sframe.c \
 	lib/unwind/state.h \
 	lib/unwind/symbolic.c \
 	lib/unwind/symbolic.h \
 	lib/unwind/walk.c \
-	lib/unwind/walk.h
+	lib/unwind/walk.h \
+	lib/unwind/wine.c
 
 # The HTML report and the flame graph are ordinary files, which become strings here.
 web_files = src/web/flame.css src/web/flame.js src/web/report.css src/web/report.html src/web/report.js

@@ -55,6 +55,8 @@ AS_IF([test "$with_debuginfod" != no],
 PERFSYM_OPTIONAL_LIBRARY([libipt], [ipt], [intel-pt.h], [libipt-dev], [do not decode Intel PT])
 PERFSYM_OPTIONAL_LIBRARY([libtraceevent], [traceevent], [traceevent/event-parse.h],
   [libtraceevent-dev], [do not show the fields of tracepoints])
+PERFSYM_OPTIONAL_LIBRARY([libmspack], [mspack], [mspack.h], [libmspack-dev],
+  [do not unpack the compressed files of symbol stores])
 PERFSYM_REPORT_MISSING
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])

@@ -105,8 +105,6 @@ struct arch {
 	 * `offset`, as where a thread starts.
 	 */
 	bool (*follows_clearing)(struct span code, uint64_t offset);
-	/* Whether `offset` is the last byte of the call by which Wine enters a system call. */
-	bool (*is_wine_dispatch)(struct span code, uint64_t offset);
 };
 
 /* Register values of one frame. */

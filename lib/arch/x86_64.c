@@ -146,14 +146,6 @@ static bool is_in_clone(struct span bytes, uint64_t offset)
 	return false;
 }
 
-/* call *(%r10,%rax,8) */
-static bool is_wine_dispatch(struct span bytes, uint64_t offset)
-{
-	struct cursor code = cursor_at(bytes, offset - 3, false);
-
-	return accept_opcode(&code, "\x41\xff\x14\xc2");
-}
-
 static struct instruction decode(struct cursor code, uint64_t offset)
 {
 	return x86_decode(code, offset, 8);
@@ -187,5 +179,4 @@ const struct arch arch_x86_64 = {
 	.plt_stack_use = plt_stack_use,
 	.irelative_relocation = R_X86_64_IRELATIVE,
 	.is_in_clone = is_in_clone,
-	.is_wine_dispatch = is_wine_dispatch,
 };

@@ -47,7 +47,8 @@ static bool declare_by_symbol(const struct binary *binary, const struct symbol *
 {
 	if (binary->code.image->is_generated || symbol->is_plt)
 		return true;
-	declaration->is_clone = symbol->name[length_without_clone_marks(symbol->name)] != '\0';
+	declaration->is_clone =
+		symbol->is_part || symbol->name[length_without_clone_marks(symbol->name)] != '\0';
 	/* A constructor has several symbols, and so has a generic function of Rust. */
 	if (!declaration->is_clone && !starts_with(symbol->name, "_Z") &&
 	    !is_rust_symbol(symbol->name))

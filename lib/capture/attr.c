@@ -61,7 +61,11 @@ static void parse_attr(struct cursor stored, struct attr *attr)
 	attr->read_format = cursor_u64(&cursor);
 	uint64_t flags = cursor_u64(&cursor);
 	apply_flags(attr, flags, period_or_frequency);
-	cursor_skip(&cursor, 24); /* wakeup, breakpoint type, config1, config2 */
+	cursor_skip(&cursor, 8); /* wakeup, breakpoint type */
+	counter->is_wine_watchpoint = cursor_u64(&cursor) == WINE_DISPATCHER_POINTER &&
+				      counter->type == TYPE_BREAKPOINT &&
+				      counter->fixed_period == 1;
+	cursor_skip(&cursor, 8); /* breakpoint length */
 	uint64_t branch_type = cursor_u64(&cursor);
 	attr->branches_have_index = branch_type & BRANCH_HW_INDEX;
 	attr->branches_have_counters = branch_type & BRANCH_COUNTERS;

@@ -7,6 +7,9 @@
 /* For a pid, tid or CPU that the capture does not give. */
 #define ID_UNKNOWN (-1)
 
+/* Under Wine, the stub of each 64-bit system call calls through this address. */
+#define WINE_DISPATCHER_POINTER 0x7ffe1000
+
 /* What was counted: cpu-clock, cycles, a tracepoint. perf and the user call this an event. */
 struct counter {
 	uint32_t index; /* in file order */
@@ -24,6 +27,7 @@ struct counter {
 	bool is_traced;	     /* from a hardware trace, that is */
 	bool marks_switches; /* it samples a thread as that leaves its CPU */
 	bool is_off_cpu; /* of perf record --off-cpu: a period is the time that a stack waited */
+	bool is_wine_watchpoint; /* it samples each entry into a Windows system call */
 	bool has_branches;
 	bool has_call_branches; /* its branches are the calls that have not returned */
 	bool is_monotonic;	/* its times are those of CLOCK_MONOTONIC */

@@ -55,6 +55,13 @@ static bool leads_back(struct disassembler *instruction, uint64_t from, uint64_t
 	return false;
 }
 
+/* No tail call goes just past a lone return. Wine's stubs of system calls have such a jump. */
+static bool skips_return(struct disassembler *instruction, uint64_t from, uint64_t to)
+{
+	return to == from + 1 && disassemble(instruction, from) &&
+	       is_one_of(instruction, STRINGS("ret"));
+}
+
 static uint64_t sweep(struct disassembler *instruction, size_t limit)
 {
 	static const char *const calls[] = { "call", "bl", NULL };
@@ -74,8 +81,8 @@ static uint64_t sweep(struct disassembler *instruction, size_t limit)
 
 		uint64_t target = target_of(instruction, limit);
 		bool is_end = is_one_of(instruction, ends);
-		if (target > furthest &&
-		    (!is_end || leads_back(instruction, offset, target, limit)))
+		if (target > furthest && (!is_end || skips_return(instruction, offset, target) ||
+					  leads_back(instruction, offset, target, limit)))
 			furthest = target;
 		if (is_end && offset > furthest)
 			break;

@@ -56,7 +56,7 @@ enum cfi_section {
 enum unwind_table {
 	TABLE_EXIDX,
 	TABLE_SFRAME,
-	TABLE_GO, /* or some part of the file that holds it, whose address then means nothing */
+	TABLE_GO, /* or a section that holds it; or the whole file, at address 0 */
 	UNWIND_TABLE_COUNT,
 };
 

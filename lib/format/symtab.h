@@ -20,13 +20,14 @@ struct symbol {
 	uint32_t enclosing;  /* the table's own */
 	uint32_t file; /* one more than the index of its source file; 0 unless it is local to one */
 	uint8_t binding;
-	bool is_unsized;     /* it reaches to the next symbol, and `end` is only a bound */
-	bool is_verbatim;    /* a JIT compiler made it up: it is neither mangled nor versioned */
-	bool is_export;	     /* from a table that leaves out the functions which are not */
-	bool is_local_label; /* it may mark a place in the function before it */
-	bool is_thumb;
-	bool is_distinct; /* it is known to be a function of its own, and no alias of another */
-	bool is_plt;	  /* a stub that jumps to the function of this name */
+	bool is_unsized : 1;  /* it reaches to the next symbol, and `end` is only a bound */
+	bool is_verbatim : 1; /* a JIT compiler made it up: it is neither mangled nor versioned */
+	bool is_export : 1;   /* from a table that leaves out the functions which are not */
+	bool is_local_label : 1; /* it may mark a place in the function before it */
+	bool is_thumb : 1;
+	bool is_distinct : 1; /* it is known to be a function of its own, and no alias of another */
+	bool is_plt : 1;      /* a stub that jumps to the function of this name */
+	bool is_part : 1;     /* of a function that starts elsewhere */
 };
 
 struct symtab {

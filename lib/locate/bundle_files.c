@@ -87,7 +87,7 @@ static struct error *pack_file(const struct lookup *lookup, enum role role,
 		return pack_zip_member(writer, entry, name, file->image);
 	if (file->member)
 		return bundle_writer_add_file(writer, entry, name, file->member->contents);
-	return equals(file->path, HOST_VDSO) ? pack_bytes(writer, entry, name, host_vdso_bytes())
+	return equals(file->path, HOST_VDSO) ? pack_bytes(writer, entry, name, file->image->file)
 					     : pack_path(writer, entry, name, file->path);
 }
 

@@ -1,6 +1,7 @@
 /* The search for a program, a library or a kernel module's file. */
 #include "locate/host.h"
 #include "locate/process.h"
+#include "locate/symbol_store.h"
 
 struct code_search {
 	struct search search;
@@ -38,6 +39,7 @@ static void search_by_path(struct search *search, const char *path)
 static void search_everywhere(struct code_search *code, const char *path)
 {
 	struct search *search = &code->search;
+	const struct mapped_range *range = &search->lookup->identity->range;
 
 	code->takes_debug_files = true;
 	search_bundle(search, "");
@@ -49,6 +51,8 @@ static void search_everywhere(struct code_search *code, const char *path)
 	search_build_id_trees(search, "");
 	search_cache(search, "elf");
 	search_listing_by_id(search);
+	search_stores_by_size(search, path_base(path),
+			      range->reserved_is_exact ? range->reserved_size : 0);
 	search_debuginfod(search, DOWNLOAD_EXECUTABLE);
 
 	/* A debug file alone has names, though it lacks .eh_frame. */

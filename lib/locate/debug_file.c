@@ -144,6 +144,7 @@ struct error *locate_debug_file(struct lookup *lookup)
 	search_archives(search, "elf");
 	search_cache(search, "elf");
 	search_listing_by_id(search);
+	search_pe_by_key(search);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
 	debug.takes_second_best = true;
 

@@ -11,7 +11,7 @@
 #include "base/build_id.h"
 #include "base/file.h"
 
-#define DEFAULT_MAX_UNUSED_AGE (7 * 24 * 3600)
+#define DEFAULT_MAX_UNUSED_AGE (INT64_C(7) * 24 * 3600)
 
 static const char *variable(const char *name)
 {
@@ -20,9 +20,17 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-void append_download_cache(struct text *path)
+void append_user_cache(struct text *path, const char *name)
 {
 	const char *home = variable("HOME"), *caches = variable("XDG_CACHE_HOME");
+
+	if (caches || home)
+		text_printf(path, "%s%s/%s", caches ? caches : home, caches ? "" : "/.cache", name);
+}
+
+void append_download_cache(struct text *path)
+{
+	const char *home = variable("HOME");
 
 	if (variable("DEBUGINFOD_CACHE_PATH")) {
 		text_puts(path, variable("DEBUGINFOD_CACHE_PATH"));
@@ -33,9 +41,7 @@ void append_download_cache(struct text *path)
 	if (home && text_string(path) && access(path->data, F_OK) == 0)
 		return;
 	text_clear(path);
-	if (caches || home)
-		text_printf(path, "%s%s/debuginfod_client", caches ? caches : home,
-			    caches ? "" : "/.cache");
+	append_user_cache(path, "debuginfod_client");
 }
 
 /* What goes wrong here shows when the file is made. */

@@ -1,10 +1,13 @@
-/* The folder in which debuginfod's clients keep what they have downloaded: BUILD-ID/debuginfo. */
+/* The folders that keep what was downloaded. */
 #pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
-/* Appends its path; nothing if the environment names no place for it. */
+/* Appends the path of a folder among the user's caches; nothing if the environment names none. */
+void append_user_cache(struct text *path, const char *name);
+
+/* Likewise that of debuginfod's clients, which has files such as BUILD-ID/debuginfo. */
 void append_download_cache(struct text *path);
 
 /* A file that is to become the one at `path`, where no reader can see it half written. */

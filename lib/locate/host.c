@@ -1,8 +1,6 @@
 #include "locate/host.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -125,28 +123,4 @@ void refuse_host(struct search *search, const char *path, enum kinship kinship)
 		      kinship == KERNEL_IS_OTHER
 			      ? "this machine runs another kernel than the recorded one"
 			      : "nothing shows that this machine runs the recorded kernel");
-}
-
-struct span host_vdso_bytes(void)
-{
-	/* The kernel maps the whole file, and the section headers are its last part. */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-
-	if (!header || !header->e_shoff)
-		return (struct span){ 0 };
-	return (struct span){ (const uint8_t *)header,
-			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
-}
-
-struct error *host_vdso(struct image **ret)
-{
-	struct span bytes = host_vdso_bytes();
-
-	*ret = NULL;
-	if (!bytes.size)
-		return NULL;
-
-	void *copy = malloc(bytes.size);
-	return copy ? elf_image_from_memory(memcpy(copy, bytes.data, bytes.size), bytes.size, ret)
-		    : error_no_memory();
 }

@@ -29,6 +29,5 @@ uint64_t host_read_perf_clock(void);
 /* Records why the file at `path`, which is of this machine's kernel, does not serve. */
 void refuse_host(struct search *search, const char *path, enum kinship kinship);
 
-/* The vdso of this process; empty, or NULL, if there is none. */
-struct span host_vdso_bytes(void);
-struct error *host_vdso(struct image **ret);
+/* The vdso that this machine gives to processes of that word size; NULL if there is none. */
+struct error *host_vdso(uint8_t word_size, struct image **ret);

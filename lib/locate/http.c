@@ -14,12 +14,11 @@
 #define LEAST_SPEED 1024L /* in bytes a second */
 #define MAX_REDIRECTS 8L
 
-#define CURL_FUNCTIONS(X)                                                                          \
-	X(easy_init)                                                                               \
-	X(easy_cleanup)                                                                            \
-	X(easy_reset)                                                                              \
-	X(easy_setopt)                                                                             \
-	X(easy_getinfo) X(easy_perform) X(easy_strerror) X(slist_append) X(slist_free_all)
+/* clang-format off */
+#define CURL_FUNCTIONS(X) \
+	X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) X(easy_perform) \
+	X(easy_strerror) X(slist_append) X(slist_free_all)
+/* clang-format on */
 
 struct http_client {
 	CURL *handle; /* which keeps connections open */

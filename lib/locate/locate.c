@@ -9,6 +9,7 @@ void locate_options_deinit(struct locate_options *options)
 	vec_free(&options->debug_dirs);
 	vec_free(&options->source_dirs);
 	vec_free(&options->archives);
+	vec_free(&options->symbol_paths);
 	vec_free(&options->path_maps);
 	vec_free(&options->pe_images);
 	vec_free(&options->perf_maps);
@@ -80,6 +81,8 @@ struct error *locator_create(const struct locate_options *options, struct locato
 	if (!err)
 		err = debuginfod_create(options, &locator->debuginfod);
 	if (!err)
+		err = symbol_stores_create(options, &locator->symbol_stores);
+	if (!err)
 		err = perf_archives_open(locator);
 	if (!err && options->kallsyms) {
 		err = read_kallsyms(locator, options->kallsyms, &locator->given_kallsyms);
@@ -108,6 +111,7 @@ void locator_destroy(struct locator *locator)
 	vec_free(&locator->listing);
 	kallsyms_destroy(locator->given_kallsyms);
 	debuginfod_destroy(locator->debuginfod);
+	symbol_stores_destroy(locator->symbol_stores);
 	arena_deinit(&locator->arena);
 	pthread_mutex_destroy(&locator->listing_lock);
 	pthread_mutex_destroy(&locator->kallsyms_lock);

@@ -31,6 +31,7 @@ struct given_map {
 struct locate_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
 	name_list debug_dirs, source_dirs, archives;
+	name_list symbol_paths; /* each a URL, a folder, or a list in the form of _NT_SYMBOL_PATH */
 	VEC(struct path_map) path_maps;
 	given_images pe_images;
 	VEC(struct given_map) perf_maps;
@@ -123,6 +124,7 @@ struct source_text {
 struct error *locate_source(struct lookup *lookup, const char *path, struct source_text *ret);
 
 struct server_trouble {
+	const char *protocol;
 	const char *server; /* NULL for this machine's own part in the downloads */
 	const char *what;   /* NULL if all went well */
 };

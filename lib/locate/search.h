@@ -51,7 +51,8 @@ struct locator {
 	struct recording recording;
 	const char *cache; /* perf's, by build id; NULL if there is none */
 	struct kallsyms *given_kallsyms;
-	struct debuginfod *debuginfod; /* NULL if it is not to be asked */
+	struct debuginfod *debuginfod;	     /* NULL if it is not to be asked */
+	struct symbol_stores *symbol_stores; /* likewise */
 
 	pthread_mutex_t listing_lock;
 	bool has_listing;
@@ -103,7 +104,8 @@ struct search {
 	/* The user has said which file it is, so no time can speak against it. */
 	bool is_vouched_for;
 	uint64_t mapped_offset; /* which tells the member of a zip file */
-				/* Each may be NULL. `open` reads a file of no binary format. */
+
+	/* Each may be NULL. `open` reads a file of no binary format. */
 	struct error *(*open)(const struct candidate *candidate, struct image **ret);
 	bool (*accepts)(struct search *search, const struct candidate *candidate);
 
@@ -286,6 +288,16 @@ struct error *debuginfod_download_source(struct debuginfod *debuginfod, const st
 
 void search_debuginfod(struct search *search, enum download_kind what);
 
+/* symbol_store.c: see its own header for the searches. */
+
+struct error *symbol_stores_create(const struct locate_options *options,
+				   struct symbol_stores **ret);
+void symbol_stores_destroy(struct symbol_stores *stores);
+
+/* Each accepts NULL, and returns that. */
+const struct downloader *symbol_stores_downloader(const struct symbol_stores *stores);
+const struct downloader *debuginfod_downloader(const struct debuginfod *debuginfod);
+
 /* The searches themselves. */
 
 struct error *locate_file(struct lookup *lookup);
@@ -301,6 +313,9 @@ void forget_inherited_maps(struct locator *locator);
 
 /* Does nothing unless the binary is a PE that names a PDB. */
 void search_pdb(struct search *search);
+
+/* For a PE that names none: its unstripped twin or its debug file, in the symbol stores. */
+void search_pe_by_key(struct search *search);
 
 struct error *find_companion(struct companions *companions, const struct companion *wanted,
 			     struct image **ret);

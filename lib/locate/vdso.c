@@ -1,6 +1,11 @@
 /* The search for the vdso, the library that the kernel maps into every process. */
 #include "locate/host.h"
 
+static uint8_t word_size_of(const struct code_identity *vdso)
+{
+	return vdso->range.start <= UINT32_MAX ? 4 : 8;
+}
+
 static void try_host_vdso(struct search *search)
 {
 	if (search_is_over(search))
@@ -11,26 +16,39 @@ static void try_host_vdso(struct search *search)
 	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !search->build_id.size))
 		refuse_host(search, HOST_VDSO, kinship);
 	else
-		search_note_error(search, HOST_VDSO, host_vdso(&candidate.image));
+		search_note_error(
+			search, HOST_VDSO,
+			host_vdso(word_size_of(search->lookup->identity), &candidate.image));
 	if (candidate.image)
 		search_judge(search, &candidate);
 }
 
-/* A capture has one build id for "[vdso]", but 32-bit processes have another vdso. */
 static bool accepts_vdso(struct search *search, const struct candidate *candidate)
 {
-	return (candidate->image->word_size == 4) ==
-		       (search->lookup->identity->range.start <= UINT32_MAX) ||
+	return candidate->image->word_size == word_size_of(search->lookup->identity) ||
 	       search_reject(search, candidate->path, VERDICT_REFUSED,
 			     "the process had another word size");
 }
 
+/*
+ * A capture has one build id for "[vdso]", but under a 64-bit
+ * kernel 32-bit processes have another.
+ */
+static struct build_id build_id_of(const struct lookup *lookup)
+{
+	const char *machine = lookup->locator->recording.arch_name;
+	const struct arch *arch = machine ? arch_from_uname(machine) : NULL;
+
+	return arch && arch->word_size != word_size_of(lookup->identity)
+		       ? (struct build_id){ 0 }
+		       : lookup->identity->build_id;
+}
+
 struct error *locate_vdso(struct lookup *lookup)
 {
-	const struct code_identity *identity = lookup->identity;
 	struct search search = { .lookup = lookup,
 				 .role = ROLE_CODE,
-				 .build_id = identity->build_id,
+				 .build_id = build_id_of(lookup),
 				 .accepts = accepts_vdso };
 
 	search_bundle(&search, "");
@@ -38,7 +56,7 @@ struct error *locate_vdso(struct lookup *lookup)
 	search_archives(&search, "vdso");
 	search_cache(&search, "vdso");
 	search_listing_by_id(&search);
-	if (!identity->build_id.size)
+	if (!search.build_id.size)
 		search_listing_by_name(&search, "vdso.so", true);
 	search_debuginfod(&search, DOWNLOAD_EXECUTABLE);
 	search_embedded(&search);

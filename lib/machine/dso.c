@@ -195,6 +195,15 @@ static struct error *compile_without_table(struct dso *dso, struct rule_query *q
 	return rulebook_compile(&dso->rules, query, ret);
 }
 
+static enum wine_part wine_part_of(const char *name)
+{
+	if (equals(name, "ntdll.so"))
+		return WINE_UNIX_SIDE;
+	if (equals(name, "ntdll.dll"))
+		return WINE_NTDLL;
+	return equals(name, "wow64cpu.dll") ? WINE_WOW64_CPU : WINE_NONE;
+}
+
 static struct error *compile_rule(struct site *site, const struct arch *arch)
 {
 	struct dso *dso = site->dso;
@@ -209,7 +218,7 @@ static struct error *compile_rule(struct site *site, const struct arch *arch)
 	/* A recorded chain does not say which word size its process has, but the file does. */
 	if (query.image && query.image->arch)
 		query.arch = query.image->arch;
-	query.is_wine = equals(dso->name, "ntdll.so");
+	query.wine_part = wine_part_of(dso->name);
 	query.is_uretprobe = equals(dso->name, "[uprobes]");
 	query.repairs = dso->context->repairs;
 

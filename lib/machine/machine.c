@@ -393,8 +393,8 @@ struct error *machine_place_sample(struct machine *machine, const struct event *
 	give_serial(machine, machine->kernel_space);
 	if (unlikely(process->before_exec))
 		give_serial(machine, process->before_exec);
-	*ret = (struct sample_setting){ thread->comm, process->space, machine->kernel_space,
-					process->before_exec, machine->arch };
+	*ret = (struct sample_setting){ thread->comm,	      process->space, machine->kernel_space,
+					process->before_exec, machine->arch,  NULL };
 	if (unlikely(event->sample.user_word_size == 4) && ret->arch && ret->arch->narrow)
 		ret->arch = ret->arch->narrow;
 	return likely(event->sample.mode != MODE_GUEST) || err ? err : enter_guest(machine, ret);

@@ -29,6 +29,7 @@ struct sample_setting {
 	struct space *user_space, *kernel_space;
 	struct space *space_before_exec;
 	const struct arch *arch;
+	const struct system_call_entry *last_entry; /* of its thread; NULL if none is known */
 };
 
 /* Call machine_deinit() even after an error. The arguments are borrowed. */

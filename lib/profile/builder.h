@@ -37,7 +37,8 @@ struct stack_key {
 	const struct origin *origin; /* from the builder */
 	const uint32_t *locations;
 	uint32_t depth;
-	uint8_t stop, repairs;
+	uint8_t stop;
+	uint16_t repairs;
 	uint64_t hash; /* see stack_hash() */
 };
 

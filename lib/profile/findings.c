@@ -80,7 +80,8 @@ struct error *review_locator(const struct locator *locator, struct findings *fin
 			trouble.what ? findings_add(findings,
 						    (struct finding){ FINDING_SERVER,
 								      .subject = trouble.server,
-								      .evidence = trouble.what })
+								      .evidence = trouble.what,
+								      .other = trouble.protocol })
 				     : NULL;
 
 		if (err)

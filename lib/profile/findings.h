@@ -21,7 +21,7 @@ enum finding_kind {
 	FINDING_REUSED_ADDRESS, /* subject: the perf map */
 	FINDING_UNTIMED_JIT,	/* subject: the jitdump */
 	FINDING_UNUSED_MAP,	/* subject: the perf map; count: the pid that it was given for */
-	FINDING_SERVER,	 /* subject: the debuginfod server, if it is at fault; evidence: how */
+	FINDING_SERVER,	 /* subject: it, if it is at fault; evidence: how; other: its protocol */
 	FINDING_TARBALL, /* evidence: a sentence */
 	FINDING_DOUBTED_SOURCE, /* subject: its path; count: an enum source_doubt */
 	FINDING_NEWER_SOURCE,	/* subject: its path; other: the binary */

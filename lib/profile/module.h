@@ -20,6 +20,7 @@ struct module {
 	bool is_windows;      /* a Windows image; or anonymous code in a process that has any */
 	bool is_ready_to_run; /* .NET code that was compiled ahead of time */
 	bool is_go;
+	uint8_t word_size; /* 0 without a file */
 	bool has_file, is_debug_only, has_all_symbols;
 	const char *pdb_path; /* NULL unless it is a PE that names one */
 };

@@ -61,7 +61,7 @@ struct stack {
 	const struct origin *origin; /* equal origins are one object */
 	uint32_t depth;
 	uint8_t stop;	      /* enum stop_reason */
-	uint8_t repairs;      /* a bit for each enum repair */
+	uint16_t repairs;     /* a bit for each enum repair */
 	bool starts_at_match; /* a filter took its outer frames off */
 	uint32_t locations[]; /* their indices, the leaf first */
 };

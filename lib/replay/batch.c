@@ -108,6 +108,7 @@ static struct error *unwind_samples(struct batch *batch, struct resolver *resolv
 		.max_frames = batch->context->max_frames,
 		.big_endian = batch->context->big_endian,
 		.repairs = batch->context->repairs,
+		.scans = batch->context->scans,
 		.stitcher = batch->context->stitcher,
 		.tail_cache = tail_cache,
 		.frames = &batch->frames,

@@ -17,7 +17,7 @@ struct unwound {
 	uint32_t depth;
 	uint32_t repeat_number; /* if repeats are folded: see struct repeat; 0 if it has none */
 	uint8_t stop;		/* enum stop_reason */
-	uint8_t repairs;	/* a bit for each enum repair */
+	uint16_t repairs;	/* a bit for each enum repair */
 	uint16_t branch_count;	/* if they were asked for: see branch_ends() */
 };
 
@@ -58,7 +58,7 @@ struct batch_context {
 	struct filter_usage *usage;
 	const struct stitcher *stitcher; /* may be NULL */
 	size_t max_frames;
-	bool big_endian, repairs, tail_calls;
+	bool big_endian, repairs, scans, tail_calls;
 	bool wants_frames, describes_frames, wants_branches;
 };
 

@@ -155,6 +155,7 @@ static struct error *add_module(struct profile_builder *builder, const struct ds
 		.is_windows = dso->is_windows,
 		.is_ready_to_run = is_ready_to_run(code),
 		.is_go = code && code->go_table,
+		.word_size = code ? code->word_size : 0,
 		.has_file = code,
 		.is_debug_only = code && code->is_debug_only,
 		.has_all_symbols =

@@ -197,6 +197,8 @@ struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *
 	destroy_waiter(self->lent);
 	self->lent = NULL;
 	*is_kept_ret = true;
+	if (!err && event->kind == EVENT_SAMPLE && event->sample.counter->is_wine_watchpoint)
+		return NULL;
 	if (!err && self->waits) {
 		take_measured(self, event, is_kept_ret);
 		return NULL;

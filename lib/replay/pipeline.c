@@ -3,6 +3,7 @@
 #include "replay/dso_task.h"
 #include "replay/foresight.h"
 #include "replay/frame_pointers.h"
+#include "replay/watchpoint.h"
 
 /* Enough for the workers to stay busy while the reader scans a round. */
 #define MAX_BATCHES 32
@@ -24,6 +25,7 @@ struct pipeline {
 	struct batch_context context;
 	struct dso_task kernel_task;
 	struct stitcher *stitcher;
+	struct watchpoint watchpoint;
 	struct repeats *repeats; /* may be NULL */
 	struct shaper shaper;
 	VEC(struct cost) unfiltered; /* by counter */
@@ -74,6 +76,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 		.describes_frames = options->wants_frames && (!options->wants_no_names ||
 							      options->filter.stacks.patterns.len),
 		.repairs = options->repairs,
+		.scans = options->scans,
 		.tail_calls = options->tail_calls && options->max_frames != 1,
 		.stitcher = pipeline->stitcher,
 	};
@@ -134,6 +137,7 @@ static void stop_reading(struct pipeline *pipeline)
 	drop_batches(pipeline);
 	shaper_deinit(&pipeline->shaper);
 	vec_free(&pipeline->unfiltered);
+	watchpoint_deinit(&pipeline->watchpoint);
 	event_source_deinit(&pipeline->event_source);
 	machine_deinit(&pipeline->machine);
 	capture_close(pipeline->capture);
@@ -154,6 +158,7 @@ static void end_capture(struct pipeline *pipeline)
 static struct error *learn_seams(struct pipeline *pipeline)
 {
 	struct pipeline_options options = { .repairs = pipeline->options->repairs,
+					    .scans = pipeline->options->scans,
 					    .demangle = pipeline->options->demangle,
 					    .inlines = pipeline->options->inlines,
 					    .lines = pipeline->options->lines,
@@ -338,6 +343,18 @@ static bool expects_kernel_samples(const struct pipeline *pipeline, const struct
 	       !pipeline->has_filter;
 }
 
+/* It is there only to complete the stacks of the others, if there are any. */
+static bool omits_watchpoint(const struct pipeline *pipeline)
+{
+	const struct pipeline_options *options = pipeline->options;
+	bool has_others = false;
+
+	vec_for_each(counter, &pipeline_info(pipeline)->counters)
+		has_others |= !(*counter)->is_wine_watchpoint && !(*counter)->is_dummy;
+	return options->time_kind ||
+	       (has_others && !options->keeps_watchpoint && !options->filter.counters.len);
+}
+
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 				 struct unwound *sample)
 {
@@ -346,6 +363,12 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 	struct id_range duration = { info->first_sample_time, info->last_sample_time };
 	size_t counter = sample->event.sample.counter->index;
 
+	if (unlikely(sample->event.sample.counter->is_wine_watchpoint)) {
+		if (!watchpoint_note(&pipeline->watchpoint, sample))
+			return error_no_memory();
+		if (omits_watchpoint(pipeline))
+			return NULL;
+	}
 	if (!vec_extend_zeroed(&pipeline->unfiltered, counter + 1))
 		return error_no_memory();
 	cost_add(&pipeline->unfiltered.data[counter],
@@ -359,6 +382,11 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 	}
 	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
+	sample->setting.last_entry = NULL;
+	if (unlikely(pipeline->watchpoint.hits.count) &&
+	    !sample->event.sample.counter->is_wine_watchpoint &&
+	    !watchpoint_attach(&pipeline->watchpoint, batch, sample))
+		return error_no_memory();
 	return error_unless_allocated(batch_keep_next(batch));
 }
 
@@ -388,6 +416,8 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 				    uses_names(pipeline->options));
 	if (err)
 		return err;
+	if (unlikely(slot->event.kind == EVENT_EXIT))
+		watchpoint_forget(&pipeline->watchpoint, slot->event.tid);
 	if (likely(slot->event.kind == EVENT_SAMPLE))
 		err = take_sample(pipeline, batch, slot);
 	else if (slot->event.kind == EVENT_END)

@@ -18,10 +18,12 @@ struct pipeline_options {
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
-	bool declarations;   /* which a filter by names brings about too */
-	bool repairs;	     /* what frame pointers get wrong */
-	bool tail_calls;     /* are put back */
-	bool stitches;	     /* which takes a first pass over the capture */
+	bool declarations;     /* which a filter by names brings about too */
+	bool repairs;	       /* what frame pointers get wrong */
+	bool scans;	       /* the dump, where unwinding stops */
+	bool keeps_watchpoint; /* the samples of Wine's, even if the filter does not name it */
+	bool tail_calls;       /* are put back */
+	bool stitches;	       /* which takes a first pass over the capture */
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
 	bool wants_no_names; /* then they are not described */
 	bool wants_branches; /* their ends, beside the frames */

@@ -13,7 +13,7 @@ struct draft {
 	size_t part_start;	     /* the index of the first frame in `mode` */
 	enum stop_reason chain_stop; /* as far as the repair can tell */
 	struct site *last_guess;
-	uint8_t repairs;
+	uint16_t repairs;
 	bool is_kernels_chain; /* it follows frame pointers alone */
 };
 
@@ -198,7 +198,8 @@ static bool add_unwound(struct draft *draft, struct unwind_state *state, enum st
 			  builder->max_frames - depth_of(draft), frames, stop_ret))
 		return false;
 	draft->last_guess = state->last_guess;
-	draft->repairs |= state->was_repaired ? BIT(REPAIR_FROM_STACK) : 0;
+	draft->repairs |= (state->was_repaired ? BIT(REPAIR_FROM_STACK) : 0) |
+			  (state->has_scanned ? BIT(REPAIR_SCANNED) : 0);
 	/* The registers of a precise sample may be from a few instructions later. */
 	if (replaces_leaf && leaf.ip && leaf.ip != frames->data[draft->first].ip)
 		frames->data[draft->first] = leaf;
@@ -279,6 +280,7 @@ static bool assemble(struct draft *draft, enum stop_reason *stop_ret)
 
 	bool chain_has_user_part = draft->mode == MODE_USER && draft->chain_length;
 	state.arch = arch;
+	state.scans = draft->builder->scans;
 	if (can_unwind && (sample->stack.size || !chain_has_user_part))
 		return add_unwound(draft, &state, stop_ret);
 	if (unlikely(sample->has_unknown_field) && sample->sampler->dump_size &&
@@ -310,6 +312,17 @@ static bool add_stitched(struct draft *draft, int32_t tid, enum stop_reason *sto
 	return true;
 }
 
+static bool add_watched(struct draft *draft, enum stop_reason *stop)
+{
+	const struct stack_builder *builder = draft->builder;
+	size_t depth = depth_of(draft);
+	bool allocated = add_system_call_callers(builder->resolver, draft->setting->last_entry,
+						 builder->scans, builder->frames, stop);
+
+	draft->repairs |= depth_of(draft) > depth ? BIT(REPAIR_WATCHPOINT) : 0;
+	return allocated;
+}
+
 bool build_stack(const struct stack_builder *builder, const struct event *event,
 		 const struct sample_setting *setting, struct stack_outcome *ret)
 {
@@ -325,6 +338,9 @@ bool build_stack(const struct stack_builder *builder, const struct event *event,
 				   sizeof(uint64_t));
 
 	if (!vec_reserve(builder->frames, recorded) || !assemble(&draft, &ret->stop))
+		return false;
+	if (unlikely(ret->stop == STOP_WINDOWS_SYSCALL) && setting->last_entry &&
+	    !add_watched(&draft, &ret->stop))
 		return false;
 	if (unlikely(builder->stitcher) && ret->stop == STOP_DUMP_EXHAUSTED &&
 	    !add_stitched(&draft, event->tid, &ret->stop))

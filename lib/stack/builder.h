@@ -4,12 +4,13 @@
 #include "machine/machine.h"
 #include "stack/repair.h"
 #include "stack/stitch.h"
+#include "stack/system_call.h"
 #include "stack/tail_calls.h"
 
 struct stack_builder {
 	struct resolver *resolver;
 	size_t max_frames;
-	bool big_endian, repairs;
+	bool big_endian, repairs, scans;
 	const struct stitcher *stitcher; /* may be NULL */
 	struct tail_cache *tail_cache;	 /* NULL unless tail calls are to be put back */
 	frame_list *frames;
@@ -17,7 +18,7 @@ struct stack_builder {
 
 struct stack_outcome {
 	enum stop_reason stop;
-	uint8_t repairs;	 /* a bit for each enum repair */
+	uint16_t repairs;	 /* a bit for each enum repair */
 	struct site *last_guess; /* see struct unwind_state; NULL if there was none */
 };
 

@@ -143,7 +143,7 @@ static bool may_have_skipped(struct resolver *resolver, struct frame *callee,
 {
 	const struct unwind_rule *rule = resolver_rule(resolver, frame_lookup_address(callee));
 
-	return caller->via == VIA_FRAME_POINTER ||
+	return caller->via == VIA_FRAME_POINTER || caller->via == VIA_SCAN ||
 	       (caller->via == VIA_CALLCHAIN &&
 		(!rule || rule_is_guess(rule) || resolver_lacks_frame(resolver, callee)));
 }

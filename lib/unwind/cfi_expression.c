@@ -6,11 +6,11 @@
 #define MAX_OPERATIONS 256
 
 struct expression_draft {
+	uint64_t offsets[MAX_OPERATIONS]; /* of the operations */
 	union {
 		struct expression expression;
 		uint8_t room[sizeof(struct expression) + MAX_OPERATIONS * sizeof(struct operation)];
 	};
-	uint64_t offsets[MAX_OPERATIONS]; /* of the operations */
 };
 
 static uint64_t read_operand(struct cursor *bytes, uint8_t code)
@@ -84,7 +84,7 @@ const struct expression *compile_expression(struct rulebook *book, struct cursor
 	draft.offsets[0] = UINT64_MAX;
 	if (!decode(bytes, &draft))
 		return NULL;
-	return rulebook_intern(book, &draft,
+	return rulebook_intern(book, &draft.expression,
 			       sizeof(struct expression) +
 				       draft.expression.count * sizeof(struct operation));
 }

@@ -5,6 +5,7 @@
  */
 #include <dwarf.h>
 
+#include "format/pe/pe.h"
 #include "unwind/lookahead.h"
 #include "unwind/rulebook.h"
 #include "unwind/symbolic.h"
@@ -180,21 +181,31 @@ static struct finding leave_by(struct explorer *explorer, struct code_path *path
 	return (struct finding){ 0 };
 }
 
+static struct reaches *popping_callees(const struct rule_query *query)
+{
+	return query->arch == &arch_i386 && pe_layout_of(query->image) ? &query->book->reaches
+								       : NULL;
+}
+
 static void explore_ahead(struct decoder *decoder, void *context)
 {
 	struct deduction *self = context;
 	const struct function_bounds *function = &self->query->function;
 	CLEANUP(explorer_deinit)
 	struct explorer explorer = { .decoder = decoder,
+				     .callees = popping_callees(self->query),
 				     .end = function->end ? function->end - decoder->address : 0 };
 	struct code_path path = path_from(self->pc - decoder->address);
 	struct instruction exit;
 
 	if (!self->query->is_exact) {
-		path.is_after_call = true;
-		path.sp_at_call = path.registers[decoder->arch->sp];
-		if (arch_has_link(decoder->arch))
-			path.registers[decoder->arch->link].term = TERM_UNKNOWN;
+		struct call call = decoder->arch->call_before(
+			(struct span){ decoder->code.position, decoder->code.left }, path.offset);
+
+		explorer_call(&explorer, &path,
+			      call.kind == CALL_DIRECT
+				      ? path.offset + (uint64_t)(int64_t)call.distance
+				      : 0);
 	}
 	if (self->pc != function->end)
 		explorer_add(&explorer, &path);
@@ -314,6 +325,7 @@ static void explore_behind(struct decoder *decoder, void *context)
 	const struct function_bounds *function = &self->query->function;
 	CLEANUP(explorer_deinit)
 	struct explorer explorer = { .decoder = decoder,
+				     .callees = popping_callees(self->query),
 				     .end = function->end - decoder->address,
 				     .goal = self->pc - decoder->address,
 				     .has_goal = true };
@@ -333,8 +345,11 @@ static void explore_behind(struct decoder *decoder, void *context)
 			     function->end - function->start))
 			continue;
 
-		struct finding finding = find_by_prologue(
-			&explorer, &path, is_at_goal ? CERTAINTY_SURE : CERTAINTY_AT_A_JUMP);
+		struct finding finding =
+			find_by_prologue(&explorer, &path,
+					 is_at_goal && !(explorer.callees && path.is_doubtful)
+						 ? CERTAINTY_SURE
+						 : CERTAINTY_AT_A_JUMP);
 		deepest = depth;
 		if (finding.certainty)
 			self->best = finding;
@@ -356,17 +371,14 @@ static bool has_frame_record(const struct arch *arch, const struct unwind_rule *
 
 static void express_loaded_cfa(struct rulebook *book, int32_t slot, struct value_rule *cfa)
 {
-	struct {
-		uint64_t count;
-		struct operation operations[3];
-	} expression = { 3,
-			 { { DW_OP_bregx, cfa->base, (uint64_t)(int64_t)slot },
-			   { DW_OP_deref, 0, 0 },
-			   { DW_OP_plus_uconst, (uint64_t)(int64_t)cfa->offset, 0 } } };
+	const struct operation operations[] = { { DW_OP_bregx, cfa->base, (uint64_t)(int64_t)slot },
+						{ DW_OP_deref, 0, 0 },
+						{ DW_OP_plus_uconst, (uint64_t)(int64_t)cfa->offset,
+						  0 } };
 
 	*cfa = (struct value_rule){ .kind = VALUE_EXPRESSION,
-				    .expression = rulebook_intern(book, &expression,
-								  sizeof(expression)) };
+				    .expression = rulebook_expression(book, operations,
+								      ARRAY_SIZE(operations)) };
 }
 
 static uint32_t flags_of(const struct rule_query *query, const struct unwind_rule *rule)
@@ -419,6 +431,33 @@ static bool prefers_frame_pointer(const struct rule_query *query, const struct f
 	       has_frame_record(query->arch, &finding->draft.rule);
 }
 
+static void adopt(const struct rule_query *query, const struct finding *finding,
+		  struct unwind_rule *rule)
+{
+	uint32_t flags = flags_of(query, &finding->draft.rule);
+	uint8_t stop = rule->stop_if_wrong;
+
+	memcpy(rule, &finding->draft, rule_size(&finding->draft.rule));
+	rule->via = VIA_CODE;
+	rule->flags = flags;
+	rule->stop_if_wrong = stop ? stop : STOP_NO_UNWIND_INFO;
+	if (finding->is_loaded)
+		express_loaded_cfa(query->book, finding->slot, &rule->cfa);
+}
+
+bool compile_exit(const struct rule_query *query, struct unwind_rule *rule)
+{
+	struct deduction self = { .query = query, .pc = query->address };
+
+	if (!query->is_exact || !is_deducible(query))
+		return false;
+	with_decoder(query_decoder(query), explore_ahead, &self);
+	if (self.best.certainty < CERTAINTY_SURE || self.best.has_crossed_call)
+		return false;
+	adopt(query, &self.best, rule);
+	return true;
+}
+
 bool compile_deduced(const struct rule_query *query, struct unwind_rule *rule)
 {
 	struct deduction self = { .query = query, .pc = query->address + !query->is_exact };
@@ -435,14 +474,6 @@ bool compile_deduced(const struct rule_query *query, struct unwind_rule *rule)
 		with_decoder(query_decoder(query), explore_behind, &self);
 	if (!best->certainty || prefers_frame_pointer(query, best))
 		return false;
-
-	uint32_t flags = flags_of(query, &best->draft.rule);
-	uint8_t stop = rule->stop_if_wrong;
-	memcpy(rule, &best->draft, rule_size(&best->draft.rule));
-	rule->via = VIA_CODE;
-	rule->flags = flags;
-	rule->stop_if_wrong = stop ? stop : STOP_NO_UNWIND_INFO;
-	if (best->is_loaded)
-		express_loaded_cfa(query->book, best->slot, &rule->cfa);
+	adopt(query, best, rule);
 	return true;
 }

@@ -7,6 +7,7 @@ static const char *const origin_names[] = {
 	[VIA_CFI] = "cfi",
 	[VIA_SFRAME] = "sframe",
 	[VIA_PDATA] = "pdata",
+	[VIA_FRAME_DATA] = "fpo",
 	[VIA_EXIDX] = "exidx",
 	[VIA_GO] = "go",
 	[VIA_CODE] = "code",
@@ -17,6 +18,8 @@ static const char *const origin_names[] = {
 	[VIA_LBR] = "lbr",
 	[VIA_TRACE] = "trace",
 	[VIA_TAIL_CALL] = "tail-call",
+	[VIA_SCAN] = "scan",
+	[VIA_WATCHPOINT] = "watchpoint",
 };
 /* clang-format on */
 

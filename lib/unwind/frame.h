@@ -10,6 +10,7 @@ enum frame_origin {
 	VIA_CFI,
 	VIA_SFRAME,
 	VIA_PDATA,
+	VIA_FRAME_DATA,
 	VIA_EXIDX,
 	VIA_GO,
 	VIA_CODE, /* by what the instructions there are known to do */
@@ -20,6 +21,9 @@ enum frame_origin {
 	VIA_LBR, /* its address is that of the call itself */
 	VIA_TRACE,
 	VIA_TAIL_CALL, /* by the call sites of debug information; its address is in the jump */
+	VIA_SCAN,
+	/* From the sample that was taken as its thread entered a Windows system call. */
+	VIA_WATCHPOINT,
 };
 
 struct frame {

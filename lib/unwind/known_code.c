@@ -2,26 +2,6 @@
 #include "unwind/lookahead.h"
 #include "unwind/rulebook.h"
 
-/* Private to Wine, but the same in versions 8 and 10. */
-#define WINE_SAVED_PC (-0x28)
-#define WINE_SAVED_SP (-0x10)
-
-/* The function has no frame, but for `used` bytes of the stack. */
-static void describe_frameless(const struct arch *arch, int32_t used, struct unwind_rule *rule)
-{
-	rule->via = VIA_CODE;
-	rule->flags = RULE_NO_FRAME;
-	if (arch_has_link(arch)) {
-		rule->cfa = value_of_register(arch->sp, used + arch->cfa_bias);
-		rule->return_address = value_of_register(arch->link, 0);
-		rule_undo_cfa_bias(rule, arch);
-	} else {
-		rule->cfa = value_of_register(arch->sp, used + arch->word_size);
-		rule->return_address = value_at_cfa(-arch->word_size, 0);
-		rule->flags |= RULE_ONLY_SLOTS;
-	}
-}
-
 bool compile_plt(const struct rule_query *query, struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
@@ -35,7 +15,7 @@ bool compile_plt(const struct rule_query *query, struct unwind_rule *rule)
 	uint32_t used = arch->plt_stack_use
 				? arch->plt_stack_use(plt->bytes, query->address - plt->address)
 				: 0;
-	describe_frameless(arch, (int32_t)used, rule);
+	rule_set_frameless(rule, arch, (int32_t)used);
 	rule->flags |= RULE_IS_DEDUCED;
 	rule->stop_if_wrong = STOP_NO_UNWIND_INFO;
 	return true;
@@ -53,23 +33,8 @@ bool compile_clone(const struct rule_query *query, struct unwind_rule *rule)
 {
 	if (!code_matches(query, query->arch->is_in_clone))
 		return false;
-	describe_frameless(query->arch, 0, rule);
+	rule_set_frameless(rule, query->arch, 0);
 	rule->flags |= RULE_IN_CLONE;
-	return true;
-}
-
-/* The dispatcher keeps the registers of the Windows caller just below its frame pointer. */
-bool compile_wine_dispatch(const struct rule_query *query, struct unwind_rule *rule)
-{
-	const struct arch *arch = query->arch;
-
-	if (!query->is_wine || !code_matches(query, arch->is_wine_dispatch))
-		return false;
-	rule->cfa = value_of_register(arch->fp, 0);
-	rule->return_address = value_at_cfa(WINE_SAVED_PC, 0);
-	rule->saved[rule->saved_count++] = value_at_cfa(WINE_SAVED_SP, arch->sp);
-	rule->via = VIA_CODE;
-	rule->flags = RULE_IN_DISPATCHER;
 	return true;
 }
 
@@ -136,7 +101,7 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 		return false;
 	if (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_INSIDE) {
 		/* Nothing ahead says how much of the frame has been allocated. */
-		describe_frameless(arch, 0, rule);
+		rule_set_frameless(rule, arch, 0);
 		rule->flags |= RULE_LOSES_SP;
 		return true;
 	}
@@ -145,7 +110,7 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 		state.stack_change += arch->word_size;
 	if (state.stack_change < 0)
 		return false;
-	describe_frameless(arch, state.stack_change, rule);
+	rule_set_frameless(rule, arch, state.stack_change);
 	if (state.kind == FRAME_REALIGNING)
 		rule->cfa = value_of_register(arch->realigning, 0);
 	rule->flags |=

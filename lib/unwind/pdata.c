@@ -20,6 +20,9 @@ enum unwind_code {
 #define REGISTER_COUNT 16
 #define WINDOWS_RSP 4
 #define MACHINE_FRAME_RSP 24
+#define HAS_HANDLER (3 << 3)
+#define LATEST_VERSION 2
+#define VZEROUPPER "\xc5\xf8\x77"
 
 /* The DWARF number of each register, in the order of their machine encoding. */
 static const uint8_t dwarf_numbers[REGISTER_COUNT] = { 0, 2, 1,	 3,  7,	 6,  4,	 5,
@@ -32,6 +35,7 @@ struct frame_shape {
 	uint16_t saved;
 	uint16_t saved_by_move; /* of those: their places count from `anchor` */
 	bool has_frame_register, is_machine_frame, is_faulty;
+	bool is_undescribed; /* so that only its instructions can tell */
 	uint8_t frame_register;
 	uint64_t anchor;       /* the stack pointer when the frame register was set */
 	uint64_t frame_offset; /* the frame register minus that */
@@ -87,7 +91,7 @@ static void undo(struct frame_shape *shape, uint32_t code, uint32_t info, uint64
 /* Undoes what the prologue has done by `offset`. The codes come last first. */
 static void undo_prologue(struct frame_shape *shape, struct cursor info, uint64_t offset)
 {
-	uint32_t version = cursor_u8(&info) & 7, prologue_size = cursor_u8(&info),
+	uint32_t first = cursor_u8(&info), version = first & 7, prologue_size = cursor_u8(&info),
 		 count = cursor_u8(&info);
 	uint32_t frame = cursor_u8(&info);
 	struct cursor codes = cursor_slice(&info, (uint64_t)count * 2);
@@ -103,10 +107,12 @@ static void undo_prologue(struct frame_shape *shape, struct cursor info, uint64_
 		if (offset >= prologue_size || done_at <= offset)
 			undo(shape, byte & 15, byte >> 4, operand);
 	}
-	shape->is_faulty |= !cursor_ok(&codes) || version < 1 || version > 2;
+	shape->is_faulty |= !cursor_ok(&codes) || !version;
+	/* Assembly may leave all unwinding to a handler of its own. */
+	shape->is_undescribed |= version > LATEST_VERSION || (!count && (first & HAS_HANDLER));
 }
 
-/* False if no entry holds the address: the function is then a leaf without a frame. */
+/* False if no entry holds the address. */
 static bool find_shape(const struct image *image, uint64_t address, struct frame_shape *shape)
 {
 	struct pe_function function, parent;
@@ -164,8 +170,10 @@ static bool find_epilogue(const struct image *image, uint64_t address, struct fr
 
 	*shape = (struct frame_shape){ 0 };
 	while (code.left && shape->size <= (uint64_t)REGISTER_COUNT * WORD) {
-		uint32_t rex = (*code.position & 0xf0) == 0x40 ? cursor_u8(&code) : 0;
+		if (accept_opcode(&code, VZEROUPPER))
+			continue;
 
+		uint32_t rex = (*code.position & 0xf0) == 0x40 ? cursor_u8(&code) : 0;
 		if (!code.left || (*code.position & 0xf8) != 0x58)
 			return is_exit(image, code, end - code.left, rex, shape->size);
 		push(shape, (cursor_u8(&code) & 7U) | (rex & 1) << 3);
@@ -202,25 +210,15 @@ static void compile_shape(const struct frame_shape *shape, struct unwind_rule *r
 	}
 	if (shape->is_machine_frame) {
 		rule->saved[rule->saved_count++] = slot_at(MACHINE_FRAME_RSP - WORD, WINDOWS_RSP);
-		rule->flags = RULE_SIGNAL_FRAME;
+		rule->flags = RULE_INTERRUPTS;
 	}
 	if (shape->is_faulty || cfa > INT32_MAX)
 		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
 }
 
-/* gcc's stack probe is the one common function that pushes and has no entry. */
-static void look_for_stack_probe(const struct image *image, uint64_t address,
-				 struct frame_shape *shape)
+static bool has_pdata(const struct image *image)
 {
-	static const char start[] = "\x51\x50\x48\x3d"; /* push %rcx; push %rax; cmp $size, %rax */
-	static const uint64_t size = 50;
-
-	for (uint64_t offset = 1; offset < size; offset++) {
-		struct cursor code = pe_cursor_at(pe_layout_of(image), address - offset);
-
-		if (span_starts_with(cursor_span(&code, strlen(start)), start))
-			shape->size = WORD * min_u64(offset, 2);
-	}
+	return pe_layout_of(image) && image->arch == &arch_x86_64 && !image->is_debug_only;
 }
 
 bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule)
@@ -228,17 +226,22 @@ bool compile_pdata(const struct rule_query *query, struct unwind_rule *rule)
 	const struct image *image = query->image;
 	struct frame_shape shape, epilogue;
 
-	if (!pe_layout_of(image) || image->arch != &arch_x86_64 || image->is_debug_only)
+	if (!has_pdata(image) || !find_shape(image, query->address, &shape) || shape.is_undescribed)
 		return false;
-
-	bool has_entry = find_shape(image, query->address, &shape);
-	/* A function that calls has an entry; and before a return address lies no instruction. */
-	if (!query->is_exact && !has_entry)
-		return false;
-	if (query->is_exact && !has_entry)
-		look_for_stack_probe(image, query->address, &shape);
+	/* Before a return address lies no instruction. */
 	compile_shape(query->is_exact && find_epilogue(image, query->address, &epilogue) ? &epilogue
 											 : &shape,
 		      rule);
+	return true;
+}
+
+/* Compilers give no entry to a function without a frame. But neither does much assembly get one. */
+bool compile_windows_leaf(const struct rule_query *query, struct unwind_rule *rule)
+{
+	if (!query->is_exact || !has_pdata(query->image))
+		return false;
+	compile_shape(&(struct frame_shape){ 0 }, rule);
+	rule->flags |= RULE_IS_DEDUCED;
+	rule->stop_if_wrong = STOP_NO_UNWIND_INFO;
 	return true;
 }

@@ -51,7 +51,7 @@ enum rule_flag {
 	RULE_ONLY_SLOTS = 1 << 5,
 	/* The CFA is only a lower bound, above which the return address is to be sought. */
 	RULE_SEARCHES = 1 << 6,
-	/* Wine switches between the Windows and the Unix stack here. */
+	/* One of Wine's: the caller is on the Windows stack, and so the last frame. */
 	RULE_IN_DISPATCHER = 1 << 7,
 	/* The CFA is only a lower bound of the caller's stack pointer. */
 	RULE_LOSES_SP = 1 << 8,
@@ -73,6 +73,8 @@ enum rule_flag {
 	RULE_SKIPS = 1 << 16,
 	/* The dispatcher is that of system calls, and not that of Unix calls. */
 	RULE_IN_SYSTEM_CALL = 1 << 17,
+	/* The caller's frame pointer has stayed on Wine's Unix stack. */
+	RULE_LOSES_FP = 1 << 18,
 };
 
 struct unwind_rule {
@@ -163,4 +165,21 @@ static inline void rule_undo_cfa_bias(struct unwind_rule *rule, const struct arc
 								.offset = -arch->cfa_bias,
 								.target = arch->sp };
 	rule->flags &= ~(uint32_t)RULE_ONLY_SLOTS;
+}
+
+/* The function has no frame, but for `used` bytes of the stack. */
+static inline void rule_set_frameless(struct unwind_rule *rule, const struct arch *arch,
+				      int32_t used)
+{
+	rule->via = VIA_CODE;
+	rule->flags = RULE_NO_FRAME;
+	if (arch_has_link(arch)) {
+		rule->cfa = value_of_register(arch->sp, used + arch->cfa_bias);
+		rule->return_address = value_of_register(arch->link, 0);
+		rule_undo_cfa_bias(rule, arch);
+	} else {
+		rule->cfa = value_of_register(arch->sp, used + arch->word_size);
+		rule->return_address = value_at_cfa(-arch->word_size, 0);
+		rule->flags |= RULE_ONLY_SLOTS;
+	}
 }

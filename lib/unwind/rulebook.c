@@ -53,6 +53,18 @@ const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t siz
 	return memcpy(interned->bytes, bytes, size);
 }
 
+const struct expression *rulebook_expression(struct rulebook *book,
+					     const struct operation *operations, size_t count)
+{
+	struct {
+		uint64_t count;
+		struct operation operations[8];
+	} expression = { .count = count };
+
+	memcpy(expression.operations, operations, count * sizeof(*operations));
+	return rulebook_intern(book, &expression, sizeof(expression));
+}
+
 struct decoder decoder_of(const struct image *image, uint64_t address, struct table *sizes)
 {
 	struct image_section code = image_code(image, address);
@@ -139,20 +151,11 @@ static bool lacks_frame(const struct rule_query *query, const struct unwind_rule
 	       is_frameless(look_ahead(query_decoder(query), query->address));
 }
 
-static void mark_table_rule(const struct rule_query *query, struct unwind_rule *rule)
-{
-	if (lacks_frame(query, rule))
-		rule->flags |= RULE_NO_FRAME;
-	/* In that library, only the dispatcher's frames take more than the usual rules. */
-	if (query->is_wine && !(rule->flags & (RULE_ONLY_SLOTS | RULE_OUTERMOST)))
-		rule->flags |= RULE_IN_DISPATCHER;
-}
-
 /* docs/stacks.md gives the reasons for this order. */
 static rule_source_fn *const sources[] = {
-	compile_go,	 compile_pdata,	    compile_wine_dispatch, compile_trampoline,
-	compile_cfi,	 compile_sframe,    compile_plt,	   compile_clone,
-	compile_deduced, compile_frameless, compile_exidx,
+	compile_wine,	   compile_go,		 compile_pdata, compile_trampoline, compile_cfi,
+	compile_sframe,	   compile_plt,		 compile_clone, compile_frame_data, compile_deduced,
+	compile_frameless, compile_windows_leaf, compile_exidx,
 };
 
 /* NULL after an error. */
@@ -169,8 +172,8 @@ static const struct unwind_rule *compile(const struct rule_query *query,
 		rule_set_dead_end(rule, STOP_URETPROBE);
 	else if (!found)
 		guess_frame_pointer(query, rule);
-	else if (rule_is_from_table(rule))
-		mark_table_rule(query, rule);
+	else if (query->image && rule_is_from_table(rule) && lacks_frame(query, rule))
+		rule->flags |= RULE_NO_FRAME;
 	if (for_caller && (rule_size(for_caller) != rule_size(rule) ||
 			   memcmp(for_caller, rule, rule_size(rule)) != 0))
 		rule->for_caller = for_caller;
@@ -186,7 +189,8 @@ struct error *rulebook_compile(struct rulebook *book, const struct rule_query *q
 	*ret = compile(&own, NULL);
 	/* Only the instructions may tell where in a function its frame is whole. */
 	own.is_exact = true;
-	if (*ret && query->image && (!rule_is_from_table(*ret) || arch_has_link(query->arch)))
+	if (*ret && query->image &&
+	    (!rule_is_from_table(*ret) || arch_has_link(query->arch) || query->wine_part))
 		*ret = compile(&own, *ret);
 
 	struct error *err = book->error;

@@ -19,14 +19,22 @@ struct rulebook {
 	struct error *error; /* the first fatal one, while a rule is compiled */
 };
 
+/* The files of Wine in which stacks are switched. */
+enum wine_part {
+	WINE_NONE,
+	WINE_UNIX_SIDE, /* ntdll.so */
+	WINE_NTDLL,
+	WINE_WOW64_CPU,
+};
+
 /* The code that a rule is wanted for. */
 struct rule_query {
 	const struct arch *arch;
 	struct image *image;	   /* NULL if there is none */
 	struct image *debug_image; /* likewise */
 	uint64_t address;
+	enum wine_part wine_part;
 	bool is_exact;	   /* an instruction starts there; rulebook_compile() sets this itself */
-	bool is_wine;	   /* the Unix side of Wine's ntdll */
 	bool is_generated; /* the code never had a file, so none is missing */
 	bool is_uretprobe; /* where the kernel makes a probed function return to */
 	bool repairs;
@@ -65,6 +73,10 @@ bool query_is_at_entry(const struct rule_query *query);
 /* A lasting copy of `bytes`, the same for equal ones. NULL after an error. */
 const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
 
+/* A lasting expression of at most 8 operations. NULL after an error. */
+const struct expression *rulebook_expression(struct rulebook *book,
+					     const struct operation *operations, size_t count);
+
 /* A lasting form of a DWARF expression; NULL if it is cut short or too long. */
 const struct expression *compile_expression(struct rulebook *book, struct cursor bytes,
 					    bool starts_with_cfa);
@@ -79,8 +91,14 @@ bool rulebook_check(struct rulebook *book, struct error *err);
 typedef bool rule_source_fn(const struct rule_query *query, struct unwind_rule *rule);
 
 /* From tables. */
-rule_source_fn compile_pdata, compile_go, compile_cfi, compile_sframe, compile_exidx;
+rule_source_fn compile_pdata, compile_go, compile_cfi, compile_sframe, compile_frame_data,
+	compile_exidx;
 
-/* From the code itself. The last is for an exact address outside the function's frame. */
-rule_source_fn compile_wine_dispatch, compile_trampoline, compile_plt, compile_clone,
-	compile_deduced, compile_frameless;
+/* From the code itself. */
+rule_source_fn compile_wine, compile_trampoline, compile_plt, compile_clone, compile_deduced;
+
+/*
+ * For exact addresses: on a way to a return without a call;
+ * outside the frame; in a leaf of a PE.
+ */
+rule_source_fn compile_exit, compile_frameless, compile_windows_leaf;

@@ -15,6 +15,8 @@ struct unwind_state {
 	struct stack_dump stack;
 	struct registers registers;
 	uint64_t cfa;
+	bool scans; /* where rules fail, the dump is searched for a return address */
+	bool has_scanned;
 	bool was_repaired; /* the first frame was not set up, and had no table */
 	struct site
 		*last_guess; /* the last frame in generated code that only a guess leads on from */

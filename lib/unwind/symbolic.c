@@ -1,6 +1,7 @@
 #include "unwind/symbolic.h"
 
 #define MAX_OPEN_PATHS 256
+#define LAST_SCRATCH_REGISTER 2 /* of i386, which code pops into to drop a word */
 
 static const struct symbolic unknown = { TERM_UNKNOWN, 0 };
 
@@ -116,19 +117,61 @@ static void apply(struct explorer *explorer, struct code_path *path, const struc
 		path->registers[effect->reg] = value;
 }
 
-static void execute(struct explorer *explorer, struct code_path *path,
-		    const struct instruction *instruction)
+void explorer_call(struct explorer *explorer, struct code_path *path, uint64_t target)
 {
 	const struct arch *arch = explorer->decoder->arch;
 
+	path->is_after_call = true;
+	path->sp_at_call = path->registers[arch->sp];
+	if (arch_has_link(arch))
+		path->registers[arch->link] = unknown;
+	if (!explorer->callees)
+		return;
+
+	const struct reach *callee =
+		target ? reach_of(explorer->callees, explorer->decoder, target) : NULL;
+	path->guesses_pop = !callee || !callee->returns;
+	path->to_pop = path->guesses_pop ? path->pushed : callee->popped;
+	path->pushed = 0;
+	path->is_doubtful |= path->guesses_pop;
+}
+
+/* What a function pushes of the registers that it was entered with, it saves. */
+static void count_argument(const struct explorer *explorer, struct code_path *path,
+			   const struct effect *effect)
+{
+	const struct arch *arch = explorer->decoder->arch;
+
+	if (effect->kind == EFFECT_STORE && effect->base == arch->sp &&
+	    effect->offset == -arch->word_size &&
+	    !(explorer->has_goal && value_of(path, effect->reg).term == effect->reg))
+		path->pushed += arch->word_size;
+}
+
+/* Where nothing shows what the callee does, it pops its arguments unless the caller goes on to. */
+static void pop_arguments(const struct arch *arch, struct code_path *path,
+			  const struct instruction *next)
+{
+	const struct effect *effect = &next->effects[0];
+	bool caller_pops =
+		effect->kind == EFFECT_SET && effect->reg == arch->sp && effect->offset > 0 &&
+		(!next->effects[1].kind || next->effects[1].reg <= LAST_SCRATCH_REGISTER);
+
+	if (!path->guesses_pop || !caller_pops)
+		path->registers[arch->sp] = symbolic_plus(path->registers[arch->sp], path->to_pop);
+	path->to_pop = 0;
+}
+
+static void execute(struct explorer *explorer, struct code_path *path,
+		    const struct instruction *instruction)
+{
+	count_argument(explorer, path, &instruction->effects[0]);
 	for (size_t i = 0; i < MAX_EFFECTS && instruction->effects[i].kind; i++)
 		apply(explorer, path, &instruction->effects[i]);
-	path->is_after_call = instruction->kind == INSTRUCTION_CALL;
+	path->is_after_call = false;
 	path->has_just_popped &= instruction->kind == INSTRUCTION_PLAIN;
-	if (path->is_after_call)
-		path->sp_at_call = path->registers[arch->sp];
-	if (path->is_after_call && arch_has_link(arch))
-		path->registers[arch->link] = unknown;
+	if (instruction->kind == INSTRUCTION_CALL)
+		explorer_call(explorer, path, instruction->target);
 	if (instruction->kind == INSTRUCTION_BRANCH &&
 	    instruction->target < explorer->decoder->code.left) {
 		path->offset += instruction->size;
@@ -158,6 +201,7 @@ static bool follow(struct explorer *explorer, struct code_path *path, struct ins
 {
 	while (!explorer->has_goal || path->offset != explorer->goal) {
 		*next = decode_instruction(explorer->decoder, path->offset);
+		pop_arguments(explorer->decoder->arch, path, next);
 		/* Padding after a call tends to mean that the call does not return. */
 		if (path->is_after_call && next->kind == INSTRUCTION_PADDING &&
 		    !path->is_doubtful && !explorer->end) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "disasm/decoder.h"
+#include "unwind/reach.h"
 
 #define MAX_FOLLOWED 4096 /* instructions, on all paths together */
 #define MAX_STORES 24
@@ -31,6 +31,10 @@ struct code_path {
 	uint32_t store_count;
 	struct symbolic sp_at_call; /* the last one; TERM_UNKNOWN if there was none */
 	bool is_after_call;
+	uint16_t pushed; /* since the last call, and so probably for the next */
+	bool guesses_pop;
+	uint16_t
+		to_pop; /* the arguments that this call takes off the stack, once it has returned */
 	bool has_just_popped; /* since the last jump, as before a tail call */
 	bool has_left_frame;  /* the one that the frame pointer pointed to at the start */
 	bool is_doubtful;     /* it may have run on into code that it never reaches */
@@ -41,8 +45,9 @@ typedef VEC(struct code_path) code_paths;
 /* A zeroed one with a decoder is ready. Running out of memory only ends the exploration early. */
 struct explorer {
 	struct decoder *decoder;
-	uint64_t end;  /* of the function, which no path falls through; 0 if unknown */
-	uint64_t goal; /* paths also stop there, if `has_goal` */
+	struct reaches *callees; /* NULL unless a function may pop its arguments */
+	uint64_t end;		 /* of the function, which no path falls through; 0 if unknown */
+	uint64_t goal;		 /* paths also stop there, if `has_goal` */
 	bool has_goal;
 	bool is_incomplete; /* some path was given up */
 
@@ -61,6 +66,9 @@ void explorer_deinit(struct explorer *explorer);
 struct code_path path_from(uint64_t offset);
 
 void explorer_add(struct explorer *explorer, const struct code_path *path);
+
+/* Has the path make a call. `target` is 0 if it is indirect. */
+void explorer_call(struct explorer *explorer, struct code_path *path, uint64_t target);
 
 /*
  * Follows the paths, the doubtful ones last, until one is at the goal or at an instruction that may

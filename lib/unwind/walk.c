@@ -1,5 +1,7 @@
 #include "unwind/walk.h"
 
+#include "unwind/scan.h"
+
 /* A frame pointer further away than this points to something else than the stack. */
 #define MAX_FRAME_SIZE MIB
 
@@ -8,6 +10,7 @@
 /* A walk that has run past the start of a fiber does not get far. */
 #define MOST_FRAMES_PAST_FIBER 3
 #define MAX_STACK_ALIGNMENT 4096
+#define MAX_PUSHED_ARGUMENTS KIB
 
 /* Each frame's place depends on the last, so without help every one would wait for memory. */
 #define PREFETCH_AHEAD KIB
@@ -17,11 +20,10 @@ struct walk {
 	struct unwind_space *space;
 	struct frame *frame; /* the current one, in its place in the list */
 	const struct unwind_rule *rule;
-	bool met_dispatcher;	    /* Wine's, as the current frame or the one before */
-	bool crossed_missing_image; /* by a guess that may well have skipped frames */
-	bool has_skipped;	    /* frames, as the stack itself shows */
-	uint32_t last_flags;
-	uint64_t first_realigning; /* that register of the first frame; 0 if unknown */
+	bool crossed_missing_image;	/* by a guess that may well have skipped frames */
+	bool has_skipped;		/* frames, as the stack itself shows */
+	uint32_t last_flags, all_flags; /* of the rules that have led here */
+	uint64_t first_realigning;	/* that register of the first frame; 0 if unknown */
 	uint64_t beyond_dump; /* registers that are unknown because they were saved out of reach */
 };
 
@@ -187,6 +189,45 @@ static bool find_cfa_by_record(struct walk *walk)
 	return state_fail(state, STOP_NO_UNWIND_INFO);
 }
 
+/* The rule has given only the least that the CFA can be. */
+static bool search_cfa(struct walk *walk)
+{
+	struct unwind_state *state = walk->state;
+	uint64_t from = state->cfa - state->arch->word_size;
+
+	state->failure = walk->rule->stop_if_wrong;
+
+	uint64_t slot = from < walk->frame->sp
+				? 0
+				: scan_for_return(state, walk->space, walk->frame, from,
+						  from + MAX_PUSHED_ARGUMENTS, POSSIBLE);
+	state->cfa = slot + state->arch->word_size;
+	return slot;
+}
+
+/*
+ * Past a callback, the first frame that goes by its frame pointer is found by its return address.
+ * Unless the call before that proves it, a plausible frame pointer must lie below it.
+ */
+static bool find_cfa_without_fp(struct walk *walk)
+{
+	struct unwind_state *state = walk->state;
+	uint8_t word_size = state->arch->word_size;
+	uint64_t sp = walk->frame->sp, slot, word;
+
+	if (!(walk->all_flags & RULE_LOSES_FP) || state->failure != STOP_MISSING_REGISTER ||
+	    walk->rule->cfa.kind != VALUE_REGISTER_PLUS || rule_is_guess(walk->rule))
+		return false;
+	slot = scan_for_return(state, walk->space, walk->frame, sp, UINT64_MAX, POSSIBLE);
+	state->cfa = slot + word_size;
+	return (slot && state_read(state, slot, word_size, &word) &&
+		(walk->space->leads_to(walk->space, word, frame_lookup_address(walk->frame)) ==
+			 CERTAIN ||
+		 (state_read(state, slot - word_size, word_size, &word) &&
+		  word - slot < MAX_FRAME_SIZE))) ||
+	       state_fail(state, STOP_MISSING_REGISTER);
+}
+
 static inline bool find_cfa(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
@@ -198,14 +239,15 @@ static inline bool find_cfa(struct walk *walk)
 	} else if (likely(cfa->kind == VALUE_REGISTER_PLUS &&
 			  registers_has(&state->registers, cfa->base))) {
 		state->cfa = offset_from(state, state->registers.value[cfa->base], cfa->offset);
-	} else if (!fetch(state, cfa, &state->cfa)) {
+	} else if (!fetch(state, cfa, &state->cfa) && !find_cfa_without_fp(walk)) {
 		return false;
 	}
 	if (unlikely(rule_is_guess(walk->rule)))
 		return check_frame_pointer(walk);
+	if (unlikely(walk->rule->flags & RULE_SEARCHES))
+		return search_cfa(walk);
 	/* A signal handler may have a stack of its own. */
-	if (likely(state->cfa > walk->frame->sp) ||
-	    (walk->rule->flags & (RULE_SIGNAL_FRAME | RULE_IN_DISPATCHER)) ||
+	if (likely(state->cfa > walk->frame->sp) || (walk->rule->flags & RULE_SIGNAL_FRAME) ||
 	    (state->cfa == walk->frame->sp && may_be_empty(walk)))
 		return true;
 	return state_fail(state, rule_needs_check(walk->rule) ? walk->rule->stop_if_wrong
@@ -361,22 +403,23 @@ static bool check_caller(struct walk *walk, const struct unwind_rule *rule)
 }
 
 /* Moves on to the caller, or says in the state why not. */
-static inline bool step(struct walk *walk)
+static ALWAYS_INLINE bool step(struct walk *walk)
 {
 	struct unwind_state *state = walk->state;
 	const struct unwind_rule *rule = walk->rule;
 
+	if (unlikely(walk->last_flags & RULE_IN_DISPATCHER))
+		return state_fail(state, STOP_WINDOWS_SYSCALL);
 	if (unlikely(rule->flags & RULE_IS_GENERATED))
 		state->last_guess = walk->frame->site;
 	if (unlikely(rule->flags & (RULE_OUTERMOST | RULE_IN_CLONE | RULE_DEAD_END)) &&
 	    ends_here(state, rule))
 		return state_fail(state, rule->flags & RULE_DEAD_END ? rule->stop_if_wrong
 								     : STOP_COMPLETE);
-	walk->met_dispatcher = ((rule->flags | walk->last_flags) & RULE_IN_DISPATCHER) != 0;
 	if (!find_cfa(walk) || !(likely(rule->flags & RULE_ONLY_SLOTS) ? restore_slots(walk)
 								       : restore_by_any_rule(walk)))
 		return false;
-	walk->last_flags = rule->flags;
+	walk->all_flags |= walk->last_flags = rule->flags;
 	if (unlikely(rule->flags & RULE_FORGETS))
 		state->registers.known &= arch_frame_registers(state->arch);
 	if (unlikely(!state->registers.pc) && !rule_needs_check(rule))
@@ -393,6 +436,85 @@ static inline bool step(struct walk *walk)
 	if (unlikely(rule_needs_check(rule)))
 		return check_caller(walk, rule);
 	return likely(walk->rule) || state_fail(state, STOP_UNMAPPED_ADDRESS);
+}
+
+/*
+ * The frame pointer may be as it was, or lie just below the
+ * return address. Nothing else is known.
+ */
+static void step_to_slot(struct walk *walk, uint64_t slot)
+{
+	struct unwind_state *state = walk->state;
+	struct registers *registers = &state->registers;
+	const struct arch *arch = state->arch;
+
+	registers->known &= arch_frame_registers(arch);
+	if (registers->value[arch->fp] - slot - 1 >= MAX_FRAME_SIZE &&
+	    !state_read(state, slot - arch->word_size, arch->word_size,
+			&registers->value[arch->fp]))
+		registers->known &= ~BIT(arch->fp);
+	state_read(state, slot, arch->word_size, &registers->pc);
+	registers_set(registers, arch->sp, slot + arch->word_size);
+	walk->crossed_missing_image |= walk->rule->stop_if_wrong == STOP_MISSING_IMAGE;
+	walk->has_skipped |= (walk->rule->flags & RULE_IS_GENERATED) != 0;
+	walk->last_flags = 0;
+	state->has_scanned = true;
+	*++walk->frame = (struct frame){ .ip = registers->pc,
+					 .sp = registers->value[arch->sp],
+					 .via = VIA_SCAN,
+					 .is_return_address = true };
+	look_up_frame(walk);
+}
+
+/* Whether a stack that has ended so may have more frames in the dump. */
+static bool may_go_on(const struct walk *before, enum stop_reason failure)
+{
+	if (before->last_flags & RULE_IN_DISPATCHER ||
+	    before->rule->flags & (RULE_IN_DISPATCHER | RULE_OUTERMOST))
+		return false;
+	if (failure == STOP_DUMP_EXHAUSTED || failure == STOP_STACK_UNREADABLE)
+		return rule_needs_check(before->rule) || before->state->has_scanned;
+	return failure == STOP_NO_UNWIND_INFO || failure == STOP_BAD_UNWIND_INFO ||
+	       failure == STOP_UNMAPPED_ADDRESS || failure == STOP_MISSING_IMAGE ||
+	       failure == STOP_MISSING_REGISTER;
+}
+
+/* How likely it is that the step just taken has found the caller. */
+static enum likelihood judge_step(const struct walk *walk, const struct walk *before)
+{
+	if (!walk->frame->is_return_address || (before->rule->flags & RULE_SEARCHES) ||
+	    (!rule_needs_check(before->rule) &&
+	     !(walk->state->has_scanned && before->rule->cfa.base != walk->state->arch->sp)))
+		return CERTAIN;
+	return walk->space->leads_to(walk->space, walk->frame->ip,
+				     frame_lookup_address(before->frame));
+}
+
+/* Searches the dump if the step fails, or if a better caller lies below the one that it guesses. */
+static bool step_or_scan(struct walk *walk)
+{
+	struct unwind_state *state = walk->state;
+	const struct walk before = *walk;
+	const struct registers registers = state->registers;
+	bool has_stepped = step(walk);
+	enum stop_reason failure = state->failure;
+	enum likelihood likelihood = has_stepped ? judge_step(walk, &before) : IMPOSSIBLE;
+
+	if (likelihood == CERTAIN || (!has_stepped && !may_go_on(&before, failure)))
+		return has_stepped;
+	if (!has_stepped && (before.rule->flags & RULE_AT_ENTRY) && state->has_scanned)
+		return state_fail(state, STOP_COMPLETE);
+
+	uint64_t slot = scan_for_return(state, walk->space, before.frame, before.frame->sp,
+					likelihood ? walk->frame->sp : UINT64_MAX,
+					likelihood ? CERTAIN : POSSIBLE);
+	state->failure = failure;
+	if (!slot)
+		return has_stepped;
+	*walk = before;
+	state->registers = registers;
+	step_to_slot(walk, slot);
+	return true;
 }
 
 static void start(struct walk *walk)
@@ -429,11 +551,14 @@ static enum stop_reason explain_failure(const struct walk *walk)
 	const struct unwind_state *state = walk->state;
 
 	/* The Windows stack lies too far from the Unix one for a dump to hold both. */
-	if (walk->met_dispatcher && state->failure != STOP_COMPLETE)
+	if ((walk->last_flags | (walk->rule ? walk->rule->flags : 0)) & RULE_IN_DISPATCHER)
 		return STOP_WINDOWS_SYSCALL;
 	if (walk->crossed_missing_image && state->failure == STOP_COMPLETE)
 		return STOP_MISSING_IMAGE;
-	if (walk->has_skipped && state->failure == STOP_COMPLETE)
+	if ((walk->all_flags & RULE_LOSES_FP) && state->failure == STOP_MISSING_REGISTER)
+		return STOP_WINDOWS_SYSCALL;
+	if ((walk->has_skipped || (walk->all_flags & RULE_SKIPS)) &&
+	    state->failure == STOP_COMPLETE)
 		return STOP_FRAMES_SKIPPED;
 	if (state->failure != STOP_MISSING_REGISTER)
 		return state->failure;
@@ -473,18 +598,20 @@ bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t
 	struct walk walk = { .state = state, .space = space };
 	/* Each real frame takes a word of the stack, so more than this many are a loop. */
 	size_t most = state->stack.bytes.size / state->arch->word_size + 2;
+	bool scans = state->scans && !arch_has_link(state->arch);
 
 	if (!vec_reserve(frames, most + 1))
 		return false;
 	walk.frame = &frames->data[frames->len];
 	state->last_guess = NULL;
+	state->has_scanned = false;
 	start(&walk);
 	state->was_repaired = walk.rule && (walk.rule->flags & RULE_IS_REPAIR);
 	for (size_t count = 1;; count++) {
 		frames->len++;
 		if (unlikely(!walk.rule || !walk.frame->sp))
 			*stop_ret = walk.rule ? STOP_MISSING_REGISTER : STOP_UNMAPPED_ADDRESS;
-		else if (!step(&walk))
+		else if (!(unlikely(scans) ? step_or_scan(&walk) : step(&walk)))
 			*stop_ret = end_walk(&walk, frames, count);
 		else if (unlikely(count == limit || count == most))
 			*stop_ret = count == limit ? STOP_MAX_STACK : STOP_BAD_UNWIND_INFO;

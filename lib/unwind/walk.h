@@ -24,7 +24,7 @@ struct unwind_space {
 
 /*
  * Appends the frames from `state` outwards: at least one, at most `limit`. The state's
- * architecture, stack and registers must be set, and are used up. False if memory ran out.
+ * architecture, stack, registers and `scans` must be set, and are used up. False if memory ran out.
  */
 MUST_CHECK bool unwind_stack(struct unwind_state *state, struct unwind_space *space, size_t limit,
 			     frame_list *frames, enum stop_reason *stop_ret);

@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <unistd.h>
 
 #include "cli/option_table.h"
 #include "cli/option_values.h"
@@ -103,6 +104,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_NO_INLINE:		pipeline->inlines = false; break;
 	case OPTION_NO_REPAIR:		pipeline->repairs = false; break;
 	case OPTION_TAIL_CALLS:		pipeline->tail_calls = true; break;
+	case OPTION_SCAN:		pipeline->scans = true; break;
 	case OPTION_STITCH:		pipeline->stitches = true; break;
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;
@@ -123,6 +125,14 @@ static struct error *add_name(name_list *names, const char *name)
 	return error_unless_allocated(vec_push(names, name));
 }
 
+/* Anything but a URL or a list must be a folder. */
+static struct error *add_symbol_server(struct locate_options *locate, const char *value)
+{
+	if (!strstr(value, "://") && !strpbrk(value, "*;") && access(value, X_OK) != 0)
+		return error_new(ERROR_ARGUMENT, "%s is neither a URL nor a folder", value);
+	return add_name(&locate->symbol_paths, value);
+}
+
 static struct error *apply_value(struct options *options, enum option_id id, const char *value)
 {
 	struct filter *filter = &options->pipeline.filter;
@@ -134,6 +144,7 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_INPUT:		return add_name(&options->operands, value);
 	case OPTION_DEBUG_DIR:		return add_name(&locate->debug_dirs, value);
 	case OPTION_SOURCE_DIR:		return add_name(&locate->source_dirs, value);
+	case OPTION_SYMBOL_SERVER:	return add_symbol_server(locate, value);
 	case OPTION_ARCHIVE:		return add_name(&locate->archives, value);
 	case OPTION_PATH_MAP:		return parse_path_map(value, arena, locate);
 	case OPTION_PERF_MAP:		return parse_perf_map(value, locate);
@@ -270,6 +281,7 @@ static struct error *complain(enum command_id command, const char *word)
 
 struct error *options_parse(struct options *options, enum command_id command, int argc, char **argv)
 {
+	const char *symbol_path = getenv("_NT_SYMBOL_PATH");
 	struct getopt_tables tables = { 0 };
 	struct error *err = NULL;
 
@@ -297,6 +309,8 @@ struct error *options_parse(struct options *options, enum command_id command, in
 	}
 	while (!err && optind < argc)
 		err = apply_value(options, OPTION_INPUT, argv[optind++]);
+	if (!err && symbol_path && *symbol_path)
+		err = add_name(&options->pipeline.locate.symbol_paths, symbol_path);
 	if (!err && options->pipeline.time_kind != TIME_AS_RECORDED &&
 	    options->pipeline.itrace.use > ITRACE_IF_ALONE)
 		err = error_new(ERROR_ARGUMENT, "--itrace goes with neither --off-cpu nor --wall");

@@ -29,7 +29,7 @@ static void choose_unwinding(struct options *options, struct rewriting *rewritin
 
 	pipeline->lines = pipeline->inlines = pipeline->needs_stored_files =
 		pipeline->notes_hidden_callers = true;
-	pipeline->wants_frames = pipeline->wants_no_names = true;
+	pipeline->wants_frames = pipeline->wants_no_names = pipeline->keeps_watchpoint = true;
 	pipeline->itrace = (struct itrace){ .use = ITRACE_FOR_FILES };
 	rewriting->max_frames = pipeline->max_frames;
 	pipeline->max_frames = 0;

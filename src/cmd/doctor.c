@@ -19,7 +19,8 @@ struct error *run_doctor(struct job *job)
 	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct doctor doctor = { .warnings = &job->warnings,
 				 .is_verbose = job->options.verbose,
-				 .stitches = job->options.pipeline.stitches };
+				 .stitches = job->options.pipeline.stitches,
+				 .scans = job->options.pipeline.scans };
 
 	job->options.verbose = false; /* The output itself has what that would add. */
 

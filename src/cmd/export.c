@@ -38,6 +38,7 @@ static struct error *export_profile(struct job *job, const struct format *format
 				      .is_absolute = options->is_absolute,
 				      .warnings = &job->warnings,
 				      .stitches = options->pipeline.stitches,
+				      .scans = options->pipeline.scans,
 				      .with_sources = options->with_sources };
 
 	job->destination.is_private = options->with_sources;
@@ -73,6 +74,7 @@ static struct error *export_capture(struct job *job, const struct format *format
 
 	(void)format;
 	options->wants_frames = options->wants_no_names = options->notes_hidden_callers = true;
+	options->keeps_watchpoint = true;
 	job->destination.is_private = true;
 	job->output_kind = STORED_REWRITTEN;
 

@@ -116,6 +116,8 @@ static struct error *report_samples(struct job *job)
 		return error_new(ERROR_ARGUMENT,
 				 "-g needs a sort key that tells frames apart, such as symbol");
 
+	job->options.pipeline.keeps_watchpoint = job->options.json;
+
 	struct error *err = job_load_profile(job, request, &profile);
 	return err ? err : write_report(job, profile);
 }

@@ -37,6 +37,7 @@ struct error *run_script(struct job *job)
 	struct plain_strings plain = { 0 };
 
 	script->plain = &plain;
+	options->keeps_watchpoint = true;
 	options->lines = job->options.json || (script->fields & BIT(FIELD_SRCLINE));
 	options->wants_branches = job->options.json || (script->fields & BRANCH_FIELDS) ||
 				  options->itrace.use > ITRACE_IF_ALONE;

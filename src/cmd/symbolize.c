@@ -174,7 +174,7 @@ struct error *run_symbolize(struct job *job)
 	const struct pipeline_options *options = &job->options.pipeline;
 	struct symbolizer symbolizer = { .job = job,
 					 .naming = { &symbolizer.strings, options->demangle,
-						     options->inlines, true, false },
+						     options->inlines, .lines = true },
 					 .sources.lookup = &symbolizer.lookup };
 	struct locator *locator = NULL;
 	struct error *err = check_operands(&job->options);

@@ -60,7 +60,7 @@ static void advise_on_stripped_file(struct advice *advice, const struct module *
 	if (module->pdb_path) {
 		text_printf(
 			&advice->cure,
-			"Put the %s of this build beside it, or pass --debug-dir DIR with it or a symbol store.",
+			"Put the %s of this build beside it, or pass --debug-dir DIR with it, or --symbol-server URL.",
 			source_base_name(module->pdb_path));
 		return;
 	}
@@ -111,6 +111,21 @@ static void advise_on_file(struct advice *advice, const struct module_cost *cost
 			   "Where that is assembly, give it .type and .size directives.");
 }
 
+static void advise_on_vdso(struct advice *advice, const struct module *module)
+{
+	if (module->has_file)
+		advice_set(advice, "The vdso names only the functions that it exports.",
+			   "Install the kernel's debug package, or set DEBUGINFOD_URLS.");
+	else if (module->identity.range.start <= UINT32_MAX)
+		advice_set(
+			advice, "The 32-bit vdso of the recorded kernel was not found.",
+			"Run perfsym archive on the recorded machine. Or there, save what perf's helper perf-read-vdso32 prints as vdso.so, and pass its folder as --debug-dir.");
+	else
+		advice_set(
+			advice, "The vdso of the recorded kernel was not found.",
+			"Run perf archive on the recorded machine, and put its tarball beside the capture.");
+}
+
 static void advise_on_unnamed(struct advice *advice, const struct module *module)
 {
 	bool has_file = module->has_file;
@@ -125,13 +140,7 @@ static void advise_on_unnamed(struct advice *advice, const struct module *module
 			"On the recorded machine, before it reboots, run: sudo cat /proc/kallsyms > kallsyms. Then pass --kallsyms kallsyms. --vmlinux FILE works too.");
 		break;
 	case CODE_VDSO:
-		advice_set(
-			advice,
-			has_file ? "The vdso names only the functions that it exports."
-				 : "The vdso of the recorded kernel was not found.",
-			has_file
-				? "Install the kernel's debug package, or set DEBUGINFOD_URLS."
-				: "Run perf archive on the recorded machine, and put its tarball beside the capture.");
+		advise_on_vdso(advice, module);
 		break;
 	case CODE_ANONYMOUS:
 	case CODE_JITTED:
@@ -266,6 +275,9 @@ static const struct {
 	[REPAIR_GARBAGE] = { "garbage-cut",
 			     "entries that are no return addresses were cut off the chain" },
 	[REPAIR_STITCHED] = { "stitched", "the outer frames are from other samples" },
+	[REPAIR_SCANNED] = { "scanned", "some frames were found by searching the dump" },
+	[REPAIR_WATCHPOINT] = { "watchpoint",
+				"the callers of a system call are from the sample that was taken as it began" },
 };
 
 const char *repair_name(enum repair repair)

@@ -9,7 +9,7 @@
 struct doctor {
 	const struct profile *profile; /* which keeps functions and missing files */
 	const struct warnings *warnings;
-	bool is_verbose, stitches;
+	bool is_verbose, stitches, scans;
 	struct diagnosis diagnosis; /* of that profile */
 };
 

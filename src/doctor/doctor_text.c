@@ -25,15 +25,24 @@ static const char *share_of(const struct sheet *sheet, uint64_t samples,
 	return format_share(samples, sheet->doctor->diagnosis.quality.samples, buffer);
 }
 
-/* Writes and empties `line`. */
+/* Writes and empties `line`. A command at its end stays in one piece, to be copied. */
 static void put_indented(struct sheet *sheet, const char *label, struct text *line)
 {
-	if (!text_string(line)) {
+	char *command = text_string(line) ? strstr(line->data, "\nperf record ") : NULL;
+
+	if (command)
+		*command++ = '\0';
+	if (line->failed) {
 		writer_fail(sheet->out);
 	} else if (line->len) {
 		put_repeated(sheet->out, ' ', INDENT);
 		put(sheet->out, label);
 		put_paragraph(sheet->out, sheet->style, INDENT + strlen(label), line->data);
+	}
+	if (command) {
+		put_repeated(sheet->out, ' ', INDENT + strlen(label));
+		put_safe(sheet->out, command);
+		put_char(sheet->out, '\n');
 	}
 	text_clear(line);
 }

@@ -4,6 +4,7 @@
 #include "doctor/doctor.h"
 
 #define LARGEST_DUMP 65528
+#define WATCHED_DUMP (16 * KIB)
 
 static uint64_t dump_size_of(const struct profile *profile)
 {
@@ -41,6 +42,56 @@ static const char *cure_for_skipping_chain(const struct module *module)
 		       : "A chain lacks the caller of each function that has no frame. Record with --call-graph dwarf.";
 }
 
+static bool has_watchpoint(const struct profile *profile)
+{
+	vec_for_each(counter, &profile->counters) {
+		if ((*counter)->is_wine_watchpoint)
+			return true;
+	}
+	return false;
+}
+
+static bool has_narrow_windows_code(const struct diagnosis *diagnosis)
+{
+	vec_for_each(image, &diagnosis->images) {
+		if (image->module->is_windows && image->module->word_size == 4)
+			return true;
+	}
+	return false;
+}
+
+static void advise_on_system_calls(struct text *cure, const struct stop_cost *cost,
+				   const struct doctor *doctor)
+{
+	const char *name = cost->commonest->module->name;
+
+	if (has_narrow_windows_code(&doctor->diagnosis))
+		text_puts(
+			cure,
+			"None: Wine runs a system call on another stack, and no watchpoint can see the callers in a 32-bit program.");
+	else if (has_watchpoint(doctor->profile) ||
+		 (!starts_with(name, "ntdll.") && !equals(name, "win32u.dll")))
+		text_puts(
+			cure,
+			"None: a watchpoint sees neither Unix calls, such as those of Vulkan and OpenGL, nor a call that began before the recording.");
+	else
+		text_printf(
+			cure,
+			"Wine runs a system call on another stack than its callers. A watchpoint samples those as each call begins, "
+			"which adds about 25 microseconds to every call and a stack dump to the capture. Record with:\n"
+			"perf record -z -m 64M -c 1 -e cpu-clock/freq=999,name=cpu-clock/ -e mem:%#x:rw --call-graph dwarf,%" PRIu64,
+			WINE_DISPATCHER_POINTER,
+			max_u64(dump_size_of(doctor->profile), WATCHED_DUMP));
+}
+
+static bool may_scan(const struct stop_cost *cost, const struct doctor *doctor)
+{
+	const struct arch *arch = doctor->profile->machine.arch;
+
+	return (cost->reason == STOP_NO_UNWIND_INFO || cost->reason == STOP_BAD_UNWIND_INFO) &&
+	       !doctor->scans && arch && !arch_has_link(arch);
+}
+
 /* NULL for the reasons that have one cure whatever the capture. */
 static const char *cure_by_evidence(const struct stop_cost *cost, const struct profile *profile)
 {
@@ -49,13 +100,18 @@ static const char *cure_by_evidence(const struct stop_cost *cost, const struct p
 
 	switch (cost->reason) {
 	case STOP_NO_UNWIND_INFO:
+		if (module->is_windows && module->word_size == 4)
+			return "32-bit Windows code has its tables in the PDB, so supply that if there is one.";
 		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(module)
 								: NO_TABLE_CURE;
 	case STOP_FRAMES_SKIPPED:
 		if (!has_dumps)
 			return cure_for_skipping_chain(module);
-		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(module)
-								: NO_TABLE_CURE;
+		if (is_anonymous_code(module->identity.kind))
+			return cure_for_generated_code(module);
+		return module->is_windows
+			       ? "Before Wine 9, a callback hides the system call that made it. For code without tables, --scan may find the other frames."
+			       : NO_TABLE_CURE;
 	case STOP_STACK_SWITCH:
 		return has_dumps
 			       ? "A dump holds only one stack. Go keeps frame pointers across most switches, so record with -g."
@@ -83,8 +139,6 @@ bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 		[STOP_UNKNOWN_FIELDS] =
 			"Record without --user-regs, so that only the general registers are sampled.",
 		[STOP_UNSUPPORTED_ARCH] = "Build with -fno-omit-frame-pointer, and record with -g.",
-		[STOP_WINDOWS_SYSCALL] =
-			"None: Wine runs a system call on another stack, and no dump can hold both.",
 		[STOP_CHAIN_END] =
 			"A chain ends in the first library without frame pointers. Record with --call-graph dwarf.",
 		[STOP_CHAIN_GARBAGE] =
@@ -106,8 +160,13 @@ bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 	advice_clear(advice);
 	if (cost->reason == STOP_DUMP_EXHAUSTED)
 		advise_on_dump_size(&advice->cure, dump_size_of(doctor->profile));
+	else if (cost->reason == STOP_WINDOWS_SYSCALL)
+		advise_on_system_calls(&advice->cure, cost, doctor);
 	else if (cure)
 		text_puts(&advice->cure, cure);
+	if (may_scan(cost, doctor))
+		text_puts(&advice->cure,
+			  " For this capture, --scan searches the dumps for the callers.");
 	if (cost->reason == STOP_DUMP_EXHAUSTED && doctor->diagnosis.stitchable &&
 	    !doctor->stitches)
 		text_puts(&advice->cure,

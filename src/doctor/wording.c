@@ -109,8 +109,8 @@ static void word_finding(struct text *out, const struct finding *finding)
 		text_printf(out, "%s needs %s: %s", finding->other, subject, evidence);
 		break;
 	case FINDING_SERVER:
-		text_printf(out, "debuginfod: %s%s%s", subject ? subject : "", subject ? ": " : "",
-			    evidence);
+		text_printf(out, "%s: %s%s%s", finding->other, subject ? subject : "",
+			    subject ? ": " : "", evidence);
 		break;
 	case FINDING_TARBALL:
 		text_puts(out, evidence);

@@ -13,7 +13,7 @@ struct export_input {
 	const char *title;
 	bool is_absolute; /* percentages are of all samples, chosen or not */
 	struct warnings *warnings;
-	bool stitches;
+	bool stitches, scans;
 	bool with_sources; /* their text, and not only their costs by line */
 };
 

@@ -171,7 +171,8 @@ static struct error *write_findings(struct html *self)
 	const struct export_input *input = self->input;
 	struct doctor doctor = { .profile = input->profile,
 				 .warnings = input->warnings,
-				 .stitches = input->stitches };
+				 .stitches = input->stitches,
+				 .scans = input->scans };
 	struct error *err = diagnose(&doctor.diagnosis, input->profile);
 
 	if (!err)

@@ -86,7 +86,9 @@ void walk_from(struct image *image, const struct probes *probes, struct span sta
 	enum stop_reason stop;
 
 	for (size_t i = 0; image->arch && i < PROBES; i++, frames.len = 0) {
-		struct unwind_state state = { image->arch, { stack, STACK_ADDRESS } };
+		struct unwind_state state = { image->arch,
+					      { stack, STACK_ADDRESS },
+					      .scans = repairs && i % 8 == 0 };
 
 		for (uint32_t number = 0; number < ARCH_MAX_REGISTERS; number++)
 			registers_set(&state.registers, number, STACK_ADDRESS + 8 * number);

@@ -197,7 +197,7 @@ static struct error *list_tail_calls(struct source_index *base, uint64_t address
 		unit ? find_function(index, unit, address + index->image->debug_base, &range)
 		     : NULL;
 
-	if (err || !range)
+	if (err || !unit || !range)
 		return err;
 
 	Dwarf_Die function = unit->instances.data[range->owner].die;

@@ -18,7 +18,6 @@ enum {
 	SUBSECTION_EXPORTS = 0xf8
 };
 
-#define NAMES_HEADER_SIZE 12
 #define LINE_MASK 0xffffff
 #define FIRST_HIDDEN_LINE 0xf00f00 /* these mark code that a debugger should pass */
 #define INLINEES_HAVE_MORE_FILES 1
@@ -48,6 +47,7 @@ struct pdb_index {
 	const struct naming *naming;
 	struct span names;
 	struct module_index *modules;
+	struct table exporters; /* their module_index, by the address of their name */
 	struct pdb_types types;
 	struct text scratch;
 };
@@ -145,10 +145,9 @@ static const struct line_row *find_row(const line_rows *rows, uint64_t key)
 /* Consumes an offset into the table of names. */
 static const char *read_name(const struct pdb_index *index, struct cursor *cursor)
 {
-	struct cursor name =
-		cursor_at(index->names, NAMES_HEADER_SIZE + (uint64_t)cursor_u32(cursor), false);
+	const char *name = pdb_name_at(index->names, cursor_u32(cursor));
 
-	return cursor_ok(cursor) ? cursor_string(&name) : "";
+	return cursor_ok(cursor) ? name : "";
 }
 
 static bool set_line(const struct pdb_index *index, const struct module_index *module,
@@ -179,6 +178,19 @@ static uint32_t exported_id(const struct module_index *exporter, uint32_t local_
 	return 0;
 }
 
+/* NULL if there is none, or if memory ran out. */
+static struct module_index *find_exporter(struct pdb_index *index, const char *name)
+{
+	struct module_index *found = table_get(&index->exporters, (uintptr_t)name);
+
+	for (size_t i = 0; !found && i < index->pdb->modules.len; i++) {
+		if (!strcasecmp(index->pdb->modules.data[i].name, name) &&
+		    table_put(&index->exporters, (uintptr_t)name, &index->modules[i]))
+			found = &index->modules[i];
+	}
+	return found;
+}
+
 /* Link-time code generation inlines across modules. Leaves the id 0 if the trail ends. */
 static bool follow_import(struct pdb_index *index, struct inlinee *inlinee)
 {
@@ -193,15 +205,13 @@ static bool follow_import(struct pdb_index *index, struct inlinee *inlinee)
 	cursor_array(&ids, inlinee->id & (BIT(IMPORT_BITS) - 1), 4);
 
 	uint32_t local_id = cursor_u32(&ids);
+	struct module_index *module = cursor_ok(&ids) ? find_exporter(index, exporter) : NULL;
 	inlinee->id = 0;
-	for (size_t i = 0; cursor_ok(&ids) && !inlinee->id && i < pdb->modules.len; i++) {
-		if (strcasecmp(pdb->modules.data[i].name, exporter) != 0)
-			continue;
-		if (!index_module(pdb, &pdb->modules.data[i], &index->modules[i]))
-			return false;
-		*inlinee = (struct inlinee){ exported_id(&index->modules[i], local_id),
-					     &index->modules[i] };
-	}
+	if (!module)
+		return true;
+	if (!index_module(pdb, &pdb->modules.data[module - index->modules], module))
+		return false;
+	*inlinee = (struct inlinee){ exported_id(module, local_id), module };
 	return true;
 }
 
@@ -250,8 +260,9 @@ static struct error *add_inline_frames(struct pdb_index *index,
 					  procedure->body, false);
 	struct inline_site site;
 
-	for (size_t depth = 0; depth < MAX_INLINE_DEPTH &&
-			       pdb_enter_inline_site(&records, address - procedure->start, &site);
+	for (size_t depth = 0;
+	     depth < MAX_INLINE_DEPTH &&
+	     pdb_enter_inline_site(&records, procedure->part, address - procedure->start, &site);
 	     depth++) {
 		struct source_frame frame = { .inlined = true };
 		struct error *err =
@@ -285,17 +296,37 @@ static const char *name_of(const struct naming *naming, const struct pdb_procedu
 		       : intern(naming->strings, procedure->name);
 }
 
-static struct error *look_up(struct source_index *base, uint64_t address, bool names_outermost,
+/* Assembly has lines, but no procedures. */
+static struct error *look_up_line(struct pdb_index *index, uint64_t address, source_stack *frames)
+{
+	const struct pdb_contribution *code =
+		index->naming->lines ? pdb_find_contribution(index->pdb, address) : NULL;
+	struct module_index *module = code ? &index->modules[code->module] : NULL;
+	struct source_frame frame = { 0 };
+
+	if (!module)
+		return NULL;
+	if (!index_module(index->pdb, &index->pdb->modules.data[code->module], module))
+		return error_no_memory();
+
+	const struct line_row *row = find_row(&module->lines, address);
+	return error_unless_allocated(
+		!row ||
+		(set_line(index, module, row->file, row->line, &frame) && vec_push(frames, frame)));
+}
+
+static struct error *look_up(struct source_index *base, uint64_t in_image, bool names_outermost,
 			     source_stack *frames)
 {
 	struct pdb_index *index = container_of(base, struct pdb_index, base);
 	const struct pdb_image *pdb = index->pdb;
+	uint64_t address = pdb_map_address(pdb->to_linked, in_image);
 	const struct pdb_procedure *procedure = find_procedure(pdb, address);
 	struct source_frame outermost = { 0 };
 	size_t first = frames->len;
 
 	if (!procedure)
-		return NULL;
+		return look_up_line(index, address, frames);
 	if (names_outermost && !(outermost.function = name_of(index->naming, procedure)))
 		return error_no_memory();
 
@@ -354,6 +385,7 @@ static void destroy(struct source_index *base)
 		vec_free(&index->modules[i].inlinees);
 	}
 	free(index->modules);
+	table_deinit(&index->exporters);
 	pdb_types_deinit(&index->types);
 	text_deinit(&index->scratch);
 	free(index);
@@ -365,7 +397,6 @@ struct error *pdb_index_open(struct image *base, const struct naming *naming,
 	struct pdb_image *pdb = pdb_image_of(base);
 	struct pdb_index *index = malloc(sizeof(*index));
 
-	(void)companions;
 	if (!index)
 		return error_no_memory();
 	*index = (struct pdb_index){
@@ -377,7 +408,9 @@ struct error *pdb_index_open(struct image *base, const struct naming *naming,
 
 	struct error *err = index->modules ? pdb_read_procedures(pdb) : error_no_memory();
 	if (!err)
-		err = pdb_read_stream(pdb, pdb->names_stream, &index->names);
+		err = msf_read_stream(&pdb->msf, pdb->names_stream, &index->names);
+	if (!err && pdb->is_fastlink)
+		err = companions->miss(companions, "the object files of its /DEBUG:FASTLINK");
 	if (err)
 		destroy(&index->base);
 	else

@@ -16,6 +16,7 @@ enum annotation {
 
 struct line_program {
 	uint64_t wanted, offset;
+	uint32_t wanted_part, part;
 	struct inline_site state, row; /* as it is now, and as it was when the last row began */
 	bool is_row_open;	       /* it starts at `offset`, and ends where the next begins */
 	bool is_found;
@@ -39,7 +40,8 @@ static int64_t to_signed(uint32_t value)
 
 static void end_row(struct line_program *program, uint64_t length)
 {
-	program->is_found |= program->is_row_open && program->wanted - program->offset < length;
+	program->is_found |= program->is_row_open && program->part == program->wanted_part &&
+			     program->wanted - program->offset < length;
 	program->is_row_open = false;
 }
 
@@ -60,9 +62,10 @@ static void execute(struct line_program *program, uint32_t annotation, struct cu
 	case SET_CODE_OFFSET:
 		program->offset = operand;
 		break;
-	case CHOOSE_CODE_PART: /* What follows is about code that was moved elsewhere. */
-		if (operand)
-			cursor_fail(operands);
+	case CHOOSE_CODE_PART:
+		end_row(program, UINT32_MAX);
+		program->part = operand;
+		program->offset = 0;
 		break;
 	case ADD_CODE_OFFSET:
 		begin_row(program, operand);
@@ -91,26 +94,29 @@ static void execute(struct line_program *program, uint32_t annotation, struct cu
 	}
 }
 
-static bool site_covers(struct codeview_record site, uint64_t offset, struct inline_site *ret)
+static bool site_covers(struct codeview_record site, uint32_t part, uint64_t offset,
+			struct inline_site *ret)
 {
-	struct line_program program = { .wanted = offset };
+	struct line_program program = { .wanted = offset, .wanted_part = part };
 
 	cursor_skip(&site.body, 8); /* links to other records */
 	program.state.function = cursor_u32(&site.body);
 	cursor_skip(&site.body, site.kind == S_INLINESITE2 ? 4 : 0);
 	for (uint32_t annotation; !program.is_found && (annotation = read_number(&site.body));)
 		execute(&program, annotation, &site.body);
+	end_row(&program, part ? UINT32_MAX : 0); /* The last row of a part may reach to its end. */
 	*ret = program.row;
 	return program.is_found;
 }
 
-bool pdb_enter_inline_site(struct cursor *records, uint64_t offset, struct inline_site *ret)
+bool pdb_enter_inline_site(struct cursor *records, uint32_t part, uint64_t offset,
+			   struct inline_site *ret)
 {
 	size_t blocks = 0, passed_sites = 0; /* how deep inside them the cursor is */
 
 	for (struct codeview_record record; codeview_next(records, &record);) {
 		if (record.kind == S_INLINESITE || record.kind == S_INLINESITE2) {
-			if (!passed_sites && site_covers(record, offset, ret))
+			if (!passed_sites && site_covers(record, part, offset, ret))
 				return true;
 			passed_sites++;
 		} else if (record.kind == S_BLOCK32 || record.kind == S_THUNK32 ||

@@ -13,6 +13,8 @@ struct inline_site {
 
 /*
  * Moves `records`, which starts inside a procedure, into the next site that covers the address at
- * `offset` from the procedure's start. False if there is none before the procedure or site ends.
+ * `offset` from the start of that part of the procedure. False if there is none before the
+ * procedure or site ends.
  */
-bool pdb_enter_inline_site(struct cursor *records, uint64_t offset, struct inline_site *ret);
+bool pdb_enter_inline_site(struct cursor *records, uint32_t part, uint64_t offset,
+			   struct inline_site *ret);

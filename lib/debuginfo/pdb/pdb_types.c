@@ -12,6 +12,8 @@ enum {
 	LF_STRING_ID = 0x1605,
 	LF_CLASS2 = 0x1608,
 	LF_STRUCTURE2 = 0x1609,
+	LF_UNION2 = 0x160a,
+	LF_INTERFACE2 = 0x160b,
 	LF_NUMERIC = 0x8000,
 };
 
@@ -22,7 +24,7 @@ static struct error *index_records(struct pdb_image *pdb, uint32_t number,
 		return NULL;
 	records->is_read = true;
 
-	struct error *err = pdb_read_stream(pdb, number, &records->bytes);
+	struct error *err = msf_read_stream(&pdb->msf, number, &records->bytes);
 	struct cursor header = cursor_at(records->bytes, 4, false);
 	struct cursor list = cursor_at(records->bytes, cursor_u32(&header), false);
 	struct codeview_record record;
@@ -65,8 +67,8 @@ static const char *name_of_class(struct codeview_record class)
 		cursor_skip(&class.body, 16);
 	} else if (class.kind == LF_UNION) {
 		cursor_skip(&class.body, 8);
-	} else if (class.kind == LF_CLASS2 || class.kind == LF_STRUCTURE2) {
-		cursor_skip(&class.body, 16);
+	} else if (class.kind >= LF_CLASS2 && class.kind <= LF_INTERFACE2) {
+		cursor_skip(&class.body, class.kind == LF_UNION2 ? 8 : 16);
 		skip_number(&class.body); /* of members */
 	} else {
 		return "";

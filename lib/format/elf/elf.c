@@ -1,5 +1,7 @@
 #include "format/elf/elf.h"
 
+#include "format/compressed_section.h"
+
 #define NOTE_GO_BUILD_ID 4
 
 struct error *elf_image_error(const char *what)
@@ -23,16 +25,10 @@ struct span elf_section_bytes(const struct elf_image *image, const struct elf_se
 	return file_part(image, section->header.sh_offset, section->header.sh_size);
 }
 
-static bool is_named(const struct elf_section *section, const char *name)
-{
-	return equals(section->name, name) ||
-	       (starts_with(section->name, ".zdebug") && equals(section->name + 2, name + 1));
-}
-
 struct elf_section *elf_image_section(const struct elf_image *image, const char *name)
 {
 	vec_for_each(section, &image->sections) {
-		if (is_named(section, name) && elf_section_bytes(image, section).size)
+		if (is_section_named(section->name, name) && elf_section_bytes(image, section).size)
 			return section;
 	}
 	return NULL;

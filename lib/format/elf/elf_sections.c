@@ -4,30 +4,11 @@
  */
 #include <limits.h>
 
-#include "base/decompress.h"
 #include "base/encoder.h"
+#include "format/compressed_section.h"
 #include "format/elf/elf.h"
 
 #define COMPRESS_ZSTD 2 /* older <elf.h> lack it */
-#define GNU_MAGIC "ZLIB"
-#define MAX_UNPACKED_SECTION (SIZE_MAX > UINT32_MAX ? (uint64_t)16384 * MIB : 1024 * MIB)
-#define MAX_TRUSTED_RATIO 64 /* up to this, the stated size is reserved at once */
-
-static struct error *unpack(enum compression compression, struct cursor stored, uint64_t size,
-			    struct text *out)
-{
-	if (!cursor_ok(&stored) || compression == COMPRESSION_NONE || size > MAX_UNPACKED_SECTION)
-		return error_new(ERROR_FORMAT, "its compression header is not understood");
-
-	struct error *err = check_growth(stored.left, size);
-	if (err)
-		return err;
-	if (!vec_reserve(out, (size_t)min_u64(size, (uint64_t)stored.left * MAX_TRUSTED_RATIO) + 1))
-		return error_no_memory();
-	err = decompress(compression, cursor_rest(&stored), (size_t)size, out);
-	return err || out->len == size ? err
-				       : error_new(ERROR_FORMAT, "it is shorter than it says");
-}
 
 /* libelf 0.188 knows zlib only. */
 static struct error *unpack_standard(const struct elf_image *image, struct span bytes,
@@ -41,17 +22,9 @@ static struct error *unpack_standard(const struct elf_image *image, struct span 
 	uint64_t size = cursor_uint(&stored, word_size);
 	cursor_skip(&stored, word_size); /* alignment */
 	if (type == ELFCOMPRESS_ZLIB)
-		return unpack(COMPRESSION_ZLIB, stored, size, out);
-	return unpack(type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_NONE, stored, size,
-		      out);
-}
-
-static struct error *unpack_gnu(struct span bytes, struct text *out)
-{
-	struct cursor stored = cursor_at(bytes, strlen(GNU_MAGIC), true);
-	uint64_t size = cursor_u64(&stored);
-
-	return unpack(COMPRESSION_ZLIB, stored, size, out);
+		return unpack_section(COMPRESSION_ZLIB, stored, size, out);
+	return unpack_section(type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_NONE, stored,
+			      size, out);
 }
 
 static void store(struct text *contents, uint64_t offset, size_t size, uint64_t value,
@@ -109,8 +82,8 @@ static struct error *prepare(const struct elf_image *image, const struct elf_sec
 
 	if (section->header.sh_flags & SHF_COMPRESSED)
 		err = unpack_standard(image, bytes, contents);
-	else if (starts_with(section->name, ".zdebug") && span_starts_with(bytes, GNU_MAGIC))
-		err = unpack_gnu(bytes, contents);
+	else if (is_gnu_compressed(section->name, bytes))
+		err = unpack_gnu_section(bytes, contents);
 	else if (relocations)
 		text_append(contents, (const char *)bytes.data, bytes.size);
 	if (err || !relocations)

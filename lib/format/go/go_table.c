@@ -143,7 +143,8 @@ static bool place_table(struct go_table *table, struct image_section whole)
 static bool find_table(struct go_table *table)
 {
 	const struct image *image = table->image;
-	struct cursor rest = cursor_over(image_table(image, TABLE_GO).bytes, false);
+	struct image_section part = image_table(table->image, TABLE_GO);
+	struct cursor rest = cursor_over(part.bytes, false);
 
 	for (uint32_t candidates = 0; rest.left && candidates < MOST_CANDIDATES;
 	     cursor_skip(&rest, 4)) {
@@ -151,8 +152,9 @@ static bool find_table(struct go_table *table)
 
 		if (!read_header(table, whole.bytes))
 			continue;
-		if (image->ops->address_of(image, (uint64_t)(rest.position - image->file.data),
-					   &whole.address) &&
+		whole.address = part.address + (part.bytes.size - rest.left);
+		if ((part.address ||
+		     image->ops->address_of(image, whole.address, &whole.address)) &&
 		    place_table(table, whole))
 			return true;
 		candidates++;

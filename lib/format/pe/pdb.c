@@ -1,74 +1,20 @@
-/* The container of a PDB, and the streams that say what is in the others. */
+/* The streams of a PDB that say what is in the others. */
 #include "format/pe/pdb.h"
 
 #include <elf.h>
-#include <stdio.h>
 
 #include "base/file.h"
-#include "disasm/libbfd.h"
-
-#ifdef HAVE_BFD_READ /* since binutils 2.42 */
-#define read_member bfd_read
-#else
-#define read_member bfd_bread
-#endif
+#include "base/sorted.h"
 
 #define NO_STREAM 0xffff
 #define MACHINE_I386 0x14c
-
-/* Its place in the list of optional streams; the section headers come next. */
-#define OPTIONAL_ADDRESS_MAP 4
-
-struct stream_job {
-	struct pdb_image *pdb;
-	uint32_t number;
-};
+#define FEATURE_FASTLINK 0x494e494d
+#define CONTRIBUTIONS_VERSION_2 0xf13151e4
+#define MAP_ENTRY_SIZE 8
 
 static struct error *damaged(const char *part)
 {
 	return error_new(ERROR_FORMAT, "its %s is damaged", part);
-}
-
-static struct error *copy_stream(void *context)
-{
-	const struct stream_job *job = context;
-	struct text *contents = &job->pdb->streams.data[job->number];
-	bfd *member = bfd_get_elt_at_index(job->pdb->container, job->number);
-	struct error *err = NULL;
-	struct stat status;
-
-	if (!member)
-		return libbfd_error("cannot read one of its streams");
-	if (job->pdb->container->xvec->_bfd_stat_arch_elt(member, &status) != 0 ||
-	    (uint64_t)status.st_size > job->pdb->image.file.size)
-		err = damaged("directory");
-	else if (!vec_reserve(contents, (size_t)status.st_size + 1))
-		err = error_no_memory();
-	else if (status.st_size && (bfd_seek(member, 0, SEEK_SET) != 0 ||
-				    read_member(contents->data, (bfd_size_type)status.st_size,
-						member) != (bfd_size_type)status.st_size))
-		err = libbfd_error("cannot read one of its streams");
-	else
-		contents->len = (size_t)status.st_size;
-	bfd_close_all_done(member);
-	return err;
-}
-
-struct error *pdb_read_stream(struct pdb_image *pdb, uint32_t number, struct span *ret)
-{
-	*ret = (struct span){ 0 };
-	if (!number || number >= NO_STREAM)
-		return NULL;
-	if (!vec_extend_zeroed(&pdb->streams, (size_t)number + 1))
-		return error_no_memory();
-
-	const struct text *contents = &pdb->streams.data[number];
-	struct error *err = contents->data
-				    ? NULL
-				    : with_libbfd(copy_stream, &(struct stream_job){ pdb, number });
-	if (contents->data)
-		*ret = (struct span){ (const uint8_t *)contents->data, contents->len };
-	return err;
 }
 
 /* As it is printed, which is how libbfd gives that of a PE. */
@@ -85,7 +31,7 @@ static struct build_id read_guid(struct cursor *cursor)
 static struct error *read_info_stream(struct pdb_image *pdb)
 {
 	struct span stream;
-	struct error *err = pdb_read_stream(pdb, PDB_INFO_STREAM, &stream);
+	struct error *err = msf_read_stream(&pdb->msf, PDB_INFO_STREAM, &stream);
 	struct cursor info = cursor_at(stream, 8, false);
 
 	pdb->age = cursor_u32(&info);
@@ -106,6 +52,8 @@ static struct error *read_info_stream(struct pdb_image *pdb)
 		if (equals(cursor_string(&name), "/names"))
 			pdb->names_stream = (uint16_t)number;
 	}
+	while (info.left)
+		pdb->is_fastlink |= cursor_u32(&info) == FEATURE_FASTLINK;
 	return NULL;
 }
 
@@ -134,28 +82,55 @@ static struct error *read_modules(struct pdb_image *pdb, struct cursor list)
 	return NULL;
 }
 
-static struct error *read_sections(struct pdb_image *pdb, struct cursor optional_streams)
+static struct error *read_sections(struct pdb_image *pdb, struct cursor list)
 {
+	const uint16_t *numbers = pdb->optional_streams;
 	struct span stream;
 
-	cursor_array(&optional_streams, OPTIONAL_ADDRESS_MAP, 2);
-	if (cursor_u16(&optional_streams) != NO_STREAM && cursor_ok(&optional_streams))
-		return error_new(
-			ERROR_FORMAT,
-			"its code was rearranged after linking (OMAP), which perfsym cannot follow");
+	for (size_t i = 0; i < PDB_OPTIONAL_STREAM_COUNT; i++)
+		pdb->optional_streams[i] = list.left ? cursor_u16(&list) : NO_STREAM;
 
-	struct error *err = pdb_read_stream(pdb, cursor_u16(&optional_streams), &stream);
+	struct error *err = msf_read_stream(&pdb->msf, numbers[PDB_MAP_TO_LINKED], &pdb->to_linked);
+	if (!err)
+		err = msf_read_stream(&pdb->msf, numbers[PDB_MAP_FROM_LINKED], &pdb->from_linked);
+	if (!err)
+		err = msf_read_stream(
+			&pdb->msf,
+			numbers[pdb->to_linked.size ? PDB_LINKED_SECTIONS : PDB_SECTIONS], &stream);
+	if (err || !pdb->to_linked.size != !pdb->from_linked.size)
+		return err ? err : damaged("map of rearranged code");
 	for (struct cursor headers = cursor_over(stream, false);
-	     !err && headers.left >= PE_SECTION_HEADER_SIZE;)
-		err = error_unless_allocated(
-			vec_push(&pdb->sections, pe_read_section_header(&headers)));
-	return err || pdb->sections.len ? err : damaged("list of sections");
+	     headers.left >= PE_SECTION_HEADER_SIZE;) {
+		if (!vec_push(&pdb->sections, pe_read_section_header(&headers)))
+			return error_no_memory();
+	}
+	return pdb->sections.len ? NULL : damaged("list of sections");
+}
+
+static bool read_contributions(struct pdb_image *pdb, struct cursor list)
+{
+	size_t entry_size = cursor_u32(&list) == CONTRIBUTIONS_VERSION_2 ? 32 : 28;
+
+	while (list.left >= entry_size) {
+		struct cursor entry = cursor_slice(&list, entry_size);
+		uint16_t section = (uint16_t)cursor_u32(&entry);
+		struct pdb_contribution found = { .start = pdb_address(pdb, section,
+								       cursor_u32(&entry)) };
+
+		found.end = found.start + cursor_u32(&entry);
+		cursor_skip(&entry, 4); /* flags */
+		found.module = cursor_u16(&entry);
+		if (found.start && found.end > found.start && found.module < pdb->modules.len &&
+		    !vec_push(&pdb->contributions, found))
+			return false;
+	}
+	return vec_sort_by_key(&pdb->contributions);
 }
 
 static struct error *read_dbi_stream(struct pdb_image *pdb)
 {
 	struct span stream;
-	struct error *err = pdb_read_stream(pdb, PDB_DBI_STREAM, &stream);
+	struct error *err = msf_read_stream(&pdb->msf, PDB_DBI_STREAM, &stream);
 	struct cursor dbi = cursor_at(stream, 8, false);
 	/* Tools that add to a PDB raise its other age, but leave this one as the image has it. */
 	uint32_t age = cursor_u32(&dbi);
@@ -166,8 +141,8 @@ static struct error *read_dbi_stream(struct pdb_image *pdb)
 	pdb->publics_stream = cursor_u16(&dbi);
 	cursor_skip(&dbi, 2);
 	uint32_t modules_size = cursor_u32(&dbi);
-	for (size_t part = 0; part < 4;
-	     part++) /* contributions, section map, files, type servers */
+	uint32_t contributions_size = cursor_u32(&dbi);
+	for (size_t part = 0; part < 3; part++) /* section map, files, type servers */
 		skipped += cursor_u32(&dbi);
 	cursor_skip(&dbi, 4);
 	uint32_t optional_size = cursor_u32(&dbi);
@@ -177,11 +152,14 @@ static struct error *read_dbi_stream(struct pdb_image *pdb)
 	cursor_skip(&dbi, 4);
 
 	struct cursor modules = cursor_slice(&dbi, modules_size);
+	struct cursor contributions = cursor_slice(&dbi, contributions_size);
 	cursor_skip(&dbi, skipped);
 	struct cursor optional_streams = cursor_slice(&dbi, optional_size);
 	if (!err)
 		err = cursor_ok(&dbi) ? read_modules(pdb, modules) : damaged("DBI stream");
-	return err ? err : read_sections(pdb, optional_streams);
+	if (!err)
+		err = read_sections(pdb, optional_streams);
+	return err ? err : error_unless_allocated(read_contributions(pdb, contributions));
 }
 
 uint64_t pdb_address(const struct pdb_image *pdb, uint16_t section_number, uint32_t offset)
@@ -194,28 +172,47 @@ uint64_t pdb_address(const struct pdb_image *pdb, uint16_t section_number, uint3
 								     : 0;
 }
 
-static struct error *open_container(void *context)
+struct pdb_mapped_range pdb_map_entry(struct span map, size_t index)
 {
-	struct pdb_image *pdb = context;
+	struct cursor entry = cursor_at(map, (uint64_t)index * MAP_ENTRY_SIZE, false);
+	struct pdb_mapped_range range = { .start = cursor_u32(&entry) };
 
-	return libbfd_open(&pdb->image.file, "pdb", bfd_archive, &pdb->container);
+	range.target = cursor_u32(&entry);
+	range.end = entry.left ? max_u64(cursor_u32(&entry), range.start) : UINT32_MAX;
+	return cursor_ok(&entry) ? range : (struct pdb_mapped_range){ 0 };
 }
 
-static struct error *close_container(void *container)
+uint64_t pdb_map_address(struct span map, uint64_t address)
 {
-	bfd_close_all_done(container);
-	return NULL;
+	size_t index = 0;
+
+	if (!map.size)
+		return address;
+	for (size_t count = map.size / MAP_ENTRY_SIZE, half; count > 1; count -= half) {
+		half = count / 2;
+		index = pdb_map_entry(map, index + half).start <= address ? index + half : index;
+	}
+
+	struct pdb_mapped_range range = pdb_map_entry(map, index);
+	return range.target && address >= range.start ? range.target + (address - range.start) : 0;
+}
+
+const struct pdb_contribution *pdb_find_contribution(const struct pdb_image *pdb, uint64_t address)
+{
+	size_t rank = vec_rank(&pdb->contributions, address);
+
+	return rank && address < pdb->contributions.data[rank - 1].end
+		       ? &pdb->contributions.data[rank - 1]
+		       : NULL;
 }
 
 static void destroy(struct image *base)
 {
 	struct pdb_image *pdb = pdb_image_of(base);
 
-	if (pdb->container)
-		error_free(with_libbfd(close_container, pdb->container));
-	vec_for_each(stream, &pdb->streams)
-		text_deinit(stream);
-	vec_free(&pdb->streams);
+	msf_close(&pdb->msf);
+	vec_free(&pdb->contributions);
+	vec_free(&pdb->labels);
 	vec_free(&pdb->sections);
 	vec_free(&pdb->modules);
 	vec_free(&pdb->procedures);
@@ -229,9 +226,14 @@ static const struct image_ops pdb_ops = {
 	.read_symbols = pdb_read_symbols,
 };
 
+struct pdb_image *as_pdb(const struct image *image)
+{
+	return image && image->ops == &pdb_ops ? pdb_image_of(image) : NULL;
+}
+
 bool pdb_has_age(const struct image *image, uint32_t age)
 {
-	return image->ops == &pdb_ops && pdb_image_of(image)->age == age;
+	return as_pdb(image) && as_pdb(image)->age == age;
 }
 
 struct error *pdb_image_open(int fd, struct image **ret)
@@ -244,7 +246,7 @@ struct error *pdb_image_open(int fd, struct image **ret)
 
 	struct error *err = file_map(fd, &pdb->image.file);
 	if (!err)
-		err = with_libbfd(open_container, pdb);
+		err = msf_open(&pdb->msf, pdb->image.file);
 	if (!err)
 		err = read_info_stream(pdb);
 	if (!err)

@@ -1,7 +1,7 @@
-/* PDB files, as debug images of a PE. libbfd opens the container; its CodeView is read here. */
+/* PDB files, as debug images of a PE. libbfd has nothing of their CodeView. */
 #pragma once
 
-#include "base/text.h"
+#include "format/pe/msf.h"
 #include "format/pe/pe.h"
 
 #define PDB_MAGIC "Microsoft C/C++ MSF 7.00"
@@ -11,7 +11,23 @@ struct error *pdb_image_open(int fd, struct image **ret);
 /* Whether the image is a PDB of this age. Its GUID is its build id. */
 bool pdb_has_age(const struct image *image, uint32_t age);
 
-/* The rest is for the readers of its streams. */
+/* How a 32-bit function has laid out its frame. */
+struct pdb_frame {
+	const char
+		*program; /* in postfix, as "$eip $T0 ^ ="; NULL for a record of the older kind */
+	uint32_t locals_size, saved_size;
+	bool spoils_frame_pointer; /* only the older kind says so */
+};
+
+/* False unless the image is a PDB with frame data or an FPO record for `address`. Accepts NULL. */
+bool pdb_find_frame(struct image *image, uint64_t address, struct pdb_frame *ret);
+
+/*
+ * The rest is for the readers of its streams. Its addresses are those that the linker gave, which
+ * differ from the image's if a tool has rearranged the code since.
+ */
+
+#define PDB_NAMES_HEADER_SIZE 12
 
 enum {
 	PDB_INFO_STREAM = 1,
@@ -34,13 +50,41 @@ struct pdb_procedure {
 	uint32_t module;
 	/* Where the records inside it start in the module's symbols; 0 if it has none. */
 	uint32_t body;
+	uint32_t part; /* 0, or which of the procedure's stretches of cold code this is */
+};
+
+/* The streams that the DBI stream ends by listing. */
+enum pdb_optional_stream {
+	PDB_FPO_RECORDS = 0,
+	PDB_MAP_TO_LINKED = 3,
+	PDB_MAP_FROM_LINKED = 4,
+	PDB_SECTIONS = 5,
+	PDB_FRAME_DATA = 9,
+	PDB_LINKED_SECTIONS = 10,
+	PDB_OPTIONAL_STREAM_COUNT
+};
+
+/* What one module has put into a section. */
+struct pdb_contribution {
+	uint64_t start, end;
+	uint32_t module;
+};
+
+struct pdb_label {
+	uint64_t address;
+	const char *name;
 };
 
 struct pdb_image {
 	struct image image;
 
-	struct bfd *container;
-	VEC(struct text) streams; /* by number; empty until read */
+	struct msf msf;
+	bool is_fastlink; /* most of its symbols have stayed in the object files */
+	uint16_t optional_streams[PDB_OPTIONAL_STREAM_COUNT];
+	struct span to_linked,
+		from_linked; /* OMAP: both are empty unless the code was rearranged */
+	VEC(struct pdb_contribution) contributions; /* of code, by address */
+	VEC(struct pdb_label) labels; /* outside the procedures; read together with them */
 	uint32_t age;
 	uint16_t names_stream, publics_stream;
 	VEC(struct pe_section) sections;
@@ -53,6 +97,7 @@ enum symbol_record_kind {
 	S_END = 0x0006,
 	S_THUNK32 = 0x1102,
 	S_BLOCK32 = 0x1103,
+	S_LABEL32 = 0x1105,
 	S_PUB32 = 0x110e,
 	S_LPROC32 = 0x110f,
 	S_GPROC32 = 0x1110,
@@ -63,6 +108,8 @@ enum symbol_record_kind {
 	S_INLINESITE_END = 0x114e,
 	S_PROC_ID_END = 0x114f,
 	S_INLINESITE2 = 0x115d,
+	S_GPROC32EX = 0x1172,
+	S_LPROC32EX_ID = 0x1175, /* with two more such kinds between them */
 };
 
 /* One record of a symbol, type or id stream. */
@@ -83,8 +130,13 @@ static inline bool codeview_next(struct cursor *records, struct codeview_record 
 	return cursor_ok(&ret->body);
 }
 
-/* Empty if the number stands for no stream. The bytes last as long as the image. */
-struct error *pdb_read_stream(struct pdb_image *pdb, uint32_t number, struct span *ret);
+/* A string of the stream "/names"; empty if there is none. */
+static inline const char *pdb_name_at(struct span names, uint32_t offset)
+{
+	struct cursor name = cursor_at(names, PDB_NAMES_HEADER_SIZE + (uint64_t)offset, false);
+
+	return cursor_string(&name);
+}
 
 /* The RVA of an offset in a section; 0 unless that is code. */
 uint64_t pdb_address(const struct pdb_image *pdb, uint16_t section_number, uint32_t offset);
@@ -97,8 +149,26 @@ static inline uint64_t pdb_read_address(const struct pdb_image *pdb, struct curs
 	return pdb_address(pdb, cursor_u16(cursor), offset);
 }
 
-/* Sets `procedures`, once. */
+/* One entry of an OMAP, with the start of the next as its end. */
+struct pdb_mapped_range {
+	uint64_t start, end;
+	uint64_t target; /* 0 if it has no counterpart */
+};
+
+/* Zeroed past the last. */
+struct pdb_mapped_range pdb_map_entry(struct span map, size_t index);
+
+/* Through one of the two OMAPs, which may be empty. 0 if the address has no counterpart. */
+uint64_t pdb_map_address(struct span map, uint64_t address);
+
+/* NULL if none holds the address. */
+const struct pdb_contribution *pdb_find_contribution(const struct pdb_image *pdb, uint64_t address);
+
+/* Sets `procedures` and `labels`, once. */
 struct error *pdb_read_procedures(struct pdb_image *pdb);
+
+/* NULL for any other kind of image. */
+struct pdb_image *as_pdb(const struct image *image);
 
 /* The operation of the image. */
 struct error *pdb_read_symbols(struct image *base, struct symtab *table);

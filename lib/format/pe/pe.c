@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "disasm/libbfd.h"
+#include "format/compressed_section.h"
 #include "format/pe/ready_to_run.h"
 
 #define HEADER_POINTER_OFFSET 0x3c
@@ -14,6 +15,8 @@
 #define DEBUG_ENTRY_SIZE 28
 #define DEBUG_TYPE_CODEVIEW 2
 #define GUID_SIZE 16
+#define GO_MARK "\xff Go buildinf:"
+#define GO_MARK_REACH (64 * KIB)
 
 enum {
 	DIRECTORY_EXPORTS = 0,
@@ -136,7 +139,7 @@ static struct error *read_headers(struct pe_image *image,
 	image->image.word_size = image->image.arch->word_size;
 
 	uint16_t section_count = cursor_u16(&header);
-	cursor_skip(&header, 4); /* time */
+	image->layout.time_stamp = cursor_u32(&header);
 	struct cursor symbols = cursor_at(image->image.file, cursor_u32(&header), false);
 	image->image.has_all_symbols =
 		cursor_array(&symbols, cursor_u32(&header), COFF_SYMBOL_SIZE).size;
@@ -208,7 +211,7 @@ static void find_pdb_reference(struct pe_image *image, struct cursor entries)
 static const struct pe_section *section_named(const struct pe_image *image, const char *name)
 {
 	vec_for_each(section, &image->layout.sections) {
-		if (equals(section->name, name) && section->bytes.size)
+		if (is_section_named(section->name, name) && section->bytes.size)
 			return section;
 	}
 	return NULL;
@@ -243,6 +246,9 @@ static void destroy(struct image *base)
 
 	for (size_t i = 0; i < CFI_SECTION_COUNT; i++)
 		cfi_table_close(&image->cfi[i]);
+	vec_for_each(contents, &image->unpacked)
+		text_deinit(contents);
+	vec_free(&image->unpacked);
 	vec_free(&image->layout.sections);
 	arena_deinit(&image->arena);
 	file_unmap(image->image.file);
@@ -257,10 +263,22 @@ static bool address_of(const struct image *base, uint64_t offset, uint64_t *addr
 
 static struct error *read_section(struct image *base, const char *name, struct span *ret)
 {
-	const struct pe_section *section = section_named(pe_image_of(base), name);
+	struct pe_image *image = pe_image_of(base);
+	const struct pe_section *section = section_named(image, name);
 
 	*ret = section ? section->bytes : (struct span){ 0 };
-	return NULL;
+	if (!section || !is_gnu_compressed(section->name, section->bytes))
+		return NULL;
+	*ret = (struct span){ 0 };
+	if (!vec_extend_zeroed(&image->unpacked, image->layout.sections.len))
+		return error_no_memory();
+
+	struct text *contents = &image->unpacked.data[section - image->layout.sections.data];
+	struct error *err = contents->len ? NULL : unpack_gnu_section(section->bytes, contents);
+	if (err)
+		text_deinit(contents);
+	*ret = (struct span){ (const uint8_t *)contents->data, contents->len };
+	return err ? error_about(section->name, err) : NULL;
 }
 
 static struct image_section find_cfi(const struct pe_image *image, enum cfi_section which)
@@ -271,7 +289,7 @@ static struct image_section find_cfi(const struct pe_image *image, enum cfi_sect
 	/* Stripping cuts names to eight letters. */
 	if (!section && which == CFI_EH_FRAME)
 		section = section_named(image, ".eh_fram");
-	if (!section)
+	if (!section || is_gnu_compressed(section->name, section->bytes))
 		return (struct image_section){ 0 };
 	return (struct image_section){ image->image.debug_base + section->address, section->bytes };
 }
@@ -297,6 +315,27 @@ static struct image_section find_code(const struct image *base, uint64_t address
 	return section && section->is_code
 		       ? (struct image_section){ section->address, section->bytes }
 		       : (struct image_section){ 0 };
+}
+
+static struct image_section find_data(const struct image *base, uint64_t address)
+{
+	const struct pe_section *section = find_section(&pe_image_of(base)->layout, address);
+
+	return section ? (struct image_section){ section->address, section->bytes }
+		       : (struct image_section){ 0 };
+}
+
+/* Go's table has no section of its own. But its linker marks the start of the variables. */
+static struct image_section find_table(const struct image *base, enum unwind_table table)
+{
+	const struct pe_section *constants = section_named(pe_image_of(base), ".rdata"),
+				*variables = section_named(pe_image_of(base), ".data");
+
+	if (table != TABLE_GO || !constants || !variables ||
+	    !memmem(variables->bytes.data, (size_t)min_u64(variables->bytes.size, GO_MARK_REACH),
+		    GO_MARK, strlen(GO_MARK)))
+		return (struct image_section){ 0 };
+	return (struct image_section){ constants->address, constants->bytes };
 }
 
 /* A last page that the file fills only in part may be anonymous. */
@@ -340,6 +379,8 @@ static const struct image_ops pe_ops = {
 	.read_section = read_section,
 	.open_cfi = open_cfi,
 	.find_code = find_code,
+	.find_data = find_data,
+	.find_table = find_table,
 };
 
 const struct pe_layout *pe_layout_of(const struct image *image)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "format/dwarf/cfi_table.h"
 
 #define PE_MAGIC "MZ"
@@ -28,6 +29,7 @@ struct pe_function {
 struct pe_layout {
 	uint64_t size; /* in memory */
 	VEC(struct pe_section) sections;
+	uint32_t time_stamp;
 	struct span pdata, exports;
 	uint64_t exports_address;
 	const char *pdb_path; /* as the linker wrote it; NULL if there is none */
@@ -49,6 +51,9 @@ bool pe_find_function(const struct image *image, uint64_t address, struct pe_fun
 bool pe_find_parent(const struct image *image, const struct pe_function *function,
 		    struct pe_function *ret);
 
+/* The address of the function that it exports by this name; 0 if there is none. */
+uint64_t pe_find_export(const struct pe_layout *layout, const char *name);
+
 /* A chain of such parts may be this long. */
 #define PE_MAX_CHAIN 32
 
@@ -65,6 +70,7 @@ struct pe_image {
 	struct pe_layout layout;
 
 	struct arena arena;
+	VEC(struct text) unpacked; /* the contents of compressed sections, by their index */
 	struct cfi_table cfi[CFI_SECTION_COUNT];
 	bool has_sought_cfi[CFI_SECTION_COUNT];
 };
@@ -80,6 +86,6 @@ struct error *pe_size_symbols(struct image *base, struct symtab *table);
 /* libbfd's name for the image's format. */
 const char *pe_target_of(const struct image *image);
 
-/* The operation of the image, by .pdata. */
+/* The operation of the image, by .pdata or by CFI. */
 struct error *pe_bound_function(struct image *image, uint64_t address,
 				struct function_bounds *bounds);

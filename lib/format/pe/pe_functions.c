@@ -81,11 +81,28 @@ bool pe_find_parent(const struct image *image, const struct pe_function *functio
 	return cursor_ok(&info);
 }
 
+static struct error *bound_by_cfi(struct image *image, uint64_t address,
+				  struct function_bounds *bounds)
+{
+	struct cfi_table *table;
+	struct error *err = image->ops->open_cfi(image, CFI_EH_FRAME, address, &table);
+	struct function_bounds found = err ? (struct function_bounds){ 0 }
+					   : cfi_table_bounds(table, image->debug_base + address);
+
+	if (found.end)
+		*bounds = (struct function_bounds){ found.start - image->debug_base,
+						    found.end - image->debug_base,
+						    found.entry - image->debug_base };
+	return err;
+}
+
 struct error *pe_bound_function(struct image *image, uint64_t address,
 				struct function_bounds *bounds)
 {
 	struct pe_function part;
 
+	if (image->word_size == 4)
+		return bound_by_cfi(image, address, bounds);
 	if (!image->arch || !pe_find_function(image, address, &part) || address < part.start)
 		return NULL;
 	*bounds = (struct function_bounds){ part.start, part.end, part.start };

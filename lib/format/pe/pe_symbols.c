@@ -77,25 +77,72 @@ static struct error *read_coff_symbols(void *context)
 	return err;
 }
 
+/* The named exports, which are sorted by name. */
+struct export_table {
+	const struct pe_layout *layout;
+	uint32_t count;
+	struct cursor functions, names, ordinals;
+};
+
+struct export
+{
+	const char *name;
+	uint64_t address; /* 0 if it forwards to another DLL */
+};
+
+static struct export_table exports_of(const struct pe_layout *layout)
+{
+	struct cursor directory = cursor_at(layout->exports, 24, false);
+	struct export_table table = { .layout = layout, .count = cursor_u32(&directory) };
+
+	table.functions = pe_cursor_at(layout, cursor_u32(&directory));
+	table.names = pe_cursor_at(layout, cursor_u32(&directory));
+	table.ordinals = pe_cursor_at(layout, cursor_u32(&directory));
+	table.count = (uint32_t)min_u64(table.count,
+					min_u64(table.names.left / 4, table.ordinals.left / 2));
+	return table;
+}
+
+static struct export export_at(struct export_table table, uint32_t index)
+{
+	cursor_array(&table.names, index, 4);
+	cursor_array(&table.ordinals, index, 2);
+	cursor_array(&table.functions, cursor_u16(&table.ordinals), 4);
+
+	struct cursor name = pe_cursor_at(table.layout, cursor_u32(&table.names));
+	uint32_t address = cursor_u32(&table.functions);
+	bool forwards = address - table.layout->exports_address < table.layout->exports.size;
+	return (struct export){ cursor_string(&name), forwards ? 0 : address };
+}
+
+uint64_t pe_find_export(const struct pe_layout *layout, const char *name)
+{
+	struct export_table table = exports_of(layout);
+
+	for (uint32_t low = 0, high = table.count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		struct export export = export_at(table, middle);
+		int order = strcmp(export.name, name);
+
+		if (!order)
+			return export.address;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return 0;
+}
+
 static bool read_exports(const struct pe_image *image, struct symtab *table)
 {
-	const struct pe_layout *layout = &image->layout;
-	struct cursor directory = cursor_at(layout->exports, 24, false);
-	uint32_t count = cursor_u32(&directory);
-	struct cursor functions = pe_cursor_at(layout, cursor_u32(&directory));
-	struct cursor names = pe_cursor_at(layout, cursor_u32(&directory));
-	struct cursor ordinals = pe_cursor_at(layout, cursor_u32(&directory));
+	struct export_table exports = exports_of(&image->layout);
 
-	for (; count && cursor_ok(&names) && cursor_ok(&ordinals); count--) {
-		struct cursor text = pe_cursor_at(layout, cursor_u32(&names)), function = functions;
-		const char *name = cursor_string(&text);
+	for (uint32_t i = 0; i < exports.count; i++) {
+		struct export export = export_at(exports, i);
 
-		cursor_array(&function, cursor_u16(&ordinals), 4);
-		uint32_t address = cursor_u32(&function);
-		/* An address inside the directory forwards to another DLL. */
-		if (*name && cursor_ok(&ordinals) &&
-		    address - layout->exports_address >= layout->exports.size &&
-		    !add_symbol(image, table, address, name, BINDING_EXPORT))
+		if (*export.name && export.address &&
+		    !add_symbol(image, table, export.address, export.name, BINDING_EXPORT))
 			return false;
 	}
 	return true;
@@ -131,19 +178,60 @@ static void measure(const struct pe_image *image, struct symbol *symbol, uint64_
 	}
 }
 
+/* Whether .pdata or the code from `function` on shows that `label` is only a place within that. */
+static bool is_within(const struct pe_image *image, const struct symbol *function,
+		      const struct symbol *label)
+{
+	struct cursor code = pe_cursor_at(&image->layout, function->start);
+	uint64_t distance = label->start - function->start;
+	struct pe_function entry;
+
+	if (pe_find_function(&image->image, label->start, &entry) && entry.start <= label->start)
+		return entry.start < label->start;
+	return function->is_unsized && label->start < function->end &&
+	       function_extent(image->image.arch,
+			       cursor_span(&code, min_u64(distance + 1, code.left))) > distance;
+}
+
+static void drop_inner_labels(const struct pe_image *image, struct symtab *table)
+{
+	struct symbol *symbols = table->symbols.data;
+	size_t kept = 0;
+
+	for (size_t i = 0, function = 0; i < table->symbols.len; i++) {
+		const struct symbol *symbol = &symbols[i];
+		bool has_twin = (kept && symbols[kept - 1].start == symbol->start) ||
+				(i + 1 < table->symbols.len && symbol[1].start == symbol->start);
+
+		if (symbol->is_local_label && !has_twin && kept &&
+		    is_within(image, &symbols[function], symbol))
+			continue;
+		if (symbol->is_local_label || !kept || symbols[function].start != symbol->start)
+			function = kept;
+		symbols[kept++] = *symbol;
+	}
+	table->symbols.len = kept;
+}
+
 /* An unsized symbol still ends at the next; this only shortens it. */
 static struct error *measure_all(void *context)
 {
 	const struct symbol_job *job = context;
 	struct symbol *symbols = job->table->symbols.data;
 
+	drop_inner_labels(job->image, job->table);
 	for (size_t first = 0, end = 0; first < job->table->symbols.len; first = end) {
 		bool has_size = false;
+		uint64_t bound = 0;
 
 		for (; end < job->table->symbols.len && symbols[end].start == symbols[first].start;
-		     end++)
+		     end++) {
 			has_size |= !symbols[end].is_unsized;
-		if (!has_size)
+			bound = symbols[end].is_local_label ? symbols[end].end : bound;
+		}
+		if (!has_size && bound > symbols[first].start + 1)
+			symbols[first].end = bound;
+		else if (!has_size)
 			measure(job->image, &symbols[first],
 				end < job->table->symbols.len ? symbols[end].start : UINT64_MAX);
 		for (size_t i = first; !has_size && i < end; i++)
@@ -173,6 +261,7 @@ static bool name_separate_parts(const struct pe_image *image, struct symtab *tab
 
 			symbol.start = part.start;
 			symbol.end = part.end;
+			symbol.is_part = true;
 			if (symbol.is_unsized && !symtab_add(table, symbol))
 				return false;
 		}
