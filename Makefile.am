@@ -640,11 +640,14 @@ cli_tests = \
 	tests/cli/commands.bats \
 	tests/cli/containers.bats \
 	tests/cli/debuginfod.bats \
+	tests/cli/dispatchers.bats \
 	tests/cli/elf.bats \
 	tests/cli/harness.bats \
 	tests/cli/jit.bats \
+	tests/cli/pdb.bats \
 	tests/cli/pe.bats \
 	tests/cli/processes.bats \
+	tests/cli/symbol_stores.bats \
 	tests/cli/tail_calls.bats
 
 tests_unit_tests_CPPFLAGS = $(command_cppflags) $(CMOCKA_CFLAGS)

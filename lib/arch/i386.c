@@ -23,6 +23,26 @@ enum {
 /* A 64-bit kernel numbers the registers of a 32-bit process alike. */
 static const uint8_t sampled_registers[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, REGISTER_PC };
 
+/* In a struct sigcontext, after the segment registers. */
+static const uint8_t signal_registers[] = {
+	EDI, ESI, EBP, ESP, EBX, EDX, ECX, EAX, REGISTER_UNUSED, REGISTER_UNUSED, REGISTER_PC
+};
+
+/* rt_sigreturn and sigreturn. The vdso's CFI may not cover the byte before them. */
+static const struct signal_trampoline trampolines[] = {
+	{ "\xb8\xad\0\0\0\xcd\x80",
+	  7,
+	  176,
+	  false,
+	  { signal_registers, ARRAY_SIZE(signal_registers) } },
+	{ "\x58\xb8\x77\0\0\0\xcd\x80",
+	  8,
+	  20,
+	  false,
+	  { signal_registers, ARRAY_SIZE(signal_registers) } },
+	{ 0 },
+};
+
 /* [endbr32] jmp *SLOT, or jmp *OFFSET(%ebx) where that points to the GOT. */
 static struct plt_stub decode_plt(struct span bytes, uint64_t address, uint64_t got)
 {
@@ -78,6 +98,7 @@ const struct arch arch_i386 = {
 	.general_registers = BIT(EDI + 1) - 1,
 	.frame_chain = CHAIN_RECORD_ON_TOP,
 	.irelative_relocation = R_386_IRELATIVE,
+	.trampolines = trampolines,
 	.decode = decode,
 	.has_effects = true,
 	.follows_clearing = x86_follows_clearing,

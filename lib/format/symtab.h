@@ -35,6 +35,7 @@ struct symtab {
 	VEC(const char *) files; /* they belong to the images */
 	struct arena arena;
 	bool has_ada;	       /* GNAT has made some of its code */
+	bool has_statics;      /* among COFF symbols, which then leave no function out */
 	bool linker_folds;     /* it may have given identical functions one address */
 	bool reuses_addresses; /* symbols that overlap held their addresses one after the other */
 };

@@ -66,6 +66,8 @@ static enum likelihood leads_to(struct unwind_space *space, uint64_t return_addr
 		return IMPOSSIBLE;
 
 	struct call call = find_call_before(space, return_address);
+	if (call.kind == CALL_NONE && is_signal_frame(resolver_rule(resolver, return_address - 1)))
+		return POSSIBLE;
 	if (call.kind != CALL_DIRECT)
 		return call.kind == CALL_NONE	   ? IMPOSSIBLE
 		       : call.kind == CALL_UNKNOWN ? UNLIKELY

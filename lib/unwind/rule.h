@@ -120,6 +120,11 @@ static inline bool rule_ends_with(const struct unwind_rule *rule, enum stop_reas
 	return rule && (rule->flags & RULE_DEAD_END) && rule->stop_if_wrong == reason;
 }
 
+static inline bool is_signal_frame(const struct unwind_rule *rule)
+{
+	return rule && (rule->flags & RULE_SIGNAL_FRAME);
+}
+
 static inline bool is_uretprobe_trampoline(const struct unwind_rule *rule)
 {
 	return rule_ends_with(rule, STOP_URETPROBE);

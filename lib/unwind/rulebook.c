@@ -58,7 +58,7 @@ const struct expression *rulebook_expression(struct rulebook *book,
 {
 	struct {
 		uint64_t count;
-		struct operation operations[8];
+		struct operation operations[MAX_MADE_OPERATIONS];
 	} expression = { .count = count };
 
 	memcpy(expression.operations, operations, count * sizeof(*operations));

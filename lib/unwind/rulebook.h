@@ -73,7 +73,9 @@ bool query_is_at_entry(const struct rule_query *query);
 /* A lasting copy of `bytes`, the same for equal ones. NULL after an error. */
 const void *rulebook_intern(struct rulebook *book, const void *bytes, size_t size);
 
-/* A lasting expression of at most 8 operations. NULL after an error. */
+#define MAX_MADE_OPERATIONS 16
+
+/* A lasting expression of at most so many. NULL after an error. */
 const struct expression *rulebook_expression(struct rulebook *book,
 					     const struct operation *operations, size_t count);
 

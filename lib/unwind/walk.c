@@ -267,11 +267,6 @@ static inline const struct unwind_rule *place_frame(const struct walk *walk, str
 		       : code->rule;
 }
 
-static bool is_signal_frame(const struct unwind_rule *rule)
-{
-	return rule && (rule->flags & RULE_SIGNAL_FRAME);
-}
-
 static inline void look_up_frame(struct walk *walk)
 {
 	walk->rule = place_frame(walk, walk->frame);

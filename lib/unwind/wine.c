@@ -118,18 +118,13 @@ static bool has_windows_layouts(const struct rule_query *query)
 								  : "\x8d\x5c\x24\x14");
 }
 
-/*
- * The 32-bit CONTEXT of the interrupted code lies at the CFA
- * plus `offset`, or that points to it.
- */
-static void read_context(const struct rule_query *query, int32_t offset, bool is_pointer,
-			 struct unwind_rule *rule)
+/* The 32-bit CONTEXT of the interrupted code lies at the CFA, or a pointer to it does. */
+static void read_context(const struct rule_query *query, bool is_pointer, struct unwind_rule *rule)
 {
 	rule->saved_count = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(context_slots); i++) {
 		const struct operation operations[] = {
 			{ DW_OP_call_frame_cfa, 0, 0 },
-			{ DW_OP_plus_uconst, (uint64_t)offset, 0 },
 			{ is_pointer ? DW_OP_deref : DW_OP_nop, 0, 0 },
 			{ DW_OP_plus_uconst, context_slots[i].offset, 0 },
 		};
@@ -155,14 +150,14 @@ static bool compile_interruption(const struct rule_query *query, bool is_apc,
 		rule->flags |= RULE_INTERRUPTS;
 		return is_known;
 	}
-	if (has_windows_layouts(query)) {
+	if (!is_apc || has_windows_layouts(query)) {
 		rule->cfa = value_of_register(query->arch->sp, is_apc ? 0x10 : 0xc);
-		read_context(query, 0, !is_apc, rule);
+		read_context(query, !is_apc, rule);
 		return true;
 	}
 	if (!compile_cfi(query, rule))
 		return false;
-	read_context(query, is_apc ? 0 : 4, true, rule);
+	read_context(query, true, rule);
 	return true;
 }
 
@@ -170,24 +165,39 @@ static bool compile_interruption(const struct rule_query *query, bool is_apc,
  * Before version 9, a callback is entered with a copy of its data just below the return address of
  * the system call's stub. Nothing tells which stub that was.
  */
-static void skip_callback_data(const struct rule_query *query, struct unwind_rule *rule)
+static bool skip_callback_data(const struct rule_query *query, struct unwind_rule *rule)
 {
-	const struct value_rule *cfa = &rule->cfa;
-	uint64_t word_size = query->arch->word_size, arguments = (uint64_t)(int64_t)cfa->offset;
-	const struct operation operations[] = {
-		{ DW_OP_bregx, cfa->base, arguments + word_size }, /* the data */
+	const struct expression *own = rule->cfa.expression;
+	uint64_t word_size = query->arch->word_size;
+	const struct operation after_data[] = {
+		{ DW_OP_plus_uconst, word_size,
+		  0 }, /* the data and its size are its second and third arguments */
+		{ DW_OP_dup, 0, 0 },
 		{ DW_OP_deref, 0, 0 },
-		{ DW_OP_bregx, cfa->base, arguments + 2 * word_size }, /* its size */
+		{ DW_OP_swap, 0, 0 },
+		{ DW_OP_plus_uconst, word_size, 0 },
 		{ DW_OP_deref_size, 4, 0 },
 		{ DW_OP_plus, 0, 0 },
 		{ DW_OP_plus_uconst, word_size, 0 },
 	};
+	struct operation operations[MAX_MADE_OPERATIONS] = {
+		{ DW_OP_bregx, rule->cfa.base, (uint64_t)(int64_t)rule->cfa.offset }
+	};
+	size_t count = own ? (size_t)own->count : 1;
 
+	if (count + ARRAY_SIZE(after_data) + 1 > MAX_MADE_OPERATIONS)
+		return false;
+	if (own)
+		memcpy(operations, own->operations, count * sizeof(*operations));
+	if (rule->cfa.kind == VALUE_AT_REGISTER)
+		operations[count++].code = DW_OP_deref;
+	memcpy(operations + count, after_data, sizeof(after_data));
 	rule->cfa = (struct value_rule){ rulebook_expression(query->book, operations,
-							     ARRAY_SIZE(operations)),
+							     count + ARRAY_SIZE(after_data)),
 					 .kind = VALUE_EXPRESSION };
 	rule->flags = RULE_SEARCHES | RULE_SKIPS;
 	rule->saved_count = 0;
+	return true;
 }
 
 static bool compile_callback(const struct rule_query *query, struct unwind_rule *rule)
@@ -195,7 +205,8 @@ static bool compile_callback(const struct rule_query *query, struct unwind_rule 
 	if (!compile_pdata(query, rule) && !compile_cfi(query, rule))
 		return false;
 	if (!has_windows_layouts(query)) {
-		skip_callback_data(query, rule);
+		if (!skip_callback_data(query, rule))
+			return false;
 	} else if (query->arch == &arch_i386) {
 		rule->saved_count = 0;
 		rule->saved[rule->saved_count++] = value_at_cfa(0x14, query->arch->sp);
@@ -217,8 +228,10 @@ static bool compile_entry_point(const struct rule_query *query, struct unwind_ru
 		rule->flags = RULE_OUTERMOST;
 	} else if (!is_apc && !is_callback && !is_in_export(query, "KiUserExceptionDispatcher")) {
 		return false;
-	} else if (query->is_exact || !(is_callback ? compile_callback(query, rule)
-						    : compile_interruption(query, is_apc, rule))) {
+	} else if ((query->is_exact &&
+		    (query->arch == &arch_i386 || !has_windows_layouts(query))) ||
+		   !(is_callback ? compile_callback(query, rule)
+				 : compile_interruption(query, is_apc, rule))) {
 		rule_set_dead_end(rule, STOP_WINDOWS_SYSCALL);
 	} else {
 		rule->flags |= RULE_IS_DEDUCED;

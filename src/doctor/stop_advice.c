@@ -130,7 +130,7 @@ bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 {
 	static const char *const cures[STOP_REASON_COUNT] = {
 		[STOP_STACK_UNREADABLE] =
-			"None: the kernel cannot copy the stack during exec or exit, and stops at a page of it that was never touched.",
+			"None: the kernel cannot copy the stack during exec or exit, stops at a page of it that was never touched, and sees only one stack where a signal handler has its own.",
 		[STOP_MISSING_IMAGE] = "Supply the files, with --debug-dir DIR or --symfs DIR.",
 		[STOP_BAD_UNWIND_INFO] = "Correct the .cfi directives of its assembly.",
 		[STOP_MISSING_REGISTER] =

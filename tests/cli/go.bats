@@ -32,6 +32,19 @@ agrees_with_dwarf() {
 # bats test_tags=slow
 @test "the same on aarch64" { GOARCH=arm64 agrees_with_dwarf; }
 
+# bats test_tags=slow
+@test "a Windows program has the same frames by its compressed DWARF and by its table" {
+	GOOS=windows build_go full.exe
+	GOOS=windows build_go stripped.exe -ldflags='-s -w'
+	go tool nm full.exe | awk '$3 == "main.descend" { print $1 }' >start
+	base=$(objdump -p full.exe | awk '$1 == "ImageBase" { print $2 }')
+	for ((at = 0; at < 80; at++)); do printf '%x\n' $((16#$(<start) - 16#$base + at)); done >addresses
+	perfsym symbolize stripped.exe <addresses >by-table
+	grep -q 'inlined into main.mixTwice' by-table
+	sed 's/ Go buildinf:/ No buildinf:/' full.exe >dwarf-only.exe
+	perfsym symbolize dwarf-only.exe <addresses | cmp - by-table
+}
+
 # record_go OPTION...
 record_go() {
 	needs_recording

@@ -113,12 +113,12 @@ sample_in() {
 	EOF
 }
 
-@test ".pdata: prologues, epilogues, frame registers, leaves, chains, version 2, machine frames" {
+@test ".pdata: prologues, epilogues, frame registers, leaves, assembly, chains, versions, machine frames" {
 	needs_clang_for_windows
 	link_for x86_64 -Wl,-e,start -o frames.exe "$programs/windows/frames.s"
-	while read -r label return_address; do
+	while read -r label return_address via; do
 		sample_in frames.exe 2 "$label"
-		same "$label $(samples '.frames[1] | .ip, .via' --symfs .)" "$label $return_address pdata"
+		same "$label $(samples '.frames[1] | .ip, .via' --symfs .)" "$label $return_address ${via:-pdata}"
 	done <<-EOF
 		start 0x1001
 		framed_pushed 0x1009
@@ -126,7 +126,11 @@ sample_in() {
 		framed_epilogue 0x1011
 		framed_return 0x1001
 		tail_jump 0x1001
-		leaf 0x1001
+		wide_epilogue 0x1009
+		leaf 0x1001 code
+		bare_body 0x1011 code
+		handled_body 0x1009 code
+		third_version_body 0x1009 code
 		split 0x1001
 		split_jump 0x1019
 		split_part 0x1019

@@ -172,3 +172,20 @@ stitched() {
 	has "$(perfsym doctor --json | jq -r .registers.cure)" 0xff01ff
 	same "$(demo doctor --json | jq .registers.problem)" null
 }
+
+# scanned COMPILER: --no-repair keeps perfsym from following the instructions instead.
+scanned() {
+	needs_recording
+	make_tree --calls direct,inline,pointer,qsort
+	"$1" -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables -pthread -o tree main.c part.c
+	record_tree
+	check_tree --no-inline --scan
+	perfsym script --json --no-inline --no-repair --scan >samples.json
+	judge --share 0.8 <samples.json
+	grep -q '"via": *"scan"' samples.json
+	run -1 judge --share 0.5 < <(perfsym script --json --no-inline --no-repair)
+	has "$(perfsym doctor --no-repair --json | jq -r '.stops[].cure')" "--scan searches"
+}
+
+@test "--scan finds the callers in gcc's code without tables or frame pointers" { scanned gcc; }
+@test "and in clang's" { scanned clang; }

@@ -155,6 +155,56 @@ bases() {
 		all(.stop == "wine-syscall" and (.frames[-1] | .symbol == "NtReadFile" and (.dso | endswith("ntdll.dll"))))' samples.json
 }
 
+# windows_stacks PATTERN [OPTION...]: those of stacks_from, with only the names that match.
+windows_stacks() {
+	perfsym script --json -q --no-inline "${@:2}" | jq -r --arg pattern "^($1)\$" '
+		[.frames[].symbol // "" | sub("[.]constprop.*"; "") | select(test($pattern))] as $names | select($names != []) |
+		"\($names | join("<")) \(.stop)"' | sort -u
+}
+
+@test "callbacks lead to the functions that caused them" {
+	needs_wine
+	image dwarf 0x200 callbacks.exe "$windows/callbacks.c" -Os
+	record_wine -F 2000 --call-graph dwarf,16384 -- wine callbacks.exe
+	same "$(windows_stacks '.*' -S on_attach | sed 's/<.*</</')" "on_attach<LdrInitializeThunk complete"
+	same "$(windows_stacks 'on_.*|Ki.*|NtDelay.*|wait_.*|main' -S on_apc)" \
+		"on_apc<KiUserApcDispatcher<NtDelayExecution<wait_for_apc<main complete"
+	has "$(windows_stacks '.*' -S on_fault)" "<KiUserExceptionDispatcher<peek<cause_fault<main<"
+	# Before Wine 9, nothing tells which system call has called back.
+	[[ $(windows_stacks 'on_.*|Ki.*|NtUserCreate.*|make_.*|main' -S on_message --focus CreateWindowExA) =~ \
+		^on_message\<KiUserCallbackDispatcher\<(make_window\<main\ frames-skipped|NtUserCreateWindowEx\<make_window\<main\ complete)$ ]]
+}
+
+@test "doctor's line records the callers of system calls, which then join their samples" {
+	needs_wine
+	needs_event mem:0x7ffe1000:rw
+	image dwarf 0x200 callbacks.exe "$windows/callbacks.c"
+	record_wine --call-graph dwarf -- wine callbacks.exe
+	read -ra line < <(perfsym doctor | grep -o 'perf record -z.*')
+	under_wine "${line[@]/freq=999/freq=9999}" -q -N -o perf.data -- wine callbacks.exe
+	same "$(windows_stacks 'Virtual(Query|Protect)|.*_often|main' -e cpu-clock --focus '_often$' --focus dispatcher)" \
+		"VirtualProtect<protect_often<main complete
+VirtualQuery<ask_often<main complete"
+	perfsym doctor --json --focus dispatcher | jq -e '.samples > 100 and .repairs.watchpoint > 0.8 * .samples'
+	has "$(samples '.frames[-1].via' -e cpu-clock --focus dispatcher)" watchpoint
+
+	lacks "$(perfsym report)" mem:
+	lacks "$(perfsym export --format folded 2>&1)" "events with samples"
+	has "$(perfsym report -e mem:0x7ffe1000:rw)" "mem:0x7ffe1000"
+	perfsym report --json | jq -e '.events[1].samples > 5000'
+	perfsym archive -q --drop-dumps -o bundle.tar.zst
+	same "$(perfsym export --format folded bundle.tar.zst)" "$(perfsym export --format folded)"
+}
+
+@test "the stub of a system call is named to its last byte" {
+	needs_wine
+	ntdll=$(find /usr/lib -path '*x86_64-windows/ntdll.dll' -print -quit)
+	$cross-objcopy --strip-all "$ntdll" ntdll.dll
+	base=$($cross-objdump -p "$ntdll" | awk '$1 == "ImageBase" { print $2 }')
+	start=$($cross-nm "$ntdll" | awk '$3 == "NtReadFile" { print $1 }')
+	has "$(perfsym symbolize ntdll.dll "$(printf %x $((16#$start - 16#$base + 31)))")" ReadFile
+}
+
 # Images that MSVC built, with their PDBs, from the npm package node-pty. Sets `msvc`.
 needs_msvc_images() {
 	msvc=$BATS_FILE_TMPDIR/package/prebuilds

@@ -35,11 +35,13 @@ struct table_image {
 static const struct code_info *find_code(struct unwind_space *space, uint64_t address)
 {
 	struct walked_image *self = container_of(space, struct walked_image, space);
-	struct rule_query query = {
-		self->image->arch,    self->image,
-		.address = address,   .repairs = self->repairs,
-		.follows_code = true, .function = { address & ~UINT64_C(63), (address | 63) + 1 }
-	};
+	struct rule_query query = { self->image->arch,
+				    self->image,
+				    self->image,
+				    .address = address,
+				    .repairs = self->repairs,
+				    .follows_code = true,
+				    .function = { address & ~UINT64_C(63), (address | 63) + 1 } };
 
 	self->code.rule = NULL;
 	error_free(rulebook_compile(&self->book, &query, &self->code.rule));

@@ -1,6 +1,6 @@
 """Judges `perfsym script --json`, on standard input, against the tree that calltree.py made.
 
-usage: check_stacks.py [--inline] [--windows] [--chains] TREE
+usage: check_stacks.py [--inline] [--windows] [--chains] [--share SHARE] TREE
 
 Every sample counts. A stack is exact if it is complete and has the program's functions in their one
 possible order, with frames of the C library just where it calls back, starts or is called. A
@@ -12,7 +12,6 @@ import json
 import re
 import sys
 
-REQUIRED_SHARE = 0.99
 LEAST_SAMPLES = 500
 REQUIRED_COVERAGE = 0.8  # of the functions; a timer can keep missing a few
 FOREIGN = "*"
@@ -79,6 +78,7 @@ def main():
     parser.add_argument("--inline", action="store_true", help="expect inline frames and lines")
     parser.add_argument("--windows", action="store_true", help="leave out Wine's start and end")
     parser.add_argument("--chains", action="store_true", help="expect recorded chains")
+    parser.add_argument("--share", type=float, default=0.99, help="that must be exact")
     options = parser.parse_args()
     tree = json.load(options.tree)
 
@@ -101,7 +101,7 @@ def main():
     print(f"{exact} of {total} stacks are exact; {len(wanted - seen)} functions are in none")
     for stack, count in wrong.most_common(10):
         print(f"{count:6} {stack}")
-    sys.exit(total < LEAST_SAMPLES or exact < REQUIRED_SHARE * total
+    sys.exit(total < LEAST_SAMPLES or exact < options.share * total
              or len(wanted & seen) < REQUIRED_COVERAGE * len(wanted))
 
 

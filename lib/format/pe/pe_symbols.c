@@ -51,6 +51,8 @@ static bool add_coff_symbol(const struct symbol_job *job, const asymbol *symbol)
 		return true;
 	if (ends_with(name, "TOR_LIST__"))
 		return true; /* GNU ld keeps the lists of constructors among the code. */
+	job->table->has_statics |=
+		(symbol->flags & BSF_LOCAL) && (symbol->section->flags & SEC_CODE);
 	return add_symbol(job->image, job->table, bfd_asymbol_value(symbol) - image->debug_base,
 			  pe_undecorated(image->arch, name),
 			  symbol->flags & BSF_FUNCTION ? binding : BINDING_LABEL);
@@ -160,8 +162,9 @@ struct error *pe_read_symbols(struct image *base, struct symtab *table)
 	return err;
 }
 
-/* `next` is where the next symbol starts. */
-static void measure(const struct pe_image *image, struct symbol *symbol, uint64_t next)
+/* `next` is where the next symbol starts. With `is_listed`, each function up to there has one. */
+static void measure(const struct pe_image *image, struct symbol *symbol, uint64_t next,
+		    bool is_listed)
 {
 	struct cursor code = pe_cursor_at(&image->layout, symbol->start);
 	struct pe_function function;
@@ -173,8 +176,10 @@ static void measure(const struct pe_image *image, struct symbol *symbol, uint64_
 	} else {
 		uint64_t room = min_u64(min_u64(next, function.start) - symbol->start, code.left);
 
-		symbol->end = symbol->start +
-			      function_extent(image->image.arch, cursor_span(&code, room));
+		symbol->end =
+			symbol->start +
+			(is_listed ? room
+				   : function_extent(image->image.arch, cursor_span(&code, room)));
 	}
 }
 
@@ -233,7 +238,8 @@ static struct error *measure_all(void *context)
 			symbols[first].end = bound;
 		else if (!has_size)
 			measure(job->image, &symbols[first],
-				end < job->table->symbols.len ? symbols[end].start : UINT64_MAX);
+				end < job->table->symbols.len ? symbols[end].start : UINT64_MAX,
+				job->table->has_statics);
 		for (size_t i = first; !has_size && i < end; i++)
 			symbols[i].end = symbols[first].end;
 	}
