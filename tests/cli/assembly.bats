@@ -87,7 +87,7 @@ in_stub() {
 		stub = s["pushed"] + int.from_bytes(code[s["_start"] + 1:s["pushed"]], "little", signed=True)
 		c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0x180, dump_size=16)
 		c.mmap(7, 0x1000, 0x1000, "/app", offset=0x1000)
-		for ip in stub + $(sed 's/ /, stub + /g' <<<"$3"),:
+		for ip in stub + ${3// /, stub + },:
 		    c.sample(7, ip, abi=$2 // 32, regs=[0x9000, ip], stack=c.pack("2Q" if $2 == 64 else "2I8x", s["pushed"], s["pushed"] + 5))
 	EOF
 	samples '"\(.frames[0].symbol)<\(.frames[1].symbol)"' --symfs .
