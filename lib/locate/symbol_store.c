@@ -37,20 +37,54 @@ static const struct spelling spellings[] = {
 	{ true, false, true },	 { true, true, false },
 };
 
-/* An element such as srv*CACHE*URL. Its folders are stores too, and paths of Windows are no use. */
+/* A star within the password of a URL parts nothing. NULL at the end. */
+static char *take_part(char **rest)
+{
+	char *part = *rest, *end = part ? part + strcspn(part, "*") : NULL;
+	char *host = part ? strstr(part, "://") : NULL;
+
+	if (host && host < end) {
+		host += strlen("://");
+
+		char *at_sign = memrchr(host, '@', strcspn(host, "/"));
+		end = at_sign ? at_sign + strcspn(at_sign, "*") : end;
+	}
+	if (end) {
+		*rest = *end ? end + 1 : NULL;
+		*end = '\0';
+	}
+	return part;
+}
+
+/* The shell does that only at the start of a word. NULL if memory ran out. */
+static char *expand_home(struct arena *arena, char *path)
+{
+	const char *home = getenv("HOME");
+
+	return home && starts_with(path, "~/") ? arena_printf(arena, "%s%s", home, path + 1) : path;
+}
+
+/* Paths of Windows are no use, and symsrv*NAME.dll* only says who is to read the rest. */
+static bool is_folder(const char *part)
+{
+	return *part && part[1] != ':' && !strchr(part, '\\') && !ends_with(part, ".dll");
+}
+
+/* An element such as srv*CACHE*URL. Its folders are stores too. */
 static bool add_element(struct symbol_stores *stores, char *element, const char **cache)
 {
 	const char *own_cache = *cache;
 	bool is_cache = !strncasecmp(element, "cache*", strlen("cache*")),
 	     is_chain = strchr(element, '*');
-	char *rest;
 
-	for (char *part = strtok_r(element, "*", &rest); part; part = strtok_r(NULL, "*", &rest)) {
+	for (char *rest = element, *part; (part = take_part(&rest));) {
 		if (strstr(part, "://")) {
 			if (!downloader_add_server(&stores->downloader, part, strlen(part)) ||
 			    !vec_push(&stores->caches, own_cache))
 				return false;
-		} else if (part[0] == '/' || part[0] == '.' || (!is_chain && !strchr(part, '\\'))) {
+		} else if (is_folder(part) && (part != element || !is_chain)) {
+			if (!(part = expand_home(&stores->downloader.arena, part)))
+				return false;
 			own_cache = own_cache == *cache ? part : own_cache;
 			if (!vec_push(&stores->folders, part))
 				return false;

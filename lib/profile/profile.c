@@ -26,10 +26,17 @@ void profile_destroy(struct profile *profile)
 struct quality profile_quality(const struct profile *profile)
 {
 	struct quality quality = { 0 };
+	bool has_others = false;
 
+	vec_for_each(counter, &profile->counters)
+		has_others |= !(*counter)->is_wine_watchpoint &&
+			      profile->totals.data[(*counter)->index].samples;
 	vec_for_each(entry, profile_unwound_stacks(profile)) {
 		const struct stack *stack = *entry;
 
+		if (profile->counters.data[stack->origin->counter]->is_wine_watchpoint &&
+		    has_others)
+			continue;
 		quality.samples += stack->cost.samples;
 		quality.stops[stack->stop] += stack->cost.samples;
 		if (stack_location(profile, stack, 0)->description->frames[0].function)

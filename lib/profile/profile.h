@@ -149,7 +149,7 @@ static inline const stack_list *profile_unwound_stacks(const struct profile *pro
 	return profile->base ? &profile->unshaped_stacks : &profile->stacks;
 }
 
-/* How good the stacks are, in samples. */
+/* How good the stacks are, in samples. Those of Wine's watchpoint count only if they are all. */
 struct quality {
 	uint64_t samples;
 	uint64_t named; /* those whose sampled address has a name */

@@ -247,7 +247,7 @@ static bool end_at_fiber_start(struct chain_part *part)
 }
 
 /* Go starts a thread with the frame pointer of whatever made it. */
-static bool end_at_outermost(struct chain_part *part)
+static void end_at_outermost(struct chain_part *part)
 {
 	for (size_t end = length_of(part);
 	     end > 1 && end + MOST_FRAMES_PAST_START > length_of(part); end--) {
@@ -256,10 +256,9 @@ static bool end_at_outermost(struct chain_part *part)
 		if (is_mapped(part, frame) &&
 		    resolver_has_trait(part->resolver, frame, TRAIT_OUTERMOST)) {
 			part->frames->len = part->first + end;
-			return true;
+			return;
 		}
 	}
-	return false;
 }
 
 void repair_chain(struct chain_part *part)
@@ -277,7 +276,9 @@ void repair_chain(struct chain_part *part)
 		drop_zeros(part);
 	if (arch->chains_have_link || frame_at(part, 0)->in_kernel)
 		return;
-	if (!end_at_fiber_start(part) && !end_at_outermost(part))
+	if (!end_at_fiber_start(part)) {
+		end_at_outermost(part);
 		cut_garbage(part);
+	}
 	restore_caller(part);
 }

@@ -75,6 +75,8 @@ enum rule_flag {
 	RULE_IN_SYSTEM_CALL = 1 << 17,
 	/* The caller's frame pointer has stayed on Wine's Unix stack. */
 	RULE_LOSES_FP = 1 << 18,
+	/* No thread starts in its code, so a frame pointer of zero is not the end. */
+	RULE_HAS_CALLER = 1 << 19,
 };
 
 struct unwind_rule {

@@ -1,5 +1,6 @@
 #include "unwind/rulebook.h"
 
+#include "format/pe/pe.h"
 #include "unwind/lookahead.h"
 
 /* Entry code is a few instructions, and often has no unwind information. */
@@ -110,7 +111,7 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 {
 	const struct arch *arch = query->arch;
 	const struct image *image = query->image;
-
+	const struct pe_layout *layout = pe_layout_of(image);
 	bool is_at_entry = query_is_at_entry(query) || (rule->flags & RULE_AT_ENTRY);
 
 	rule->via = VIA_FRAME_POINTER;
@@ -120,6 +121,8 @@ static void guess_frame_pointer(const struct rule_query *query, struct unwind_ru
 					      : STOP_MISSING_IMAGE;
 	rule->flags = RULE_ONLY_SLOTS | (is_at_entry ? RULE_AT_ENTRY : 0) |
 		      (query->is_generated ? RULE_IS_GENERATED : 0);
+	if (layout && !pe_find_export(layout, "RtlUserThreadStart"))
+		rule->flags |= RULE_HAS_CALLER;
 	if (arch->frame_chain == CHAIN_NONE) {
 		rule->flags = is_at_entry ? RULE_OUTERMOST : RULE_DEAD_END;
 	} else if (arch->frame_chain == CHAIN_BACK_POINTER) {

@@ -151,7 +151,7 @@ static bool check_frame_pointer(struct walk *walk)
 	uint64_t fp = is_back_chain ? state->cfa : state->registers.value[arch->fp];
 	bool came_by_chain = (is_back_chain || walk->frame->via == VIA_FRAME_POINTER) &&
 			     walk->rule->stop_if_wrong != STOP_MISSING_IMAGE &&
-			     !(walk->rule->flags & RULE_IS_GENERATED);
+			     !(walk->rule->flags & (RULE_IS_GENERATED | RULE_HAS_CALLER));
 
 	if (!fp && (came_by_chain || (walk->rule->flags & RULE_AT_ENTRY)))
 		return state_fail(state, STOP_COMPLETE);
@@ -197,10 +197,16 @@ static bool search_cfa(struct walk *walk)
 
 	state->failure = walk->rule->stop_if_wrong;
 
-	uint64_t slot = from < walk->frame->sp
-				? 0
-				: scan_for_return(state, walk->space, walk->frame, from,
-						  from + MAX_PUSHED_ARGUMENTS, POSSIBLE);
+	uint64_t end = from < walk->frame->sp ? from : from + MAX_PUSHED_ARGUMENTS;
+	uint64_t slot = scan_for_return(state, walk->space, walk->frame, from, end, POSSIBLE), word;
+
+	/* In a file that is missing, no call can be seen. */
+	for (; !slot && from < end && state_read(state, from, state->arch->word_size, &word);
+	     from += state->arch->word_size) {
+		const struct unwind_rule *rule = walk->space->find(walk->space, word - 1)->rule;
+
+		slot = rule && rule->stop_if_wrong == STOP_MISSING_IMAGE ? from : 0;
+	}
 	state->cfa = slot + state->arch->word_size;
 	return slot;
 }

@@ -7,6 +7,7 @@ struct error *run_info(struct job *job)
 	struct capture_summary summary = { 0 };
 
 	job->options.pipeline.itrace.use = ITRACE_NEVER;
+	job->options.pipeline.keeps_watchpoint = true;
 	job->options.pipeline.wants_no_names = job->options.pipeline.notes_hidden_callers = true;
 
 	struct error *err = job_open_pipeline(job);

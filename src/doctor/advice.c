@@ -68,6 +68,10 @@ static void advise_on_stripped_file(struct advice *advice, const struct module *
 		find_debug_package(&advice->packages, &module->build_id, &package);
 	if (package.len && text_string(&package))
 		text_printf(&advice->cure, "Install %s.", package.data);
+	else if (module->is_windows && !module->build_id.size)
+		text_puts(
+			&advice->cure,
+			"It names no PDB. Record a build with symbols, or with /DEBUG and its PDB.");
 	else if (!module->build_id.size)
 		text_puts(
 			&advice->cure,

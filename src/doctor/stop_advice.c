@@ -51,13 +51,16 @@ static bool has_watchpoint(const struct profile *profile)
 	return false;
 }
 
-static bool has_narrow_windows_code(const struct diagnosis *diagnosis)
+/* Under WoW64 a stack ends in 64-bit code all the same, so the sampled code decides. */
+static bool is_mostly_32_bit(const struct diagnosis *diagnosis)
 {
+	uint64_t narrow = 0, wide = 0;
+
 	vec_for_each(image, &diagnosis->images) {
-		if (image->module->is_windows && image->module->word_size == 4)
-			return true;
+		if (image->module->is_windows && image->module->word_size)
+			*(image->module->word_size == 4 ? &narrow : &wide) += image->samples;
 	}
-	return false;
+	return narrow > wide;
 }
 
 static void advise_on_system_calls(struct text *cure, const struct stop_cost *cost,
@@ -65,7 +68,7 @@ static void advise_on_system_calls(struct text *cure, const struct stop_cost *co
 {
 	const char *name = cost->commonest->module->name;
 
-	if (has_narrow_windows_code(&doctor->diagnosis))
+	if (is_mostly_32_bit(&doctor->diagnosis))
 		text_puts(
 			cure,
 			"None: Wine runs a system call on another stack, and no watchpoint can see the callers in a 32-bit program.");
@@ -78,8 +81,9 @@ static void advise_on_system_calls(struct text *cure, const struct stop_cost *co
 		text_printf(
 			cure,
 			"Wine runs a system call on another stack than its callers. A watchpoint samples those as each call begins, "
-			"which adds about 25 microseconds to every call and a stack dump to the capture. Record with:\n"
-			"perf record -z -m 64M -c 1 -e cpu-clock/freq=999,name=cpu-clock/ -e mem:%#x:rw --call-graph dwarf,%" PRIu64,
+			"which adds about 25 microseconds to every call and a stack dump to the capture. "
+			"If samples get lost, raise -m; on many cores that takes root or a higher ulimit -l. Record with:\n"
+			"perf record -z -m 4M -c 1 -e cpu-clock/freq=999,name=cpu-clock/ -e mem:%#x:rw --call-graph dwarf,%" PRIu64,
 			WINE_DISPATCHER_POINTER,
 			max_u64(dump_size_of(doctor->profile), WATCHED_DUMP));
 }

@@ -7,6 +7,9 @@
 #include "disasm/libbfd.h"
 #include "format/pe/pe.h"
 
+/* Assembly may store its arguments first, before the prologue that .pdata describes. */
+#define MAX_PREAMBLE 16
+
 struct symbol_job {
 	struct pe_image *image;
 	struct symtab *table;
@@ -191,7 +194,8 @@ static bool is_within(const struct pe_image *image, const struct symbol *functio
 	uint64_t distance = label->start - function->start;
 	struct pe_function entry;
 
-	if (pe_find_function(&image->image, label->start, &entry) && entry.start <= label->start)
+	if (pe_find_function(&image->image, label->start, &entry) &&
+	    entry.start <= label->start + MAX_PREAMBLE)
 		return entry.start < label->start;
 	return function->is_unsized && label->start < function->end &&
 	       function_extent(image->image.arch,
