@@ -38,6 +38,7 @@ libperfsym_core_la_SOURCES = \
 	lib/arch/i386.c \
 	lib/arch/instruction.h \
 	lib/arch/ppc64.c \
+	lib/arch/register_names.c \
 	lib/arch/s390x.c \
 	lib/arch/x86.c \
 	lib/arch/x86.h \
@@ -82,6 +83,7 @@ libperfsym_core_la_SOURCES = \
 	lib/base/path.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
+	lib/base/protobuf.h \
 	lib/base/sink.c \
 	lib/base/sink.h \
 	lib/base/sorted.c \
@@ -109,10 +111,14 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/attr.c \
 	lib/capture/attr.h \
 	lib/capture/attr_name.c \
+	lib/capture/attr_text.c \
+	lib/capture/attr_text.h \
 	lib/capture/capture.c \
 	lib/capture/capture.h \
 	lib/capture/chunk.c \
 	lib/capture/chunk.h \
+	lib/capture/data_source.c \
+	lib/capture/data_source.h \
 	lib/capture/decode.h \
 	lib/capture/decode_sample.c \
 	lib/capture/decode_sideband.c \
@@ -135,9 +141,13 @@ libperfsym_core_la_SOURCES = \
 	lib/capture/metadata.h \
 	lib/capture/order.c \
 	lib/capture/order.h \
+	lib/capture/pprof.c \
+	lib/capture/pprof.h \
 	lib/capture/raw_record_sink.h \
 	lib/capture/record_reader.c \
 	lib/capture/record_reader.h \
+	lib/capture/record_text.c \
+	lib/capture/record_text.h \
 	lib/capture/redaction.c \
 	lib/capture/redaction.h \
 	lib/capture/resync.c \
@@ -292,6 +302,8 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/wall_clock.h \
 	lib/machine/calls.c \
 	lib/machine/calls.h \
+	lib/machine/data_names.c \
+	lib/machine/data_names.h \
 	lib/machine/dso.c \
 	lib/machine/dso.h \
 	lib/machine/exits.c \
@@ -331,6 +343,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/profile.h \
 	lib/query/annotation.c \
 	lib/query/annotation.h \
+	lib/query/chains.c \
+	lib/query/chains.h \
 	lib/query/diagnosis.c \
 	lib/query/diagnosis.h \
 	lib/query/difference.c \
@@ -343,6 +357,8 @@ libperfsym_core_la_SOURCES = \
 	lib/query/functions.h \
 	lib/query/keys.c \
 	lib/query/keys.h \
+	lib/query/parents.c \
+	lib/query/parents.h \
 	lib/query/pattern.c \
 	lib/query/pattern.h \
 	lib/query/peek.c \
@@ -369,6 +385,8 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/collect.h \
 	lib/replay/counter_map.c \
 	lib/replay/counter_map.h \
+	lib/replay/details.c \
+	lib/replay/details.h \
 	lib/replay/dso_task.c \
 	lib/replay/dso_task.h \
 	lib/replay/event_source.c \
@@ -383,6 +401,10 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/off_cpu.h \
 	lib/replay/pipeline.c \
 	lib/replay/pipeline.h \
+	lib/replay/pprof_code.c \
+	lib/replay/pprof_code.h \
+	lib/replay/pprof_import.c \
+	lib/replay/pprof_import.h \
 	lib/replay/repeats.c \
 	lib/replay/repeats.h \
 	lib/replay/review.c \
@@ -472,8 +494,12 @@ libcommand_la_SOURCES = \
 	src/cli/options.h \
 	src/cli/output_guard.c \
 	src/cli/output_guard.h \
+	src/cli/perf_only.c \
+	src/cli/perf_only.h \
 	src/cli/progress.c \
 	src/cli/progress.h \
+	src/cli/report_layout.c \
+	src/cli/report_layout.h \
 	src/cli/signals.c \
 	src/cli/signals.h \
 	src/cmd/annotate.c \
@@ -490,6 +516,7 @@ libcommand_la_SOURCES = \
 	src/cmd/info.c \
 	src/cmd/job.c \
 	src/cmd/job.h \
+	src/cmd/listings.c \
 	src/cmd/near_names.c \
 	src/cmd/near_names.h \
 	src/cmd/profiles.c \
@@ -497,6 +524,7 @@ libcommand_la_SOURCES = \
 	src/cmd/report.c \
 	src/cmd/script.c \
 	src/cmd/symbolize.c \
+	src/cmd/tasks.c \
 	src/cmd/trace.c \
 	src/cmd/unmatched.c \
 	src/cmd/unmatched.h \
@@ -506,6 +534,8 @@ libcommand_la_SOURCES = \
 	src/doctor/doctor_text.c \
 	src/doctor/fetch.c \
 	src/doctor/fetch.h \
+	src/doctor/header.c \
+	src/doctor/header.h \
 	src/doctor/info.h \
 	src/doctor/info_json.c \
 	src/doctor/info_text.c \
@@ -518,6 +548,8 @@ libcommand_la_SOURCES = \
 	src/doctor/wording.h \
 	src/export/export.h \
 	src/export/firefox.c \
+	src/export/firefox_tables.c \
+	src/export/firefox_tables.h \
 	src/export/flame.c \
 	src/export/flame.h \
 	src/export/folded.c \
@@ -545,15 +577,21 @@ libcommand_la_SOURCES = \
 	src/render/quantity.h \
 	src/render/report.c \
 	src/render/report.h \
+	src/render/report_chains.c \
+	src/render/report_hierarchy.c \
 	src/render/report_json.c \
 	src/render/report_page.h \
 	src/render/report_peek.c \
+	src/render/report_separated.c \
 	src/render/report_table.c \
 	src/render/report_text.c \
 	src/render/report_tree.c \
 	src/render/script.h \
+	src/render/script_fields.c \
 	src/render/script_json.c \
 	src/render/script_text.c \
+	src/render/separated.c \
+	src/render/separated.h \
 	src/render/shorten.c \
 	src/render/shorten.h \
 	src/render/stop_text.c \
@@ -621,6 +659,9 @@ cli_tests = \
 	tests/cli/views.bats \
 	tests/cli/annotate.bats \
 	tests/cli/go.bats \
+	tests/cli/perf_lines.bats \
+	tests/cli/readers.bats \
+	tests/cli/pprof.bats \
 	tests/cli/trace.bats \
 	tests/cli/events.bats \
 	tests/cli/damage.bats \

@@ -184,3 +184,9 @@ extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_pp
  * by the text that libopcodes gives it.
  */
 bool is_jump_instruction(const char *text);
+
+#define REGISTER_NAME_SIZE 16
+
+/* Of the register that has this bit in a counter's mask. `arch` may be NULL. */
+const char *sampled_register_name(const struct arch *arch, uint32_t bit,
+				  char buffer[static REGISTER_NAME_SIZE]);

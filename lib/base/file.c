@@ -118,7 +118,7 @@ struct error *file_read_path(const char *path, size_t limit, struct text *conten
 
 struct error *file_read_part(struct file_part part, struct text *contents)
 {
-	if (part.size >= SIZE_MAX || !vec_reserve(contents, (size_t)part.size))
+	if (part.size >= SIZE_MAX || !vec_reserve(contents, (size_t)part.size + 1))
 		return error_no_memory();
 
 	struct error *err = file_read_at(part.fd, contents->data + contents->len, (size_t)part.size,

@@ -117,25 +117,10 @@ static struct error *sweep(void *context)
 	return error_unless_allocated(allocated);
 }
 
-static struct error *read_variables(struct binary *binary)
-{
-	struct image *images[] = { binary->code.image, binary->debug.image };
-	struct error *err = NULL;
-
-	if (binary->has_read_variables)
-		return NULL;
-	binary->has_read_variables = true;
-	for (size_t i = 0; !err && i < ARRAY_SIZE(images); i++) {
-		if (images[i] && images[i]->ops->read_variables)
-			err = images[i]->ops->read_variables(images[i], &binary->variables);
-	}
-	return err ? err : error_unless_allocated(symtab_finish(&binary->variables));
-}
-
 struct error *list_instructions(const struct assembly_request *request, instruction_list *list)
 {
 	struct listing listing = { request, list, { 0 } };
-	struct error *err = read_variables(request->binary);
+	struct error *err = binary_read_variables(request->binary);
 
 	if (!err)
 		err = with_libbfd(sweep, &listing);

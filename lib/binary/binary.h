@@ -93,6 +93,9 @@ struct error *binary_prepare_names(struct binary *binary, const struct naming *n
 /* After that: the name of one of its symbols, interned. NULL if memory ran out. */
 const char *binary_display_name(const struct binary *binary, const struct symbol *symbol);
 
+/* Fills `variables`. Only the first call counts. */
+struct error *binary_read_variables(struct binary *binary);
+
 enum scope_of_name {
 	NAME_ADDRESS,
 	NAME_FUNCTION, /* the whole function at the address: one frame, without a line */

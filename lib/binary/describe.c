@@ -269,3 +269,18 @@ struct error *binary_describe(struct binary *binary, uint64_t address, enum scop
 	*ret = description;
 	return NULL;
 }
+
+struct error *binary_read_variables(struct binary *binary)
+{
+	struct image *images[] = { binary->code.image, binary->debug.image };
+	struct error *err = NULL;
+
+	if (binary->has_read_variables)
+		return NULL;
+	binary->has_read_variables = true;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(images); i++) {
+		if (images[i] && images[i]->ops->read_variables)
+			err = images[i]->ops->read_variables(images[i], &binary->variables);
+	}
+	return err ? err : error_unless_allocated(symtab_finish(&binary->variables));
+}

@@ -5,6 +5,7 @@
 #define DEFAULT_MAX_CHAIN 127
 #define SOFTWARE_TASK_CLOCK 1
 #define SOFTWARE_CONTEXT_SWITCHES 3
+#define SOFTWARE_PAGE_FAULTS (BIT(2) | BIT(5) | BIT(6)) /* all, the minor and the major ones */
 #define SOFTWARE_DUMMY 9
 #define SOFTWARE_BPF_OUTPUT 10
 #define OFF_CPU_EVENT "offcpu-time"
@@ -23,6 +24,7 @@ enum attr_flag {
 	FLAG_PRECISE_SECOND = 16,
 	FLAG_SAMPLE_ID_ALL = 18,
 	FLAG_USE_CLOCK_ID = 25,
+	FLAG_CONTEXT_SWITCH = 26,
 };
 
 static bool has_flag(uint64_t flags, enum attr_flag flag, bool big_endian)
@@ -35,6 +37,7 @@ static void apply_flags(struct attr *attr, uint64_t flags, uint64_t period_or_fr
 	attr->inherit = has_flag(flags, FLAG_INHERIT, attr->big_endian);
 	attr->excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, attr->big_endian);
 	attr->counter.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, attr->big_endian);
+	attr->counter.has_switch_records = has_flag(flags, FLAG_CONTEXT_SWITCH, attr->big_endian);
 	attr->has_trailers = has_flag(flags, FLAG_SAMPLE_ID_ALL, attr->big_endian);
 	attr->counter.is_precise = has_flag(flags, FLAG_PRECISE_FIRST, attr->big_endian) ||
 				   has_flag(flags, FLAG_PRECISE_SECOND, attr->big_endian);
@@ -87,10 +90,16 @@ static void derive_layout(struct attr *attr)
 
 	counter->counts_time =
 		counter->type == TYPE_SOFTWARE && counter->config <= SOFTWARE_TASK_CLOCK;
+	counter->counts_faults = counter->type == TYPE_SOFTWARE && counter->config < 64 &&
+				 (BIT(counter->config) & SOFTWARE_PAGE_FAULTS);
 	counter->is_tracepoint = counter->type == TYPE_TRACEPOINT;
 	counter->is_dummy = counter->type == TYPE_SOFTWARE && counter->config == SOFTWARE_DUMMY;
 	counter->has_time = type & SAMPLE_TIME;
 	counter->has_cpu = type & SAMPLE_CPU;
+	counter->has_data_address = type & SAMPLE_ADDR;
+	counter->has_data_source = type & SAMPLE_DATA_SRC;
+	counter->has_weight = type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT);
+	counter->has_cgroup = type & SAMPLE_CGROUP;
 	counter->has_callchain =
 		(type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) || counter->has_call_branches;
 	counter->marks_switches =
@@ -134,11 +143,13 @@ struct error *attr_table_add(struct attr_table *table, struct cursor bytes, stru
 		return error_no_memory();
 	if (table->attrs.len == MAX_ATTRS)
 		return error_new(ERROR_FORMAT, "it has more than %d events", MAX_ATTRS);
+	attr->stored.size = (size_t)min_u64(bytes.left, ATTR_SHOWN_SIZE);
+	attr->stored.data = arena_copy(&info->arena, bytes.position, attr->stored.size);
 	parse_attr(bytes, attr);
 	derive_layout(attr);
 	attr->counter.index = (uint32_t)info->counters.len;
 	attr->counter.name = attr_derive_name(attr, &info->arena);
-	if (!attr->counter.name || !vec_push(&table->attrs, attr) ||
+	if (!attr->counter.name || !attr->stored.data || !vec_push(&table->attrs, attr) ||
 	    !vec_push(&info->counters, &attr->counter))
 		return error_no_memory();
 	if (table->attrs.len == 1)

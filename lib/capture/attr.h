@@ -6,6 +6,7 @@
 #include "capture/info.h"
 
 #define ATTR_MIN_SIZE 64
+#define ATTR_SHOWN_SIZE 136 /* as far as its fields have names here */
 
 /* Where a counter's name came from. A better source replaces a worse one. */
 enum name_source {
@@ -18,6 +19,7 @@ enum name_source {
 struct attr {
 	struct counter counter;
 	enum name_source name_source;
+	struct span stored; /* empty for a counter that perfsym has added */
 	uint64_t sample_type, read_format, interrupt_register_mask;
 	bool big_endian, inherit, has_trailers, excludes_user;
 	bool branches_have_index, branches_have_counters;

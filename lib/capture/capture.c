@@ -103,6 +103,17 @@ const struct counter *capture_add_counter(struct capture *capture, struct counte
 	return vec_push(&info->counters, &attr->counter) ? &attr->counter : NULL;
 }
 
+struct event capture_origin_of(const struct capture *capture, const struct event *event)
+{
+	const struct attr *attr =
+		attr_of_record(&capture->metadata.attrs, RECORD_COMM, event->record.bytes);
+	struct event origin = { .kind = EVENT_SAMPLE, .record = event->record };
+
+	origin.sample.counter = origin.sample.sampler = &attr->counter;
+	read_trailer(attr, event->record.bytes, &origin);
+	return origin;
+}
+
 struct error *capture_gather_trace(const struct capture *capture, struct trace_data *trace)
 {
 	struct error *err = trace_data_gather(trace, &capture->input);
@@ -128,6 +139,8 @@ static struct error *finish(struct capture *capture)
 	struct capture_info *info = &capture->metadata.info;
 
 	capture->at_end = true;
+	if (info->layout == LAYOUT_PPROF)
+		return NULL;
 	info->passed_limits |= capture->deferred.passed_limits;
 	deferred_queue_give_up(&capture->deferred);
 	if (!info->counters.len)

@@ -30,6 +30,12 @@ const capture_files *capture_stored_files(const struct capture *capture);
  */
 struct error *capture_next(struct capture *capture, struct event *ret);
 
+/*
+ * For an event that is no sample: one with the thread, CPU and time at which its record was
+ * written. Its kind is EVENT_SAMPLE, and it has a counter and a record, but nothing else.
+ */
+struct event capture_origin_of(const struct capture *capture, const struct event *event);
+
 /* If it streams: waits until the pipe ends, and keeps the rest in a temporary file. */
 struct error *capture_await_end(struct capture *capture);
 

@@ -26,12 +26,15 @@ struct deferred_chain {
 bool decode_sample(const struct attr *attr, const struct record *record, struct event *ret,
 		   struct readings *readings_ret);
 
-/* Losses are added to `info`. For those, and for records of no interest, the kind is EVENT_END. */
+/* Losses are added to `info`. For records of no interest, the kind is EVENT_END. */
 bool decode_sideband(const struct attr *attr, const struct record *record,
 		     struct capture_info *info, struct event *ret);
 
 bool decode_deferred_chain(const struct attr *attr, const struct record *record,
 			   struct deferred_chain *ret);
+
+/* Sets the thread, CPU and time at which a record other than a sample was written. */
+void read_trailer(const struct attr *attr, struct span record, struct event *event);
 
 /* Whether the user part of the sample's chain comes later, and under which cookie. */
 bool sample_awaits_chain(const struct sample *sample, uint64_t *cookie_ret);

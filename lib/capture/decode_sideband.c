@@ -6,7 +6,7 @@
 #define KSYMBOL_TYPE_BPF 1
 #define KSYMBOL_FLAG_UNREGISTER 1
 
-static void read_trailer(const struct attr *attr, struct span record, struct event *event)
+void read_trailer(const struct attr *attr, struct span record, struct event *event)
 {
 	struct cursor cursor =
 		cursor_at(record, record.size - attr->trailer_size, attr->big_endian);
@@ -134,7 +134,18 @@ static enum event_kind read_body(struct cursor *body, struct record_header heade
 	case RECORD_LOST:
 		cursor_skip(body, WORD_SIZE); /* id */
 		info->lost_records = add_saturating(info->lost_records, cursor_u64(body));
-		return EVENT_END;
+		return EVENT_REMARK;
+	case RECORD_NAMESPACES:
+		event->pid = cursor_s32(body);
+		event->tid = cursor_s32(body);
+		return EVENT_REMARK;
+	case RECORD_BPF_EVENT:
+	case RECORD_TEXT_POKE:
+		return EVENT_REMARK;
+	case RECORD_CGROUP:
+		event->cgroup.id = cursor_u64(body);
+		event->cgroup.path = cursor_string(body);
+		return EVENT_CGROUP;
 	case RECORD_LOST_SAMPLES:
 		if (!(header.misc & MISC_LOST_SAMPLES_FILTERED))
 			info->lost_samples = add_saturating(info->lost_samples, cursor_u64(body));

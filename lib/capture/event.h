@@ -14,12 +14,15 @@
 struct counter {
 	uint32_t index; /* in file order */
 	const char *name;
+	const char *unit; /* of its periods, as plain letters; NULL if they are events or time */
 	uint32_t type;
+	uint32_t followers; /* of the leader of a group: how many of the next ones belong to that */
 	uint64_t config;
 	uint64_t frequency;    /* in Hz; 0 if the period is fixed */
 	uint64_t fixed_period; /* 0 if the frequency is */
 	bool counts_time;      /* its periods are nanoseconds */
 	bool is_precise;       /* its samples say where it happened, not where the interrupt came */
+	bool counts_faults;    /* of pages */
 	bool is_tracepoint, excludes_kernel;
 	bool is_dummy;	     /* it has no samples, and only brings other records */
 	bool is_synthetic;   /* perfsym makes its samples, from other records */
@@ -32,6 +35,7 @@ struct counter {
 	bool has_call_branches; /* its branches are the calls that have not returned */
 	bool is_monotonic;	/* its times are those of CLOCK_MONOTONIC */
 	bool has_time, has_cpu, has_callchain;
+	bool has_data_address, has_data_source, has_weight, has_cgroup, has_switch_records;
 	uint64_t register_mask;
 	uint32_t dump_size;
 	uint32_t max_chain; /* the kernel cuts callchains at this depth */
@@ -139,6 +143,11 @@ struct kernel_symbol_event {
 	bool has_guessed_size; /* it may reach over other code */
 };
 
+struct cgroup_event {
+	uint64_t id;
+	const char *path;
+};
+
 struct recorded_build_id {
 	const char *path;
 	struct build_id id;
@@ -155,6 +164,8 @@ enum event_kind {
 	EVENT_KERNEL_SYMBOL,
 	EVENT_BUILD_ID,
 	EVENT_SWITCH,
+	EVENT_CGROUP,
+	EVENT_REMARK,	   /* it changes nothing, and can only be shown: see record_text.h */
 	EVENT_TRACE_START, /* a hardware trace of its thread starts on its CPU */
 	EVENT_TRACE_SETUP, /* the capture has said that it holds a hardware trace */
 };
@@ -172,6 +183,7 @@ struct event {
 		struct switch_event context_switch;
 		struct kernel_symbol_event kernel_symbol;
 		struct recorded_build_id build_id;
+		struct cgroup_event cgroup;
 	};
 };
 

@@ -128,6 +128,20 @@ static struct error *read_or_keep_event_desc(struct metadata *metadata, struct c
 	return NULL;
 }
 
+static struct error *read_groups(struct metadata *metadata, struct cursor *contents)
+{
+	const struct attr_table *table = &metadata->attrs;
+
+	for (uint32_t count = cursor_u32(contents); count && cursor_ok(contents); count--) {
+		read_sized_string(contents); /* its name */
+		uint64_t leader = cursor_u32(contents), members = cursor_u32(contents);
+
+		if (members && leader + members <= table->attrs.len)
+			table->attrs.data[leader]->counter.followers = (uint32_t)members - 1;
+	}
+	return NULL;
+}
+
 static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_TRACING_DATA] = metadata_read_tracing_data,
 	[FEATURE_BUILD_ID] = metadata_read_build_ids,
@@ -141,6 +155,7 @@ static feature_reader_fn *const feature_readers[] = {
 	[FEATURE_TOTAL_MEM] = read_memory_size,
 	[FEATURE_CMDLINE] = read_command_line,
 	[FEATURE_EVENT_DESC] = read_or_keep_event_desc,
+	[FEATURE_GROUP_DESC] = read_groups,
 	[FEATURE_SAMPLE_TIME] = read_sample_times,
 	[FEATURE_CLOCK_DATA] = read_clock_data,
 	[FEATURE_SIMPLEPERF_FILE] = simpleperf_read_files,

@@ -81,8 +81,10 @@ struct capture_info {
 	enum {
 		LAYOUT_FILE,
 		LAYOUT_PIPE,
-		LAYOUT_DIRECTORY
+		LAYOUT_DIRECTORY,
+		LAYOUT_PPROF, /* no capture, but a profile: it has no events */
 	} layout;
+	struct span pprof; /* all of that, unpacked */
 	bool big_endian, compressed;
 	uint64_t size;
 	const char *directory;	     /* that it is in; NULL for standard input */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/pprof.h"
 
 #define WINDOW_SIZE (4 * MIB)
 #define THREAD_FILE_WINDOW_SIZE (256 * KIB) /* there may be hundreds of these */
@@ -261,6 +262,29 @@ static struct error *start_feed(struct input *input, int fd, struct span *start_
 	return err;
 }
 
+static struct error *read_pprof(struct input *input)
+{
+	struct capture_info *info = &input->metadata->info;
+	struct error *err = NULL;
+	char buffer[64 * KIB];
+
+	for (size_t got = 1;
+	     !err && got && input->pprof.len <= PPROF_MAX_SIZE && !input->pprof.failed;) {
+		err = unpacker_read(&input->unpacker, buffer, sizeof(buffer), &got);
+		text_append(&input->pprof, buffer, err ? 0 : got);
+	}
+	if (err || input->pprof.failed)
+		return err ? err : error_no_memory();
+	if (input->pprof.len > PPROF_MAX_SIZE)
+		return error_new(ERROR_FORMAT, "the pprof profile unpacks to more than 1 GiB");
+	/* Its names come last, so a part of it is of no use. */
+	if (input->unpacker.damage)
+		return pprof_damage(input->unpacker.damage->message);
+	info->layout = LAYOUT_PPROF;
+	info->pprof = (struct span){ (const uint8_t *)input->pprof.data, input->pprof.len };
+	return NULL;
+}
+
 /* `name` is that of the file within the capture's directory, if the user named that. */
 static struct error *open_descriptor(struct input *input, int fd, const char *path,
 				     const char *name, bool may_stream)
@@ -282,6 +306,8 @@ static struct error *open_descriptor(struct input *input, int fd, const char *pa
 	struct error *err = start_feed(input, fd, &start);
 	if (!err && tarball_recognize(start))
 		return open_bundle(input);
+	if (!err && pprof_recognize(start))
+		return read_pprof(input);
 	if (!err)
 		err = header_identify(start, info);
 	if (!err && (!is_seekable || input->unpacker.compression != COMPRESSION_NONE)) {
@@ -376,6 +402,7 @@ void input_close(struct input *input)
 	vec_free(&input->fds);
 	vec_free(&input->files);
 	bundle_deinit(&input->bundle);
+	text_deinit(&input->pprof);
 	unpacker_deinit(&input->unpacker);
 	chunk_store_deinit(&input->store);
 }

@@ -21,6 +21,7 @@ struct input {
 
 	struct unpacker unpacker;
 	struct bundle bundle;
+	struct text pprof;
 	VEC(int) fds;
 };
 

@@ -34,12 +34,9 @@ void chain_switch_mode(struct chain_reader *reader, uint64_t marker)
 
 bool sample_registers(const struct sample *sample, const struct arch *arch, struct registers *ret)
 {
-	const struct attr *attr = attr_of(sample->sampler);
-	struct span stored = { sample->registers,
-			       sample->user_word_size ? attr->registers_size : 0 };
+	struct stored_registers stored = sample_user_registers(sample);
 
-	return arch_read_sampled(arch, sample->sampler->register_mask,
-				 cursor_over(stored, attr->big_endian), ret);
+	return arch_read_sampled(arch, stored.mask, stored.values, ret);
 }
 
 static uint64_t read_if(struct cursor *cursor, uint64_t present)
@@ -53,20 +50,45 @@ struct sample_extras sample_extras(const struct event *event)
 	struct span record = event->record.bytes;
 	struct cursor cursor = cursor_at(record, event->sample.extras_offset, attr->big_endian);
 	uint64_t type = attr->sample_type;
-	struct sample_extras extras;
+	struct sample_extras extras = { 0 };
 
 	extras.weight = read_if(&cursor, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
-	if (type & SAMPLE_WEIGHT_STRUCT)
+	if (type & SAMPLE_WEIGHT_STRUCT) {
+		extras.instruction_latency = (uint16_t)(extras.weight >> 32);
+		extras.pipeline_cycles = (uint16_t)(extras.weight >> 48);
 		extras.weight &= UINT32_MAX;
+	}
 	extras.data_source = read_if(&cursor, type & SAMPLE_DATA_SRC);
 	read_if(&cursor, type & SAMPLE_TRANSACTION);
-	if (read_if(&cursor, type & SAMPLE_REGS_INTR))
-		cursor_skip(&cursor, size_of_fields(attr->interrupt_register_mask, UINT64_MAX));
+	extras.interrupt_abi = read_if(&cursor, type & SAMPLE_REGS_INTR);
+	if (extras.interrupt_abi)
+		extras.interrupt_registers = cursor_slice(
+			&cursor, size_of_fields(attr->interrupt_register_mask, UINT64_MAX));
 	extras.physical_address = read_if(&cursor, type & SAMPLE_PHYS_ADDR);
-	read_if(&cursor, type & SAMPLE_CGROUP);
+	extras.cgroup = read_if(&cursor, type & SAMPLE_CGROUP);
 	extras.data_page_size = read_if(&cursor, type & SAMPLE_DATA_PAGE_SIZE);
 	extras.code_page_size = read_if(&cursor, type & SAMPLE_CODE_PAGE_SIZE);
 	return cursor_ok(&cursor) ? extras : (struct sample_extras){ 0 };
+}
+
+struct stored_registers sample_user_registers(const struct sample *sample)
+{
+	const struct attr *attr = attr_of(sample->sampler);
+	struct span stored = { sample->registers,
+			       sample->user_word_size ? attr->registers_size : 0 };
+
+	return (struct stored_registers){ sample->user_word_size / 4U,
+					  sample->sampler->register_mask,
+					  cursor_over(stored, attr->big_endian) };
+}
+
+struct stored_registers sample_interrupt_registers(const struct event *event)
+{
+	struct sample_extras extras = sample_extras(event);
+
+	return (struct stored_registers){ extras.interrupt_abi,
+					  attr_of(event->sample.sampler)->interrupt_register_mask,
+					  extras.interrupt_registers };
 }
 
 /* The raw data and the branches lie between the chain and the user registers. */

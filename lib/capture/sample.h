@@ -46,10 +46,23 @@ static ALWAYS_INLINE void sample_prefetch(const struct sample *sample, size_t st
 /* Each is 0 where the sample lacks it. */
 struct sample_extras {
 	uint64_t weight, data_source, physical_address;
-	uint64_t data_page_size, code_page_size;
+	uint64_t data_page_size, code_page_size, cgroup;
+	uint16_t instruction_latency, pipeline_cycles;
+	struct cursor interrupt_registers; /* see struct stored_registers */
+	uint64_t interrupt_abi;
 };
 
 struct sample_extras sample_extras(const struct event *event);
+
+/* Registers as they were recorded: a word for each bit of the mask. */
+struct stored_registers {
+	uint64_t abi; /* 1 for a 32-bit process, 2 for a 64-bit one; 0 if there are none */
+	uint64_t mask;
+	struct cursor values;
+};
+
+struct stored_registers sample_user_registers(const struct sample *sample);
+struct stored_registers sample_interrupt_registers(const struct event *event);
 
 /* What a tracepoint has recorded; empty for other counters. */
 struct span sample_raw(const struct event *event);

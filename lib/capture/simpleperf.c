@@ -1,4 +1,5 @@
 /* The header features that only Android's simpleperf writes: event names, and symbols. */
+#include "base/protobuf.h"
 #include "capture/metadata.h"
 
 enum file_type {
@@ -6,14 +7,6 @@ enum file_type {
 	FILE_MODULE,
 	FILE_ELF,
 	FILE_DEX,
-};
-
-/* Protocol buffers. */
-enum wire_type {
-	WIRE_NUMBER = 0,
-	WIRE_FIXED64 = 1,
-	WIRE_BYTES = 2,
-	WIRE_FIXED32 = 5,
 };
 
 enum file_field {
@@ -32,11 +25,6 @@ enum symbol_field {
 };
 
 #define DETAILS_CODE_OFFSET 1
-
-struct field {
-	uint64_t id, number;
-	struct cursor bytes;
-};
 
 /* A file's entry, while it is read. */
 struct entry {
@@ -132,35 +120,17 @@ static bool read_plain_entry(struct entry *entry, struct cursor *bytes)
 	return allocated;
 }
 
-static bool next_field(struct cursor *message, struct field *ret)
-{
-	if (!message->left)
-		return false;
-
-	uint64_t tag = cursor_uleb128(message), wire_type = tag & 7;
-	*ret = (struct field){ .id = tag >> 3 };
-	if (wire_type == WIRE_NUMBER)
-		ret->number = cursor_uleb128(message);
-	else if (wire_type == WIRE_BYTES)
-		ret->bytes = cursor_slice(message, cursor_uleb128(message));
-	else if (wire_type == WIRE_FIXED64 || wire_type == WIRE_FIXED32)
-		cursor_skip(message, wire_type == WIRE_FIXED64 ? 8 : 4);
-	else
-		cursor_fail(message);
-	return cursor_ok(message);
-}
-
 /* A field that is left out is zero, or empty. */
-static struct field find_field(struct cursor message, uint64_t id)
+static struct proto_field find_field(struct cursor message, uint64_t id)
 {
-	for (struct field field; next_field(&message, &field);) {
+	for (struct proto_field field; next_field(&message, &field);) {
 		if (field.id == id)
 			return field;
 	}
-	return (struct field){ 0 };
+	return (struct proto_field){ 0 };
 }
 
-static struct span bytes_of(struct field field)
+static struct span bytes_of(struct proto_field field)
 {
 	return cursor_span(&field.bytes, field.bytes.left);
 }
@@ -169,7 +139,7 @@ static bool read_message_entry(struct entry *entry, struct cursor *message)
 {
 	bool allocated = set_path(entry, bytes_of(find_field(*message, FILE_PATH)));
 
-	for (struct field field; allocated && next_field(message, &field);) {
+	for (struct proto_field field; allocated && next_field(message, &field);) {
 		if (field.id == FILE_TYPE)
 			entry->type = field.number;
 		else if (field.id == FILE_CODE_ADDRESS)

@@ -10,7 +10,7 @@ struct go_index {
 
 /* `name` may be NULL. In Go, a name alone tells a function. False if memory ran out. */
 static bool add_frame(const struct naming *naming, const struct go_function *function,
-		      uint64_t address, const char *name, source_stack *frames)
+		      uint64_t address, const char *name, uint32_t first_line, source_stack *frames)
 {
 	const char *file = naming->lines ? go_file_at(function, address) : NULL;
 	int32_t line = file ? go_value_at(function, function->line_values, address) : 0;
@@ -20,8 +20,8 @@ static bool add_frame(const struct naming *naming, const struct go_function *fun
 	    (file && !(frame.file = intern(naming->strings, file))))
 		return false;
 	if (naming->declarations)
-		frame.declaration =
-			intern_declaration(naming, (struct declaration){ .name = frame.function });
+		frame.declaration = intern_declaration(
+			naming, (struct declaration){ .name = frame.function, .line = first_line });
 	return (frame.declaration || !naming->declarations) && vec_push(frames, frame);
 }
 
@@ -39,12 +39,13 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 
 		if (number < 0 || !go_read_call(&function, number, &call))
 			break;
-		if (!add_frame(index->naming, &function, address, call.name, frames))
+		if (!add_frame(index->naming, &function, address, call.name, call.first_line,
+			       frames))
 			return error_no_memory();
 		address = call.site;
 	}
 	if (!add_frame(index->naming, &function, address, names_outermost ? function.name : NULL,
-		       frames))
+		       function.first_line, frames))
 		return error_no_memory();
 	vec_last(frames)->inlined = false;
 	return NULL;

@@ -83,7 +83,7 @@ static struct error *open_member(struct span zip, uint64_t offset, struct image 
 	struct error *err = copy ? elf_image_from_memory(memcpy(copy, member.data, member.size),
 							 member.size, ret)
 				 : error_no_memory();
-	if (!err)
+	if (*ret)
 		(*ret)->offset_in_file = (uint64_t)(member.data - zip.data);
 	return err;
 }

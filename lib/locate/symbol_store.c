@@ -146,7 +146,7 @@ const struct downloader *symbol_stores_downloader(const struct symbol_stores *st
 static void append_in_case(struct text *out, const char *text, bool is_small)
 {
 	for (; *text; text++)
-		text_putc(out, is_small ? (char)tolower((uint8_t)*text) : *text);
+		text_putc(out, (char)(is_small ? tolower((uint8_t)*text) : *text));
 }
 
 static bool has_capitals(const char *text)

@@ -321,3 +321,31 @@ struct error *dso_describe_sites(struct dso *dso)
 
 	return dso_unlock_files(dso, err ? err : describe_all(dso));
 }
+
+struct instruction_search {
+	uint64_t address;
+	struct span found;
+};
+
+static void find_instruction(struct decoder *decoder, void *context)
+{
+	struct instruction_search *search = context;
+	uint64_t offset = search->address - decoder->address;
+	struct cursor code = decoder->code;
+
+	cursor_skip(&code, offset);
+	search->found = cursor_span(&code, decode_instruction(decoder, offset).size);
+}
+
+struct error *site_read_instruction(struct site *site, struct span *ret)
+{
+	struct instruction_search search = { 0 };
+	struct error *err = dso_lock_files(site->dso);
+	const struct lookup *lookup = site->dso->lookup;
+
+	if (!err && lookup_address_of(lookup, site->offset, &search.address))
+		with_decoder(decoder_of(lookup->code.image, search.address, NULL), find_instruction,
+			     &search);
+	*ret = search.found;
+	return dso_unlock_files(site->dso, err);
+}

@@ -116,6 +116,9 @@ struct error *site_compile_rule(struct site *site, const struct arch *arch);
 /* Sets the site's description. */
 struct error *site_describe(struct site *site);
 
+/* The bytes of the instruction there; empty if they are unknown. They last as long as the dso. */
+struct error *site_read_instruction(struct site *site, struct span *ret);
+
 /* Each is NULL until the function above has set it. */
 static inline const struct unwind_rule *site_rule(const struct site *site)
 {

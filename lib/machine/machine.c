@@ -339,6 +339,8 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 		return apply_kernel_symbol(machine, event);
 	case EVENT_BUILD_ID:
 	case EVENT_SWITCH:
+	case EVENT_CGROUP:
+	case EVENT_REMARK:
 	case EVENT_TRACE_START:
 	case EVENT_TRACE_SETUP:
 	case EVENT_SAMPLE:

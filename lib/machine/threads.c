@@ -174,3 +174,10 @@ void thread_table_deinit(struct thread_table *table)
 	table_deinit(&table->threads);
 	table_deinit(&table->processes);
 }
+
+const char *thread_table_name(const struct thread_table *table, int32_t tid)
+{
+	const struct thread *thread = table_get(&table->threads, (uint32_t)tid);
+
+	return thread ? thread->comm : tid ? ":-1" : "swapper";
+}

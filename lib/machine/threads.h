@@ -44,6 +44,9 @@ struct thread_table {
 
 void thread_table_deinit(struct thread_table *table);
 
+/* Of a thread that need not be known. It lasts as long as the strings. */
+const char *thread_table_name(const struct thread_table *table, int32_t tid);
+
 /* Each of these returns NULL or false if memory ran out. */
 
 /* Makes the thread if it is new. */

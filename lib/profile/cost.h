@@ -14,7 +14,7 @@ enum weight {
 
 static inline void cost_add(struct cost *sum, struct cost more)
 {
-	sum->samples += more.samples;
+	sum->samples = add_saturating(sum->samples, more.samples);
 	sum->period = add_saturating(sum->period, more.period);
 }
 

@@ -168,6 +168,10 @@ static bool merge_facts(struct profile *sum, const struct profile *part)
 	keep_if_equal(sum->machine.arch_name, part->machine.arch_name);
 	keep_if_equal(sum->machine.os_release, part->machine.os_release);
 	keep_if_equal(sum->machine.arch, part->machine.arch);
+	if (!sum->started_at || (part->started_at && part->started_at < sum->started_at))
+		sum->started_at = part->started_at;
+	sum->duration = add_saturating(sum->duration, part->duration);
+	sum->has_imports |= part->has_imports;
 	sum->capture_count += part->capture_count;
 	sum->lost = add_saturating(sum->lost, part->lost);
 	return vec_append(&sum->missing, &part->missing);

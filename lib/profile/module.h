@@ -11,6 +11,7 @@ struct module {
 	struct build_id
 		build_id; /* the recorded one unless that is wrong, or else that of its file */
 	uint64_t build;	  /* equal for modules with equal contents */
+	uint64_t base;	  /* the link-time address of the start of its file */
 	uint32_t index;	  /* in its profile */
 	uint32_t capture; /* the number of the first that has it, from 0 */
 
@@ -20,8 +21,10 @@ struct module {
 	bool is_windows;      /* a Windows image; or anonymous code in a process that has any */
 	bool is_ready_to_run; /* .NET code that was compiled ahead of time */
 	bool is_go;
+	bool is_program;   /* and no library */
 	uint8_t word_size; /* 0 without a file */
 	bool has_file, is_debug_only, has_all_symbols;
+	const char *anchor;   /* of the kernel: the symbol at the start of its range; may be NULL */
 	const char *pdb_path; /* NULL unless it is a PE that names one */
 };
 

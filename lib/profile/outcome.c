@@ -25,6 +25,7 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_STACK_SWITCH] = "stack-switch",
 		[STOP_GUEST] = "guest",
 		[STOP_UNKNOWN_FIELDS] = "unknown-fields",
+		[STOP_NOT_STATED] = "not-stated",
 	};
 
 	return names[reason];
@@ -35,5 +36,5 @@ bool stop_reason_is_cut(enum stop_reason reason)
 	return reason != STOP_COMPLETE && reason != STOP_CHAIN_END &&
 	       reason != STOP_CHAIN_GARBAGE && reason != STOP_NOT_RECORDED &&
 	       reason != STOP_LBR_END && reason != STOP_TRACE_START &&
-	       reason != STOP_FRAMES_SKIPPED && reason != STOP_GUEST;
+	       reason != STOP_FRAMES_SKIPPED && reason != STOP_GUEST && reason != STOP_NOT_STATED;
 }

@@ -47,11 +47,26 @@ static inline uint64_t location_address(const struct location *location)
 						  : location->offset;
 }
 
+/* Something more that a sample says, such as a field of a tracepoint. */
+struct detail {
+	const char *text; /* interned; NULL if the sample does not say */
+	int64_t number;	  /* what it is ordered by, before its text */
+	uint64_t is_number;
+};
+
+/* One for each key of the request. It is interned, so it has no padding. */
+struct details {
+	uint64_t count;
+	struct detail values[];
+};
+
 /* Strings are interned. What the profile does not keep is zero. */
 struct origin {
 	const char *host; /* NULL if the capture does not say */
 	const char *comm;
 	const char *pmu; /* the kind of core; NULL unless the CPU has several */
+	const struct details *details;
+	const char *parent; /* see assign_parents() */
 	int32_t pid, tid, cpu;
 	uint32_t counter;
 };
@@ -103,7 +118,9 @@ struct profile {
 	counter_list counters;
 	cost_list totals, unfiltered_totals; /* by counter */
 	uint64_t lost;			     /* samples */
+	uint64_t started_at, duration; /* in nanoseconds, the first since 1970; 0 if unknown */
 	uint32_t capture_count;
+	bool has_imports; /* some of it came from a pprof profile, whose modules have no lookup */
 	struct recorded_machine machine;
 	missing_files missing;
 

@@ -99,6 +99,7 @@ static struct difference_row *row_of(struct matcher *matcher, enum side side,
 	if (!row->tallies[side].total.samples) {
 		row->dso = place->dso;
 		row->function = place->function;
+		row->in_kernel = place->in_kernel;
 	}
 	return row;
 }

@@ -27,6 +27,7 @@ struct difference_row {
 	/* As the new side has them, if it does. */
 	const char *dso;
 	const struct function *function;
+	bool in_kernel;
 
 	struct tally tallies[SIDE_COUNT];
 	struct change change, total_change; /* the first of the self cost */

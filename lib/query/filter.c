@@ -13,6 +13,7 @@ void filter_deinit(struct filter *filter)
 	vec_free(&filter->cpus);
 	vec_free(&filter->times);
 	vec_free(&filter->time_shares);
+	vec_free(&filter->parallelisms);
 	vec_free(&filter->dsos);
 	vec_free(&filter->symbols);
 	stack_filter_deinit(&filter->stacks);
@@ -43,7 +44,8 @@ bool filter_is_empty(const struct filter *filter)
 {
 	return !(filter->counters.len | filter->comms.len | filter->pids.len | filter->tids.len |
 		 filter->cpus.len | filter->times.len | filter->time_shares.len | filter->dsos.len |
-		 filter->symbols.len | filter->stacks.patterns.len);
+		 filter->symbols.len | filter->stacks.patterns.len | filter->parallelisms.len) &&
+	       !filter->needs_name && !filter->switch_on && !filter->switch_off;
 }
 
 bool filter_accepts_counter(const struct filter *filter, const struct counter *counter)
@@ -124,12 +126,26 @@ static bool is_in_shares(const range_list *shares, uint64_t time, struct id_rang
 	return matches || !shares->len;
 }
 
+static bool is_switched_on(const struct filter *filter, const struct counter *counter,
+			   struct filter_usage *usage)
+{
+	bool was_on = usage->has_switched ? usage->is_switched_on : !filter->switch_on;
+	const char *awaited = was_on ? filter->switch_off : filter->switch_on;
+
+	if (!awaited || !counter_answers_to(counter, awaited))
+		return was_on;
+	usage->has_switched = true;
+	usage->is_switched_on = !was_on;
+	return filter->keeps_switches;
+}
+
 /* Each list is asked, whatever the others say, so that none is blamed for what another refuses. */
 bool filter_accepts_event(const struct filter *filter, const struct event *event, const char *comm,
 			  struct id_range duration, struct filter_usage *usage)
 {
 	bool is_accepted = filter_accepts_counter(filter, event->sample.counter);
 
+	is_accepted &= is_switched_on(filter, event->sample.counter, usage);
 	is_accepted &= has_name(&filter->comms, comm, &usage->comms);
 	is_accepted &= has_id(&filter->pids, (uint32_t)event->pid, &usage->pids);
 	is_accepted &= has_id(&filter->tids, (uint32_t)event->tid, &usage->tids);
@@ -168,5 +184,6 @@ bool filter_accepts_leaf(const struct filter *filter, struct code_address leaf,
 		dsos |= is_dso_named(leaf.dso, filter->dsos.data[i]) ? item_bit(i) : 0;
 	note_matches(&usage->dsos, dsos);
 	note_matches(&usage->symbols, symbols);
-	return (dsos || !filter->dsos.len) && (symbols || !filter->symbols.len);
+	return (dsos || !filter->dsos.len) && (symbols || !filter->symbols.len) &&
+	       (!filter->needs_name || leaf.description->frames[0].function);
 }

@@ -19,6 +19,12 @@ struct filter {
 	range_list pids, tids, cpus, times;
 	range_list time_shares;	 /* in millionths of the time from the first sample to the last */
 	name_list dsos, symbols; /* of the sampled address itself */
+	bool needs_name;	 /* likewise */
+	range_list parallelisms; /* see replay/details.h, which applies this */
+
+	/* The events whose samples start and end the stretches that count. Each may be NULL. */
+	const char *switch_on, *switch_off;
+	bool keeps_switches;
 	struct stack_filter stacks;
 };
 
@@ -35,10 +41,16 @@ bool counter_answers_to(const struct counter *counter, const char *name);
 bool filter_is_empty(const struct filter *filter);
 bool filter_accepts_counter(const struct filter *filter, const struct counter *counter);
 
+/* Whether it needs the name of each sampled address. */
+static inline bool filter_names_leaves(const struct filter *filter)
+{
+	return filter->symbols.len || filter->needs_name;
+}
+
 /* Whether it needs the names of functions. */
 static inline bool filter_has_names(const struct filter *filter)
 {
-	return filter->symbols.len || filter->stacks.patterns.len;
+	return filter_names_leaves(filter) || filter->stacks.patterns.len;
 }
 
 /*
@@ -50,6 +62,7 @@ struct filter_usage {
 	atomic_uint_least64_t dsos, symbols;
 	struct id_range duration; /* of the samples */
 	bool has_samples;
+	bool has_switched, is_switched_on;
 	struct table seen_comms; /* interned */
 };
 

@@ -169,6 +169,9 @@ struct error *filter_profile(struct profile **profile, const struct stack_filter
 					  .max_frames = base->max_frames,
 					  .strings = base->strings,
 					  .lost = base->lost,
+					  .started_at = base->started_at,
+					  .duration = base->duration,
+					  .has_imports = base->has_imports,
 					  .capture_count = base->capture_count,
 					  .machine = base->machine,
 					  .base = base };

@@ -1,33 +1,53 @@
 #include "query/keys.h"
 
-static struct key_value host_of(const struct origin *origin)
+static struct key_value host_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .text = origin->host };
 }
 
-static struct key_value comm_of(const struct origin *origin)
+static struct key_value comm_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .text = origin->comm };
 }
 
-static struct key_value pid_of(const struct origin *origin)
+static struct key_value pid_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .number = origin->pid };
 }
 
-static struct key_value tid_of(const struct origin *origin)
+static struct key_value tid_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .number = origin->tid };
 }
 
-static struct key_value cpu_of(const struct origin *origin)
+static struct key_value cpu_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .number = origin->cpu };
 }
 
-static struct key_value pmu_of(const struct origin *origin)
+static struct key_value pmu_of(const struct origin *origin, size_t index)
 {
+	(void)index;
 	return (struct key_value){ .text = origin->pmu };
+}
+
+static struct key_value parent_of(const struct origin *origin, size_t index)
+{
+	(void)index;
+	return (struct key_value){ .text = origin->parent };
+}
+
+static struct key_value detail_of(const struct origin *origin, size_t index)
+{
+	static const struct detail unknown;
+	const struct detail *detail = origin->details ? &origin->details->values[index] : &unknown;
+
+	return (struct key_value){ .text = detail->text, .detail = detail };
 }
 
 /* A generated function has one row, however many processes have a map that lists it. */
@@ -60,6 +80,12 @@ static struct key_value label_of(const struct key_frame *frame)
 	return (struct key_value){ .text = frame->function->label };
 }
 
+#define DETAIL(name, title, importance, kind)                                                      \
+	{                                                                                          \
+		name, title, KEY_TYPE_DETAIL, importance, 0, .of_sample = detail_of,               \
+							     .detail = (kind)                      \
+	}
+
 /* clang-format off */
 const struct key all_keys[] = {
 	{ "host",    "Host",    KEY_TYPE_TEXT,       3, KEEP_HOST,      .of_sample = host_of },
@@ -72,12 +98,41 @@ const struct key all_keys[] = {
 	{ "symbol",  "Symbol",  KEY_TYPE_FUNCTION,   7, KEEP_FUNCTIONS, .of_frame = symbol_of },
 	{ "srcline", "Line",    KEY_TYPE_LINE,       5, KEEP_LINES,     .of_frame = line_of },
 	{ "srcfile", "File",    KEY_TYPE_PATH,       4, KEEP_LINES,     .of_frame = file_of },
+	{ "parent",  "Parent",  KEY_TYPE_TEXT,       5, KEEP_FUNCTIONS, .of_sample = parent_of },
+	DETAIL("time",           "Time",                100, DETAIL_TIME),
+	DETAIL("cgroup",         "Cgroup",                4, DETAIL_CGROUP),
+	DETAIL("parallelism",    "Parallelism",         100, DETAIL_PARALLELISM),
+	DETAIL("comm_nodigit",   "CommandNoDigit",        2, DETAIL_COMM_WITHOUT_DIGITS),
+	DETAIL("addr",           "Address",             100, DETAIL_ADDRESS),
+	DETAIL("trace",          "Trace output",          9, DETAIL_TRACE),
+	DETAIL("local_weight",   "Local Weight",        100, DETAIL_WEIGHT),
+	DETAIL("local_ins_lat",  "Local INSTR Latency",   1, DETAIL_INSTRUCTION_LATENCY),
+	DETAIL("local_retire_lat", "Local Retire Latency", 1, DETAIL_PIPELINE_CYCLES),
+	DETAIL("variable",       "Variable",              6, DETAIL_VARIABLE),
+	DETAIL("symbol_daddr",   "Data Symbol",           6, DETAIL_DATA_SYMBOL),
+	DETAIL("dso_daddr",      "Data Object",           3, DETAIL_DATA_IMAGE),
+	DETAIL("dcacheline",     "Data Cacheline",      100, DETAIL_CACHE_LINE),
+	DETAIL("phys_daddr",     "Data Physical Address", 9, DETAIL_PHYSICAL_ADDRESS),
+	DETAIL("data_page_size", "Data Page Size",        3, DETAIL_DATA_PAGE_SIZE),
+	DETAIL("code_page_size", "Code Page Size",        3, DETAIL_CODE_PAGE_SIZE),
+	DETAIL("op",             "Operation",             3, DETAIL_OPERATION),
+	DETAIL("mem",            "Memory access",         5, DETAIL_LEVEL),
+	DETAIL("snoop",          "Snoop",                 3, DETAIL_SNOOP),
+	DETAIL("tlb",            "TLB access",            3, DETAIL_TLB),
+	DETAIL("locked",         "Locked",                3, DETAIL_LOCK),
+	DETAIL("blocked",        "Blocked",               3, DETAIL_BLOCK),
+	DETAIL("task",           NULL,                    0, DETAIL_TASK),
+	DETAIL("execs",          NULL,                    0, DETAIL_EXECS),
+	DETAIL("data_path",      NULL,                    0, DETAIL_DATA_PATH),
 	{ "label",   NULL,      KEY_TYPE_TEXT,       0, KEEP_FUNCTIONS, .of_frame = label_of },
 	{ 0 },
 };
 /* clang-format on */
 
-_Static_assert(ARRAY_SIZE(all_keys) <= MAX_KEYS + 1, "raise MAX_KEYS");
+struct key key_of_field(const char *name)
+{
+	return (struct key)DETAIL(name, name, 5, DETAIL_FIELD);
+}
 
 const struct key *key_named(const char *name)
 {
@@ -88,10 +143,15 @@ const struct key *key_named(const char *name)
 	return NULL;
 }
 
-void key_list_add(struct key_list *keys, const struct key *key)
+size_t key_list_add(struct key_list *keys, const struct key *key)
 {
-	if (!key_list_has(keys, key->name))
+	size_t index = 0;
+
+	while (index < keys->len && !equals(keys->data[index]->name, key->name))
+		index++;
+	if (index == keys->len && index < MAX_KEYS)
 		keys->data[keys->len++] = key;
+	return index;
 }
 
 struct key_list key_list_of(const char *const *names)
@@ -147,4 +207,11 @@ int compare_key_values(struct key_value a, struct key_value b)
 	if (!order)
 		order = compare_strings(a.text, b.text);
 	return order ? order : compare_u64((uint64_t)a.number, (uint64_t)b.number);
+}
+
+int compare_details(const struct detail *a, const struct detail *b)
+{
+	int order = (a->number > b->number) - (a->number < b->number);
+
+	return order ? order : compare_strings(a->text, b->text);
 }

@@ -16,11 +16,46 @@ enum key_type {
 	KEY_TYPE_PATH,	   /* text */
 	KEY_TYPE_LINE,	   /* text, the path of a file; and number */
 	KEY_TYPE_FUNCTION, /* function */
+	KEY_TYPE_DETAIL,   /* detail */
+};
+
+/* What the keys of that type look at. replay/details.c works each out. */
+enum detail_kind {
+	DETAIL_NONE,
+	DETAIL_TIME,
+	DETAIL_CGROUP,
+	DETAIL_PARALLELISM,
+	DETAIL_EXECS, /* how many programs its process has started so far */
+	DETAIL_TASK,
+	DETAIL_COMM_WITHOUT_DIGITS,
+	DETAIL_ADDRESS,
+	DETAIL_TRACE,
+	DETAIL_FIELD, /* of a tracepoint, by the name of the key */
+	DETAIL_WEIGHT,
+	DETAIL_INSTRUCTION_LATENCY,
+	DETAIL_PIPELINE_CYCLES,
+	DETAIL_PHYSICAL_ADDRESS,
+	DETAIL_DATA_PAGE_SIZE,
+	DETAIL_CODE_PAGE_SIZE,
+	DETAIL_VARIABLE,
+	DETAIL_DATA_SYMBOL,
+	DETAIL_DATA_IMAGE,
+	DETAIL_DATA_PATH,
+	DETAIL_CACHE_LINE,
+	DETAIL_OPERATION, /* these in the order of enum data_source_part */
+	DETAIL_LEVEL,
+	DETAIL_SNOOP,
+	DETAIL_TLB,
+	DETAIL_LOCK,
+	DETAIL_BLOCK,
 };
 
 struct key_value {
 	const char *text; /* interned; NULL if unknown */
-	const struct function *function;
+	union {
+		const struct function *function;
+		const struct detail *detail;
+	};
 	int64_t number;
 };
 
@@ -39,9 +74,10 @@ struct key {
 	uint32_t importance; /* when room is short, widths tend towards these proportions */
 	uint32_t needs;	     /* enum kept */
 
-	/* One of the two is set. */
-	struct key_value (*of_sample)(const struct origin *origin);
+	/* One of the two is set. `index` is that of the key in its list. */
+	struct key_value (*of_sample)(const struct origin *origin, size_t index);
 	struct key_value (*of_frame)(const struct key_frame *frame);
+	enum detail_kind detail;
 };
 
 /* It ends with one without a name. */
@@ -50,13 +86,16 @@ extern const struct key all_keys[];
 /* NULL if there is none. */
 const struct key *key_named(const char *name);
 
+/* The key for a field of a tracepoint: FIELD, or EVENT.FIELD. The name is borrowed. */
+struct key key_of_field(const char *name);
+
 struct key_list {
 	const struct key *data[MAX_KEYS];
 	size_t len;
 };
 
-/* Unless it has it already. */
-void key_list_add(struct key_list *keys, const struct key *key);
+/* Unless it has it already. Returns its index; MAX_KEYS if the list is full. */
+size_t key_list_add(struct key_list *keys, const struct key *key);
 
 /* Of the names up to a NULL, each of which is that of a key. */
 struct key_list key_list_of(const char *const *names);
@@ -68,5 +107,6 @@ bool key_list_tells_frames(const struct key_list *keys);
 /* An enum kept. */
 uint32_t key_list_needs(const struct key_list *keys);
 
-/* The same in every run. */
+/* Each is the same in every run. The first is not for details. */
 int compare_key_values(struct key_value a, struct key_value b);
+int compare_details(const struct detail *a, const struct detail *b);

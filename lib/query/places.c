@@ -147,10 +147,11 @@ static void find_tails(struct table *tails, name_list *paths)
 struct error *places_init(struct places *places, const struct profile *profile,
 			  struct key_list keys)
 {
-	struct placer self = { .places = places,
-			       .tells_functions = key_list_needs(&keys) & KEEP_FUNCTIONS,
-			       .tells_images = key_list_has(&keys, "dso") ||
-					       !key_list_has(&keys, "symbol") };
+	struct placer self = {
+		.places = places,
+		.tells_functions = key_list_has(&keys, "symbol") || key_list_has(&keys, "label"),
+		.tells_images = key_list_has(&keys, "dso") || !key_list_has(&keys, "symbol")
+	};
 
 	*places = (struct places){ .profile = profile,
 				   .keys = keys,
@@ -209,7 +210,10 @@ int compare_origins(const struct origin *a, const struct origin *b)
 	int order = 0;
 
 	for (const struct key *key = all_keys; a != b && !order && key->name; key++)
-		order = key->of_sample ? compare_key_values(key->of_sample(a), key->of_sample(b))
-				       : 0;
+		order = key->of_sample && !key->detail
+				? compare_key_values(key->of_sample(a, 0), key->of_sample(b, 0))
+				: 0;
+	for (size_t i = 0; !order && a->details && b->details && i < a->details->count; i++)
+		order = compare_details(&a->details->values[i], &b->details->values[i]);
 	return order;
 }

@@ -46,7 +46,7 @@ static inline struct key_value value_of_key(const struct places *places, size_t 
 {
 	const struct key *key = places->keys.data[index];
 
-	return key->of_sample ? key->of_sample(origin) : place->values[index];
+	return key->of_sample ? key->of_sample(origin, index) : place->values[index];
 }
 
 /* The last component of a path that is a value, with as many more as tell it from the others. */

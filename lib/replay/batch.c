@@ -11,7 +11,7 @@
 static bool accepts_leaf(const struct batch_context *context, struct resolver *resolver,
 			 struct site *site)
 {
-	if (context->filter->symbols.len && !resolver_describe(resolver, site))
+	if (filter_names_leaves(context->filter) && !resolver_describe(resolver, site))
 		return false;
 	return filter_accepts_leaf(context->filter, code_at_site(site), context->usage);
 }
@@ -40,7 +40,7 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 	sample->repairs = outcome.repairs;
 
 	const struct frame *frames = &batch->frames.data[first];
-	if (unlikely(context->filter->dsos.len | context->filter->symbols.len) &&
+	if (unlikely(context->filter->dsos.len || filter_names_leaves(context->filter)) &&
 	    !accepts_leaf(context, builder->resolver, frames->site))
 		batch->frames.len = first;
 	sample->depth = (uint32_t)(batch->frames.len - first);

@@ -11,9 +11,11 @@
 struct unwound {
 	struct event event;
 	struct sample_setting setting;
-	const struct frame *frames; /* the leaf first; only if they were asked for */
-	const uint32_t *site_ids;   /* of the frames, side by side for quick comparison */
-	uint64_t stack_hash;	    /* of `site_ids` */
+	const struct frame *frames;    /* the leaf first; only if they were asked for */
+	const uint32_t *site_ids;      /* of the frames, side by side for quick comparison */
+	const struct details *details; /* NULL unless some were asked for */
+	uint64_t ordinal;	       /* how many samples came before it, chosen or not */
+	uint64_t stack_hash;	       /* of `site_ids` */
 	uint32_t depth;
 	uint32_t repeat_number; /* if repeats are folded: see struct repeat; 0 if it has none */
 	uint8_t stop;		/* enum stop_reason */

@@ -4,6 +4,7 @@
 #include "format/pe/ready_to_run.h"
 #include "replay/counter_map.h"
 #include "replay/missing.h"
+#include "replay/pprof_import.h"
 
 #define GROUP_SIZE 32
 
@@ -28,6 +29,7 @@ static const struct origin *origin_of(const struct collector *self, const struct
 		.host = kept & KEEP_HOST ? self->host : NULL,
 		.comm = kept & KEEP_COMM ? sample->setting.comm : NULL,
 		.pmu = kept & KEEP_PMU ? counter->pmu : NULL,
+		.details = sample->details,
 		.pid = kept & KEEP_PID ? event->pid : 0,
 		.tid = kept & KEEP_TID ? event->tid : 0,
 		.cpu = kept & KEEP_CPU ? event->cpu : 0,
@@ -140,8 +142,8 @@ static uint64_t build_of(const struct dso *dso)
 	return id.size ? hash_bytes(id.bytes, id.size, 0) : dso->identity.file.inode;
 }
 
-static struct error *add_module(struct profile_builder *builder, const struct dso *dso,
-				const struct module **ret)
+static struct error *add_module(struct profile_builder *builder, const struct recording *recording,
+				const struct dso *dso, const struct module **ret)
 {
 	const struct image *code = dso->lookup->code.image, *debug = dso->lookup->debug.image;
 	const struct pe_layout *layout = pe_layout_of(code);
@@ -154,6 +156,8 @@ static struct error *add_module(struct profile_builder *builder, const struct ds
 		.lookup = dso->lookup,
 		.is_windows = dso->is_windows,
 		.is_ready_to_run = is_ready_to_run(code),
+		.is_program = code ? code->entry
+				   : dso->identity.kind == CODE_FILE && !strstr(dso->name, ".so"),
 		.is_go = code && code->go_table,
 		.word_size = code ? code->word_size : 0,
 		.has_file = code,
@@ -162,6 +166,18 @@ static struct error *add_module(struct profile_builder *builder, const struct ds
 			(code && code->has_all_symbols) || (debug && debug->has_all_symbols),
 	};
 
+	if (module_is_in_kernel(&module) || !lookup_address_of(dso->lookup, 0, &module.base))
+		module.base = 0;
+	if (dso->identity.kind == CODE_KERNEL) {
+		module.build_id =
+			recording->kernel_id.size ? recording->kernel_id : module.build_id;
+		module.identity.range =
+			(struct mapped_range){ .start = recording->reference_address,
+					       .end = recording->kernel_end };
+		module.anchor = recording->reference_symbol ? intern(builder->profile->strings,
+								     recording->reference_symbol)
+							    : NULL;
+	}
 	if (layout && layout->pdb_path &&
 	    !(module.pdb_path = intern(builder->profile->strings, layout->pdb_path)))
 		return error_no_memory();
@@ -177,7 +193,9 @@ static struct error *add_locations(struct profile_builder *builder, const struct
 		return error_no_memory();
 	vec_for_each(dso, &registry->dsos) {
 		const struct module *module = NULL;
-		struct error *err = (*dso)->sites.count ? add_module(builder, *dso, &module) : NULL;
+		struct error *err = (*dso)->sites.count ? add_module(builder, &registry->recording,
+								     *dso, &module)
+							: NULL;
 
 		if (err)
 			return err;
@@ -226,7 +244,18 @@ static bool add_facts(struct profile_builder *builder, const struct pipeline *pi
 	struct profile *profile = builder->profile;
 	struct recorded_machine *machine = &profile->machine;
 	const char **strings[] = { &machine->hostname, &machine->arch_name, &machine->os_release };
+	struct id_range times = pipeline_sample_times(pipeline);
 
+	profile->duration = subtract_saturating(times.last, times.first);
+	/*
+	 * Without a clock the time of the file must do, which a
+	 * copy keeps to the second at best.
+	 */
+	profile->started_at =
+		info->has_clock_origin
+			? info->clock_origin + times.first
+			: subtract_saturating(info->written_at / NS_PER_SECOND * NS_PER_SECOND,
+					      profile->duration);
 	profile->capture_count = 1;
 	profile->lost = capture_info_lost(info);
 	*machine = (struct recorded_machine){ info->hostname, info->arch_name, info->os_release,
@@ -246,6 +275,9 @@ struct error *collect_profile(struct pipeline *pipeline, uint32_t kept,
 	if (!profile_builder_init(builder, registry->context.naming.strings, kept,
 				  pipeline_max_frames(pipeline)))
 		return error_no_memory();
+
+	if (pipeline_info(pipeline)->layout == LAYOUT_PPROF)
+		return import_pprof(pipeline, builder);
 
 	struct error *err = count_samples(builder, pipeline);
 	if (!err)

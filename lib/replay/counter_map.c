@@ -45,6 +45,7 @@ bool counter_map_finish(struct counter_map *map, const struct pipeline *pipeline
 			struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
+	const char *weight = pipeline_options_of(pipeline)->details.weight;
 
 	if (!counter_map_update(map, pipeline, profile))
 		return false;
@@ -52,9 +53,13 @@ bool counter_map_finish(struct counter_map *map, const struct pipeline *pipeline
 		const struct counter *recorded =
 			pipeline_info(pipeline)->counters.data[mapped - map->counters.data];
 		struct cost cost = pipeline_unfiltered_cost(pipeline, recorded);
+		struct counter weighed = *recorded;
 
+		if (weight && !(weighed.unit = intern(profile->strings, weight)))
+			return false;
+		weighed.counts_time &= !weight;
 		if (mapped->index == profile->counters.len) {
-			if (!profile_builder_add_counter(builder, recorded, cost))
+			if (!profile_builder_add_counter(builder, &weighed, cost))
 				return false;
 			continue;
 		}

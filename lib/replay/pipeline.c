@@ -26,7 +26,10 @@ struct pipeline {
 	struct dso_task kernel_task;
 	struct stitcher *stitcher;
 	struct watchpoint watchpoint;
-	struct repeats *repeats; /* may be NULL */
+	struct repeats *repeats;   /* may be NULL */
+	struct detailer *detailer; /* likewise */
+	uint64_t sample_count;
+	struct id_range times;
 	struct shaper shaper;
 	VEC(struct cost) unfiltered; /* by counter */
 
@@ -43,7 +46,7 @@ struct pipeline {
 static bool uses_names(const struct pipeline_options *options)
 {
 	return options->wants_frames || options->tail_calls || options->stitches ||
-	       options->filter.symbols.len;
+	       filter_names_leaves(&options->filter);
 }
 
 /* The capture is open. */
@@ -59,6 +62,9 @@ static struct error *start_reading(struct pipeline *pipeline)
 
 	if (!err && uses_names(options))
 		err = foresee_at_start(pipeline->capture, &pipeline->machine);
+	if (!err)
+		err = detailer_create(&options->details, &options->filter, &pipeline->machine,
+				      &pipeline->detailer);
 	if (err)
 		return err;
 	event_source_init(&pipeline->event_source, pipeline->capture, &pipeline->machine,
@@ -138,6 +144,7 @@ static void stop_reading(struct pipeline *pipeline)
 	shaper_deinit(&pipeline->shaper);
 	vec_free(&pipeline->unfiltered);
 	watchpoint_deinit(&pipeline->watchpoint);
+	detailer_destroy(pipeline->detailer);
 	event_source_deinit(&pipeline->event_source);
 	machine_deinit(&pipeline->machine);
 	capture_close(pipeline->capture);
@@ -195,8 +202,14 @@ static struct error *learn_seams(struct pipeline *pipeline)
 static struct error *start(struct pipeline *pipeline)
 {
 	struct error *err = NULL;
+	const struct capture_info *info = pipeline_info(pipeline);
 
-	if (pipeline->options->stitches) {
+	if (info->layout == LAYOUT_PPROF && !pipeline->options->takes_pprof)
+		return error_new(
+			ERROR_FORMAT,
+			"%s: it is a pprof profile, which has stacks and their costs but nothing else: give it to report, diff, or export as folded, svg, html or pprof",
+			info->path);
+	if (pipeline->options->stitches && info->layout != LAYOUT_PPROF) {
 		pipeline->stitcher = calloc(1, sizeof(*pipeline->stitcher));
 		err = pipeline->stitcher ? learn_seams(pipeline) : error_no_memory();
 	}
@@ -287,6 +300,16 @@ const struct filter *pipeline_filter(const struct pipeline *pipeline)
 	return &pipeline->options->filter;
 }
 
+const struct pipeline_options *pipeline_options_of(const struct pipeline *pipeline)
+{
+	return pipeline->options;
+}
+
+struct id_range pipeline_sample_times(const struct pipeline *pipeline)
+{
+	return pipeline->times;
+}
+
 void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats)
 {
 	pipeline->repeats = repeats;
@@ -355,20 +378,20 @@ static bool omits_watchpoint(const struct pipeline *pipeline)
 	       (has_others && !options->keeps_watchpoint && !options->filter.counters.len);
 }
 
-static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
-				 struct unwound *sample)
+/* Counts it among all samples, and says whether the user has chosen it. */
+static inline struct error *choose_sample(struct pipeline *pipeline, struct unwound *sample,
+					  bool *is_chosen_ret)
 {
-	const struct capture_info *info = pipeline_info(pipeline);
 	const struct pipeline_options *options = pipeline->options;
-	struct id_range duration = { info->first_sample_time, info->last_sample_time };
+	const struct capture_info *info = pipeline_info(pipeline);
 	size_t counter = sample->event.sample.counter->index;
+	struct error *err =
+		unlikely(pipeline->detailer)
+			? detailer_weigh(pipeline->detailer, &sample->event, is_chosen_ret)
+			: NULL;
 
-	if (unlikely(sample->event.sample.counter->is_wine_watchpoint)) {
-		if (!watchpoint_note(&pipeline->watchpoint, sample))
-			return error_no_memory();
-		if (omits_watchpoint(pipeline))
-			return NULL;
-	}
+	if (err || !*is_chosen_ret)
+		return err;
 	if (!vec_extend_zeroed(&pipeline->unfiltered, counter + 1))
 		return error_no_memory();
 	cost_add(&pipeline->unfiltered.data[counter],
@@ -376,10 +399,36 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 	if (unlikely(pipeline->has_filter)) {
 		if (!filter_usage_note_sample(options->usage, &sample->event, sample->setting.comm))
 			return error_no_memory();
-		if (!filter_accepts_event(&options->filter, &sample->event, sample->setting.comm,
-					  duration, options->usage))
+		*is_chosen_ret = filter_accepts_event(
+			&options->filter, &sample->event, sample->setting.comm,
+			(struct id_range){ info->first_sample_time, info->last_sample_time },
+			options->usage);
+	}
+	return unlikely(pipeline->detailer) && *is_chosen_ret
+		       ? detailer_describe(pipeline->detailer, sample, is_chosen_ret)
+		       : NULL;
+}
+
+static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
+				 struct unwound *sample)
+{
+	bool is_chosen = true;
+
+	sample->details = NULL;
+	sample->ordinal = pipeline->sample_count++;
+	if (unlikely(!sample->ordinal))
+		pipeline->times.first = sample->event.time;
+	pipeline->times.last = sample->event.time;
+	if (unlikely(sample->event.sample.counter->is_wine_watchpoint)) {
+		if (!watchpoint_note(&pipeline->watchpoint, sample))
+			return error_no_memory();
+		if (omits_watchpoint(pipeline))
 			return NULL;
 	}
+
+	struct error *err = choose_sample(pipeline, sample, &is_chosen);
+	if (err || !is_chosen)
+		return err;
 	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
 	sample->setting.last_entry = NULL;
@@ -399,6 +448,20 @@ static void end_reading(struct pipeline *pipeline)
 {
 	pipeline->has_read_all = true;
 	registry_end_capture(&pipeline->machine.registry);
+}
+
+static struct error *take_record(struct pipeline *pipeline, const struct event *event)
+{
+	struct record_observer *observer = pipeline->options->observer;
+	struct error *err = NULL;
+
+	if (machine_needs_quiet(&pipeline->machine, event))
+		pipeline->held_back = *event;
+	else
+		err = machine_apply(&pipeline->machine, event);
+	if (!err && pipeline->detailer)
+		err = error_unless_allocated(detailer_note(pipeline->detailer, event));
+	return err || !observer ? err : observer->note(observer, event, pipeline->sample_count);
 }
 
 static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
@@ -422,10 +485,8 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 		err = take_sample(pipeline, batch, slot);
 	else if (slot->event.kind == EVENT_END)
 		end_reading(pipeline);
-	else if (machine_needs_quiet(machine, &slot->event))
-		pipeline->held_back = slot->event;
 	else
-		err = machine_apply(machine, &slot->event);
+		err = take_record(pipeline, &slot->event);
 	if (!err && awaits_kernel(pipeline) && expects_kernel_samples(pipeline, &slot->event) &&
 	    pipeline->held_back.kind == EVENT_END)
 		start_on_kernel_names(pipeline);

@@ -5,14 +5,27 @@
 #pragma once
 
 #include "profile/cost.h"
+#include "replay/details.h"
 #include "replay/event_source.h"
 #include "replay/repeats.h"
+
+/*
+ * Hears of each event that is no sample, as it is read: ahead
+ * of the samples that are handed out.
+ */
+struct record_observer {
+	/* The machine has applied it. `ordinal` is that of the next sample. */
+	struct error *(*note)(struct record_observer *self, const struct event *event,
+			      uint64_t ordinal);
+};
 
 /* All that it points to is borrowed. */
 struct pipeline_options {
 	struct locate_options locate;
 	struct filter filter;
 	struct filter_usage *usage; /* may be NULL if the filter is empty */
+	struct detail_options details;
+	struct record_observer *observer; /* may be NULL */
 	struct itrace itrace;
 	enum time_kind time_kind;
 	uint32_t threads;    /* 0: one per core */
@@ -27,6 +40,7 @@ struct pipeline_options {
 	bool wants_frames;   /* with their sites described, instead of only the ids of the sites */
 	bool wants_no_names; /* then they are not described */
 	bool wants_branches; /* their ends, beside the frames */
+	bool takes_pprof;    /* then pipeline_next() is not for a capture of LAYOUT_PPROF */
 	bool needs_stored_files;   /* of the capture, which then does not stream */
 	bool notes_hidden_callers; /* see `may_hold_callers` in struct dso */
 
@@ -67,6 +81,11 @@ struct error *pipeline_shape(struct pipeline *pipeline, const struct unwound *sa
 /* Of all its samples so far, chosen or not. */
 struct cost pipeline_unfiltered_cost(const struct pipeline *pipeline,
 				     const struct counter *counter);
+
+/* From the first to the last of all its samples so far. */
+struct id_range pipeline_sample_times(const struct pipeline *pipeline);
+
+const struct pipeline_options *pipeline_options_of(const struct pipeline *pipeline);
 
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);

@@ -11,6 +11,7 @@
 struct setting_key {
 	uint64_t ip, user_space, kernel_space;
 	const char *comm;
+	const struct details *details;
 	int32_t pid, tid, cpu;
 	uint32_t counter_and_mode;
 };
@@ -38,6 +39,7 @@ static XXH128_hash_t fingerprint_of(const struct repeats *repeats, const struct 
 		serial_of(unwound->setting.user_space),
 		serial_of(unwound->setting.kernel_space),
 		unwound->setting.comm,
+		unwound->details,
 		repeats->tells_pids ? event->pid : 0,
 		repeats->tells_tids ? event->tid : 0,
 		repeats->tells_cpus ? event->cpu : 0,

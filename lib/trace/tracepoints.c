@@ -258,6 +258,20 @@ static bool decode(struct tracepoints *self, const struct counter *counter, stru
 	return !fits || print(self, kind, raw);
 }
 
+bool tracepoints_list_fields(struct tracepoints *self, const struct counter *counter,
+			     field_names *names)
+{
+	const struct kind *kind = kind_of(self, counter->config);
+
+	for (const struct tep_format_field *field = kind && kind->event ? kind->event->format.fields
+									: NULL;
+	     field; field = field->next) {
+		if (!vec_push(names, field->name))
+			return false;
+	}
+	return kind;
+}
+
 #else
 
 static void start(struct tracepoints *self)
@@ -275,6 +289,13 @@ static bool decode(struct tracepoints *self, const struct counter *counter, stru
 	(void)counter, (void)raw;
 	self->trouble = "this perfsym was built without libtraceevent";
 	return true;
+}
+
+bool tracepoints_list_fields(struct tracepoints *self, const struct counter *counter,
+			     field_names *names)
+{
+	(void)names;
+	return decode(self, counter, (struct span){ 0 });
 }
 
 #endif

@@ -34,6 +34,12 @@ void tracepoints_destroy(struct tracepoints *self);
 const struct tracepoint_data *tracepoints_read(struct tracepoints *self,
 					       const struct counter *counter, struct span raw);
 
+typedef VEC(const char *) field_names;
+
+/* Appends those of a tracepoint; they last as long as `self`. False where the above is NULL. */
+MUST_CHECK bool tracepoints_list_fields(struct tracepoints *self, const struct counter *counter,
+					field_names *names);
+
 /* Why some sample had no text, as the end of a sentence; NULL if all had. */
 const char *tracepoints_trouble(const struct tracepoints *self);
 

@@ -118,7 +118,7 @@ static void add_saved(const struct program *program, const struct arch *arch,
 {
 	struct term pc = program->values[VARIABLE_PC];
 
-	for (uint8_t number = 0; number < VARIABLE_PC; number++) {
+	for (uint8_t number = 0; number < (uint8_t)VARIABLE_PC; number++) {
 		struct term value = program->values[number];
 
 		if (number == arch->sp ||

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/lines.h"
+#include "cli/perf_only.h"
 
 #define WORD_SIZE 32
 
@@ -241,65 +242,99 @@ void append_key_names(struct text *out)
 	}
 }
 
-static struct error *no_such_key(const char *word)
+void append_field_names(struct text *out)
 {
-	CLEANUP(text_deinit) struct text names = { 0 };
-
-	text_puts(&names, "one of ");
-	append_key_names(&names);
-	return text_string(&names) ? expected(names.data, word) : error_no_memory();
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		text_printf(out, "%s%s", field ? ", " : "", field_name(field));
 }
 
-struct error *parse_sort_keys(const char *text, struct report_options *report)
+/* That of the NULL if it is none of them. */
+static uint32_t index_of(const char *word, const char *const *choices)
 {
-	char word[WORD_SIZE];
+	uint32_t index = 0;
 
-	report->keys.len = 0;
-	while (take_item(&text, word)) {
-		const struct key *key = key_named(equals(word, "sym") ? "symbol" : word);
+	while (choices[index] && !equals(choices[index], word))
+		index++;
+	return index;
+}
 
-		if (equals(word, "overhead"))
-			continue; /* perf's name for what always comes first */
-		if (!key || !key->title)
-			return no_such_key(word);
-		key_list_add(&report->keys, key);
+struct error *parse_choice(const char *text, const char *const *choices, uint32_t *ret)
+{
+	CLEANUP(text_deinit) struct text list = { 0 };
+
+	*ret = index_of(text, choices);
+	if (choices[*ret])
+		return NULL;
+	for (size_t i = 0; choices[i]; i++)
+		text_printf(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+	return text_string(&list) ? expected(list.data, text) : error_no_memory();
+}
+
+struct error *explain_option(const char *name, struct error *err)
+{
+	if (!err || error_is_fatal(err))
+		return err;
+
+	struct error *explained = error_new(ERROR_ARGUMENT, "--%s: %s", name, err->message);
+	error_free(err);
+	return explained;
+}
+
+struct error *parse_duration(const char *text, uint64_t *ret)
+{
+	static const uint64_t scales[] = { 1, 1000, 1000000, NS_PER_SECOND, 0 };
+	const char *unit = text + strspn(text, "0123456789."), *next = text;
+	uint64_t scale = scales[index_of(unit, STRINGS("ns", "us", "ms", "s"))];
+
+	return scale && take_decimal(&next, scale, ret) && next == unit && *ret
+		       ? NULL
+		       : expected("a time such as 100ms, in s, ms, us or ns", text);
+}
+
+/* The first number is the least percentage, and the second the most chains. */
+static bool take_graph_word(const char *word, struct report_options *report, size_t *numbers)
+{
+	static const enum measure measures[] = { MEASURE_NONE, MEASURE_SAMPLES, MEASURE_PERIOD };
+	uint32_t style = index_of(word, STRINGS("graph", "fractal", "flat", "folded")),
+		 order = index_of(word, STRINGS("none", "caller", "callee")),
+		 measure = index_of(word, STRINGS("percent", "count", "period"));
+
+	if (isdigit((uint8_t)word[0])) {
+		struct error *err = (*numbers)++ ? parse_count(word, 0, &report->most_chains)
+						 : parse_percent(word, &report->graph_limit);
+		bool is_sound = !err;
+
+		error_free(err);
+		return is_sound;
 	}
-	return report->keys.len ? NULL : error_new(ERROR_ARGUMENT, "expected at least one key");
-}
-
-static bool is_one_of(const char *word, const char *const *choices)
-{
-	while (*choices && !equals(*choices, word))
-		choices++;
-	return *choices;
+	if (style <= STYLE_FOLDED) {
+		report->graph_style = style;
+	} else if (order <= GRAPH_CALLEE) {
+		report->graph = report->graph == GRAPH_NONE ? GRAPH_NONE : order;
+		report->has_graph_order = true;
+	} else if (measure < ARRAY_SIZE(measures)) {
+		report->graph_measure = measures[measure];
+	} else {
+		report->graph_has_addresses |= !equals(word, "function");
+		return equals(word, "function") || equals(word, "address") ||
+		       equals(word, "branch") || equals(word, "srcline");
+	}
+	return true;
 }
 
 bool parse_graph(const char *text, struct report_options *report)
 {
-	static const char *const ignored[] = { "graph",	  "fractal", "flat",   "folded", "function",
-					       "address", "percent", "period", "count",	 NULL };
 	struct report_options parsed = *report;
-	bool is_off = false, has_word = false;
+	size_t words = 0, numbers = 0;
 	char word[WORD_SIZE];
 
-	for (parsed.graph = GRAPH_CALLER; take_item(&text, word);) {
-		bool is_number = isdigit((uint8_t)word[0]);
-		struct error *err = is_number ? parse_percent(word, &parsed.graph_limit) : NULL;
-
-		error_free(err);
-		has_word |= !is_number;
-		is_off |= equals(word, "none");
-		if (equals(word, "callee"))
-			parsed.graph = GRAPH_CALLEE;
-		else if (err || !(is_number || equals(word, "none") || equals(word, "caller") ||
-				  is_one_of(word, ignored)))
+	for (parsed.graph = GRAPH_CALLER; take_item(&text, word); words++) {
+		if (!take_graph_word(word, &parsed, &numbers))
 			return false;
 	}
-	if (is_off)
-		parsed.graph = GRAPH_NONE;
-	if (has_word)
+	if (words > numbers)
 		*report = parsed;
-	return has_word;
+	return words > numbers;
 }
 
 struct error *parse_fields(const char *text, struct script_options *script)
@@ -318,8 +353,12 @@ struct error *parse_fields(const char *text, struct script_options *script)
 
 		while (field < FIELD_COUNT && !equals(field_name(field), name))
 			field++;
-		if (field == FIELD_COUNT)
-			return error_new(ERROR_ARGUMENT, "there is no field '%s'", name);
+		if (field == FIELD_COUNT) {
+			struct error *err = refuse_perf_field(name);
+
+			return err ? err
+				   : error_new(ERROR_ARGUMENT, "there is no field '%s'", name);
+		}
 		*fields = word[0] == '-' ? *fields & ~BIT(field) : *fields | BIT(field);
 		script->names_cpu |= field == FIELD_CPU;
 	}

@@ -30,7 +30,17 @@ struct error *parse_times(const char *text, struct filter *filter);
 /* Those that --sort takes, parted by commas. */
 void append_key_names(struct text *out);
 
-struct error *parse_sort_keys(const char *text, struct report_options *report);
+/* And those that script -F takes. */
+void append_field_names(struct text *out);
+
+/* 100ms; with s, ms, us or ns. */
+struct error *parse_duration(const char *text, uint64_t *ret);
+
+/* Sets `*ret` to the index of `text` among the choices, which end with NULL. */
+struct error *parse_choice(const char *text, const char *const *choices, uint32_t *ret);
+
+/* Puts the name of the option before the message. Takes `err`, which may be NULL. */
+struct error *explain_option(const char *name, struct error *err);
 
 /* Whether `text` is a value for -g: caller, callee or none, or perf's longer graph,0.5,caller. */
 bool parse_graph(const char *text, struct report_options *report);

@@ -43,7 +43,7 @@ static struct error *read_sides(struct job *job, struct side_of_diff sides[stati
 	const name_list *paths = &job->options.operands;
 	struct side_of_diff *new = &sides[SIDE_NEW];
 	/* The addresses of one build mean nothing in the other. */
-	struct profile_request request = { KEEP_FUNCTIONS, UNNAMED_BY_IMAGE };
+	struct profile_request request = { KEEP_FUNCTIONS, UNNAMED_BY_IMAGE, .takes_pprof = true };
 	struct error *err = NULL;
 
 	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
@@ -167,7 +167,8 @@ static struct error *compare(struct job *job, struct side_of_diff sides[static S
 				  &job->warnings,
 				  { sides[SIDE_OLD].profile, sides[SIDE_NEW].profile },
 				  { whole_of(job, &sides[SIDE_OLD]),
-				    whole_of(job, &sides[SIDE_NEW]) } };
+				    whole_of(job, &sides[SIDE_NEW]) },
+				  &options->diff };
 	struct compared compared[] = { { sides[SIDE_OLD].profile, sides[SIDE_OLD].counter },
 				       { sides[SIDE_NEW].profile, sides[SIDE_NEW].counter } };
 	struct error *err =
@@ -181,6 +182,9 @@ static struct error *compare(struct job *job, struct side_of_diff sides[static S
 		err = write_graph(job, sides, difference.old_scale);
 	else if (!err && options->json)
 		write_diff_json(&job->destination.writer, &view);
+	else if (!err && options->report.separator)
+		err = write_diff_separated(&job->destination.writer, &view,
+					   options->report.separator);
 	else if (!err)
 		write_diff_text(&job->destination.writer, &job->destination.style, &view);
 	difference_deinit(&difference);
@@ -190,8 +194,17 @@ static struct error *compare(struct job *job, struct side_of_diff sides[static S
 struct error *run_diff(struct job *job)
 {
 	struct side_of_diff sides[SIDE_COUNT] = { 0 };
+	name_list *paths = &job->options.operands;
 
-	if (job->options.operands.len != SIDE_COUNT)
+	/* perf record keeps the last capture under that name. */
+	if (paths->len < SIDE_COUNT) {
+		if (!vec_reserve(paths, SIDE_COUNT))
+			return error_no_memory();
+		paths->data[SIDE_NEW] = paths->len ? paths->data[0] : DEFAULT_INPUT;
+		paths->data[SIDE_OLD] = DEFAULT_INPUT ".old";
+		paths->len = SIDE_COUNT;
+	}
+	if (paths->len > SIDE_COUNT)
 		return error_new(ERROR_ARGUMENT,
 				 "expected two captures: the old one and the new one");
 	if (wants_graph(&job->options) && job->options.json)

@@ -43,6 +43,9 @@ static struct error *export_profile(struct job *job, const struct format *format
 
 	job->destination.is_private = options->with_sources;
 	request.kept |= KEEP_FUNCTIONS | (options->with_sources ? KEEP_SOURCES : 0);
+	request.takes_pprof = !(request.kept & KEEP_TIMELINE);
+	if (request.kept & KEEP_TIMELINE)
+		options->pipeline.details.keys = key_list_of(STRINGS("execs"));
 
 	struct error *err = job_load_profile(job, request, &profile);
 	input.profile = profile;
@@ -63,6 +66,10 @@ static struct error *export_capture(struct job *job, const struct format *format
 		return error_new(
 			ERROR_ARGUMENT,
 			"a rewritten capture holds only recorded samples: give --itrace, --off-cpu or --wall when you read it");
+	if (job->options.weight_field)
+		return error_new(
+			ERROR_ARGUMENT,
+			"a rewritten capture keeps its periods: give --weight when you read it");
 	if (stack_filter_shapes(&options->filter.stacks))
 		return error_new(
 			ERROR_ARGUMENT,
@@ -108,19 +115,19 @@ static struct error *export_capture(struct job *job, const struct format *format
 
 /* clang-format off */
 static const struct format formats[] = {
-		{ "folded", { ".folded", ".collapsed" }, export_profile, write_folded, { "label" },
-	  .request = { KEEP_COMM, UNNAMED_BY_IMAGE } },
+	{ "folded", { ".folded", ".collapsed" }, export_profile, write_folded, { "label" },
+	  .request = { KEEP_COMM, .unnamed = UNNAMED_BY_IMAGE } },
 	{ "svg", { ".svg" }, export_profile, write_svg, { "label" },
-	  .request = { KEEP_COMM, UNNAMED_BY_FUNCTION } },
+	  .request = { KEEP_COMM, .unnamed = UNNAMED_BY_FUNCTION } },
 	{ "html", { ".html", ".htm" }, export_profile, write_html, { "dso", "symbol" },
-	  { KEEP_THREADS | KEEP_LINES | KEEP_MISSING_FILES, UNNAMED_BY_FUNCTION }, .has_all_events = true },
+	  { KEEP_THREADS | KEEP_LINES | KEEP_MISSING_FILES, .unnamed = UNNAMED_BY_FUNCTION }, .has_all_events = true },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_profile, write_pprof, { NULL },
-	  { KEEP_THREADS | KEEP_LINES, UNNAMED_BY_IMAGE }, .is_binary = true },
+	  { KEEP_THREADS | KEEP_LINES, .unnamed = UNNAMED_BY_IMAGE }, .is_binary = true },
 	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_profile, write_speedscope,
-	  { "dso", "symbol" }, .request = { KEEP_THREADS | KEEP_TIMELINE, UNNAMED_BY_IMAGE } },
+	  { "dso", "symbol" }, .request = { KEEP_THREADS | KEEP_TIMELINE, .unnamed = UNNAMED_BY_IMAGE } },
 	{ "firefox", { ".json" }, export_profile, write_firefox, { "dso", "symbol" },
-	  .request = { KEEP_THREADS | KEEP_TIMELINE, UNNAMED_BY_IMAGE } },
-{ "perf", { ".data" }, export_capture, .is_binary = true },
+	  .request = { KEEP_THREADS | KEEP_TIMELINE | KEEP_LINES, .unnamed = UNNAMED_BY_IMAGE } },
+	{ "perf", { ".data" }, export_capture, .is_binary = true },
 };
 /* clang-format on */
 

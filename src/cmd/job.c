@@ -7,6 +7,7 @@
 
 #include "cli/signals.h"
 #include "cmd/filter_check.h"
+#include "doctor/header.h"
 #include "doctor/wording.h"
 #include "replay/missing.h"
 #include "replay/review.h"
@@ -27,6 +28,8 @@ static struct error *check_filter(const struct job *job)
 	const struct capture_info *info = pipeline_info(job->pipeline);
 	struct error *err = check_fields(filter, info);
 
+	if (!err)
+		err = check_details(&job->options.pipeline, info);
 	return err || job->options.operands.len > 1
 		       ? err
 		       : check_events(filter, info->path, &info->counters);
@@ -37,6 +40,7 @@ static bool may_gain_counters(const struct job *job)
 	const struct pipeline_options *options = &job->options.pipeline;
 
 	return pipeline_info(job->pipeline)->layout == LAYOUT_PIPE ||
+	       pipeline_info(job->pipeline)->layout == LAYOUT_PPROF ||
 	       options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE;
 }
 
@@ -122,17 +126,22 @@ struct error *job_word_findings(struct job *job)
 	return word_findings(&job->findings, &job->warnings);
 }
 
-struct error *job_review_capture(struct job *job)
+struct error *job_review_description(struct job *job)
 {
-	const struct options *options = &job->options;
 	struct error *err = review_capture(pipeline_info(job->pipeline), &job->findings);
 
 	signals_await_recorder(false);
+	return err ? err : job_word_findings(job);
+}
+
+struct error *job_review_capture(struct job *job)
+{
+	const struct options *options = &job->options;
+	struct error *err = job_review_description(job);
+
 	if (!err && (!filter_is_empty(&options->pipeline.filter) || options->report.peeks.len))
 		err = error_unless_allocated(
 			known_names_add(&job->names, pipeline_machine(job->pipeline)));
-	if (!err)
-		err = job_word_findings(job);
 	return err ? err : check_filter(job);
 }
 
@@ -215,7 +224,14 @@ struct error *job_open_output(struct job *job)
 
 	if (!options->output && isatty(STDOUT_FILENO))
 		progress_stop(&job->progress);
-	return destination_open(&job->destination, options->output, !options->no_pager);
+
+	struct error *err =
+		destination_open(&job->destination, options->output, !options->no_pager);
+	if (!err && options->color != COLOR_BY_TERMINAL)
+		job->destination.style.has_color = options->color == COLOR_ALWAYS;
+	if (!err && options->shows_header)
+		write_header(&job->destination.writer, pipeline_info(job->pipeline));
+	return err;
 }
 
 static enum exit_status report_error(const char *command, const struct error *err)

@@ -38,7 +38,10 @@ struct error *job_word_findings(struct job *job);
 /* Once the capture was read: gathers the warnings, and checks the filters against it. */
 struct error *job_review_capture(struct job *job);
 
-/* The same, with the files that it used. */
+/* The part of that which needs no sample. */
+struct error *job_review_description(struct job *job);
+
+/* All of that, with the files that it used. */
 struct error *job_review_pipeline(struct job *job);
 
 /* After the last capture: names each part of the filters that has matched nothing. */
@@ -70,6 +73,15 @@ struct error *job_open_output(struct job *job);
 /* Consumes the command's result: closes the output, tells the user, and frees the job's members. */
 enum exit_status job_finish(struct job *job, const char *command, struct error *err);
 
+struct capture_summary;
+
+/* Reads the capture to its end without naming, reviews it, and opens the output. */
+struct error *job_summarize(struct job *job, struct capture_summary *summary);
+
+/* What an option asks for in place of a report; and one of those. */
+struct error *run_listing(struct job *job);
+struct error *list_tasks(struct job *job);
+
 /* The commands. */
 struct error *run_report(struct job *job);
 struct error *run_script(struct job *job);
@@ -81,3 +93,5 @@ struct error *run_doctor(struct job *job);
 struct error *run_archive(struct job *job);
 struct error *run_symbolize(struct job *job);
 struct error *run_trace(struct job *job);
+struct error *run_evlist(struct job *job);
+struct error *run_buildid_list(struct job *job);

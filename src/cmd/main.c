@@ -18,9 +18,9 @@ static const struct command {
 			     run_script },
 	[COMMAND_EXPORT] = { "export", "[FILE...]", "The stacks in a format for other tools",
 			     run_export },
-	[COMMAND_ANNOTATE] = { "annotate", "[FILE]", "The cost of each source line and instruction",
-			       run_annotate },
-	[COMMAND_DIFF] = { "diff", "OLD NEW", "What got slower and faster", run_diff },
+	[COMMAND_ANNOTATE] = { "annotate", "[FILE] [FUNCTION]",
+			       "The cost of each source line and instruction", run_annotate },
+	[COMMAND_DIFF] = { "diff", "[[OLD] NEW]", "What got slower and faster", run_diff },
 	[COMMAND_INFO] = { "info", "[FILE]",
 			   "The machine, command line, events, records and build ids", run_info },
 	[COMMAND_DOCTOR] = { "doctor", "[FILE]", "What is unnamed or cut short, why, and the cure",
@@ -31,6 +31,10 @@ static const struct command {
 				"The functions and lines at hexadecimal addresses", run_symbolize },
 	[COMMAND_TRACE] = { "trace", "[FILE]",
 			    "The calls, branches or instructions of an Intel PT trace", run_trace },
+	[COMMAND_EVLIST] = { "evlist", "[FILE]",
+			     "The events that were recorded, as perf lists them", run_evlist },
+	[COMMAND_BUILDID_LIST] = { "buildid-list", "[FILE]", "The build ids, as perf lists them",
+				   run_buildid_list },
 };
 
 static void write_overview(struct writer *out)
@@ -39,8 +43,9 @@ static void write_overview(struct writer *out)
 		 "Unwinds and symbolizes what perf record captured.\n\n"
 		 "Commands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		put_format(out, "  %-11s%s\n", commands[i].name, commands[i].summary);
+		put_format(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
 	put(out, "\nFILE is a capture or a bundle: perf.data unless given; - is standard input.\n"
+		 "report, export and diff also take pprof profiles.\n"
 		 "'perfsym COMMAND --help' lists a command's options.\n"
 		 "'perfsym --version' tells the version.\n");
 }
@@ -52,6 +57,10 @@ static struct error *write_command_help(struct job *job, enum command_id id)
 
 	if (err)
 		return err;
+	if (job->options.completed) {
+		write_option_values(&job->destination.writer, id, job->options.completed);
+		return NULL;
+	}
 	put_format(&job->destination.writer, "Usage: perfsym %s [OPTION...] %s\n\n%s.\n",
 		   command->name, command->operands, command->summary);
 	write_option_help(&job->destination.writer, id);

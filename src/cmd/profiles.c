@@ -2,13 +2,17 @@
 
 #include "cmd/filter_check.h"
 #include "query/filtered_profile.h"
+#include "query/parents.h"
 #include "replay/collect.h"
 
 /* Debug information is read only as deep as the request and the filters reach. */
-static void choose_naming(struct options *options, uint32_t kept)
+static void choose_reading(struct options *options, struct profile_request request)
 {
 	struct pipeline_options *pipeline = &options->pipeline;
+	uint32_t kept = request.kept;
 
+	pipeline->takes_pprof = request.takes_pprof;
+	pipeline->details.weight = options->weight_field;
 	pipeline->lines = kept & KEEP_LINES;
 	pipeline->declarations = kept & KEEP_FUNCTIONS;
 	pipeline->inlines &=
@@ -50,6 +54,12 @@ static struct error *finish(struct job *job, struct profile_builder *builder,
 		functions.unnamed = request.unnamed;
 
 	struct error *err = profile_finish(builder, functions, ret);
+	if (!err && job->options.parent)
+		err = assign_parents(*ret, job->options.parent);
+	if (!err && (*ret)->has_imports &&
+	    (filter_has_names(&job->options.pipeline.filter) ||
+	     job->options.pipeline.filter.dsos.len || job->options.report.peeks.len))
+		err = error_unless_allocated(known_names_add_profile(&job->names, *ret));
 	return err || !filter->patterns.len ? err
 					    : filter_profile(ret, filter, &job->usage.patterns);
 }
@@ -64,7 +74,7 @@ struct error *job_load_capture(struct job *job, const char *path, struct profile
 {
 	CLEANUP(profile_builder_deinit) struct profile_builder builder = { 0 };
 
-	choose_naming(&job->options, request.kept);
+	choose_reading(&job->options, request);
 
 	struct error *err = job_open_capture(job, path);
 	if (!err)
@@ -90,7 +100,7 @@ struct error *job_load_profile(struct job *job, struct profile_request request,
 	CLEANUP(profile_builder_deinit) struct profile_builder builder = { 0 };
 	bool has_several = job->options.operands.len > 1;
 
-	choose_naming(&job->options, request.kept);
+	choose_reading(&job->options, request);
 
 	struct error *err =
 		has_several ? read_captures(job, request.kept, &builder) : job_open_pipeline(job);

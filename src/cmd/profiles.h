@@ -8,6 +8,7 @@
 struct profile_request {
 	uint32_t kept;		   /* enum kept */
 	enum unnamed_code unnamed; /* unless the user chooses */
+	bool takes_pprof;
 };
 
 /* Of all the operands, filtered. The caller destroys it before the job ends. */

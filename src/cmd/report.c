@@ -10,8 +10,8 @@ static struct error *count_branches(struct job *job, struct branch_counts *count
 				    key_list_has(sort, "srcline") };
 	bool has_branches = false;
 
-	if (key_list_needs(sort) & KEEP_THREADS & ~(uint32_t)KEEP_COMM ||
-	    key_list_needs(sort) & (KEEP_CPU | KEEP_PMU))
+	if (sort->len > (size_t)keys.comm + keys.dso + keys.symbol + key_list_has(sort, "srcline") +
+				key_list_has(sort, "srcfile"))
 		return error_new(ERROR_ARGUMENT,
 				 "-b sorts only by comm, dso, symbol, srcline and srcfile");
 	if (job->options.report.peeks.len || stack_filter_shapes(&options->filter.stacks))
@@ -57,7 +57,7 @@ static struct error *report_branches(struct job *job)
 	return err;
 }
 
-static struct error *prepare_peeks(struct job *job, struct report *report)
+static struct error *place_functions(struct job *job, struct report *report)
 {
 	vec_for_each(pattern, &report->options->peeks) {
 		struct error *err = pattern_matches_any(*pattern, report->profile)
@@ -72,6 +72,42 @@ static struct error *prepare_peeks(struct job *job, struct report *report)
 			   key_list_of(STRINGS("dso", "symbol")));
 }
 
+/* As in perf, all events are one group unless the recording had groups. */
+static struct error *group_rows(struct report *report, struct row_order order)
+{
+	const counter_list *counters = &report->profile->counters;
+	uint32_t *sizes = report->group_sizes = calloc(counters->len + 1, sizeof(*sizes));
+	bool has_groups = false;
+
+	if (!sizes)
+		return error_no_memory();
+	vec_for_each(counter, counters)
+		has_groups |= (*counter)->followers;
+	for (size_t i = 0; i < counters->len; i += sizes[i])
+		sizes[i] = (uint32_t)min_u64(counters->len - i,
+					     has_groups ? counters->data[i]->followers + 1
+							: UINT32_MAX);
+	order.member = report->options->deciding_member;
+	return rows_group(&report->rows, &report->places, sizes, order);
+}
+
+static struct error *build_rows(struct report *report)
+{
+	const struct report_options *options = report->options;
+	/* Slices of time stay in their order; for perf, only if a cost is named after them. */
+	struct column_list time = { .len = options->keys.len &&
+					   options->keys.data[0]->detail == DETAIL_TIME &&
+					   (!options->separator || options->columns.len) };
+	struct row_order order = { report->weight, options->children == CHILDREN_FIRST,
+				   .columns =
+					   options->has_own_columns ? &options->columns : &time };
+	struct error *err = places_init(&report->places, report->profile, options->keys);
+
+	if (!err)
+		err = rows_build(&report->rows, &report->places, order);
+	return err || !options->groups ? err : group_rows(report, order);
+}
+
 static struct error *write_report(struct job *job, const struct profile *profile)
 {
 	struct destination *destination = &job->destination;
@@ -83,22 +119,22 @@ static struct error *write_report(struct job *job, const struct profile *profile
 		.warnings = &job->warnings,
 		.profile = profile,
 	};
-	struct row_order order = { report.weight, report.options->children == CHILDREN_FIRST };
-	struct error *err = places_init(&report.places, profile, report.options->keys);
+	struct error *err = build_rows(&report);
 
-	if (!err)
-		err = rows_build(&report.rows, &report.places, order);
-	if (!err && report.options->peeks.len)
-		err = prepare_peeks(job, &report);
+	if (!err && (report.options->peeks.len || has_chains(report.options)))
+		err = place_functions(job, &report);
 	if (!err)
 		err = job_open_output(job);
 	if (!err && job->options.json)
 		err = write_report_json(&destination->writer, &report);
+	else if (!err && report.options->separator)
+		err = write_report_separated(&destination->writer, &report);
 	else if (!err)
 		err = write_report_text(&destination->writer, &destination->style, &report);
 	rows_deinit(&report.rows);
 	places_deinit(&report.places);
 	places_deinit(&report.functions);
+	free(report.group_sizes);
 	return err;
 }
 
@@ -107,16 +143,22 @@ static struct error *report_samples(struct job *job)
 	const struct report_options *options = &job->options.report;
 	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct profile_request request = {
-		.kept = key_list_needs(&options->keys) | (options->peeks.len ? KEEP_FUNCTIONS : 0) |
+		.kept = key_list_needs(&options->keys) |
+			(options->peeks.len || has_chains(options) ? KEEP_FUNCTIONS : 0) |
 			(job->options.json ? KEEP_HYBRID_COUNTERS : 0),
-		.unnamed = job->options.json ? UNNAMED_BY_IMAGE : UNNAMED_BY_FUNCTION,
+		.unnamed = job->options.json	? UNNAMED_BY_IMAGE
+			   : options->separator ? UNNAMED_BY_ADDRESS
+						: UNNAMED_BY_FUNCTION,
+		.takes_pprof = true,
 	};
 
-	if (options->graph != GRAPH_NONE && !key_list_tells_frames(&options->keys))
+	if (options->graph != GRAPH_NONE && !has_chains(options) &&
+	    !key_list_tells_frames(&options->keys))
 		return error_new(ERROR_ARGUMENT,
 				 "-g needs a sort key that tells frames apart, such as symbol");
 
 	job->options.pipeline.keeps_watchpoint = job->options.json;
+	job->options.pipeline.details.keys = options->keys;
 
 	struct error *err = job_load_profile(job, request, &profile);
 	return err ? err : write_report(job, profile);
@@ -124,5 +166,7 @@ static struct error *report_samples(struct job *job)
 
 struct error *run_report(struct job *job)
 {
+	if (job->options.listing)
+		return run_listing(job);
 	return job->options.report.ranks_branches ? report_branches(job) : report_samples(job);
 }

@@ -24,6 +24,16 @@ static bool add_frames(struct known_names *names, const struct description *desc
 	return true;
 }
 
+bool known_names_add_profile(struct known_names *names, const struct profile *profile)
+{
+	vec_for_each(location, &profile->locations) {
+		if (!add_name(&names->images, location->module->name) ||
+		    !add_frames(names, location->description))
+			return false;
+	}
+	return true;
+}
+
 bool known_names_add(struct known_names *names, const struct machine *machine)
 {
 	vec_for_each(dso, &machine->registry.dsos) {

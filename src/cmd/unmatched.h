@@ -16,6 +16,9 @@ void known_names_deinit(struct known_names *names);
 /* Once no worker runs. False if memory ran out. */
 MUST_CHECK bool known_names_add(struct known_names *names, const struct machine *machine);
 
+/* For what was imported, which no machine has seen. */
+MUST_CHECK bool known_names_add_profile(struct known_names *names, const struct profile *profile);
+
 /* A pattern that is no regular expression, and names no function either, is an error. */
 struct error *warn_about_unmatched(const struct filter *filter, const struct filter_usage *usage,
 				   const struct known_names *names, struct warnings *warnings);

@@ -109,20 +109,21 @@ struct error *json_doctor(struct json *json, const char *key, const struct docto
 	const struct diagnosis *diagnosis = &doctor->diagnosis;
 	struct advice advice = { 0 };
 	bool allocated = true;
+	bool has_evidence = !doctor->profile->has_imports; /* of the causes */
 
 	json_open(json, key, '{');
 	json_number(json, "schema", JSON_SCHEMA);
 	json_number(json, "samples", diagnosis->quality.samples);
 	json_number(json, "named_samples", diagnosis->quality.named);
 	json_open(json, "images", '[');
-	for (size_t i = 0; allocated && i < diagnosis->images.len; i++) {
+	for (size_t i = 0; allocated && has_evidence && i < diagnosis->images.len; i++) {
 		allocated = advise_on_image(&advice, &diagnosis->images.data[i]);
 		if (allocated)
 			write_image(json, &diagnosis->images.data[i], &advice);
 	}
 	json_close(json, ']');
 	json_open(json, "stops", '[');
-	for (size_t i = 0; allocated && i < diagnosis->stop_count; i++) {
+	for (size_t i = 0; allocated && has_evidence && i < diagnosis->stop_count; i++) {
 		allocated = advise_on_stop(&advice, &diagnosis->stops[i], doctor);
 		if (allocated)
 			write_stop(json, &diagnosis->stops[i], &advice);

@@ -5,49 +5,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/numbering.h"
+#include "export/firefox_tables.h"
 #include "export/threads.h"
-#include "render/json.h"
 #include "render/label.h"
 
 #define PROCESSED_VERSION 48
 #define GECKO_VERSION 24
+#define GUID_SIZE 16
 
-/* A place is a frame, a function and a string, all under one number. The images' names follow. */
+struct process_entry {
+	uint32_t rank; /* how many before it have its pid */
+	const char *name;
+};
+
 struct firefox {
 	struct json json;
 	const struct export_input *input;
-	struct numbering libraries; /* their paths */
-	struct numbering places, resources;
-	struct numbering stacks; /* each is its prefix and its place */
-	place_stack frames;
+	struct numbering libraries;
+	struct table processes, pids; /* by process_key(), and by pid: the latest with that */
+	struct arena arena;
+	struct firefox_tables tables;
+	VEC(const struct moment *) samples, markers; /* of one thread */
 };
-
-static void write_constant(struct json *json, const char *key, size_t count, const char *value)
-{
-	json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_literal(json, NULL, value);
-	json_close(json, ']');
-}
-
-static void write_sequence(struct json *json, const char *key, size_t first, size_t count)
-{
-	json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_number(json, NULL, first + i);
-	json_close(json, ']');
-}
-
-static void open_table(struct json *json, const char *key, size_t length,
-		       const char *const *null_columns)
-{
-	json_break(json);
-	json_open(json, key, '{');
-	json_number(json, "length", length);
-	for (; *null_columns; null_columns++)
-		write_constant(json, *null_columns, length, "null");
-}
 
 static void write_milliseconds(struct json *json, const char *key, uint64_t nanoseconds)
 {
@@ -58,162 +37,135 @@ static void write_milliseconds(struct json *json, const char *key, uint64_t nano
 	json_literal(json, key, number);
 }
 
-static uint32_t number_stack(struct firefox *self, const struct stack *stack)
+static void write_times(struct firefox *self, const char *key, const struct moment *const *moments,
+			size_t count)
 {
-	uint32_t prefix = NO_NUMBER;
-
-	if (!places_of_stack(self->input->places, stack, &self->frames))
-		writer_fail(self->json.out);
-	for (size_t i = self->frames.len; i--;)
-		prefix = number_pair(&self->stacks, prefix,
-				     number_pointer(&self->places, self->frames.data[i]));
-	return prefix;
+	json_open(&self->json, key, '[');
+	for (size_t i = 0; i < count; i++)
+		write_milliseconds(&self->json, NULL, moments[i]->time);
+	json_close(&self->json, ']');
 }
 
-static void write_samples(struct firefox *self, const struct thread_timeline *thread)
+static void write_samples(struct firefox *self)
 {
 	bool by_period = self->input->weight == WEIGHT_PERIOD,
 	     is_time = by_period && self->input->counter->counts_time;
 	struct json *json = &self->json;
 
-	open_table(json, "samples", thread->len, STRINGS(NULL));
+	firefox_open_table(json, "samples", self->samples.len, STRINGS(NULL));
 	json_string(json, "weightType", is_time ? "tracing-ms" : "samples");
 	json_open(json, "stack", '[');
-	vec_for_each(entry, thread)
-		json_number(json, NULL, number_stack(self, entry->moment->stack));
+	vec_for_each(moment, &self->samples)
+		json_number(json, NULL, firefox_number_stack(&self->tables, (*moment)->stack));
 	json_close(json, ']');
-	json_open(json, "time", '[');
-	vec_for_each(entry, thread)
-		write_milliseconds(json, NULL, entry->moment->time);
-	json_close(json, ']');
+	write_times(self, "time", self->samples.data, self->samples.len);
 	json_open(json, "weight", '[');
-	vec_for_each(entry, thread)
+	vec_for_each(moment, &self->samples)
 		(is_time ? write_milliseconds : json_number)(json, NULL,
-							     by_period ? entry->moment->period : 1);
+							     by_period ? (*moment)->period : 1);
 	json_close(json, ']');
 	json_close(json, '}');
 }
 
-static void write_stacks(struct firefox *self)
+/* Each sample of a tracepoint is an instant, with its stack. */
+static void write_markers(struct firefox *self)
 {
 	struct json *json = &self->json;
+	size_t count = self->markers.len;
 
-	open_table(json, "stackTable", self->stacks.pairs.len, STRINGS(NULL));
-	write_constant(json, "subcategory", self->stacks.pairs.len, "0");
-	json_open(json, "prefix", '[');
-	vec_for_each(stack, &self->stacks.pairs)
-		json_id(json, NULL, (int32_t)stack->first);
-	json_close(json, ']');
-	json_open(json, "frame", '[');
-	vec_for_each(stack, &self->stacks.pairs)
-		json_number(json, NULL, stack->second);
-	json_close(json, ']');
-	json_open(json, "category", '[');
-	vec_for_each(stack, &self->stacks.pairs)
+	firefox_open_table(json, "markers", count, STRINGS("endTime"));
+	firefox_write_constant(json, "phase", count, "0");
+	firefox_write_constant(json, "category", count, "0");
+	write_times(self, "startTime", self->markers.data, count);
+	json_open(json, "name", '[');
+	vec_for_each(moment, &self->markers)
 		json_number(json, NULL,
-			    self->places.failed
-				    ? 0
-				    : class_of(numbered_pointer(&self->places, stack->second)));
+			    number_pointer(&self->tables.strings,
+					   self->input->profile->counters
+						   .data[(*moment)->stack->origin->counter]
+						   ->name));
 	json_close(json, ']');
-	json_close(json, '}');
-}
-
-static void write_places(struct firefox *self)
-{
-	struct json *json = &self->json;
-	size_t count = self->places.pairs.len;
-
-	open_table(json, "frameTable", count,
-		   STRINGS("nativeSymbol", "implementation", "line", "column"));
-	write_constant(json, "address", count, "-1");
-	write_constant(json, "inlineDepth", count, "0");
-	write_constant(json, "subcategory", count, "0");
-	write_constant(json, "innerWindowID", count, "0");
-	write_sequence(json, "func", 0, count);
-	json_open(json, "category", '[');
-	for (size_t i = 0; i < count; i++)
-		json_number(json, NULL, class_of(numbered_pointer(&self->places, i)));
-	json_close(json, ']');
-	json_close(json, '}');
-
-	open_table(json, "funcTable", count, STRINGS("fileName", "lineNumber", "columnNumber"));
-	write_constant(json, "isJS", count, "false");
-	write_constant(json, "relevantForJS", count, "false");
-	write_sequence(json, "name", 0, count);
-	json_open(json, "resource", '[');
-	for (size_t i = 0; i < count; i++)
-		json_number(
-			json, NULL,
-			number_pointer(
-				&self->resources,
-				((const struct place *)numbered_pointer(&self->places, i))->dso));
-	json_close(json, ']');
-	json_close(json, '}');
-}
-
-static void write_resources_and_strings(struct firefox *self)
-{
-	struct json *json = &self->json;
-	size_t count = self->resources.pairs.len;
-
-	open_table(json, "resourceTable", count, STRINGS("host"));
-	write_constant(json, "type", count, "1"); /* a library */
-	write_sequence(json, "name", self->places.pairs.len, count);
-	json_open(json, "lib", '[');
-	for (size_t i = 0; i < count; i++)
-		json_number(
-			json, NULL,
-			number_pointer(&self->libraries, numbered_pointer(&self->resources, i)));
-	json_close(json, ']');
-	json_close(json, '}');
-
-	json_open(json, "stringArray", '[');
-	for (size_t i = 0; i < self->places.pairs.len; i++) {
-		const struct place *place = numbered_pointer(&self->places, i);
-
-		json_string(json, NULL, place->function->label);
+	json_open(json, "data", '[');
+	vec_for_each(moment, &self->markers) {
+		json_open(json, NULL, '{');
+		json_string(json, "type", "tracepoint");
+		json_open(json, "cause", '{');
+		json_number(json, "stack", firefox_number_stack(&self->tables, (*moment)->stack));
+		json_close(json, '}');
+		json_close(json, '}');
 	}
-	for (size_t i = 0; i < count; i++)
-		json_string(json, NULL, dso_name_of(numbered_pointer(&self->resources, i)));
 	json_close(json, ']');
+	json_close(json, '}');
+}
+
+/* The Profiler keeps one main thread for each pid, so each later program gets a pid of its own. */
+static bool list_processes(struct firefox *self, const thread_moments *moments)
+{
+	for (struct thread_timeline thread = { 0 }; next_thread(moments, &thread);) {
+		const struct origin *origin = thread.origin;
+		struct process_entry *process = table_get(&self->processes, process_key(origin)),
+				     *earlier = table_get(&self->pids, (uint32_t)origin->pid);
+
+		if (!process) {
+			table_remove(&self->pids, hash_u64((uint32_t)origin->pid), earlier);
+			process = arena_new(&self->arena, struct process_entry);
+			if (!process ||
+			    !table_put(&self->processes, process_key(origin), process) ||
+			    !table_put(&self->pids, (uint32_t)origin->pid, process))
+				return false;
+			process->rank = earlier ? earlier->rank + 1 : 0;
+		}
+		if (!process->name || origin->pid == origin->tid)
+			process->name = origin->comm;
+	}
+	return true;
+}
+
+static void write_identity(struct firefox *self, const struct origin *origin)
+{
+	const struct process_entry *process = table_get(&self->processes, process_key(origin));
+	struct json *json = &self->json;
+	char id[32];
+
+	json_string(json, "name", origin->comm);
+	json_string(json, "processName", process->name);
+	json_string(json, "processType", "default");
+	snprintf(id, sizeof(id), "%" PRId32 "%s%.0" PRIu32, origin->pid, process->rank ? "." : "",
+		 process->rank);
+	json_string(json, "pid", id);
+	snprintf(id, sizeof(id), "%" PRId32 ".%" PRIu32, origin->tid, process->rank);
+	if (process->rank)
+		json_string(json, "tid", id);
+	else
+		json_number(json, "tid", (uint32_t)origin->tid);
+	json_bool(json, "isMainThread", origin->pid == origin->tid);
 }
 
 static void write_thread(struct firefox *self, const struct thread_timeline *thread)
 {
-	const struct origin *origin = thread->origin;
 	struct json *json = &self->json;
-	char pid[16];
 
-	snprintf(pid, sizeof(pid), "%" PRId32, origin->pid);
+	self->samples.len = self->markers.len = 0;
+	vec_for_each(entry, thread) {
+		const struct counter *counter =
+			self->input->profile->counters.data[entry->moment->stack->origin->counter];
+
+		if ((counter == self->input->counter && !vec_push(&self->samples, entry->moment)) ||
+		    (counter->is_tracepoint && !vec_push(&self->markers, entry->moment)))
+			writer_fail(json->out);
+	}
 	json_break(json);
 	json_open(json, NULL, '{');
-	json_string(json, "name", origin->comm);
-	json_string(json, "processName", origin->comm);
-	json_string(json, "processType", "default");
-	json_string(json, "pid", pid);
-	json_number(json, "tid", (uint32_t)origin->tid);
-	json_bool(json, "isMainThread", origin->pid == origin->tid);
+	write_identity(self, thread->origin);
 	json_number(json, "processStartupTime", 0);
 	json_null(json, "processShutdownTime");
 	write_milliseconds(json, "registerTime", thread->data->moment->time);
 	json_null(json, "unregisterTime");
 	json_literal(json, "pausedRanges", "[]");
-	write_samples(self, thread);
-	write_stacks(self);
-	write_places(self);
-	write_resources_and_strings(self);
-	open_table(json, "markers", 0,
-		   STRINGS("data", "name", "startTime", "endTime", "phase", "category"));
+	write_samples(self);
+	write_markers(self);
+	firefox_write_tables(&self->tables);
 	json_close(json, '}');
-	open_table(json, "nativeSymbols", 0,
-		   STRINGS("libIndex", "address", "name", "functionSize"));
-	json_close(json, '}');
-	json_close(json, '}');
-	if (self->places.failed || self->resources.failed || self->stacks.failed)
-		writer_fail(json->out);
-	numbering_deinit(&self->places);
-	numbering_deinit(&self->resources);
-	numbering_deinit(&self->stacks);
 }
 
 static void write_meta(struct json *json, const struct export_input *input)
@@ -221,22 +173,29 @@ static void write_meta(struct json *json, const struct export_input *input)
 	static const char *const colors[CLASS_COUNT] = { "yellow", "green", "orange",
 							 "purple", "blue",  "grey" };
 	struct cost total = input->profile->totals.data[input->counter->index];
+	uint64_t interval = input->counter->counts_time && total.samples
+				    ? total.period / total.samples
+				    : 1000000,
+		 last_time = 0;
 
+	vec_for_each(moment, &input->profile->timeline)
+		last_time = max_u64(last_time, moment->time);
 	json_open(json, "meta", '{');
 	json_number(json, "version", GECKO_VERSION);
 	json_number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
 	json_string(json, "product", input->title);
 	json_string(json, "importedFrom", PACKAGE_STRING);
-	write_milliseconds(json, "interval",
-			   input->counter->counts_time && total.samples
-				   ? total.period / total.samples
-				   : 1000000);
+	write_milliseconds(json, "interval", interval);
 	json_number(json, "startTime", 0);
+	json_number(json, "profilingStartTime", 0);
+	write_milliseconds(json, "profilingEndTime", add_saturating(last_time, interval));
 	json_number(json, "processType", 0);
 	json_number(json, "stackwalk", 1);
 	json_bool(json, "symbolicated", true);
 	json_bool(json, "usesOnlyOneStackType", true);
-	json_literal(json, "markerSchema", "[]");
+	json_literal(
+		json, "markerSchema",
+		"[{\"name\": \"tracepoint\", \"display\": [\"marker-chart\", \"marker-table\"], \"data\": []}]");
 	json_open(json, "categories", '[');
 	for (enum code_class code_class = 0; code_class < CLASS_COUNT; code_class++) {
 		json_open(json, NULL, '{');
@@ -249,20 +208,41 @@ static void write_meta(struct json *json, const struct export_input *input)
 	json_close(json, '}');
 }
 
-static void write_libraries(struct json *json, const struct numbering *libraries)
+/* Symbol servers know an ELF file by the start of its build id, read as a GUID, and the age 0. */
+static const char *breakpad_id(const struct module *module, char buffer[static 2 * GUID_SIZE + 2])
 {
+	static const uint8_t order[GUID_SIZE] = { 3, 2, 1,  0,	5,  4,	7,  6,
+						  8, 9, 10, 11, 12, 13, 14, 15 };
+	const struct build_id *id = &module->build_id;
+
+	if (!id->size || module->is_windows)
+		return "";
+	for (size_t i = 0; i < GUID_SIZE; i++)
+		snprintf(buffer + 2 * i, 4, "%02X0", order[i] < id->size ? id->bytes[order[i]] : 0);
+	return buffer;
+}
+
+static void write_libraries(struct firefox *self)
+{
+	const struct arch *arch = self->input->profile->machine.arch;
+	struct json *json = &self->json;
+	char hex[BUILD_ID_HEX_SIZE];
+
 	json_open(json, "libs", '[');
-	for (size_t i = 0; i < libraries->pairs.len; i++) {
-		const char *path = numbered_pointer(libraries, i);
+	for (size_t i = 0; i < self->libraries.pairs.len; i++) {
+		const struct module *module = numbered_pointer(&self->libraries, i);
 
 		json_open(json, NULL, '{');
-		json_string(json, "name", dso_name_of(path));
-		json_string(json, "debugName", dso_name_of(path));
-		json_string(json, "path", path);
-		json_string(json, "debugPath", path);
-		json_string(json, "breakpadId", "");
-		json_string(json, "arch", "");
-		json_null(json, "codeId");
+		json_string(json, "name", module->name);
+		json_string(json, "debugName", module->name);
+		json_string(json, "path", module->identity.path);
+		json_string(json, "debugPath", module->identity.path);
+		json_string(json, "breakpadId", breakpad_id(module, hex));
+		json_string(json, "arch", arch ? arch->name : "");
+		json_string(json, "codeId",
+			    module->build_id.size && !module->is_windows
+				    ? build_id_hex(&module->build_id, hex)
+				    : NULL);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -272,19 +252,26 @@ struct error *write_firefox(struct writer *out, const struct export_input *input
 {
 	struct firefox self = { .json.out = out, .input = input };
 	thread_moments moments = { 0 };
-	struct error *err = sort_by_thread(input, &moments);
+	struct error *err = sort_by_thread(input, true, &moments);
 
+	if (!err)
+		err = error_unless_allocated(list_processes(&self, &moments));
+	self.tables = (struct firefox_tables){ &self.json, input, .libraries = &self.libraries };
 	json_open(&self.json, NULL, '{');
 	write_meta(&self.json, input);
 	json_open(&self.json, "threads", '[');
 	for (struct thread_timeline thread = { 0 }; !err && next_thread(&moments, &thread);)
 		write_thread(&self, &thread);
 	json_close(&self.json, ']');
-	write_libraries(&self.json, &self.libraries);
+	write_libraries(&self);
 	json_end(&self.json);
 	if (!numbering_deinit(&self.libraries))
 		writer_fail(out);
 	vec_free(&moments);
-	vec_free(&self.frames);
+	vec_free(&self.samples);
+	vec_free(&self.markers);
+	table_deinit(&self.processes);
+	table_deinit(&self.pids);
+	arena_deinit(&self.arena);
 	return err;
 }

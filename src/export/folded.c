@@ -1,10 +1,35 @@
 /* Folded stacks, one line each: comm;outermost;...;leaf WEIGHT */
+#include <ctype.h>
+
 #include "export/export.h"
 
 #define SEPARATOR ';'
 #define SEPARATOR_SUBSTITUTE ':'
 
 typedef VEC(const struct node *) node_path;
+
+/* flamegraph.pl would read such a number as the first of two weights. NULL if it has none. */
+static const char *space_before_number(const char *name)
+{
+	const char *space = strrchr(name, ' ');
+
+	return space && isdigit((uint8_t)space[1]) && !space[1 + strspn(space + 1, "0123456789.")]
+		       ? space
+		       : NULL;
+}
+
+static void put_name(struct writer *out, const char *name)
+{
+	const char *space = space_before_number(name);
+	char *copy = space ? strdup(name) : NULL;
+
+	if (copy)
+		copy[space - name] = '_';
+	else if (space)
+		writer_fail(out);
+	put_safe_except(out, copy ? copy : name, SEPARATOR, SEPARATOR_SUBSTITUTE);
+	free(copy);
+}
 
 static void put_line(struct writer *out, const node_path *path, uint64_t weight)
 {
@@ -13,7 +38,7 @@ static void put_line(struct writer *out, const node_path *path, uint64_t weight)
 		const char *name = node->kind == NODE_ORIGIN ? node->origin->comm
 							     : node->place->function->label;
 
-		put_safe_except(out, name, SEPARATOR, SEPARATOR_SUBSTITUTE);
+		put_name(out, name);
 		put_char(out, i + 1 < path->len ? SEPARATOR : ' ');
 	}
 	put_unsigned(out, weight, 0, ' ');

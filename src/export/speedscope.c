@@ -24,6 +24,8 @@ static void write_stack(struct speedscope *self, const struct stack *stack)
 	if (!places_of_stack(self->input->places, stack, &self->places))
 		writer_fail(self->json.out);
 	json_open(&self->json, NULL, '[');
+	if (stack_is_cut(stack))
+		json_number(&self->json, NULL, number_pointer(&self->frames, NULL));
 	for (size_t i = self->places.len; i--;)
 		json_number(&self->json, NULL, number_pointer(&self->frames, self->places.data[i]));
 	json_close(&self->json, ']');
@@ -70,8 +72,9 @@ static void write_frames(struct speedscope *self)
 
 		json_break(json);
 		json_open(json, NULL, '{');
-		json_string(json, "name", place->function->label);
-		json_string(json, "file", place->dso);
+		json_string(json, "name", place ? place->function->label : CUT_LABEL);
+		if (place)
+			json_string(json, "file", place->dso);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -82,7 +85,7 @@ struct error *write_speedscope(struct writer *out, const struct export_input *in
 {
 	struct speedscope self = { .json.out = out, .input = input };
 	thread_moments moments = { 0 };
-	struct error *err = sort_by_thread(input, &moments);
+	struct error *err = sort_by_thread(input, false, &moments);
 
 	json_open(&self.json, NULL, '{');
 	json_string(&self.json, "$schema", "https://www.speedscope.app/file-format-schema.json");

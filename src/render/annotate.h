@@ -8,6 +8,9 @@
 struct annotate_options {
 	const char *symbol; /* NULL for the hottest few */
 	bool shows_assembly, is_intel, folds_nothing;
+	bool hides_source, ranks_lines;
+	bool is_global;			  /* shares are of all samples, and not of the function's */
+	bool shows_counts, shows_periods; /* in place of shares */
 };
 
 struct annotate_view {

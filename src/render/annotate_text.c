@@ -27,26 +27,37 @@ static double share_of(const struct sheet *sheet, struct cost cost, struct cost 
 			  cost_weight(whole, sheet->view->weight));
 }
 
-static void put_share(const struct sheet *sheet, bool is_shown, double percent)
+static double shown_share(const struct sheet *sheet, struct cost cost)
 {
+	return share_of(sheet, cost,
+			sheet->view->options->is_global ? sheet->view->total
+							: sheet->annotation->tally.total);
+}
+
+static void put_cost(const struct sheet *sheet, bool is_shown, struct cost cost)
+{
+	const struct annotate_options *options = sheet->view->options;
+	double percent = shown_share(sheet, cost);
+
 	if (!is_shown) {
 		put_repeated(sheet->out, ' ', SHARE_WIDTH + 2);
 		return;
 	}
 	begin_color(sheet->out, sheet->view->style, heat_of(percent));
-	put_format(sheet->out, "%*.2f%%  ", SHARE_WIDTH - 1, percent);
+	if (options->shows_counts || options->shows_periods)
+		put_format(sheet->out, "%*" PRIu64 "  ", SHARE_WIDTH,
+			   options->shows_periods ? cost.period : cost.samples);
+	else
+		put_format(sheet->out, "%*.2f%%  ", SHARE_WIDTH - 1, percent);
 	end_color(sheet->out, sheet->view->style, heat_of(percent));
 }
 
 /* Returns the colour for the rest of the row. */
 static enum color put_tally(const struct sheet *sheet, const struct tally *tally)
 {
-	double self = share_of(sheet, tally->self, sheet->annotation->tally.total);
-
-	put_share(sheet, tally->self.samples, self);
-	put_share(sheet, tally->total.samples > tally->self.samples,
-		  share_of(sheet, tally->total, sheet->annotation->tally.total));
-	return tally->total.samples ? heat_of(self) : COLOR_DIM;
+	put_cost(sheet, tally->self.samples, tally->self);
+	put_cost(sheet, tally->total.samples > tally->self.samples, tally->total);
+	return tally->total.samples ? heat_of(shown_share(sheet, tally->self)) : COLOR_DIM;
 }
 
 static void put_colored(const struct sheet *sheet, enum color color, const char *text)
@@ -212,7 +223,8 @@ static void put_instructions(struct sheet *sheet)
 
 	for (size_t i = 0; i < annotation->instructions.len; i++) {
 		const struct annotated_instruction *instruction = &annotation->instructions.data[i];
-		const struct annotated_line *line = instruction->line;
+		const struct annotated_line *line =
+			sheet->view->options->hides_source ? NULL : instruction->line;
 
 		if (!is_shown(sheet, &annotation->instructions, i)) {
 			folded++;
@@ -253,10 +265,43 @@ static void put_heading(const struct sheet *sheet)
 	if (annotation->tally.total.samples > annotation->tally.self.samples)
 		put_format(sheet->out, ", and %.2f%% with what it calls",
 			   share_of(sheet, annotation->tally.total, view->total));
-	put(sheet->out, annotation->tally.total.samples > annotation->tally.self.samples
+	put(sheet->out, annotation->tally.total.samples > annotation->tally.self.samples &&
+					!view->options->is_global && !view->options->shows_counts &&
+					!view->options->shows_periods
 				? "\nBoth columns are shares of the latter.\n\n"
 				: "\n\n");
 	put_title(sheet->out, view->style, "   Self    Total");
+}
+
+static int by_self_cost(const void *left, const void *right, void *context)
+{
+	const struct annotated_line *a = *(const struct annotated_line *const *)left,
+				    *b = *(const struct annotated_line *const *)right;
+	enum weight weight = ((const struct sheet *)context)->view->weight;
+	int order =
+		compare_u64(cost_weight(b->tally.self, weight), cost_weight(a->tally.self, weight));
+
+	return order ? order : compare_u64((uintptr_t)a, (uintptr_t)b);
+}
+
+static void put_hottest_lines(struct sheet *sheet)
+{
+	VEC(const struct annotated_line *) lines = { 0 };
+
+	vec_for_each(line, &sheet->annotation->lines) {
+		if (share_of(sheet, line->tally.self, sheet->annotation->tally.self) >=
+			    TERMINAL_PERCENT_LIMIT &&
+		    !vec_push(&lines, line))
+			writer_fail(sheet->out);
+	}
+	vec_sort_with(&lines, by_self_cost, sheet);
+	vec_for_each(line, &lines) {
+		put_tally(sheet, &(*line)->tally);
+		put_safe(sheet->out, (*line)->file);
+		put_format(sheet->out, ":%" PRIu32 "\n", (*line)->line);
+	}
+	put(sheet->out, lines.len ? "\n" : "");
+	vec_free(&lines);
 }
 
 void write_annotation_text(const struct annotate_view *view, const struct annotation *annotation)
@@ -264,7 +309,9 @@ void write_annotation_text(const struct annotate_view *view, const struct annota
 	struct sheet sheet = { .view = view, .annotation = annotation, .out = view->out };
 
 	put_heading(&sheet);
-	if (view->options->shows_assembly || !annotation->lines.len)
+	if (view->options->ranks_lines)
+		put_hottest_lines(&sheet);
+	if (view->options->shows_assembly || view->options->hides_source || !annotation->lines.len)
 		put_instructions(&sheet);
 	else
 		put_lines(&sheet);

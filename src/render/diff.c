@@ -1,11 +1,13 @@
 #include "render/diff.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "render/json.h"
 #include "render/label.h"
 #include "render/name_fitter.h"
 #include "render/quantity.h"
+#include "render/separated.h"
 #include "render/shorten.h"
 
 #define IMAGE_WIDTH 16
@@ -24,6 +26,8 @@ static bool is_shown(const struct diff_view *view, const struct difference_row *
 {
 	const struct change *all = &view->difference->change;
 
+	if (view->options->only_old && !row->tallies[SIDE_OLD].self.samples)
+		return false;
 	return 100 * __builtin_fabs(row->change.amount) >=
 	       limit * (all->old > all->new ? all->old : all->new);
 }
@@ -100,7 +104,7 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 			continue;
 		if (is_shown(view, row, limit))
 			put_row(out, style, view, row, fitters);
-		else
+		else if (!view->options->only_old || row->tallies[SIDE_OLD].self.samples)
 			hidden += __builtin_fabs(row->change.amount) > 0;
 	}
 	put(out, "\nCosts are self costs. ~ marks a change that is within sampling noise.\n");
@@ -111,6 +115,93 @@ void write_diff_text(struct writer *out, const struct style *style, const struct
 			hidden, limit);
 	name_fitter_deinit(&fitters[SIDE_OLD]);
 	name_fitter_deinit(&fitters[SIDE_NEW]);
+}
+
+/* perf has none for a function that is gone, and no ratio for one that is new. */
+static double computed(const struct diff_view *view, const struct difference_row *row,
+		       bool *exists_ret)
+{
+	uint64_t old = row->tallies[SIDE_OLD].self.period, new = row->tallies[SIDE_NEW].self.period;
+
+	*exists_ret = new && (old || view->options->compute != COMPUTE_RATIO);
+	if (view->options->compute == COMPUTE_RATIO)
+		return *exists_ret ? (double)new / (double)old : 0;
+	return share_of(view, row, SIDE_NEW) - share_of(view, row, SIDE_OLD);
+}
+
+static int by_computed(const void *left, const void *right, void *context)
+{
+	const struct difference_row *a = *(const struct difference_row *const *)left,
+				    *b = *(const struct difference_row *const *)right;
+	const struct diff_view *view = context;
+	bool has_first, has_second;
+	double first = computed(view, a, &has_first), second = computed(view, b, &has_second);
+
+	if (view->options->compute == COMPUTE_DELTA_ABS) {
+		first = __builtin_fabs(first);
+		second = __builtin_fabs(second);
+	}
+	if (has_first != has_second)
+		return has_second - has_first;
+	return first < second ? 1 : first > second ? -1 : compare_u64((uintptr_t)a, (uintptr_t)b);
+}
+
+static void put_separated_row(struct writer *out, const struct diff_view *view,
+			      const struct difference_row *row, const char *separator)
+{
+	bool exists;
+	double value = computed(view, row, &exists);
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct cost self = row->tallies[side].self;
+
+		if (side == SIDE_OLD && self.samples)
+			put_format(out, "%.2f", share_of(view, row, side));
+		else if (side == SIDE_NEW && exists)
+			put_format(out, view->options->compute == COMPUTE_RATIO ? "%f" : "%+.2f%%",
+				   value);
+		else if (side == SIDE_NEW && self.samples)
+			put(out, "N/A");
+		put(out, separator);
+		if (view->options->shows_periods)
+			put_format(out, "%.*" PRIu64 "%s", side == SIDE_OLD, self.period,
+				   separator);
+	}
+	put_separated_field(out, dso_name_of(row->dso), separator);
+	put(out, separator);
+	put_separated_symbol(out, row->function, row->in_kernel, separator);
+	put_char(out, '\n');
+}
+
+struct error *write_diff_separated(struct writer *out, const struct diff_view *view,
+				   const char *separator)
+{
+	static const char *const computations[] = { "Delta Abs", "Delta", "Ratio" };
+	const char *titles[] = { "Baseline", "Base period", computations[view->options->compute],
+				 "Period", "Shared Object" };
+	VEC(const struct difference_row *) rows = { 0 };
+	struct diff_view context = *view;
+
+	if (!vec_reserve(&rows, view->difference->rows.len))
+		return error_no_memory();
+	vec_for_each(row, &view->difference->rows) {
+		if ((row->tallies[SIDE_OLD].self.samples || row->tallies[SIDE_NEW].self.samples) &&
+		    is_shown(view, row, view->percent_limit))
+			rows.data[rows.len++] = row;
+	}
+	vec_sort_with(&rows, by_computed, &context);
+	put(out, "# Event '");
+	put_safe(out, view->counter->name);
+	put(out, "'\n#\n# ");
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		if (i % 2 == 0 || view->options->shows_periods)
+			put_format(out, "%s%s", titles[i], separator);
+	}
+	put(out, "Symbol\n");
+	vec_for_each(row, &rows)
+		put_separated_row(out, view, *row, separator);
+	vec_free(&rows);
+	return NULL;
 }
 
 static void write_real(struct json *json, const char *key, double value)

@@ -62,12 +62,14 @@ const char *format_cost(const struct counter *counter, struct cost cost,
 {
 	char samples[QUANTITY_SIZE], period[QUANTITY_SIZE];
 
-	snprintf(buffer, QUANTITY_SIZE, "%.32s sample%s, %.32s%s",
+	snprintf(buffer, QUANTITY_SIZE, "%.26s sample%s, %.26s%s%.30s",
 		 format_count(cost.samples, samples), cost.samples == 1 ? "" : "s",
 		 (counter->counts_time ? format_duration : format_count)(cost.period, period),
+		 counter->counts_time ? "" : " ",
 		 counter->counts_time ? ""
-		 : cost.period == 1   ? " event"
-				      : " events");
+		 : counter->unit      ? counter->unit
+		 : cost.period == 1   ? "event"
+				      : "events");
 	return buffer;
 }
 

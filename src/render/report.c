@@ -17,7 +17,9 @@ bool report_next_section(const struct report *report, struct report_section *pre
 		(struct report_section){ report->profile->counters.data[index],
 					 report->profile->totals.data[index],
 					 profile_whole(report->profile, index, report->is_absolute),
-					 rows ? rows + first : NULL, end - first };
+					 rows ? rows + first : NULL,
+					 end - first,
+					 report->group_sizes ? report->group_sizes[index] : 1 };
 	return true;
 }
 
@@ -28,13 +30,71 @@ double report_percent(const struct report *report, const struct report_section *
 			  cost_weight(section->whole, report->weight));
 }
 
+double report_member_percent(const struct report *report, const struct report_section *section,
+			     uint32_t member, struct cost cost)
+{
+	struct cost whole = profile_whole(report->profile, section->counter->index + member,
+					  report->is_absolute);
+
+	return percent_of(cost_weight(cost, report->weight), cost_weight(whole, report->weight));
+}
+
+static void add_measure(struct column_list *columns, enum measure measure, bool is_wanted)
+{
+	if (is_wanted)
+		column_list_add(columns, (struct column){ measure, 0 });
+}
+
+/* They are news only where there are stacks, and keys that tell frames apart. */
+static bool shows_totals(const struct report_options *options, const struct counter *counter)
+{
+	if (options->children == CHILDREN_HIDDEN || options->is_hierarchy)
+		return false;
+	if (options->separator)
+		return counter->has_callchain;
+	return options->children == CHILDREN_FIRST ||
+	       (counter->has_callchain && key_list_tells_frames(&options->keys));
+}
+
+struct column_list report_columns(const struct report *report, const struct report_section *section)
+{
+	const struct report_options *options = report->options;
+	struct column_list columns = { 0 };
+	bool is_usual = !options->has_own_columns,
+	     has_total = is_usual && shows_totals(options, section->counter);
+
+	add_measure(&columns, MEASURE_TOTAL, has_total && options->separator);
+	add_measure(&columns, MEASURE_SELF, is_usual);
+	add_measure(&columns, MEASURE_TOTAL, has_total);
+	add_measure(&columns, MEASURE_KERNEL, is_usual && options->shows_modes);
+	add_measure(&columns, MEASURE_USER, is_usual && options->shows_modes);
+	add_measure(&columns, MEASURE_SAMPLES, is_usual && options->shows_counts);
+	add_measure(&columns, MEASURE_PERIOD, is_usual && options->shows_periods);
+	for (size_t i = 0; i < options->columns.len; i++)
+		column_list_add(&columns, options->columns.data[i]);
+	for (uint32_t key = 0; key < options->keys.len; key++)
+		column_list_add(&columns, (struct column){ MEASURE_NONE, key });
+	return columns;
+}
+
 bool report_shows_row(const struct report *report, const struct report_section *section,
 		      const struct row *row, double limit)
 {
-	struct cost cost =
-		report->options->children == CHILDREN_HIDDEN ? row->tally.self : row->tally.total;
+	const struct report_options *options = report->options;
+	enum measure measure = options->children == CHILDREN_HIDDEN ? MEASURE_SELF : MEASURE_TOTAL;
+	const struct function *function = row->place->function;
 
-	return cost.samples && report_percent(report, section, cost) >= limit;
+	if (function &&
+	    ((options->symbol_filter && !strstr(function->label, options->symbol_filter)) ||
+	     (report->filter->needs_name && !function->declaration.name)))
+		return false;
+	for (uint32_t member = 0; member < max_u64(row->member_count, 1); member++) {
+		struct cost cost = row_cost(member_row(row, member), measure);
+
+		if (cost.samples && report_member_percent(report, section, member, cost) >= limit)
+			return true;
+	}
+	return false;
 }
 
 struct error *report_build_tree(const struct report *report, const struct report_section *section,

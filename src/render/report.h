@@ -21,17 +21,45 @@ enum children {
 	CHILDREN_HIDDEN
 };
 
+enum graph_style {
+	STYLE_TREE,
+	STYLE_FRACTAL, /* a tree whose shares are of the line above */
+	STYLE_FLAT,    /* under each row, its stacks with a line for each frame */
+	STYLE_FOLDED,  /* or with one for each stack */
+};
+
 struct report_options {
 	struct key_list keys;
 	pattern_list peeks;
 	enum children children;
-	enum graph graph;
-	double percent_limit; /* negative if the user gave none */
-	double graph_limit;   /* likewise */
-	bool shows_counts;
+	double percent_limit;	   /* negative if the user gave none */
+	const char *symbol_filter; /* a part of the name; may be NULL */
 	bool ranks_branches;
-	bool keeps_names_whole;
+	bool keeps_names_whole, keeps_paths_whole;
+
+	enum graph graph;
+	enum graph_style graph_style;
+	enum measure graph_measure; /* samples or the period, in place of shares; else none */
+	double graph_limit;	    /* negative if the user gave none */
+	uint32_t most_chains;	    /* under a row, or below a node; 0 for all */
+	bool has_graph_order;
+	bool graph_has_addresses; /* which only the keys can give it */
+
+	struct column_list columns; /* after the usual ones, or in their place */
+	bool has_own_columns;
+	bool shows_counts, shows_periods, shows_modes;
+	range_list widths;
+	const char *separator; /* for programs; NULL for people */
+	bool is_hierarchy, groups;
+	uint32_t deciding_member;
+	bool is_latency;
+	bool is_quiet; /* with a separator: no comments */
 };
+
+static inline bool has_chains(const struct report_options *options)
+{
+	return options->graph != GRAPH_NONE && options->graph_style >= STYLE_FLAT;
+}
 
 struct report {
 	const struct report_options *options;
@@ -41,8 +69,9 @@ struct report {
 	const struct warnings *warnings;
 	const struct profile *profile;
 	struct places places;
-	struct places functions; /* by dso and symbol, if there is anything to peek at */
+	struct places functions; /* by dso and symbol, for peeks and chains */
 	struct rows rows;
+	uint32_t *group_sizes; /* see rows_group(); NULL unless it has groups */
 };
 
 /* The rows of one counter. */
@@ -52,6 +81,7 @@ struct report_section {
 	struct cost whole; /* that percentages are of */
 	struct row *const *rows;
 	size_t row_count;
+	uint32_t member_count; /* 1; more for the leader of a group, and 0 for its followers */
 };
 
 /* The section after `previous`, which is zeroed for the first. False at the end. */
@@ -60,6 +90,19 @@ bool report_next_section(const struct report *report, struct report_section *pre
 /* The share of `cost` in its section, in percent. */
 double report_percent(const struct report *report, const struct report_section *section,
 		      struct cost cost);
+
+/* The same for the row that a member of its group has. */
+double report_member_percent(const struct report *report, const struct report_section *section,
+			     uint32_t member, struct cost cost);
+
+/* May be NULL. */
+static inline const struct row *member_row(const struct row *row, uint32_t member)
+{
+	return row->members ? row->members[member] : row;
+}
+
+struct column_list report_columns(const struct report *report,
+				  const struct report_section *section);
 
 bool report_shows_row(const struct report *report, const struct report_section *section,
 		      const struct row *row, double limit);
@@ -74,4 +117,7 @@ struct error *report_build_peek(const struct report *report, const struct report
 
 struct error *write_report_text(struct writer *out, const struct style *style,
 				const struct report *report);
+
+/* The columns and values of perf report -t. */
+struct error *write_report_separated(struct writer *out, const struct report *report);
 struct error *write_report_json(struct writer *out, const struct report *report);

@@ -20,6 +20,8 @@ static void write_value(struct json *json, const struct key *key, struct key_val
 		json_function(json, value.function);
 	else if (key->type == KEY_TYPE_ID)
 		json_id(json, key->name, (int32_t)value.number);
+	else if (key->detail && value.detail->is_number)
+		json_literal(json, key->name, value.text);
 	else if (key->type == KEY_TYPE_LINE && value.text)
 		write_line(json, key->name, value);
 	else

@@ -5,17 +5,22 @@
 
 #define NARROWEST_COLUMN 7
 
-struct column {
-	const struct key *key;
+struct table_column {
+	enum measure measure;
+	uint32_t index;	       /* of the key, or of the member of the group */
+	const struct key *key; /* NULL for a measure */
 	size_t width;
+	bool is_fixed;
 };
 
 struct table_layout {
 	double limit;
-	bool shows_total;
-	size_t count_width; /* 0 without that column */
-	struct column columns[MAX_KEYS];
-	size_t column_count;
+	VEC(struct table_column) columns;
+};
+
+static const char *const measure_titles[MEASURE_COUNT] = {
+	[MEASURE_SELF] = "Self", [MEASURE_TOTAL] = "Total",	[MEASURE_KERNEL] = "Kernel",
+	[MEASURE_USER] = "User", [MEASURE_SAMPLES] = "Samples", [MEASURE_PERIOD] = "Period",
 };
 
 static const char *cell_of(struct page *page, const struct row *row, size_t column, size_t width)
@@ -31,25 +36,22 @@ static void measure_columns(struct page *page, struct table_layout *layout)
 
 		if (!report_shows_row(page->report, &page->section, row, layout->limit))
 			continue;
-		for (size_t index = 0; index < layout->column_count; index++) {
-			struct column *column = &layout->columns[index];
-
-			if (column->width < page->style->width)
+		vec_for_each(column, &layout->columns) {
+			if (!column->is_fixed && column->width < page->style->width)
 				column->width = (size_t)max_u64(
 					column->width,
-					display_width(cell_of(page, row, index, SIZE_MAX)));
+					display_width(cell_of(page, row, column->index, SIZE_MAX)));
 		}
 	}
 }
 
 /* The column that can best spare a place, or NULL. */
-static struct column *widest_column(struct table_layout *layout)
+static struct table_column *widest_column(struct table_layout *layout)
 {
-	struct column *widest = NULL;
+	struct table_column *widest = NULL;
 
-	for (struct column *column = layout->columns;
-	     column < layout->columns + layout->column_count; column++) {
-		if (column->width > NARROWEST_COLUMN &&
+	vec_for_each(column, &layout->columns) {
+		if (!column->is_fixed && column->width > NARROWEST_COLUMN &&
 		    (!widest || column->width * widest->key->importance >
 					widest->width * column->key->importance))
 			widest = column;
@@ -59,88 +61,127 @@ static struct column *widest_column(struct table_layout *layout)
 
 static void fit_columns(struct table_layout *layout, size_t width)
 {
-	size_t used = (layout->shows_total ? 2U : 1U) * (size_t)(PERCENT_WIDTH + COLUMN_GAP) +
-		      layout->count_width;
+	size_t used = 0;
 
-	for (size_t i = 0; i < layout->column_count; i++) {
-		layout->columns[i].width = (size_t)min_u64(layout->columns[i].width, width);
-		used += layout->columns[i].width + (i || layout->count_width ? COLUMN_GAP : 0);
+	vec_for_each(column, &layout->columns) {
+		column->width = (size_t)min_u64(column->width, width);
+		used += column->width + (used ? COLUMN_GAP : 0);
 	}
-	for (struct column *column; used > width && (column = widest_column(layout)); used--)
+	for (struct table_column *column; used > width && (column = widest_column(layout)); used--)
 		column->width--;
 }
 
-static struct table_layout plan_table(struct page *page)
+static struct table_column measure_column(const struct page *page, enum measure measure,
+					  uint32_t member)
 {
-	const struct report_options *options = page->report->options;
-	struct table_layout layout = { .limit = options->percent_limit,
-				       .column_count = options->keys.len };
-	char count[QUANTITY_SIZE];
+	struct cost total =
+		page->report->profile->totals.data[page->section.counter->index + member];
+	size_t width = PERCENT_WIDTH;
+	char number[QUANTITY_SIZE];
 
-	if (layout.limit < 0 && page->style->is_terminal)
-		layout.limit = TERMINAL_PERCENT_LIMIT;
-	/* Totals are news only where there are stacks, and keys that tell frames apart. */
-	layout.shows_total =
-		options->children == CHILDREN_FIRST ||
-		(options->children == CHILDREN_SHOWN && page->section.counter->has_callchain &&
-		 key_list_tells_frames(&options->keys));
-	if (options->shows_counts)
-		layout.count_width =
-			(size_t)max_u64(strlen("Samples"),
-					strlen(format_count(page->section.total.samples, count)));
-	for (size_t i = 0; i < options->keys.len; i++)
-		layout.columns[i] = (struct column){ options->keys.data[i],
-						     strlen(options->keys.data[i]->title) };
-	measure_columns(page, &layout);
-	fit_columns(&layout, page->style->width);
-	return layout;
+	if (measure >= MEASURE_SAMPLES)
+		width = (size_t)max_u64(
+			width, strlen(format_count(measure == MEASURE_SAMPLES ? total.samples
+									      : total.period,
+						   number)));
+	return (struct table_column){ measure, member, NULL, width, true };
 }
 
+/* False if memory ran out. */
+static bool plan_table(struct page *page, struct table_layout *layout)
+{
+	const struct report_options *options = page->report->options;
+	struct column_list columns = report_columns(page->report, &page->section);
+
+	for (size_t i = 0; i < columns.len; i++) {
+		struct column column = columns.data[i];
+		const struct key *key = column.measure ? NULL : options->keys.data[column.key];
+		size_t width = i < options->widths.len ? (size_t)options->widths.data[i].first : 0;
+
+		if (key &&
+		    !vec_push(&layout->columns,
+			      (struct table_column){ MEASURE_NONE, column.key, key,
+						     width ? width : strlen(key->title), width }))
+			return false;
+		for (uint32_t member = 0; !key && member < page->section.member_count; member++) {
+			if (!vec_push(&layout->columns,
+				      measure_column(page, column.measure, member)))
+				return false;
+		}
+	}
+	measure_columns(page, layout);
+	fit_columns(layout, page->style->width);
+	return true;
+}
+
+/* In a group, the title of a measure stands over its first member. */
 static void put_titles(struct page *page, const struct table_layout *layout)
 {
 	begin_color(page->out, page->style, COLOR_BOLD);
-	put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Self", COLUMN_GAP, "");
-	if (layout->shows_total)
-		put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Total", COLUMN_GAP, "");
-	if (layout->count_width)
-		put_format(page->out, "%*s%*s", (int)layout->count_width, "Samples", COLUMN_GAP,
-			   "");
-	for (size_t i = 0; i < layout->column_count; i++)
-		put_left_aligned(
-			page->out, layout->columns[i].key->title,
-			i + 1 < layout->column_count ? layout->columns[i].width + COLUMN_GAP : 0);
+	vec_for_each(column, &layout->columns) {
+		bool is_last = column == vec_last(&layout->columns);
+
+		if (column->key)
+			put_left_aligned(page->out,
+					 column->is_fixed
+						 ? page_fit(page, column->key->title, column->width)
+						 : column->key->title,
+					 is_last ? 0 : column->width + COLUMN_GAP);
+		else
+			put_format(page->out, "%*s%*s", (int)column->width,
+				   column->index ? "" : measure_titles[column->measure],
+				   is_last ? 0 : COLUMN_GAP, "");
+	}
 	end_color(page->out, page->style, COLOR_BOLD);
 	put_char(page->out, '\n');
 }
 
+static void put_measure(struct page *page, const struct table_column *column, const struct row *row)
+{
+	struct cost cost = row_cost(member_row(row, column->index), column->measure);
+
+	if (column->measure < MEASURE_SAMPLES) {
+		page_put_share(
+			page,
+			report_member_percent(page->report, &page->section, column->index, cost),
+			cost.samples);
+		return;
+	}
+	put_unsigned(page->out, column->measure == MEASURE_SAMPLES ? cost.samples : cost.period,
+		     column->width, ' ');
+	put_repeated(page->out, ' ', COLUMN_GAP);
+}
+
 static void put_row(struct page *page, const struct table_layout *layout, const struct row *row)
 {
-	page_put_percent(page, row->tally.self);
-	if (layout->shows_total)
-		page_put_percent(page, row->tally.total);
-	if (layout->count_width) {
-		put_unsigned(page->out, row->tally.self.samples, layout->count_width, ' ');
-		put_repeated(page->out, ' ', COLUMN_GAP);
-	}
-	for (size_t i = 0; i < layout->column_count; i++) {
-		const struct column *column = &layout->columns[i];
-		size_t used = page_put_colored(page, cell_of(page, row, i, column->width),
-					       column->key->type == KEY_TYPE_FUNCTION
-						       ? place_color(row->place)
-						       : COLOR_NONE);
+	/* Scripts know a row from a folded stack by the space that it starts with. */
+	put(page->out, has_chains(page->report->options) ? " " : "");
+	vec_for_each(column, &layout->columns) {
+		if (!column->key) {
+			put_measure(page, column, row);
+			continue;
+		}
 
-		if (i + 1 < layout->column_count)
+		size_t used = page_put_colored(
+			page, cell_of(page, row, column->index, column->width),
+			column->key->type == KEY_TYPE_FUNCTION ? place_color(row->place)
+							       : COLOR_NONE);
+		if (column != vec_last(&layout->columns))
 			put_repeated(page->out, ' ',
 				     column->width - (size_t)min_u64(used, column->width) +
 					     COLUMN_GAP);
 	}
 	put_char(page->out, '\n');
+	if (has_chains(page->report->options))
+		page_put_chains(page, row);
 }
 
 static void put_remainder(struct page *page, const struct table_layout *layout, uint64_t rows,
 			  struct cost self)
 {
-	size_t indent = layout->shows_total ? PERCENT_WIDTH + COLUMN_GAP : 0;
+	size_t indent = layout->columns.len > 1 && layout->columns.data[1].measure == MEASURE_TOTAL
+				? PERCENT_WIDTH + COLUMN_GAP
+				: 0;
 	char count[QUANTITY_SIZE];
 
 	text_clear(&page->cell);
@@ -162,10 +203,13 @@ static void put_remainder(struct page *page, const struct table_layout *layout, 
 
 void page_put_table(struct page *page)
 {
-	struct table_layout layout = plan_table(page);
+	struct table_layout layout = { .limit = page_row_limit(page) };
 	struct cost hidden_self = { 0 };
 	uint64_t hidden_rows = 0;
 
+	if (!plan_table(page, &layout))
+		writer_fail(page->out);
+	put(page->out, has_chains(page->report->options) ? " " : "");
 	put_titles(page, &layout);
 	for (size_t i = 0; i < page->section.row_count; i++) {
 		const struct row *row = page->section.rows[i];
@@ -179,4 +223,5 @@ void page_put_table(struct page *page)
 	}
 	if (hidden_rows)
 		put_remainder(page, &layout, hidden_rows, hidden_self);
+	vec_free(&layout.columns);
 }

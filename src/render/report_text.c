@@ -56,9 +56,12 @@ const char *page_cell(struct page *page, struct cell cell, size_t width)
 		text_printf(text, "%" PRId64, value.number);
 	else if (!value.text)
 		text_puts(text, "[unknown]");
+	else if (type == KEY_TYPE_TEXT || type == KEY_TYPE_DETAIL ||
+		 (page->report->options->keeps_paths_whole &&
+		  !equals(places->keys.data[cell.key]->name, "dso")))
+		text_puts(text, value.text);
 	else
-		text_puts(text, type == KEY_TYPE_TEXT ? value.text
-						      : places_path_tail(places, value.text));
+		text_puts(text, places_path_tail(places, value.text));
 	if (type == KEY_TYPE_LINE && value.text)
 		text_printf(text, ":%" PRId64, value.number);
 	return page_fit(page, checked(page, text_string(text)), width);
@@ -79,14 +82,13 @@ size_t page_put_colored(struct page *page, const char *text, enum color color)
 	return display_width(text);
 }
 
-void page_put_percent(struct page *page, struct cost cost)
+void page_put_share(struct page *page, double percent, bool has_samples)
 {
-	double percent = report_percent(page->report, &page->section, cost);
 	enum color color = heat_of(percent);
 	uint64_t hundredths = (uint64_t)(percent * 100 + 0.5);
 
 	if (color == COLOR_NONE)
-		color = cost.samples ? COLOR_NONE : COLOR_DIM;
+		color = has_samples ? COLOR_NONE : COLOR_DIM;
 	begin_color(page->out, page->style, color);
 	put_unsigned(page->out, hundredths / 100, PERCENT_WIDTH - strlen(".00%"), ' ');
 	put_char(page->out, '.');
@@ -96,29 +98,53 @@ void page_put_percent(struct page *page, struct cost cost)
 	put_repeated(page->out, ' ', COLUMN_GAP);
 }
 
+void page_put_percent(struct page *page, struct cost cost)
+{
+	page_put_share(page, report_percent(page->report, &page->section, cost), cost.samples);
+}
+
+double page_row_limit(const struct page *page)
+{
+	double limit = page->report->options->percent_limit;
+
+	return limit < 0 && page->style->is_terminal ? TERMINAL_PERCENT_LIMIT : limit;
+}
+
+static void put_heading(struct page *page, uint32_t index)
+{
+	const struct profile *profile = page->report->profile;
+	const struct counter *counter = profile->counters.data[index];
+	struct cost total = profile->totals.data[index],
+		    whole = profile_whole(profile, index, page->report->is_absolute);
+	char cost[QUANTITY_SIZE];
+	size_t room = page->style->width - min_u64(page->style->width / 2,
+						   strlen(format_cost(counter, total, cost)) + 2);
+
+	page_put_colored(page, page_fit(page, counter->name, room), COLOR_BOLD);
+	put_format(page->out, ": %s\n", cost);
+	if (whole.samples != total.samples)
+		put_format(page->out, "Percentages are of %s\n", format_cost(counter, whole, cost));
+}
+
 static struct error *put_section(struct page *page)
 {
-	const struct report_section *section = &page->section;
-	char cost[QUANTITY_SIZE];
-	size_t room = page->style->width -
-		      min_u64(page->style->width / 2,
-			      strlen(format_cost(section->counter, section->total, cost)) + 2);
-
-	page_put_colored(page, page_fit(page, section->counter->name, room), COLOR_BOLD);
-	put_format(page->out, ": %s\n", cost);
-	if (section->whole.samples != section->total.samples)
-		put_format(page->out, "Percentages are of %s\n",
-			   format_cost(section->counter, section->whole, cost));
-	put_char(page->out, '\n');
-
+	const struct report_options *options = page->report->options;
 	struct error *err = NULL;
-	if (page->report->options->peeks.len) {
+
+	for (uint32_t member = 0; member < page->section.member_count; member++)
+		put_heading(page, page->section.counter->index + member);
+	if (options->is_latency)
+		put(page->out, "Each sample is divided by the number of threads that ran then.\n");
+	put_char(page->out, '\n');
+	if (options->peeks.len)
 		err = page_put_peek(page);
-	} else {
+	else if (options->is_hierarchy)
+		err = page_put_hierarchy(page);
+	else
 		page_put_table(page);
-		put_char(page->out, '\n');
-	}
-	return err || page->report->options->graph == GRAPH_NONE ? err : page_put_tree(page);
+	put(page->out, options->peeks.len ? "" : "\n");
+	return err || options->graph == GRAPH_NONE || has_chains(options) ? err
+									  : page_put_tree(page);
 }
 
 static enum stop_reason commonest_stop(const uint64_t stops[static STOP_REASON_COUNT])
@@ -141,6 +167,10 @@ static void describe_stacks(struct text *line, struct quality quality)
 			  "No stacks were recorded; perf record --call-graph dwarf records them.");
 		return;
 	}
+	if (quality.stops[STOP_NOT_STATED] == quality.samples) {
+		text_puts(line, "The profile does not say whether its stacks are whole.");
+		return;
+	}
 	text_printf(line, "Stacks: %s are complete",
 		    format_share(quality.stops[STOP_COMPLETE], quality.samples, share));
 	quality.stops[STOP_COMPLETE] = 0;
@@ -156,8 +186,9 @@ static void describe_stacks(struct text *line, struct quality quality)
 	text_putc(line, '.');
 }
 
-static void describe_names(struct text *line, struct quality quality, uint64_t lost)
+static void describe_names(struct text *line, struct quality quality, const struct profile *profile)
 {
+	uint64_t lost = profile->lost;
 	char number[QUANTITY_SIZE];
 
 	text_printf(line, "Samples: %s have a name",
@@ -173,7 +204,8 @@ static void describe_names(struct text *line, struct quality quality, uint64_t l
 			       ? quality.stops[reason]
 			       : 0;
 	if (percent_of(max_u64(cut, quality.samples - quality.named), quality.samples) >
-	    SMALL_PERCENT)
+		    SMALL_PERCENT &&
+	    !profile->has_imports)
 		text_puts(line, " Run perfsym doctor for the causes and their cures.");
 }
 
@@ -200,26 +232,40 @@ static void put_closing_lines(struct page *page)
 	}
 	describe_stacks(line, quality);
 	put_line(page, line);
-	describe_names(line, quality, page->report->profile->lost);
+	describe_names(line, quality, page->report->profile);
 	put_line(page, line);
+}
+
+struct error *page_init(struct page *page, struct writer *out, const struct style *style,
+			const struct report *report)
+{
+	*page = (struct page){
+		.out = out, .style = style, .report = report, .fitter.profile = report->profile
+	};
+	return has_chains(report->options) ? chains_build(&page->chains, &report->places,
+							  &report->functions, report->weight)
+					   : NULL;
+}
+
+void page_deinit(struct page *page)
+{
+	chains_deinit(&page->chains);
+	name_fitter_deinit(&page->fitter);
+	text_deinit(&page->cell);
+	text_deinit(&page->shortened);
 }
 
 struct error *write_report_text(struct writer *out, const struct style *style,
 				const struct report *report)
 {
-	struct page page = {
-		.out = out, .style = style, .report = report, .fitter.profile = report->profile
-	};
-	struct error *err = NULL;
+	CLEANUP(page_deinit) struct page page;
+	struct error *err = page_init(&page, out, style, report);
 
 	while (!err && report_next_section(report, &page.section)) {
-		if (page.section.total.samples)
+		if (page.section.row_count && page.section.member_count)
 			err = put_section(&page);
 	}
 	if (!err)
 		put_closing_lines(&page);
-	name_fitter_deinit(&page.fitter);
-	text_deinit(&page.cell);
-	text_deinit(&page.shortened);
 	return err;
 }

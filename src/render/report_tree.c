@@ -1,9 +1,9 @@
 /* The call tree of the text report. Only a fork indents, so that deep stacks stay on the screen. */
 #include "render/label.h"
+#include "render/quantity.h"
 #include "render/report_page.h"
 #include "render/utf8.h"
 
-#define DEFAULT_LIMIT 0.5
 #define BRANCH_WIDTH 2
 
 enum branch {
@@ -16,15 +16,55 @@ enum branch {
 struct tree_view {
 	struct page *page;
 	double limit;
+	size_t cost_width;
 	VEC(const struct node *)
 	forks; /* the current node, and its ancestors, that have siblings */
 	struct text label;
 };
 
+static size_t cost_width_of(const struct page *page)
+{
+	enum measure measure = page->report->options->graph_measure;
+	char number[QUANTITY_SIZE];
+
+	return (size_t)max_u64(PERCENT_WIDTH,
+			       !measure ? 0
+					: strlen(format_count(measure == MEASURE_SAMPLES
+								      ? page->section.total.samples
+								      : page->section.total.period,
+							      number)));
+}
+
 static bool is_shown(const struct tree_view *view, const struct node *node)
 {
-	return node &&
+	uint32_t most = view->page->report->options->most_chains;
+	const struct node *sibling = node ? node->parent->first_child : NULL;
+
+	for (uint32_t rank = 1; sibling != node && rank < most; rank++)
+		sibling = sibling->next_sibling;
+	return node && (!most || sibling == node) &&
 	       report_percent(view->page->report, &view->page->section, node->total) >= view->limit;
+}
+
+static void put_cost(const struct tree_view *view, const struct node *node, struct cost cost)
+{
+	struct page *page = view->page;
+	const struct report *report = page->report;
+	enum measure measure = report->options->graph_measure;
+	char number[QUANTITY_SIZE];
+
+	if (measure)
+		put_format(page->out, "%*s%*s", (int)view->cost_width,
+			   format_count(measure == MEASURE_SAMPLES ? cost.samples : cost.period,
+					number),
+			   COLUMN_GAP, "");
+	else if (report->options->graph_style == STYLE_FRACTAL && node->parent->kind != NODE_ROOT)
+		page_put_share(page,
+			       percent_of(cost_weight(cost, report->weight),
+					  cost_weight(node->parent->total, report->weight)),
+			       cost.samples);
+	else
+		page_put_percent(page, cost);
 }
 
 /*
@@ -92,8 +132,9 @@ static bool put_node(struct tree_view *view, const struct node *node)
 {
 	struct page *page = view->page;
 	bool shows_self = page->report->options->graph == GRAPH_CALLER;
-	size_t room =
-		page->style->width - (shows_self ? 2U : 1U) * (size_t)(PERCENT_WIDTH + COLUMN_GAP);
+	size_t room = page->style->width -
+		      (size_t)min_u64(page->style->width / 2,
+				      (shows_self ? 2U : 1U) * (view->cost_width + COLUMN_GAP));
 	enum color color = node->kind == NODE_PLACE ? place_color(node->place) : COLOR_BOLD;
 
 	while (view->forks.len && (*vec_last(&view->forks))->depth >= node->depth)
@@ -104,8 +145,8 @@ static bool put_node(struct tree_view *view, const struct node *node)
 	if (node->parent->kind == NODE_ROOT && node != node->parent->first_child)
 		put_char(page->out, '\n');
 	if (shows_self)
-		page_put_percent(page, node->self);
-	page_put_percent(page, node->total);
+		put_cost(view, node, node->self);
+	put_cost(view, node, node->total);
 	room -= put_branches(view, node, room / 2);
 
 	const char *label = text_of(view, node, room);
@@ -122,10 +163,13 @@ static void put_titles(const struct tree_view *view)
 	bool goes_down = page->report->options->graph == GRAPH_CALLER;
 
 	begin_color(page->out, page->style, COLOR_BOLD);
-	put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Self", COLUMN_GAP, "");
+	put_format(page->out, "%*s%*s", (int)view->cost_width, "Self", COLUMN_GAP, "");
 	if (goes_down)
-		put_format(page->out, "%*s%*s", PERCENT_WIDTH, "Total", COLUMN_GAP, "");
+		put_format(page->out, "%*s%*s", (int)view->cost_width, "Total", COLUMN_GAP, "");
 	put(page->out, goes_down ? "Callers, then callees" : "Callees, then callers");
+	if (page->report->options->graph_style == STYLE_FRACTAL &&
+	    !page->report->options->graph_measure)
+		put(page->out, "; shares are of the parent");
 	end_color(page->out, page->style, COLOR_BOLD);
 	put_char(page->out, '\n');
 }
@@ -133,7 +177,9 @@ static void put_titles(const struct tree_view *view)
 struct error *page_put_tree(struct page *page)
 {
 	double limit = page->report->options->graph_limit;
-	struct tree_view view = { .page = page, .limit = limit < 0 ? DEFAULT_LIMIT : limit };
+	struct tree_view view = { .page = page,
+				  .limit = limit < 0 ? GRAPH_PERCENT_LIMIT : limit,
+				  .cost_width = cost_width_of(page) };
 	struct tree tree;
 	struct error *err = report_build_tree(page->report, &page->section, view.limit, &tree);
 	bool enters = true;

@@ -6,6 +6,7 @@
 #include "trace/tracepoints.h"
 
 #define COMM_WIDTH 16
+#define ADDRESS_WIDTH 16
 
 enum field {
 	FIELD_COMM,
@@ -29,6 +30,15 @@ enum field {
 	FIELD_CODE_PAGE_SIZE,
 	FIELD_BRSTACK,
 	FIELD_BRSTACKSYM,
+	FIELD_MISC,
+	FIELD_TOD,
+	FIELD_DSOFF,
+	FIELD_INS_LAT,
+	FIELD_CGROUP,
+	FIELD_IREGS,
+	FIELD_UREGS,
+	FIELD_INSNLEN,
+	FIELD_INSN,
 	FIELD_COUNT,
 };
 
@@ -39,11 +49,32 @@ enum field {
 
 #define BRANCH_FIELDS (BIT(FIELD_BRSTACK) | BIT(FIELD_BRSTACKSYM))
 
+/* The keys of the details that the fields `addr` and `cgroup` need. */
+#define SCRIPT_DETAILS STRINGS("cgroup", "symbol_daddr", "data_path")
+enum {
+	SCRIPT_CGROUP,
+	SCRIPT_DATA_SYMBOL,
+	SCRIPT_DATA_PATH
+};
+
 struct script_options {
 	uint64_t fields; /* a bit for each enum field */
 	bool shows_nanoseconds, hides_callchains;
 	bool names_cpu; /* -F does, so that an unknown one is shown too */
+	bool keeps_paths_whole;
+	uint32_t record_classes; /* a bit for each enum record_class that is shown */
+	enum {
+		TIME_ABSOLUTE,
+		TIME_SINCE_FIRST,
+		TIME_SINCE_LAST
+	} time_base;
+	name_list last_frames; /* a stack ends at a function that has one of these names */
+
+	const struct capture_info *info;
 	size_t event_width, max_frames;
+	bool has_time_origin;
+	uint64_t time_origin;
+	struct span instruction; /* of this sample, if a field shows it */
 	struct tracepoints *tracepoints;
 	struct plain_strings *plain;
 	const bool *kept; /* which frames of this sample a filter has left; NULL for all */
@@ -58,6 +89,16 @@ struct frame_cursor {
 	const struct frame *frame;
 	const struct source_frame *source;
 };
+
+static inline bool is_last_frame(const struct script_options *options,
+				 const struct source_frame *source)
+{
+	vec_for_each(name, &options->last_frames) {
+		if (source->function && equals(source->function, *name))
+			return true;
+	}
+	return false;
+}
 
 /* Sets `frame` and `source`. False at the end. */
 static inline bool next_shown_frame(struct frame_cursor *cursor)
@@ -75,6 +116,9 @@ static inline bool next_shown_frame(struct frame_cursor *cursor)
 			cursor->depth++;
 		}
 		cursor->position++;
+		if (unlikely(cursor->options->last_frames.len) &&
+		    is_last_frame(cursor->options, cursor->source))
+			cursor->depth = cursor->sample->depth;
 		if (!kept || kept[cursor->position - 1])
 			return true;
 	}
@@ -87,6 +131,23 @@ const char *field_name(enum field field);
 /* In the form of `perf script`, which other tools parse. */
 void write_sample_text(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample);
+
+/* The parts of that which no default field has, in their order. */
+void put_memory_fields(struct writer *out, const struct script_options *options,
+		       const struct unwound *sample);
+void put_register_fields(struct writer *out, const struct script_options *options,
+			 const struct unwound *sample);
+void put_closing_fields(struct writer *out, const struct script_options *options,
+			const struct unwound *sample);
+
+static inline bool shows(const struct script_options *options, enum field field)
+{
+	return options->fields & BIT(field);
+}
+
+/* The line of a record that is no sample. `origin` is from capture_origin_of(). */
+void write_record_text(struct writer *out, const struct script_options *options,
+		       const struct unwound *origin, const char *text);
 
 /* One line. */
 void write_sample_json(struct writer *out, const struct script_options *options,

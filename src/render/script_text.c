@@ -1,10 +1,11 @@
 #include <inttypes.h>
+#include <time.h>
 
+#include "capture/record_text.h"
 #include "capture/sample.h"
 #include "render/script.h"
 #include "trace/tracer.h"
 
-#define ADDRESS_WIDTH 16
 #define ID_WIDTH 5
 
 const char *field_name(enum field field)
@@ -31,14 +32,18 @@ const char *field_name(enum field field)
 		[FIELD_CODE_PAGE_SIZE] = "code_page_size",
 		[FIELD_BRSTACK] = "brstack",
 		[FIELD_BRSTACKSYM] = "brstacksym",
+		[FIELD_MISC] = "misc",
+		[FIELD_TOD] = "tod",
+		[FIELD_DSOFF] = "dsoff",
+		[FIELD_INS_LAT] = "ins_lat",
+		[FIELD_CGROUP] = "cgroup",
+		[FIELD_IREGS] = "iregs",
+		[FIELD_UREGS] = "uregs",
+		[FIELD_INSNLEN] = "insnlen",
+		[FIELD_INSN] = "insn",
 	};
 
 	return names[field];
-}
-
-static bool shows(const struct script_options *options, enum field field)
-{
-	return options->fields & BIT(field);
 }
 
 static void put_task(struct writer *out, const struct script_options *options,
@@ -71,16 +76,58 @@ static void put_time(struct writer *out, const struct script_options *options, u
 	put(out, ": ");
 }
 
+static void put_time_of_day(struct writer *out, const struct script_options *options, uint64_t time)
+{
+	time_t seconds = (time_t)(time / NS_PER_SECOND);
+	struct tm local;
+	char date[64];
+
+	if (!localtime_r(&seconds, &local) || !strftime(date, sizeof(date), "%F %T", &local))
+		date[0] = '\0';
+	put_format(out, "%s.%0*" PRIu64 " ", date, options->shows_nanoseconds ? 9 : 6,
+		   time % NS_PER_SECOND / (options->shows_nanoseconds ? 1 : 1000));
+}
+
 void put_sample_origin(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample, size_t comm_width)
 {
+	char letters[MISC_LETTERS_SIZE];
+
 	if (shows(options, FIELD_COMM)) {
 		put_right_aligned(out, sample->setting.comm, comm_width);
 		put_char(out, ' ');
 	}
 	put_task(out, options, &sample->event);
+	if (unlikely(shows(options, FIELD_MISC)))
+		put_format(out, "%-6s",
+			   misc_letters(&sample->event, options->info->big_endian, letters));
+	if (unlikely(shows(options, FIELD_TOD)))
+		put_time_of_day(out, options, sample->event.time + options->info->clock_origin);
 	if (shows(options, FIELD_TIME) && sample->event.sample.counter->has_time)
-		put_time(out, options, sample->event.time);
+		put_time(out, options,
+			 subtract_saturating(sample->event.time, options->time_origin));
+}
+
+static bool shows_stack(const struct script_options *options, const struct counter *counter)
+{
+	return counter->has_callchain && !options->hides_callchains && shows(options, FIELD_IP);
+}
+
+void write_record_text(struct writer *out, const struct script_options *options,
+		       const struct unwound *origin, const char *text)
+{
+	char *copy = strdup(text), *rest = copy;
+
+	put_sample_origin(out, options, origin,
+			  shows_stack(options, origin->event.sample.counter) ? 0 : COMM_WIDTH);
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		put_repeated(out, '\t', strspn(line, "\t"));
+		put_safe(out, line + strspn(line, "\t"));
+		put_char(out, '\n');
+	}
+	if (!copy)
+		writer_fail(out);
+	free(copy);
 }
 
 /* perf's defaults for a tracepoint have neither a period nor an address. */
@@ -125,6 +172,30 @@ static uint64_t address_in_stack(const struct frame *frame)
 		       : frame->ip;
 }
 
+/* perf gives the image and the address where there is no line. */
+static void put_source_line(struct writer *out, const struct script_options *options,
+			    const struct frame *frame, const struct source_frame *source)
+{
+	const struct dso *dso = frame->site->dso;
+	const struct description *description = site_description(frame->site);
+
+	if (source->file) {
+		put(out, "\n  ");
+		put_safe(out, options->keeps_paths_whole ? source->file
+							 : source_base_name(source->file));
+		put_char(out, ':');
+		put_unsigned(out, source->line, 0, ' ');
+	} else if (dso->identity.kind != CODE_FILELESS) {
+		bool is_linked = description->has_address && !is_kernel_code(dso->identity.kind);
+
+		put(out, "\n  ");
+		put_safe(out, dso->name);
+		put_format(out, "[%" PRIx64 "]",
+			   is_linked ? description->address + frame->is_return_address
+				     : address_in_stack(frame));
+	}
+}
+
 static void put_location(struct writer *out, const struct script_options *options,
 			 const struct frame *frame, const struct source_frame *source,
 			 bool is_in_stack)
@@ -144,17 +215,16 @@ static void put_location(struct writer *out, const struct script_options *option
 	/* As in perf, a stack marks an inline frame in place of its image. */
 	if (source->inlined && is_in_stack) {
 		put(out, " (inlined)");
-	} else if (shows(options, FIELD_DSO)) {
+	} else if (shows(options, FIELD_DSO) || shows(options, FIELD_DSOFF)) {
 		put(out, " (");
 		put_interned(out, options->plain, frame->site->dso->identity.path);
+		if (unlikely(shows(options, FIELD_DSOFF)) &&
+		    frame->site->dso->identity.kind != CODE_FILELESS)
+			put_format(out, "+0x%" PRIx64, address_in_stack(frame));
 		put_char(out, ')');
 	}
-	if (shows(options, FIELD_SRCLINE) && source->file) {
-		put(out, "\n  ");
-		put_safe(out, source_base_name(source->file));
-		put_char(out, ':');
-		put_unsigned(out, source->line, 0, ' ');
-	}
+	if (shows(options, FIELD_SRCLINE))
+		put_source_line(out, options, frame, source);
 }
 
 /* The one frame of a stack that has lost all others. */
@@ -284,53 +354,32 @@ static void put_target(struct writer *out, const struct script_options *options,
 	put_lone_location(out, options, branch_ends(sample, 0) + 1);
 }
 
-static void put_page_size(struct writer *out, uint64_t size)
-{
-	size_t unit = 0;
-
-	for (; size >= KIB && unit < 3; unit++)
-		size /= KIB;
-	if (size)
-		put_format(out, " %" PRIu64 "%c", size, "BKMG"[unit]);
-	else
-		put(out, " N/A");
-}
-
 void write_sample_text(struct writer *out, const struct script_options *options,
 		       const struct unwound *sample)
 {
 	const struct counter *counter = sample->event.sample.counter;
-	bool has_stack =
-		counter->has_callchain && !options->hides_callchains && shows(options, FIELD_IP);
+	bool has_stack = shows_stack(options, counter);
 	bool is_traced_branch = counter->is_traced && counter->has_branches;
-	struct sample_extras extras = { 0 };
+	bool has_more = options->fields & ~DEFAULT_FIELDS;
 
 	if (unlikely(counter->is_traced) && sample->event.sample.trace.step == STEP_GAP) {
 		put_gap(out, &sample->event);
 		return;
 	}
-	if (options->fields & ~DEFAULT_FIELDS)
-		extras = sample_extras(&sample->event);
 	put_heading(out, options, sample, has_stack);
-	if (shows(options, FIELD_ADDR) && !is_traced_branch)
-		put_hex(out, sample->event.sample.data_address, ADDRESS_WIDTH);
-	if (shows(options, FIELD_DATA_SRC))
-		put_hex(out, extras.data_source, ADDRESS_WIDTH);
-	if (shows(options, FIELD_WEIGHT))
-		put_unsigned(out, extras.weight, ADDRESS_WIDTH, ' ');
+	if (has_more)
+		put_memory_fields(out, options, sample);
 	if (has_stack)
 		put_stack(out, options, sample);
 	else if (shows(options, FIELD_IP) && !is_plain_tracepoint(options, counter))
 		put_leaf(out, options, sample);
 	if (unlikely(is_traced_branch))
 		put_target(out, options, sample);
+	if (has_more)
+		put_register_fields(out, options, sample);
 	if (options->fields & BRANCH_FIELDS)
 		put_branches(out, options, sample);
-	if (shows(options, FIELD_PHYS_ADDR))
-		put_hex(out, extras.physical_address, ADDRESS_WIDTH);
-	if (shows(options, FIELD_DATA_PAGE_SIZE))
-		put_page_size(out, extras.data_page_size);
-	if (shows(options, FIELD_CODE_PAGE_SIZE))
-		put_page_size(out, extras.code_page_size);
+	if (has_more)
+		put_closing_fields(out, options, sample);
 	put_char(out, '\n');
 }

@@ -25,6 +25,7 @@ const char *stop_reason_text(enum stop_reason reason)
 		[STOP_STACK_SWITCH] = "end where a runtime switched stacks",
 		[STOP_GUEST] = "are of a virtual machine's guest",
 		[STOP_UNKNOWN_FIELDS] = "follow a field of the sample that perfsym does not know",
+		[STOP_NOT_STATED] = "come from a profile that does not say whether they are whole",
 	};
 
 	return texts[reason];

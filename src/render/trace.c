@@ -5,12 +5,12 @@
 #include "trace/tracer.h"
 
 #define STEP_WIDTH 10
-#define ADDRESS_WIDTH 12
+#define STEP_ADDRESS_WIDTH 12
 #define DEEPEST_INDENT 64
 
 static void put_place(struct writer *out, const struct frame *frame)
 {
-	put_hex(out, frame->ip, ADDRESS_WIDTH);
+	put_hex(out, frame->ip, STEP_ADDRESS_WIDTH);
 	put_char(out, ' ');
 	put_symbol_with_offset(out, frame);
 }

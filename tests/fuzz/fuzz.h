@@ -27,6 +27,7 @@ void walk_from(struct image *image, const struct probes *probes, struct span sta
 void look_up_sources(struct image *image, const struct probes *probes);
 
 void fuzz_capture(struct span input);
+void fuzz_profile(struct span input);
 void fuzz_cfi(struct span input);
 void fuzz_sframe(struct span input);
 void fuzz_exidx(struct span input);

@@ -124,7 +124,7 @@ TEST(a_recursive_function_counts_once_in_its_total)
 	add_sample(&self, "mx");
 	finish(&self);
 	assert_null(places_init(&places, self.profile, key_list_of(STRINGS("symbol"))));
-	assert_null(rows_build(&rows, &places, (struct row_order){ WEIGHT_PERIOD, false }));
+	assert_null(rows_build(&rows, &places, (struct row_order){ .weight = WEIGHT_PERIOD }));
 	assert_int_equal(rows.list.len, 3);
 	assert_string_equal(rows.list.data[0]->place->function->label, "x");
 	assert_int_equal(rows.list.data[0]->tally.self.period, 20);

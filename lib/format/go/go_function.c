@@ -72,7 +72,8 @@ bool go_function_at(const struct go_table *table, uint32_t index, struct go_func
 	ret->line_values = cursor_u32(&entry);
 	uint32_t value_count = cursor_u32(&entry);
 	ret->first_file = cursor_u32(&entry);
-	cursor_skip(&entry, table->version >= GO_1_20 ? 5 : 1); /* its first line, and its role */
+	ret->first_line = table->version >= GO_1_20 ? cursor_u32(&entry) : 0;
+	cursor_skip(&entry, 1); /* its role */
 	ret->writes_sp = cursor_u8(&entry) & FLAG_WRITES_SP;
 	cursor_skip(&entry, 1);
 	uint8_t data_count = cursor_u8(&entry);
@@ -135,6 +136,7 @@ bool go_read_call(const struct go_function *function, int32_t index, struct go_c
 	cursor_skip(&entry, is_new ? 4 : 12);
 	ret->name = string_at(table->names, cursor_u32(&entry));
 	ret->site = function->start + cursor_u32(&entry);
+	ret->first_line = is_new ? cursor_u32(&entry) : 0;
 	/* A call comes after the one that it lies in. */
 	return table->has_data_base && cursor_ok(&entry) && ret->name &&
 	       ret->site < function->end &&

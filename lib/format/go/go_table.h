@@ -31,6 +31,7 @@ struct go_function {
 	const char *name;
 	uint32_t sp_values, file_values, line_values, inline_values; /* 0 if it has none */
 	uint32_t first_file;
+	uint32_t first_line;  /* that of its keyword; 0 before Go 1.20 */
 	uint64_t inline_tree; /* counts from the table's `data_base` */
 	bool writes_sp;	      /* in a way that its table does not describe; Go 1.16 does not say */
 };
@@ -38,7 +39,8 @@ struct go_function {
 /* A call that was inlined. */
 struct go_call {
 	const char *name;
-	uint64_t site; /* an address that has the caller's file, line and call */
+	uint64_t site;	     /* an address that has the caller's file, line and call */
+	uint32_t first_line; /* of the function that was called */
 };
 
 /* Sets `*ret` to that of the image, which keeps it; to NULL if it has none that is sound. */
