@@ -16,13 +16,15 @@ bool pprof_recognize(struct span start)
 	size_t count = 0;
 	bool is_binary = false;
 
-	for (struct proto_field field; next_field(&cursor, &field); count++) {
+	/* The last may go on past `start`. */
+	for (struct proto_field field; cursor.left && cursor_ok(&cursor); count++) {
+		next_field(&cursor, &field);
 		if (!fits_profile(&field))
 			return false;
 	}
 	for (size_t i = 0; i < start.size; i++)
 		is_binary |= start.data[i] < '\t';
-	return count + !cursor_ok(&cursor) >= 2 && is_binary; /* The last may go on past `start`. */
+	return count >= 2 && is_binary;
 }
 
 struct error *pprof_damage(const char *cause)
