@@ -341,6 +341,8 @@ libperfsym_core_la_SOURCES = \
 	lib/profile/outcome.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
+	lib/profile/system_code.c \
+	lib/profile/system_code.h \
 	lib/query/annotation.c \
 	lib/query/annotation.h \
 	lib/query/chains.c \
@@ -373,6 +375,10 @@ libperfsym_core_la_SOURCES = \
 	lib/query/stack_filter.h \
 	lib/query/tree.c \
 	lib/query/tree.h \
+	lib/query/wait_causes.c \
+	lib/query/wait_causes.h \
+	lib/query/waits.c \
+	lib/query/waits.h \
 	lib/replay/batch.c \
 	lib/replay/batch.h \
 	lib/replay/branches.c \
@@ -411,6 +417,12 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/review.h \
 	lib/replay/rewriting.c \
 	lib/replay/rewriting.h \
+	lib/replay/scheduler.c \
+	lib/replay/scheduler.h \
+	lib/replay/waiter.c \
+	lib/replay/waiter.h \
+	lib/replay/wakers.c \
+	lib/replay/wakers.h \
 	lib/replay/watchpoint.c \
 	lib/replay/watchpoint.h \
 	lib/stack/builder.c \
@@ -544,6 +556,7 @@ libcommand_la_SOURCES = \
 	src/doctor/package.c \
 	src/doctor/package.h \
 	src/doctor/stop_advice.c \
+	src/doctor/wait_advice.c \
 	src/doctor/wording.c \
 	src/doctor/wording.h \
 	src/export/export.h \
@@ -577,6 +590,7 @@ libcommand_la_SOURCES = \
 	src/render/quantity.h \
 	src/render/report.c \
 	src/render/report.h \
+	src/render/report_causes.c \
 	src/render/report_chains.c \
 	src/render/report_hierarchy.c \
 	src/render/report_json.c \

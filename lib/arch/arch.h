@@ -15,8 +15,6 @@
 #define REGISTER_PC 0xfe
 #define REGISTER_UNUSED 0xff
 
-#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 /* Registers in the order in which the kernel stores them. */
 struct register_list {
 	const uint8_t *numbers;

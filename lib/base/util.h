@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

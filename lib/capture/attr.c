@@ -10,6 +10,7 @@
 #define SOFTWARE_BPF_OUTPUT 10
 #define OFF_CPU_EVENT "offcpu-time"
 #define SWITCH_TRACEPOINT "sched:sched_switch"
+#define WAKING_TRACEPOINT "sched:sched_waking"
 #define CLOCK_ID_MONOTONIC 1
 
 #define TRAILER_FIELDS                                                                             \
@@ -227,6 +228,8 @@ struct error *attr_set_name(struct attr_table *table, struct attr *attr, struct 
 	attr->counter.name = copy;
 	attr->counter.marks_switches |=
 		attr->counter.is_tracepoint && starts_with(copy, SWITCH_TRACEPOINT);
+	attr->counter.marks_wakings =
+		attr->counter.is_tracepoint && starts_with(copy, WAKING_TRACEPOINT);
 	if (attr->counter.type == TYPE_SOFTWARE && attr->counter.config == SOFTWARE_BPF_OUTPUT &&
 	    starts_with(copy, OFF_CPU_EVENT)) {
 		attr->counter.is_off_cpu = attr->counter.counts_time = true;

@@ -134,6 +134,7 @@ bool decode_sample(const struct attr *attr, const struct record *record, struct 
 	ret->record = *record;
 	sample->counter = sample->sampler = &attr->counter;
 	sample->mode = (uint8_t)mode_of(header);
+	sample->state = STATE_NONE;
 	sample->stored_stop = (uint8_t)(header.misc >> MISC_STOP_SHIFT & MISC_STOP_MASK);
 	sample->deferred_chain = (struct record){ 0 };
 	read_fixed_fields(&cursor, attr, ret);

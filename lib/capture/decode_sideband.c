@@ -102,7 +102,9 @@ static enum event_kind read_switch(struct cursor *body, struct record_header hea
 {
 	struct switch_event *change = &event->context_switch;
 
-	*change = (struct switch_event){ header.misc & MISC_SWITCH_OUT, event->pid, event->tid };
+	*change = (struct switch_event){ header.misc & MISC_SWITCH_OUT,
+					 header.misc & MISC_SWITCH_PREEMPTED, event->pid,
+					 event->tid };
 	if (change->is_out) {
 		change->next_pid = header.type == RECORD_SWITCH ? ID_UNKNOWN : cursor_s32(body);
 		change->next_tid = header.type == RECORD_SWITCH ? ID_UNKNOWN : cursor_s32(body);

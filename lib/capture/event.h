@@ -29,6 +29,7 @@ struct counter {
 	bool is_joined;	     /* in a profile: it stands for one event on several kinds of core */
 	bool is_traced;	     /* from a hardware trace, that is */
 	bool marks_switches; /* it samples a thread as that leaves its CPU */
+	bool marks_wakings;  /* it samples a thread as that wakes another */
 	bool is_off_cpu; /* of perf record --off-cpu: a period is the time that a stack waited */
 	bool is_wine_watchpoint; /* it samples each entry into a Windows system call */
 	bool has_branches;
@@ -47,6 +48,23 @@ enum cpu_mode {
 	MODE_OTHER, /* such as a hypervisor, whose code the capture does not describe */
 	MODE_GUEST, /* likewise: in a virtual machine */
 };
+
+/* What its thread did during the time that a sample stands for. */
+enum thread_state {
+	STATE_NONE,   /* the sample is as it was recorded */
+	STATE_WAKING, /* it stands for no time: it ends the wait of the tid in `data_address` */
+	STATE_RUNNING,
+	STATE_RUNNABLE, /* from here on they are waits: this one for a CPU */
+	STATE_SLEEPING,
+	STATE_DISK,
+	STATE_BLOCKED, /* the capture does not tell which of the last two */
+	STATE_COUNT,
+};
+
+static inline bool is_wait(enum thread_state state)
+{
+	return state >= STATE_RUNNABLE;
+}
 
 /* A handle to stored bytes. They last until the next event, or as long as the chunk is pinned. */
 struct record {
@@ -94,9 +112,12 @@ struct sample {
 	uint8_t mode;		    /* enum cpu_mode */
 	bool stack_is_cut : 1;	    /* the stack goes on beyond the dump */
 	bool has_unknown_field : 1; /* after its registers, so that its dump was not found */
-	bool was_unwound;	    /* its chain is not the kernel's, but was made from a dump */
-	uint8_t stored_stop;	    /* if perfsym made that chain: why it ends, plus one; else 0 */
-	uint8_t user_word_size;	    /* of the user registers; 0 if there are none */
+	bool has_waker : 1;	  /* of a wait: the last STATE_WAKING for its thread has ended it */
+	bool is_in_interrupt : 1; /* of STATE_WAKING: its thread had no part in that */
+	uint8_t state;		  /* enum thread_state */
+	bool was_unwound;	  /* its chain is not the kernel's, but was made from a dump */
+	uint8_t stored_stop;	  /* if perfsym made that chain: why it ends, plus one; else 0 */
+	uint8_t user_word_size;	  /* of the user registers; 0 if there are none */
 
 	/* In stored form: read them through the functions of sample.h. */
 	uint16_t chain_end_offset, user_state_offset, extras_offset;
@@ -131,7 +152,7 @@ struct fork_event {
 
 /* The event's thread comes to its CPU, or leaves it. */
 struct switch_event {
-	bool is_out;
+	bool is_out, is_preempted;
 	int32_t next_pid, next_tid; /* who runs from now on; may be unknown */
 };
 

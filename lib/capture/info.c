@@ -67,6 +67,7 @@ bool capture_info_count_records(struct capture_info *info, uint32_t type, uint64
 void capture_info_deinit(struct capture_info *info)
 {
 	vec_free(&info->command_line);
+	vec_free(&info->first_threads);
 	vec_free(&info->counters);
 	vec_free(&info->tracing.formats);
 	vec_free(&info->build_ids);

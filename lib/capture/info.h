@@ -99,6 +99,7 @@ struct capture_info {
 	uint64_t clock_origin; /* what turns its times into nanoseconds since 1970 */
 	bool has_clock_origin;
 	VEC(const char *) command_line;
+	VEC(int32_t) first_threads; /* the tids that the recording was started on */
 	counter_list counters;
 	VEC(struct recorded_build_id) build_ids;
 	symbol_lists symbol_lists; /* that simpleperf has embedded */

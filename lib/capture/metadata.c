@@ -4,6 +4,7 @@
 #define EVENT_TYPE_NAME_SIZE 64
 #define EVENT_UPDATE_NAME 2
 #define BUILD_ID_FIELD_SIZE 24
+#define THREAD_NAME_SIZE 16
 
 void metadata_init(struct metadata *metadata)
 {
@@ -120,6 +121,21 @@ struct error *metadata_read_build_ids(struct metadata *metadata, struct cursor *
 	return err;
 }
 
+static struct error *read_thread_map(struct capture_info *info, struct cursor body)
+{
+	info->first_threads.len = 0;
+	for (uint64_t left = cursor_u64(&body); left; left--) {
+		int32_t tid = (int32_t)cursor_u64(&body);
+
+		cursor_skip(&body, THREAD_NAME_SIZE);
+		if (!cursor_ok(&body))
+			break;
+		if (tid > 0 && !vec_push(&info->first_threads, tid))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 struct error *metadata_read_record(struct metadata *metadata, struct span record)
 {
 	struct cursor whole = cursor_over(record, metadata->info.big_endian), body = whole;
@@ -131,6 +147,8 @@ struct error *metadata_read_record(struct metadata *metadata, struct span record
 		return metadata_read_event_types(metadata, body);
 	case RECORD_HEADER_BUILD_ID:
 		return metadata_read_build_ids(metadata, &whole);
+	case RECORD_THREAD_MAP:
+		return read_thread_map(&metadata->info, body);
 	case RECORD_EVENT_UPDATE:
 		return read_event_update(metadata, body);
 	case RECORD_HEADER_FEATURE: {

@@ -89,6 +89,7 @@ static bool is_same_stack(const void *item, const void *sought)
 
 	return stack->origin == key->origin && stack->depth == key->depth &&
 	       stack->stop == key->stop && stack->repairs == key->repairs &&
+	       stack->state == key->state && stack->waker == key->waker &&
 	       !memcmp(stack->locations, key->locations, key->depth * sizeof(uint32_t));
 }
 
@@ -104,6 +105,8 @@ struct stack *profile_builder_stack(struct profile_builder *builder, const struc
 	    !table_insert(&builder->stacks, key->hash, stack))
 		return NULL;
 	*stack = (struct stack){ .origin = key->origin,
+				 .waker = key->waker,
+				 .state = key->state,
 				 .depth = key->depth,
 				 .stop = key->stop,
 				 .repairs = key->repairs };

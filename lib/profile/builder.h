@@ -40,6 +40,8 @@ struct stack_key {
 	uint8_t stop;
 	uint16_t repairs;
 	uint64_t hash; /* see stack_hash() */
+	const struct waker *waker;
+	uint8_t state;
 };
 
 static inline uint64_t hash_locations(const uint32_t *locations, uint32_t depth)

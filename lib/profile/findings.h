@@ -27,6 +27,9 @@ enum finding_kind {
 	FINDING_NEWER_SOURCE,	/* subject: its path; other: the binary */
 
 	FINDING_WAITS_WITHOUT_STACK, /* count, of a total */
+	/* Count: of threads; total: for how long, or 0; evidence: NULL if a clock rules out that
+	 * they ran. */
+	FINDING_SILENT_THREADS,
 	FINDING_NO_TRACE,
 	FINDING_FOREIGN_TRACE, /* evidence: its kind */
 	FINDING_UNDECODED_TRACE,

@@ -122,13 +122,16 @@ static bool merge_stack(struct merger *self, const struct stack *stack)
 				 .locations = self->scratch.data,
 				 .depth = stack->depth,
 				 .stop = stack->stop,
-				 .repairs = stack->repairs };
+				 .repairs = stack->repairs,
+				 .waker = stack->waker,
+				 .state = stack->state };
 	key.hash = stack_hash(hash_locations(key.locations, key.depth), key.origin);
 
 	struct stack *merged = key.origin ? profile_builder_stack(self->builder, &key) : NULL;
 	if (!merged)
 		return false;
 	cost_add(&merged->cost, stack->cost);
+	merged->longest_wait = max_u64(merged->longest_wait, stack->longest_wait);
 	return !self->part->timeline.len || table_put(&self->stacks, (uintptr_t)stack, merged);
 }
 
@@ -171,6 +174,8 @@ static bool merge_facts(struct profile *sum, const struct profile *part)
 	if (!sum->started_at || (part->started_at && part->started_at < sum->started_at))
 		sum->started_at = part->started_at;
 	sum->duration = add_saturating(sum->duration, part->duration);
+	sum->idle.threads += part->idle.threads;
+	sum->idle.waited = add_saturating(sum->idle.waited, part->idle.waited);
 	sum->has_imports |= part->has_imports;
 	sum->capture_count += part->capture_count;
 	sum->lost = add_saturating(sum->lost, part->lost);

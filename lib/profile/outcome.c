@@ -1,5 +1,16 @@
 #include "profile/outcome.h"
 
+const char *thread_state_name(enum thread_state state)
+{
+	static const char *const names[STATE_COUNT] = {
+		[STATE_RUNNING] = "running",   [STATE_RUNNABLE] = "runnable",
+		[STATE_SLEEPING] = "sleeping", [STATE_DISK] = "disk",
+		[STATE_BLOCKED] = "blocked",
+	};
+
+	return names[state];
+}
+
 const char *stop_reason_name(enum stop_reason reason)
 {
 	static const char *const names[STOP_REASON_COUNT] = {

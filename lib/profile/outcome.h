@@ -1,7 +1,7 @@
 /* How the unwinding of a stack went: why it ends, and what was repaired. */
 #pragma once
 
-#include "base/util.h"
+#include "capture/event.h"
 
 /* docs/stacks.md explains each. Rewritten captures store these numbers, so add only at the end. */
 enum stop_reason {
@@ -47,6 +47,9 @@ enum repair {
 
 /* Its name in JSON. */
 const char *stop_reason_name(enum stop_reason reason);
+
+/* Likewise. NULL for one that stands for no time. */
+const char *thread_state_name(enum thread_state state);
 
 /* Whether the stack is known to lack its outer frames. */
 bool stop_reason_is_cut(enum stop_reason reason);

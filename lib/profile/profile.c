@@ -33,13 +33,16 @@ struct quality profile_quality(const struct profile *profile)
 			      profile->totals.data[(*counter)->index].samples;
 	vec_for_each(entry, profile_unwound_stacks(profile)) {
 		const struct stack *stack = *entry;
+		struct frame_position self = self_position(profile, stack);
 
 		if (profile->counters.data[stack->origin->counter]->is_wine_watchpoint &&
 		    has_others)
 			continue;
 		quality.samples += stack->cost.samples;
 		quality.stops[stack->stop] += stack->cost.samples;
-		if (stack_location(profile, stack, 0)->description->frames[0].function)
+		if (stack_location(profile, stack, self.depth)
+			    ->description->frames[self.index]
+			    .function)
 			quality.named += stack->cost.samples;
 		for (uint32_t repairs = stack->repairs; repairs; repairs &= repairs - 1)
 			quality.repairs[__builtin_ctz(repairs)] += stack->cost.samples;

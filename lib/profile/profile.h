@@ -27,6 +27,12 @@ enum kept {
 	KEEP_SOURCES = 1 << 9, /* those of a bundle, when the capture ends */
 	KEEP_PMU = 1 << 10,
 	KEEP_HYBRID_COUNTERS = 1 << 11, /* one for each kind of core, as they were recorded */
+	KEEP_WAKINGS = 1 << 12,		/* the waker of each stack */
+
+	/* In origins: see attribute_waits(). */
+	KEEP_WAIT = 1 << 13,
+	KEEP_STATE = 1 << 14,
+	KEEP_WAKER = 1 << 15,
 };
 
 #define KEEP_THREADS (KEEP_HOST | KEEP_COMM | KEEP_PID | KEEP_TID)
@@ -66,17 +72,28 @@ struct origin {
 	const char *comm;
 	const char *pmu; /* the kind of core; NULL unless the CPU has several */
 	const struct details *details;
-	const char *parent; /* see assign_parents() */
+	const char *parent;		  /* see assign_parents() */
+	const char *wait, *state, *waker; /* see attribute_waits() */
 	int32_t pid, tid, cpu;
 	uint32_t counter;
+};
+
+/* Who has ended a wait. It is interned, and so are its strings. */
+struct waker {
+	const char *thread; /* "worker (4711): release" */
+	const char *role;   /* the same without the tid */
 };
 
 struct stack {
 	struct cost cost;
 	const struct origin *origin; /* equal origins are one object */
+	const struct waker *waker;   /* NULL if unknown */
+	uint64_t longest_wait;	     /* in nanoseconds; 0 if unknown */
 	uint32_t depth;
-	uint8_t stop;	      /* enum stop_reason */
+	uint32_t self_frame;  /* which has the self cost: 0 is the leaf, and inline frames count */
 	uint16_t repairs;     /* a bit for each enum repair */
+	uint8_t stop;	      /* enum stop_reason */
+	uint8_t state;	      /* enum thread_state */
 	bool starts_at_match; /* a filter took its outer frames off */
 	uint32_t locations[]; /* their indices, the leaf first */
 };
@@ -90,10 +107,16 @@ static inline bool stack_is_cut(const struct stack *stack)
 }
 
 struct moment {
-	uint64_t time; /* since the first sample of its capture */
+	uint64_t time; /* since the first began, in its capture. A wait has that of its end */
 	uint64_t period;
 	const struct stack *stack;
 };
+
+static inline uint64_t moment_start(const struct moment *moment)
+{
+	return subtract_saturating(moment->time,
+				   is_wait(moment->stack->state) ? moment->period : 0);
+}
 
 /* The strings are interned. Each member is NULL if unknown, or if the captures differ in it. */
 struct recorded_machine {
@@ -102,6 +125,11 @@ struct recorded_machine {
 };
 
 typedef VEC(struct cost) cost_list;
+
+/* The threads that slept through nearly all of their time: see replay/waiter.h. */
+struct idleness {
+	uint64_t threads, waited; /* the second in nanoseconds */
+};
 
 struct profile {
 	uint32_t kept;	   /* enum kept */
@@ -120,6 +148,8 @@ struct profile {
 	uint64_t lost;			     /* samples */
 	uint64_t started_at, duration; /* in nanoseconds, the first since 1970; 0 if unknown */
 	uint32_t capture_count;
+	struct idleness idle;
+	bool has_waits;
 	bool has_imports; /* some of it came from a pprof profile, whose modules have no lookup */
 	struct recorded_machine machine;
 	missing_files missing;
@@ -140,6 +170,23 @@ static inline const struct location *stack_location(const struct profile *profil
 						    const struct stack *stack, uint32_t depth)
 {
 	return &profile->locations.data[stack->locations[depth]];
+}
+
+/* One of the frames of a stack. */
+struct frame_position {
+	uint32_t depth; /* of its location */
+	uint32_t index; /* among the frames of that */
+};
+
+static inline struct frame_position self_position(const struct profile *profile,
+						  const struct stack *stack)
+{
+	struct frame_position self = { 0, stack->self_frame };
+
+	while (self.index &&
+	       self.index >= stack_location(profile, stack, self.depth)->description->count)
+		self.index -= stack_location(profile, stack, self.depth++)->description->count;
+	return self;
 }
 
 /* For a loop over all locations: starts to load the frames of one that will soon come. */
@@ -169,7 +216,7 @@ static inline const stack_list *profile_unwound_stacks(const struct profile *pro
 /* How good the stacks are, in samples. Those of Wine's watchpoint count only if they are all. */
 struct quality {
 	uint64_t samples;
-	uint64_t named; /* those whose sampled address has a name */
+	uint64_t named; /* those whose self cost goes to a name */
 	uint64_t stops[STOP_REASON_COUNT];
 	uint64_t repairs[REPAIR_COUNT];
 };

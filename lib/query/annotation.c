@@ -281,6 +281,7 @@ static void add_stack(const struct profile *profile, struct annotation *annotati
 		      const struct stack *stack)
 {
 	size_t room = profile->max_frames;
+	uint32_t self = self_position(profile, stack).depth;
 
 	for (uint32_t depth = 0; depth < stack->depth && room; depth++) {
 		const struct location *location = stack_location(profile, stack, depth);
@@ -289,16 +290,16 @@ static void add_stack(const struct profile *profile, struct annotation *annotati
 		room -= (size_t)min_u64(room, location->description->count);
 		if (!is_shown)
 			continue;
-		add_to_tally(&annotation->tally, stack, !depth);
+		add_to_tally(&annotation->tally, stack, depth == self);
 
 		struct annotated_instruction *instruction =
 			location->is_inferred
 				? NULL
 				: instruction_at(annotation, location_address(location));
 		if (instruction)
-			add_to_tally(&instruction->tally, stack, !depth);
+			add_to_tally(&instruction->tally, stack, depth == self);
 		if (instruction && instruction->line)
-			add_to_tally(&instruction->line->tally, stack, !depth);
+			add_to_tally(&instruction->line->tally, stack, depth == self);
 	}
 }
 

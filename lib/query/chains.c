@@ -51,8 +51,7 @@ struct error *chains_build(struct chains *chains, const struct places *rows,
 
 	vec_for_each(stack, &rows->profile->stacks)
 		allocated = allocated && places_of_stack(frames, *stack, &self.frames) &&
-			    add_stack(&self, *stack,
-				      rows->frames.data[rows->starts[(*stack)->locations[0]]]);
+			    add_stack(&self, *stack, self_place(rows, *stack));
 	vec_sort_with(&self.list, compare_chains, &weight);
 	for (size_t i = self.list.len; allocated && i--;) {
 		struct chain *chain = self.list.data[i];

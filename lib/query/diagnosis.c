@@ -9,7 +9,8 @@ static bool is_named(const struct location *location)
 static void add_stack(struct module_cost *costs, const struct profile *profile,
 		      const struct stack *stack)
 {
-	const struct location *leaf = stack_location(profile, stack, 0);
+	const struct location *leaf =
+		stack_location(profile, stack, self_position(profile, stack).depth);
 	struct module_cost *first = &costs[leaf->module->index], *last = first, *missing = NULL,
 			   *generated = NULL;
 	uint64_t samples = stack->cost.samples;

@@ -12,6 +12,7 @@ void filter_deinit(struct filter *filter)
 	vec_free(&filter->tids);
 	vec_free(&filter->cpus);
 	vec_free(&filter->times);
+	vec_free(&filter->time_offsets);
 	vec_free(&filter->time_shares);
 	vec_free(&filter->parallelisms);
 	vec_free(&filter->dsos);
@@ -43,9 +44,10 @@ bool counter_answers_to(const struct counter *counter, const char *name)
 bool filter_is_empty(const struct filter *filter)
 {
 	return !(filter->counters.len | filter->comms.len | filter->pids.len | filter->tids.len |
-		 filter->cpus.len | filter->times.len | filter->time_shares.len | filter->dsos.len |
-		 filter->symbols.len | filter->stacks.patterns.len | filter->parallelisms.len) &&
-	       !filter->needs_name && !filter->switch_on && !filter->switch_off;
+		 filter->cpus.len | filter->dsos.len | filter->symbols.len |
+		 filter->stacks.patterns.len | filter->parallelisms.len) &&
+	       !filter_has_times(filter) && !filter->needs_name && !filter->switch_on &&
+	       !filter->switch_off && !filter->hides_idle;
 }
 
 bool filter_accepts_counter(const struct filter *filter, const struct counter *counter)
@@ -64,11 +66,18 @@ void filter_usage_deinit(struct filter_usage *usage)
 	table_deinit(&usage->seen_comms);
 }
 
+static uint64_t start_of(const struct event *event)
+{
+	return subtract_saturating(event->time,
+				   is_wait(event->sample.state) ? event->sample.period : 0);
+}
+
 bool filter_usage_note_sample(struct filter_usage *usage, const struct event *event,
 			      const char *comm)
 {
-	usage->duration.first =
-		usage->has_samples ? min_u64(usage->duration.first, event->time) : event->time;
+	uint64_t start = start_of(event);
+
+	usage->duration.first = usage->has_samples ? min_u64(usage->duration.first, start) : start;
 	usage->duration.last = max_u64(usage->duration.last, event->time);
 	usage->has_samples = true;
 	return table_put_if_new(&usage->seen_comms, (uintptr_t)comm, (void *)(uintptr_t)comm);
@@ -126,6 +135,62 @@ static bool is_in_shares(const range_list *shares, uint64_t time, struct id_rang
 	return matches || !shares->len;
 }
 
+static bool has_time(const struct filter *filter, uint64_t time, struct id_range duration,
+		     struct filter_usage *usage)
+{
+	bool is_accepted = has_id(&filter->times, time, &usage->times);
+
+	is_accepted &= has_id(&filter->time_offsets, subtract_saturating(time, duration.first),
+			      &usage->time_offsets);
+	return is_in_shares(&filter->time_shares, time, duration, &usage->time_shares) &&
+	       is_accepted;
+}
+
+/* Ends `piece` at the first bound of `range` that lies inside it. */
+static void cut_at_bounds(struct id_range *piece, struct id_range range)
+{
+	if (range.first > piece->first)
+		piece->last = min_u64(piece->last, range.first);
+	if (range.last > piece->first)
+		piece->last = min_u64(piece->last, range.last);
+}
+
+/* The start of `rest` that is chosen, or left out, as a whole. */
+static struct id_range first_piece(const struct filter *filter, struct id_range rest,
+				   struct id_range duration)
+{
+	vec_for_each(range, &filter->times)
+		cut_at_bounds(&rest, *range);
+	vec_for_each(range, &filter->time_offsets)
+		cut_at_bounds(&rest,
+			      (struct id_range){ add_saturating(duration.first, range->first),
+						 add_saturating(duration.first, range->last) });
+	vec_for_each(share, &filter->time_shares)
+		cut_at_bounds(&rest, (struct id_range){ time_at_share(duration, share->first),
+							time_at_share(duration, share->last) });
+	return rest;
+}
+
+/* Says whether any of it is left. */
+static bool clip_wait(const struct filter *filter, struct event *wait, struct id_range duration,
+		      struct filter_usage *usage)
+{
+	struct id_range rest = { start_of(wait), wait->time };
+
+	wait->sample.period = 0;
+	while (rest.first < rest.last) {
+		struct id_range piece = first_piece(filter, rest, duration);
+		uint64_t length = piece.last - piece.first;
+
+		if (has_time(filter, piece.first + length / 2, duration, usage)) {
+			wait->sample.period += length;
+			wait->time = piece.last;
+		}
+		rest.first = piece.last;
+	}
+	return wait->sample.period;
+}
+
 static bool is_switched_on(const struct filter *filter, const struct counter *counter,
 			   struct filter_usage *usage)
 {
@@ -140,7 +205,7 @@ static bool is_switched_on(const struct filter *filter, const struct counter *co
 }
 
 /* Each list is asked, whatever the others say, so that none is blamed for what another refuses. */
-bool filter_accepts_event(const struct filter *filter, const struct event *event, const char *comm,
+bool filter_accepts_event(const struct filter *filter, struct event *event, const char *comm,
 			  struct id_range duration, struct filter_usage *usage)
 {
 	bool is_accepted = filter_accepts_counter(filter, event->sample.counter);
@@ -150,9 +215,9 @@ bool filter_accepts_event(const struct filter *filter, const struct event *event
 	is_accepted &= has_id(&filter->pids, (uint32_t)event->pid, &usage->pids);
 	is_accepted &= has_id(&filter->tids, (uint32_t)event->tid, &usage->tids);
 	is_accepted &= has_id(&filter->cpus, (uint32_t)event->cpu, &usage->cpus);
-	is_accepted &= has_id(&filter->times, event->time, &usage->times);
-	return is_in_shares(&filter->time_shares, event->time, duration, &usage->time_shares) &&
-	       is_accepted;
+	if (filter_has_times(filter) && is_wait(event->sample.state))
+		return clip_wait(filter, event, duration, usage) && is_accepted;
+	return has_time(filter, event->time, duration, usage) && is_accepted;
 }
 
 static uint64_t matching_symbols(const name_list *symbols, struct code_address leaf)

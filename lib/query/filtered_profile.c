@@ -171,6 +171,7 @@ struct error *filter_profile(struct profile **profile, const struct stack_filter
 					  .lost = base->lost,
 					  .started_at = base->started_at,
 					  .duration = base->duration,
+					  .idle = base->idle,
 					  .has_imports = base->has_imports,
 					  .capture_count = base->capture_count,
 					  .machine = base->machine,

@@ -23,7 +23,8 @@ static int by_cost(const void *left, const void *right, void *context)
 
 struct location_use {
 	struct cost self;
-	uint32_t shown; /* how many of its frames any stack has room for */
+	uint32_t self_index; /* of the frame that has that */
+	uint32_t shown;	     /* how many of its frames any stack has room for */
 };
 
 static bool is_first_of_function(const struct location *location, uint32_t index)
@@ -39,8 +40,10 @@ static void add_stack(struct location_use *uses, const struct profile *profile,
 		      const struct stack *stack)
 {
 	size_t room = profile->max_frames;
+	struct frame_position self = self_position(profile, stack);
 
-	cost_add(&uses[stack->locations[0]].self, stack->cost);
+	cost_add(&uses[stack->locations[self.depth]].self, stack->cost);
+	uses[stack->locations[self.depth]].self_index = self.index;
 	for (uint32_t i = 0; i < stack->depth && room; i++) {
 		struct location_use *use = &uses[stack->locations[i]];
 		uint32_t shown = (uint32_t)min_u64(
@@ -59,7 +62,7 @@ static bool add_location(function_list *list, const struct location *location,
 		struct function_cost function = { .module = location->module,
 						  .function = location->functions[i] };
 
-		if (!i)
+		if (i == use.self_index)
 			function.self = use.self;
 		if (is_first_of_function(location, i))
 			function.own = use.self; /* once, also where it is inlined into itself */

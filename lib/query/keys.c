@@ -42,6 +42,24 @@ static struct key_value parent_of(const struct origin *origin, size_t index)
 	return (struct key_value){ .text = origin->parent };
 }
 
+static struct key_value wait_of(const struct origin *origin, size_t index)
+{
+	(void)index;
+	return (struct key_value){ .text = origin->wait };
+}
+
+static struct key_value state_of(const struct origin *origin, size_t index)
+{
+	(void)index;
+	return (struct key_value){ .text = origin->state };
+}
+
+static struct key_value waker_of(const struct origin *origin, size_t index)
+{
+	(void)index;
+	return (struct key_value){ .text = origin->waker };
+}
+
 static struct key_value detail_of(const struct origin *origin, size_t index)
 {
 	static const struct detail unknown;
@@ -99,6 +117,9 @@ const struct key all_keys[] = {
 	{ "srcline", "Line",    KEY_TYPE_LINE,       5, KEEP_LINES,     .of_frame = line_of },
 	{ "srcfile", "File",    KEY_TYPE_PATH,       4, KEEP_LINES,     .of_frame = file_of },
 	{ "parent",  "Parent",  KEY_TYPE_TEXT,       5, KEEP_FUNCTIONS, .of_sample = parent_of },
+	{ "wait",    "Wait",    KEY_TYPE_TEXT,       5, KEEP_WAIT | KEEP_FUNCTIONS, .of_sample = wait_of },
+	{ "state",   "State",   KEY_TYPE_TEXT,     100, KEEP_STATE,     .of_sample = state_of },
+	{ "waker",   "Waker",   KEY_TYPE_TEXT,       7, KEEP_WAKER | KEEP_WAKINGS | KEEP_FUNCTIONS, .of_sample = waker_of },
 	DETAIL("time",           "Time",                100, DETAIL_TIME),
 	DETAIL("cgroup",         "Cgroup",                4, DETAIL_CGROUP),
 	DETAIL("parallelism",    "Parallelism",         100, DETAIL_PARALLELISM),

@@ -80,6 +80,12 @@ struct key {
 	enum detail_kind detail;
 };
 
+/* Whether it is one of those that only waits have a value for. */
+static inline bool is_key_of_waits(const struct key *key)
+{
+	return key->needs & (KEEP_WAIT | KEEP_STATE | KEEP_WAKER);
+}
+
 /* It ends with one without a name. */
 extern const struct key all_keys[];
 

@@ -87,7 +87,7 @@ static bool add_frame(struct peeker *self, const struct stack *stack, size_t ind
 			return false;
 		(*peeked)->place = place;
 	}
-	add_to_tally(&(*peeked)->tally, stack, !index);
+	add_to_tally(&(*peeked)->tally, stack, index == stack->self_frame);
 	if (index && frames[index - 1] != place &&
 	    !add_call(self, &(*peeked)->callees, frames[index - 1], stack))
 		return false;

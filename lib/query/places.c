@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "locate/locate.h"
+#include "profile/system_code.h"
 
 #define UNKNOWN_LABEL "[unknown]"
 
@@ -36,6 +37,9 @@ static struct place *add_place(struct placer *self, const struct key_frame *fram
 				 .index = places->count++,
 				 .key_count = (uint8_t)count,
 				 .is_inlined = self->tells_functions,
+				 .is_system = self->tells_functions &&
+					      is_system_code(&frame->module->identity,
+							     frame->function->declaration.name),
 				 .in_kernel = true,
 				 .is_generated = true,
 				 .is_windows = true,

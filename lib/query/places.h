@@ -14,6 +14,7 @@ struct place {
 
 	/* Each holds wherever it was seen. */
 	bool is_inlined, in_kernel, is_generated, is_windows, is_unknown;
+	bool is_system; /* see is_system_code(); only if it has a function */
 
 	struct key_value values[]; /* in the order of the keys; zeroed for those of the sample */
 };
@@ -40,6 +41,14 @@ typedef VEC(const struct place *) place_stack;
 MUST_CHECK bool places_of_stack(const struct places *places, const struct stack *stack,
 				place_stack *frames);
 
+/* The place that has its self cost. */
+static inline const struct place *self_place(const struct places *places, const struct stack *stack)
+{
+	struct frame_position self = self_position(places->profile, stack);
+
+	return places->frames.data[places->starts[stack->locations[self.depth]] + self.index];
+}
+
 /* The value of key number `index`. What that key does not look at may be NULL. */
 static inline struct key_value value_of_key(const struct places *places, size_t index,
 					    const struct origin *origin, const struct place *place)
@@ -63,9 +72,9 @@ struct tally {
 	const struct stack *last_stack;
 };
 
-static inline void add_to_tally(struct tally *tally, const struct stack *stack, bool is_leaf)
+static inline void add_to_tally(struct tally *tally, const struct stack *stack, bool is_self)
 {
-	if (is_leaf)
+	if (is_self)
 		cost_add(&tally->self, stack->cost);
 	if (tally->last_stack != stack)
 		cost_add(&tally->total, stack->cost);

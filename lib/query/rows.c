@@ -32,9 +32,14 @@ static bool add_stack(struct rows *rows, const struct stack *stack, const place_
 			*row = find_row(rows, stack->origin, frames->data[i]);
 		if (!*row)
 			return false;
-		add_to_tally(&(*row)->tally, stack, i == 0);
-		if (i == 0 && is_in_kernel)
+		add_to_tally(&(*row)->tally, stack, i == stack->self_frame);
+		if (i != stack->self_frame)
+			continue;
+		if (is_in_kernel)
 			cost_add(&(*row)->in_kernel, stack->cost);
+		if (is_wait(stack->state))
+			(*row)->waits = add_saturating((*row)->waits, stack->cost.samples);
+		(*row)->longest_wait = max_u64((*row)->longest_wait, stack->longest_wait);
 	}
 	return true;
 }
@@ -56,6 +61,11 @@ struct cost row_cost(const struct row *row, enum measure measure)
 	if (measure == MEASURE_USER)
 		return (struct cost){ row->tally.self.samples - row->in_kernel.samples,
 				      row->tally.self.period - row->in_kernel.period };
+	if (measure == MEASURE_WAITS || measure == MEASURE_LONGEST_WAIT) {
+		uint64_t value = measure == MEASURE_WAITS ? row->waits : row->longest_wait;
+
+		return (struct cost){ value, value };
+	}
 	if (measure == MEASURE_KERNEL)
 		return row->in_kernel;
 	return measure == MEASURE_TOTAL ? row->tally.total : row->tally.self;

@@ -7,8 +7,9 @@ struct row {
 	const struct origin *origin;
 	const struct place *place;
 	struct tally tally;
-	struct cost in_kernel;	    /* of the self cost */
-	const struct row **members; /* see rows_group(); each may be NULL */
+	struct cost in_kernel;	      /* of the self cost */
+	uint64_t waits, longest_wait; /* likewise; the second is 0 if unknown */
+	const struct row **members;   /* see rows_group(); each may be NULL */
 	uint32_t member_count;
 };
 
@@ -22,6 +23,9 @@ struct column {
 		MEASURE_USER,
 		MEASURE_SAMPLES,
 		MEASURE_PERIOD,
+		MEASURE_TIME, /* the period, as people read it */
+		MEASURE_WAITS,
+		MEASURE_LONGEST_WAIT,
 		MEASURE_COUNT,
 	} measure;
 	uint32_t key; /* its index */

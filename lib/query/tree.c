@@ -55,18 +55,39 @@ struct builder {
 	uint32_t *positions; /* by place: where on the path it was last */
 	place_stack frames;
 	VEC(struct step) path; /* of the current stack */
-	size_t sampled;	       /* the step of its sampled function */
+	size_t sampled;	       /* the step that has its self cost */
 };
 
-static void add_place(struct builder *self, const struct place *place)
+static void add_place(struct builder *self, const struct place *place, bool may_fold)
 {
 	uint32_t *position = &self->positions[place->index];
 
-	if (self->options->folds_recursion && *position < self->path.len &&
-	    self->path.data[*position].subject == place)
+	if (may_fold && *position < self->path.len && self->path.data[*position].subject == place)
 		self->path.len = *position;
 	*position = (uint32_t)self->path.len;
 	self->path.data[self->path.len++] = (struct step){ NODE_PLACE, place };
+}
+
+static void add_upwards(struct builder *self, const struct stack *stack)
+{
+	self->sampled = self->path.len;
+	for (size_t i = stack->self_frame; i < self->frames.len; i++)
+		add_place(self, self->frames.data[i], self->options->folds_recursion);
+}
+
+/* What a wait calls must not lead back above the step that has its cost. */
+static void add_downwards(struct builder *self, const struct stack *stack)
+{
+	for (size_t i = self->frames.len; i--;) {
+		const struct place *place = self->frames.data[i];
+
+		add_place(self, place,
+			  self->options->folds_recursion &&
+				  (i >= stack->self_frame ||
+				   self->positions[place->index] >= self->sampled));
+		if (i == stack->self_frame)
+			self->sampled = self->path.len - 1;
+	}
 }
 
 static bool find_path(struct builder *self, const struct stack *stack)
@@ -83,11 +104,7 @@ static bool find_path(struct builder *self, const struct stack *stack)
 		self->path.data[self->path.len++] = (struct step){ NODE_ORIGIN, stack->origin };
 	if (is_cut && !up)
 		self->path.data[self->path.len++] = (struct step){ NODE_CUT, NULL };
-	self->sampled = self->path.len;
-	for (size_t i = 0; i < frames->len; i++)
-		add_place(self, frames->data[up ? i : frames->len - 1 - i]);
-	if (!up)
-		self->sampled = self->path.len - 1;
+	(up ? add_upwards : add_downwards)(self, stack);
 	if (is_cut && up)
 		self->path.data[self->path.len++] = (struct step){ NODE_CUT, NULL };
 	return true;
@@ -116,9 +133,12 @@ static bool weigh_stack(struct builder *self, const struct stack *stack)
 static bool add_stack(struct builder *self, const struct stack *stack)
 {
 	struct node *node = &self->tree->root;
-	uint64_t hash = 0;
+	uint64_t hash = 0, waiting = is_wait(stack->state)
+					     ? cost_weight(stack->cost, self->options->weight)
+					     : 0;
 
 	cost_add(&node->total, stack->cost);
+	node->waiting += waiting;
 	for (size_t i = 0; i < self->path.len; i++) {
 		const struct step *step = &self->path.data[i];
 
@@ -128,6 +148,7 @@ static bool add_stack(struct builder *self, const struct stack *stack)
 		node = descend(self->tree, node, step->kind, step->subject, stack->cost);
 		if (!node)
 			return false;
+		node->waiting += waiting;
 		if (i == self->sampled)
 			cost_add(&node->self, stack->cost);
 	}

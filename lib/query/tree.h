@@ -18,14 +18,15 @@ struct node {
 		const struct origin *origin;
 		const struct place *place;
 	};
-	struct cost self; /* of the stacks whose sampled function it is */
-	struct cost total;
+	struct cost self, total;
+	uint64_t waiting; /* how much of the total's weight is of waits */
 	struct node *parent, *first_child, *next_sibling;
 };
 
 struct tree_options {
 	uint32_t counter;
-	bool is_inverted;      /* the sampled functions come first, and their callers below them */
+	bool is_inverted; /* the functions with self cost come first, and their callers below them
+			   */
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
 	/* A call of a function that is on the path already goes back to its node. */

@@ -2,15 +2,35 @@
 
 #include "capture/sample.h"
 #include "profile/builder.h"
+#include "profile/system_code.h"
 
 #define MAX_HELD_BYTES MIB
 #define PREFETCH_DISTANCE ((size_t)3)
 #define PREFETCH_STACK KIB
 #define RECENT_REFERENCES 4
 
-static bool accepts_leaf(const struct batch_context *context, struct resolver *resolver,
-			 struct site *site)
+/* That of the function which asked for a wait; the leaf if there is none. */
+static struct site *site_of_asker(struct resolver *resolver, const struct frame *frames,
+				  size_t depth)
 {
+	for (size_t i = 0; i < depth && resolver_describe(resolver, frames[i].site); i++) {
+		const struct description *description = site_description(frames[i].site);
+
+		if (!is_system_code(&frames[i].site->dso->identity,
+				    description->frames[description->count - 1].function))
+			return frames[i].site;
+	}
+	return frames->site;
+}
+
+/* The filter goes by the frame that has the self cost. */
+static bool accepts_leaf(const struct batch_context *context, struct resolver *resolver,
+			 enum thread_state state, const struct frame *frames, size_t depth)
+{
+	struct site *site = is_wait(state) ? site_of_asker(resolver, frames, depth) : frames->site;
+
+	if (state == STATE_WAKING)
+		return true;
 	if (filter_names_leaves(context->filter) && !resolver_describe(resolver, site))
 		return false;
 	return filter_accepts_leaf(context->filter, code_at_site(site), context->usage);
@@ -41,7 +61,8 @@ static bool unwind_sample(struct batch *batch, const struct stack_builder *build
 
 	const struct frame *frames = &batch->frames.data[first];
 	if (unlikely(context->filter->dsos.len || filter_names_leaves(context->filter)) &&
-	    !accepts_leaf(context, builder->resolver, frames->site))
+	    !accepts_leaf(context, builder->resolver, sample->event.sample.state, frames,
+			  batch->frames.len - first))
 		batch->frames.len = first;
 	sample->depth = (uint32_t)(batch->frames.len - first);
 	if (!vec_reserve(&batch->site_ids, sample->depth) ||

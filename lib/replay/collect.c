@@ -5,6 +5,7 @@
 #include "replay/counter_map.h"
 #include "replay/missing.h"
 #include "replay/pprof_import.h"
+#include "replay/wakers.h"
 
 #define GROUP_SIZE 32
 
@@ -13,7 +14,7 @@ struct collector {
 	struct profile *profile;
 	const char *host;
 	struct counter_map counters;
-	uint64_t first_time;
+	struct wakers *wakers;
 	stack_list firsts; /* where the first of some repeats went; nowhere if it was refused */
 };
 
@@ -46,17 +47,40 @@ static bool count_sample(struct collector *self, const struct unwound *sample, s
 	const struct event *event = &sample->event;
 
 	cost_add(&stack->cost, (struct cost){ 1, event->sample.period });
-	if (unlikely(self->profile->kept & KEEP_TIMELINE)) {
-		if (!self->profile->timeline.len)
-			self->first_time = event->time;
+	if (unlikely(self->profile->kept & KEEP_TIMELINE))
 		return vec_push(&self->profile->timeline,
-				(struct moment){ subtract_saturating(event->time, self->first_time),
-						 event->sample.period, stack });
-	}
+				(struct moment){ event->time, event->sample.period, stack });
 	if (!vec_extend_zeroed(&self->firsts, (size_t)sample->repeat_number + 1))
 		return false;
 	self->firsts.data[sample->repeat_number] = stack;
 	return true;
+}
+
+static struct stack_key key_of(const struct unwound *sample, const struct origin *origin)
+{
+	return (struct stack_key){
+		origin,	      sample->site_ids, sample->depth,
+		sample->stop, sample->repairs,	.hash = stack_hash(sample->stack_hash, origin)
+	};
+}
+
+/* For a sample that has a state. */
+static bool count_time(struct collector *self, const struct unwound *sample)
+{
+	const struct event *event = &sample->event;
+
+	if (event->sample.state == STATE_WAKING)
+		return wakers_note(self->wakers, sample);
+
+	struct stack_key key = key_of(sample, origin_of(self, sample, NULL));
+	key.state = event->sample.state;
+	key.waker = is_wait(key.state) ? wakers_find(self->wakers, event) : NULL;
+	key.hash += hash_u64((uintptr_t)key.waker);
+
+	struct stack *stack = key.origin ? profile_builder_stack(self->builder, &key) : NULL;
+	if (stack && is_wait(key.state) && event->time < OFF_CPU_SUMS_TIME)
+		stack->longest_wait = max_u64(stack->longest_wait, event->sample.period);
+	return stack && count_sample(self, sample, stack);
 }
 
 /* The table outgrows the caches, so a few samples at a time wait for memory together. */
@@ -71,10 +95,7 @@ static bool count_group(struct collector *self, const struct unwound *samples, s
 		origin = origin_of(self, sample, origin);
 		if (!origin)
 			return false;
-		keys[i] = (struct stack_key){
-			origin,	      sample->site_ids, sample->depth,
-			sample->stop, sample->repairs,	stack_hash(sample->stack_hash, origin)
-		};
+		keys[i] = key_of(sample, origin);
 		table_prefetch_slot(&self->builder->stacks, keys[i].hash);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -100,9 +121,34 @@ static void add_repeats(const struct repeats *repeats, const stack_list *firsts)
 	}
 }
 
-static struct error *count_samples(struct profile_builder *builder, struct pipeline *pipeline)
+static bool count_list(struct collector *self, struct unwound_list samples, bool have_states)
 {
-	struct collector self = { .builder = builder, .profile = builder->profile };
+	for (size_t i = 0; i < samples.len; i += have_states ? 1 : GROUP_SIZE) {
+		if (have_states ? !count_time(self, &samples.data[i])
+				: !count_group(self, &samples.data[i],
+					       (size_t)min_u64(GROUP_SIZE, samples.len - i)))
+			return false;
+	}
+	return true;
+}
+
+static void start_timeline_at_zero(struct profile *profile)
+{
+	uint64_t start = UINT64_MAX;
+
+	vec_for_each(moment, &profile->timeline)
+		start = min_u64(start, moment_start(moment));
+	vec_for_each(moment, &profile->timeline)
+		moment->time -= start;
+}
+
+static struct error *count_samples(struct profile_builder *builder, struct pipeline *pipeline,
+				   struct wakers *wakers)
+{
+	struct collector self = { .builder = builder,
+				  .profile = builder->profile,
+				  .wakers = wakers };
+	bool have_states = pipeline_options_of(pipeline)->waits.kind;
 	uint32_t kept = self.profile->kept;
 	CLEANUP(repeats_deinit)
 	struct repeats repeats = { .tells_pids = kept & KEEP_PID,
@@ -111,18 +157,16 @@ static struct error *count_samples(struct profile_builder *builder, struct pipel
 	struct unwound_list samples;
 	struct error *err = NULL;
 
-	pipeline_fold_repeats(pipeline, kept & KEEP_TIMELINE ? NULL : &repeats);
+	pipeline_fold_repeats(pipeline, have_states || (kept & KEEP_TIMELINE) ? NULL : &repeats);
 	while (!err && !(err = pipeline_next(pipeline, &samples)) && samples.len) {
 		self.host = pipeline_machine(pipeline)->hostname;
 		err = error_unless_allocated(
-			counter_map_update(&self.counters, pipeline, self.profile));
-		for (size_t i = 0; !err && i < samples.len; i += GROUP_SIZE)
-			err = error_unless_allocated(
-				count_group(&self, &samples.data[i],
-					    (size_t)min_u64(GROUP_SIZE, samples.len - i)));
+			counter_map_update(&self.counters, pipeline, self.profile) &&
+			count_list(&self, samples, have_states));
 	}
 	pipeline_fold_repeats(pipeline, NULL);
 	add_repeats(&repeats, &self.firsts);
+	start_timeline_at_zero(self.profile);
 	if (!err)
 		err = error_unless_allocated(counter_map_finish(&self.counters, pipeline, builder));
 	counter_map_deinit(&self.counters);
@@ -257,6 +301,7 @@ static bool add_facts(struct profile_builder *builder, const struct pipeline *pi
 			: subtract_saturating(info->written_at / NS_PER_SECOND * NS_PER_SECOND,
 					      profile->duration);
 	profile->capture_count = 1;
+	profile->idle = pipeline_idleness(pipeline);
 	profile->lost = capture_info_lost(info);
 	*machine = (struct recorded_machine){ info->hostname, info->arch_name, info->os_release,
 					      pipeline_machine(pipeline)->arch };
@@ -279,11 +324,14 @@ struct error *collect_profile(struct pipeline *pipeline, uint32_t kept,
 	if (pipeline_info(pipeline)->layout == LAYOUT_PPROF)
 		return import_pprof(pipeline, builder);
 
-	struct error *err = count_samples(builder, pipeline);
+	CLEANUP(wakers_deinit) struct wakers wakers = { 0 };
+	struct error *err = count_samples(builder, pipeline, &wakers);
 	if (!err)
 		err = pipeline_describe_sites(pipeline);
 	if (!err)
 		err = add_locations(builder, registry);
+	if (!err && (kept & KEEP_WAKINGS))
+		err = error_unless_allocated(wakers_name(builder->profile));
 	if (!err && (kept & KEEP_MISSING_FILES))
 		err = list_missing_files(pipeline, &builder->profile->missing);
 	return err ? err

@@ -2,14 +2,14 @@
 
 void event_source_init(struct event_source *source, struct capture *capture,
 		       struct machine *machine, const struct itrace *itrace,
-		       enum time_kind time_kind)
+		       struct wait_options waits)
 {
 	*source = (struct event_source){
 		.capture = capture,
 		.machine = machine,
 		.itrace = itrace,
-		.makes_samples = time_kind != TIME_AS_RECORDED || itrace->use == ITRACE_REQUIRED,
-		.off_cpu = { .kind = time_kind, .capture = capture, .machine = machine }
+		.makes_samples = waits.kind != TIME_AS_RECORDED || itrace->use == ITRACE_REQUIRED,
+		.off_cpu = { .options = waits, .capture = capture, .machine = machine }
 	};
 }
 
@@ -101,7 +101,7 @@ struct error *event_source_next_made(struct event_source *source, struct batch *
 	struct event *event = &slot->event;
 	struct error *err = NULL;
 
-	for (bool is_kept = false; !err && !is_kept;) {
+	for (bool is_kept = off_cpu_take_rest(&source->off_cpu, slot); !err && !is_kept;) {
 		err = source->tracer ? next_with_trace(source, batch, event)
 				     : capture_next(source->capture, event);
 		is_kept = err || event->kind != EVENT_SAMPLE ||
@@ -109,9 +109,9 @@ struct error *event_source_next_made(struct event_source *source, struct batch *
 			  event->sample.counter->is_traced;
 		if (!err && event->kind == EVENT_SAMPLE)
 			err = machine_place_sample(source->machine, event, &slot->setting);
-		else if (!err && event->kind == EVENT_TRACE_SETUP && !source->off_cpu.kind)
+		else if (!err && event->kind == EVENT_TRACE_SETUP && !source->off_cpu.options.kind)
 			err = event_source_consider_trace(source);
-		if (!err && source->off_cpu.kind)
+		if (!err && source->off_cpu.options.kind)
 			err = off_cpu_convert(&source->off_cpu, slot, &is_kept);
 	}
 	return err;
@@ -174,15 +174,8 @@ static struct error *review_trace(const struct event_source *source, struct find
 
 struct error *event_source_review(const struct event_source *source, struct findings *findings)
 {
-	const struct off_cpu *off_cpu = &source->off_cpu;
-	struct error *err = NULL;
+	struct error *err = off_cpu_review(&source->off_cpu, findings);
 
-	if (off_cpu->absences_without_stack > off_cpu->absences / 100)
-		err = findings_add(findings,
-				   (struct finding){ FINDING_WAITS_WITHOUT_STACK,
-						     .subject = capture_info(source->capture)->path,
-						     .count = off_cpu->absences_without_stack,
-						     .total = off_cpu->absences });
 	if (err)
 		return err;
 	return source->tracer ? review_trace(source, findings) : review_undecoded(source, findings);

@@ -24,7 +24,7 @@ struct event_source {
 /* The arguments are borrowed. */
 void event_source_init(struct event_source *source, struct capture *capture,
 		       struct machine *machine, const struct itrace *itrace,
-		       enum time_kind time_kind);
+		       struct wait_options waits);
 
 /* Before the capture is closed. Accepts a zeroed one. */
 void event_source_deinit(struct event_source *source);

@@ -5,7 +5,10 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "replay/batch.h"
+#include "profile/findings.h"
+#include "profile/profile.h"
+#include "replay/scheduler.h"
+#include "replay/waiter.h"
 
 enum time_kind {
 	TIME_AS_RECORDED,
@@ -13,21 +16,32 @@ enum time_kind {
 	TIME_WALL, /* the samples of a CPU clock count too */
 };
 
-/* Zeroed but for its first three members, it is at its start. */
-struct off_cpu {
+struct wait_options {
 	enum time_kind kind;
+	bool tells_states; /* what follows the waking is a wait of its own, for a CPU */
+	bool tells_wakers; /* samples of STATE_WAKING come too */
+};
+
+/* Zeroed but for its first four members, it is at its start. */
+struct off_cpu {
+	struct wait_options options;
 	struct capture *capture;
 	struct machine *machine;
+	const struct table *hidden; /* the `idle` of an earlier pass; may be NULL */
 
-	uint64_t absences, absences_without_stack;
+	uint64_t first_time, last_time; /* of any event */
+	struct table idle;		/* by waiter_key(), once a thread has ended */
+	struct idleness idleness;
 
-	const struct counter *shown, *switches, *clock; /* the last two as they are stored, */
-	const struct counter *waits;	   /* as BPF has measured them; NULL if it has not */
+	struct wait_counters counters;
+	const struct counter *shown;
+	struct tracepoints *tracepoints;
 	struct table waiters;		   /* by tid */
 	VEC(struct waiter *) last_waiters; /* once the capture has ended */
-	struct waiter *lent;
-	uint64_t last_time;
-	bool has_ended, has_seen_switch;
+	struct waiter *lent;		   /* whose sample is out */
+	uint64_t rest_until; /* if that has yet to count for its wait for a CPU: the end */
+	uint64_t absences, absences_without_stack, silent_threads;
+	bool has_ended, has_seen_switch, lacks_duration;
 };
 
 /*
@@ -36,5 +50,11 @@ struct off_cpu {
  * EVENT_END until that is what comes back.
  */
 struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *is_kept_ret);
+
+/* Before each event is read: an event may have made a second sample, which this puts there. */
+bool off_cpu_take_rest(struct off_cpu *self, struct unwound *slot);
+
+/* After the last event. */
+struct error *off_cpu_review(const struct off_cpu *self, struct findings *findings);
 
 void off_cpu_deinit(struct off_cpu *self);

@@ -25,6 +25,7 @@ struct pipeline {
 	struct batch_context context;
 	struct dso_task kernel_task;
 	struct stitcher *stitcher;
+	struct table idle_threads; /* that are hidden */
 	struct watchpoint watchpoint;
 	struct repeats *repeats;   /* may be NULL */
 	struct detailer *detailer; /* likewise */
@@ -68,7 +69,8 @@ static struct error *start_reading(struct pipeline *pipeline)
 	if (err)
 		return err;
 	event_source_init(&pipeline->event_source, pipeline->capture, &pipeline->machine,
-			  &options->itrace, options->time_kind);
+			  &options->itrace, options->waits);
+	pipeline->event_source.off_cpu.hidden = &pipeline->idle_threads;
 	pipeline->has_filter = !filter_is_empty(&options->filter);
 	pipeline->machine.registry.context.repairs = options->repairs;
 	pipeline->context = (struct batch_context){
@@ -143,6 +145,7 @@ static void stop_reading(struct pipeline *pipeline)
 	drop_batches(pipeline);
 	shaper_deinit(&pipeline->shaper);
 	vec_free(&pipeline->unfiltered);
+	table_deinit(&pipeline->idle_threads);
 	watchpoint_deinit(&pipeline->watchpoint);
 	detailer_destroy(pipeline->detailer);
 	event_source_deinit(&pipeline->event_source);
@@ -199,6 +202,36 @@ static struct error *learn_seams(struct pipeline *pipeline)
 	return err;
 }
 
+/* Whether a thread is idle shows only at its end. */
+static struct error *find_idle_threads(struct pipeline *pipeline)
+{
+	struct pipeline_options options = { .waits.kind = TIME_OFF_CPU,
+					    .max_frames = 1,
+					    .wants_no_names = true };
+	struct pipeline *first = malloc(sizeof(*first));
+	struct unwound_list samples = { 0 };
+
+	if (!first)
+		return error_no_memory();
+	*first = sibling_of(pipeline, &options);
+
+	struct error *err = capture_open_again(pipeline->capture, &first->capture);
+	if (!err)
+		err = start_reading(first);
+	while (!err && !(err = pipeline_next(first, &samples)) && samples.len)
+		;
+	if (!err && first->event_source.off_cpu.counters.measured)
+		err = error_new(
+			ERROR_FORMAT,
+			"%s: --hide-idle needs switch records, and not the waits of perf record --off-cpu",
+			pipeline_info(pipeline)->path);
+	pipeline->idle_threads = first->event_source.off_cpu.idle;
+	first->event_source.off_cpu.idle = (struct table){ 0 };
+	stop_reading(first);
+	free(first);
+	return err;
+}
+
 static struct error *start(struct pipeline *pipeline)
 {
 	struct error *err = NULL;
@@ -213,6 +246,8 @@ static struct error *start(struct pipeline *pipeline)
 		pipeline->stitcher = calloc(1, sizeof(*pipeline->stitcher));
 		err = pipeline->stitcher ? learn_seams(pipeline) : error_no_memory();
 	}
+	if (!err && pipeline->options->filter.hides_idle && info->layout != LAYOUT_PPROF)
+		err = find_idle_threads(pipeline);
 	return err ? err : start_reading(pipeline);
 }
 
@@ -222,6 +257,7 @@ static struct error *open_capture(struct pipeline *pipeline, const char *path)
 
 	return capture_open(path,
 			    !options->needs_stored_files && !uses_names(options) &&
+				    !options->filter.hides_idle &&
 				    options->itrace.use <= ITRACE_IF_ALONE,
 			    &pipeline->capture);
 }
@@ -310,6 +346,11 @@ struct id_range pipeline_sample_times(const struct pipeline *pipeline)
 	return pipeline->times;
 }
 
+struct idleness pipeline_idleness(const struct pipeline *pipeline)
+{
+	return pipeline->event_source.off_cpu.idleness;
+}
+
 void pipeline_fold_repeats(struct pipeline *pipeline, struct repeats *repeats)
 {
 	pipeline->repeats = repeats;
@@ -374,7 +415,7 @@ static bool omits_watchpoint(const struct pipeline *pipeline)
 
 	vec_for_each(counter, &pipeline_info(pipeline)->counters)
 		has_others |= !(*counter)->is_wine_watchpoint && !(*counter)->is_dummy;
-	return options->time_kind ||
+	return options->waits.kind ||
 	       (has_others && !options->keeps_watchpoint && !options->filter.counters.len);
 }
 
@@ -401,7 +442,9 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 			return error_no_memory();
 		*is_chosen_ret = filter_accepts_event(
 			&options->filter, &sample->event, sample->setting.comm,
-			(struct id_range){ info->first_sample_time, info->last_sample_time },
+			(struct id_range){ info->first_sample_time ? info->first_sample_time
+								   : pipeline->times.first,
+					   info->last_sample_time },
 			options->usage);
 	}
 	return unlikely(pipeline->detailer) && *is_chosen_ret
@@ -412,12 +455,16 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 				 struct unwound *sample)
 {
+	uint64_t waits_begin_at = pipeline->event_source.off_cpu.first_time;
 	bool is_chosen = true;
 
 	sample->details = NULL;
+	sample->setting.last_entry = NULL;
+	if (unlikely(sample->event.sample.state == STATE_WAKING))
+		return error_unless_allocated(batch_keep_next(batch));
 	sample->ordinal = pipeline->sample_count++;
 	if (unlikely(!sample->ordinal))
-		pipeline->times.first = sample->event.time;
+		pipeline->times.first = waits_begin_at ? waits_begin_at : sample->event.time;
 	pipeline->times.last = sample->event.time;
 	if (unlikely(sample->event.sample.counter->is_wine_watchpoint)) {
 		if (!watchpoint_note(&pipeline->watchpoint, sample))
@@ -431,7 +478,6 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 		return err;
 	if (unlikely(awaits_kernel(pipeline)) && is_in_kernel(pipeline, sample))
 		start_on_kernel_names(pipeline);
-	sample->setting.last_entry = NULL;
 	if (unlikely(pipeline->watchpoint.hits.count) &&
 	    !sample->event.sample.counter->is_wine_watchpoint &&
 	    !watchpoint_attach(&pipeline->watchpoint, batch, sample))

@@ -27,7 +27,7 @@ struct pipeline_options {
 	struct detail_options details;
 	struct record_observer *observer; /* may be NULL */
 	struct itrace itrace;
-	enum time_kind time_kind;
+	struct wait_options waits;
 	uint32_t threads;    /* 0: one per core */
 	uint32_t max_frames; /* 0: no limit */
 	bool demangle, inlines, lines;
@@ -84,6 +84,9 @@ struct cost pipeline_unfiltered_cost(const struct pipeline *pipeline,
 
 /* From the first to the last of all its samples so far. */
 struct id_range pipeline_sample_times(const struct pipeline *pipeline);
+
+/* After the last sample. */
+struct idleness pipeline_idleness(const struct pipeline *pipeline);
 
 const struct pipeline_options *pipeline_options_of(const struct pipeline *pipeline);
 

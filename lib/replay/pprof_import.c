@@ -33,6 +33,7 @@ struct importer {
 	size_t value_count;
 	struct origin origin;
 	enum stop_reason stop;
+	enum thread_state state;
 };
 
 static void need_memory(struct importer *self, bool allocated)
@@ -144,6 +145,15 @@ static enum stop_reason stop_named(const char *name)
 	return reason;
 }
 
+static enum thread_state state_named(const char *name)
+{
+	for (enum thread_state state = STATE_RUNNING; name && state < STATE_COUNT; state++) {
+		if (equals(name, thread_state_name(state)))
+			return state;
+	}
+	return STATE_NONE;
+}
+
 static void read_label(struct importer *self, struct cursor stored)
 {
 	struct pprof_message label;
@@ -165,6 +175,8 @@ static void read_label(struct importer *self, struct cursor stored)
 		self->origin.pid = number;
 	else if (equals(key, "tid") && !text)
 		self->origin.tid = number;
+	else if (equals(key, "state") && self->event)
+		self->state = state_named(pprof_string(&self->code, text));
 	else if (equals(key, "stack") && pprof_string(&self->code, text))
 		self->stop = stop_named(pprof_string(&self->code, text));
 }
@@ -198,6 +210,7 @@ static bool read_sample(struct importer *self, struct cursor stored)
 	self->locations.len = self->value_count = 0;
 	self->origin = (struct origin){ .pid = ID_UNKNOWN, .tid = ID_UNKNOWN, .cpu = ID_UNKNOWN };
 	self->stop = STOP_NOT_STATED;
+	self->state = STATE_NONE;
 	for (struct proto_field field; !self->code.fault && next_field(&stored, &field);) {
 		if (field.id == SAMPLE_LABEL)
 			read_label(self, field.bytes);
@@ -245,7 +258,8 @@ static void count_sample(struct importer *self, uint32_t counter, struct cost co
 	struct stack_key key = { .origin = profile_builder_origin(self->code.builder, origin),
 				 .locations = self->locations.data,
 				 .depth = (uint32_t)self->locations.len,
-				 .stop = (uint8_t)self->stop };
+				 .stop = (uint8_t)self->stop,
+				 .state = (uint8_t)self->state };
 
 	key.hash = stack_hash(hash_locations(key.locations, key.depth), key.origin);
 

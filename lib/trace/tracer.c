@@ -221,7 +221,7 @@ static void note_event(struct tracer *tracer, const struct event *event)
 		put_on_cpu(tracer, event->cpu, event->context_switch);
 	else if (event->kind == EVENT_TRACE_START)
 		put_on_cpu(tracer, event->cpu,
-			   (struct switch_event){ false, event->pid, event->tid });
+			   (struct switch_event){ .next_pid = event->pid, .next_tid = event->tid });
 	else if (event->kind == EVENT_FORK || event->kind == EVENT_EXIT ||
 		 (event->kind == EVENT_COMM && event->comm.exec))
 		forget_stack(tracer, event->tid);

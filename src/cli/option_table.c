@@ -159,7 +159,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_DSOS, CHOOSERS, 'd', "dsos", "NAMES", "in these images, by path or name" },
 	{ OPTION_SYMBOLS, CHOOSERS, 'S', "symbols", "NAMES", "in these functions" },
 	{ OPTION_TIME, CHOOSERS, 0, "time", "RANGES",
-	  "from START,STOP in seconds, or from a share such as 0%-10%" },
+	  "from START,STOP in seconds, from +START,+STOP after the first sample, or from a share such "
+	  "as 0%-10%" },
 	{ OPTION_NAMED_ONLY, REPORT, 'U', "hide-unresolved", NULL, "whose own address has a name" },
 	{ OPTION_PARALLELISM, REPORT, 0, "parallelism", "COUNTS", "taken while so many threads ran" },
 	{ OPTION_SWITCH_ON, REPORT | SCRIPT, 0, "switch-on", "EVENT", "after a sample of this event" },
@@ -204,6 +205,8 @@ const struct option_spec option_specs[] = {
 	{ OPTION_LATENCY, REPORT, 0, "latency", NULL, "divide each period among the threads that ran then" },
 	{ OPTION_OFF_CPU, PROFILERS, 0, "off-cpu", NULL, "weigh stacks by the time that their threads then waited" },
 	{ OPTION_WALL, PROFILERS, 0, "wall", NULL, "that and CPU time together" },
+	{ OPTION_HIDE_IDLE, PROFILERS, 0, "hide-idle", NULL,
+	  "with either: leave out threads that slept through nine tenths of their time" },
 
 	{ OPTION_HEADING, ALL | LISTERS, 0, "General", NULL, NULL },
 	{ OPTION_JSON, ALL & ~(EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },

@@ -201,13 +201,28 @@ struct error *parse_ids(const char *text, range_list *ranges)
 	return parse_ranges(text, take_id_range, ',', "numbers such as 1,4-7", ranges);
 }
 
-static bool take_time_range(const char **text, struct id_range *ret)
+static bool take_seconds(const char **text, bool is_offset, uint64_t *ret)
+{
+	return (!is_offset || take_char(text, '+')) && take_decimal(text, NS_PER_SECOND, ret);
+}
+
+static bool take_seconds_range(const char **text, bool is_offset, struct id_range *ret)
 {
 	*ret = (struct id_range){ 0, UINT64_MAX };
-	if (**text != ',' && !take_decimal(text, NS_PER_SECOND, &ret->first))
+	if (**text != ',' && !take_seconds(text, is_offset, &ret->first))
 		return false;
 	return !take_char(text, ',') || !**text || **text == ' ' ||
-	       take_decimal(text, NS_PER_SECOND, &ret->last);
+	       take_seconds(text, is_offset, &ret->last);
+}
+
+static bool take_time_range(const char **text, struct id_range *ret)
+{
+	return take_seconds_range(text, false, ret);
+}
+
+static bool take_offset_range(const char **text, struct id_range *ret)
+{
+	return take_seconds_range(text, true, ret);
 }
 
 static bool take_share_range(const char **text, struct id_range *ret)
@@ -231,6 +246,9 @@ struct error *parse_times(const char *text, struct filter *filter)
 	if (strchr(text, '%'))
 		return parse_ranges(text, take_share_range, ',', "shares such as 0%-10% or 10%/2",
 				    &filter->time_shares);
+	if (strchr(text, '+'))
+		return parse_ranges(text, take_offset_range, ' ', "+START,+STOP in seconds",
+				    &filter->time_offsets);
 	return parse_ranges(text, take_time_range, ' ', "START,STOP in seconds", &filter->times);
 }
 

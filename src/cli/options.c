@@ -135,8 +135,9 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_TRACE_BRANCHES:	options->trace_detail = TRACE_BRANCHES; break;
 	case OPTION_TRACE_INSTRUCTIONS:	options->trace_detail = TRACE_INSTRUCTIONS; break;
 	case OPTION_NO_ITRACE:		pipeline->itrace.use = ITRACE_NEVER; break;
-	case OPTION_OFF_CPU:		pipeline->time_kind = TIME_OFF_CPU; break;
-	case OPTION_WALL:		pipeline->time_kind = TIME_WALL; break;
+	case OPTION_OFF_CPU:		pipeline->waits.kind = TIME_OFF_CPU; break;
+	case OPTION_WALL:		pipeline->waits.kind = TIME_WALL; break;
+	case OPTION_HIDE_IDLE:		pipeline->filter.hides_idle = true; break;
 	case OPTION_FORMAT:		options->format = value; break;
 	case OPTION_OUTPUT:		options->output = value; break;
 	case OPTION_KALLSYMS:		pipeline->locate.kallsyms = value; break;
@@ -380,9 +381,11 @@ static struct error *settle(struct options *options, enum command_id command)
 	options->pipeline.itrace.stacks |= command != COMMAND_SCRIPT;
 	if (options->report.graph_limit < 0)
 		options->report.graph_limit = options->report.percent_limit;
-	if (options->pipeline.time_kind != TIME_AS_RECORDED &&
+	if (options->pipeline.waits.kind != TIME_AS_RECORDED &&
 	    options->pipeline.itrace.use > ITRACE_IF_ALONE)
 		return error_new(ERROR_ARGUMENT, "--itrace goes with neither --off-cpu nor --wall");
+	if (options->pipeline.filter.hides_idle && !options->pipeline.waits.kind)
+		return error_new(ERROR_ARGUMENT, "--hide-idle needs --off-cpu or --wall");
 	if (separator && (!*separator || strchr(separator, '.')))
 		return error_new(
 			ERROR_ARGUMENT,

@@ -4,6 +4,7 @@
 #include "cli/perf_only.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
+#define WAIT_KEYS "comm,symbol,wait,state"
 #define MEMORY_KEYS "mem,symbol,variable,dso_daddr"
 #define PERF_MEMORY_KEYS                                                                           \
 	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_retire_lat"
@@ -98,9 +99,10 @@ static struct error *settle_keys(struct options *options)
 {
 	const struct layout_request *request = &options->layout;
 	struct report_options *report = &options->report;
-	const char *usual = !request->is_memory ? USUAL_KEYS
-			    : report->separator ? PERF_MEMORY_KEYS
-						: MEMORY_KEYS;
+	const char *usual = report->explains_waits ? WAIT_KEYS
+			    : !request->is_memory  ? USUAL_KEYS
+			    : report->separator	   ? PERF_MEMORY_KEYS
+						   : MEMORY_KEYS;
 	struct error *err = NULL;
 
 	report->has_own_columns = request->fields && request->fields[0] != '+';
@@ -166,11 +168,28 @@ static struct error *check_combination(const struct options *options)
 	return NULL;
 }
 
+/* Waits have a layout of their own, unless the user asks for any other. */
+static bool explains_waits(const struct options *options)
+{
+	const struct layout_request *request = &options->layout;
+	const struct report_options *report = &options->report;
+
+	return options->pipeline.waits.kind && !options->json && !report->separator &&
+	       (!request->sort || request->sort[0] == '+') && !request->fields &&
+	       !request->is_memory && report->children != CHILDREN_FIRST &&
+	       report->graph == GRAPH_NONE && !report->peeks.len && !report->is_hierarchy &&
+	       !report->groups && !report->ranks_branches;
+}
+
 struct error *settle_report_layout(struct options *options)
 {
 	struct report_options *report = &options->report;
-	struct error *err = settle_keys(options);
 
+	report->explains_waits = explains_waits(options);
+	if (report->explains_waits)
+		report->children = CHILDREN_HIDDEN;
+
+	struct error *err = settle_keys(options);
 	if (options->layout.is_memory && !options->weight_field && options->weight == WEIGHT_PERIOD)
 		options->weight_field = SAMPLE_WEIGHT_NAME;
 	options->pipeline.details.weighs_latency = report->is_latency;

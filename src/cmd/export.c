@@ -46,6 +46,8 @@ static struct error *export_profile(struct job *job, const struct format *format
 	request.takes_pprof = !(request.kept & KEEP_TIMELINE);
 	if (request.kept & KEEP_TIMELINE)
 		options->pipeline.details.keys = key_list_of(STRINGS("execs"));
+	if (format->write == write_firefox && options->pipeline.waits.kind)
+		request.kept |= KEEP_WAIT | KEEP_STATE | KEEP_WAKINGS;
 
 	struct error *err = job_load_profile(job, request, &profile);
 	input.profile = profile;
@@ -62,7 +64,7 @@ static struct error *export_capture(struct job *job, const struct format *format
 {
 	struct pipeline_options *options = &job->options.pipeline;
 
-	if (options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE)
+	if (options->waits.kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE)
 		return error_new(
 			ERROR_ARGUMENT,
 			"a rewritten capture holds only recorded samples: give --itrace, --off-cpu or --wall when you read it");

@@ -50,13 +50,12 @@ struct error *check_fields(const struct filter *filter, const struct capture_inf
 		has_cpu |= (*counter)->has_cpu;
 		has_time |= (*counter)->has_time;
 	}
-	if (info->layout == LAYOUT_PPROF &&
-	    (filter->times.len || filter->time_shares.len || filter->cpus.len ||
-	     filter->switch_on || filter->switch_off))
+	if (info->layout == LAYOUT_PPROF && (filter_has_times(filter) || filter->cpus.len ||
+					     filter->switch_on || filter->switch_off))
 		return error_new(ERROR_FORMAT,
 				 "%s: a pprof profile has neither times nor CPUs to choose by",
 				 info->path);
-	if (filter->times.len && !has_time)
+	if ((filter->times.len || filter->time_offsets.len) && !has_time)
 		return error_new(ERROR_FORMAT,
 				 "%s: its samples have no times; perf record -T adds them",
 				 info->path);
@@ -152,10 +151,16 @@ struct error *check_details(const struct pipeline_options *options, const struct
 	const struct detail_options *details = &options->details;
 	struct error *err = NULL;
 
-	if (info->layout == LAYOUT_PPROF && options->time_kind)
+	if (info->layout == LAYOUT_PPROF && options->waits.kind)
 		return error_new(
 			ERROR_FORMAT,
 			"%s: a pprof profile has no context switches; export the capture with --off-cpu or --wall",
+			info->path);
+	if (key_list_has(&details->keys, "waker") && options->waits.kind &&
+	    !find_wait_counters(&info->counters).wakings)
+		return error_new(
+			ERROR_FORMAT,
+			"%s: its samples have nothing for 'waker'; perf record -e sched:sched_waking adds that",
 			info->path);
 	if (details->weighs_latency || options->filter.parallelisms.len)
 		err = check_detail(info, DETAIL_PARALLELISM,
@@ -168,7 +173,12 @@ struct error *check_details(const struct pipeline_options *options, const struct
 	for (size_t i = 0; !err && !options->wants_frames && i < details->keys.len; i++) {
 		const struct key *key = details->keys.data[i];
 
-		if (key->detail == DETAIL_FIELD)
+		if (is_key_of_waits(key) && !options->waits.kind && info->layout != LAYOUT_PPROF)
+			err = error_new(
+				ERROR_ARGUMENT,
+				"the key %s needs --off-cpu or --wall; a tracepoint's field of that name is EVENT.%s",
+				key->name, key->name);
+		else if (key->detail == DETAIL_FIELD)
 			err = check_field(info, key->name, false);
 		else if (key->detail != DETAIL_TASK)
 			err = check_detail(info, key->detail, key->name);

@@ -41,7 +41,7 @@ static bool may_gain_counters(const struct job *job)
 
 	return pipeline_info(job->pipeline)->layout == LAYOUT_PIPE ||
 	       pipeline_info(job->pipeline)->layout == LAYOUT_PPROF ||
-	       options->time_kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE;
+	       options->waits.kind != TIME_AS_RECORDED || options->itrace.use > ITRACE_IF_ALONE;
 }
 
 static struct error *guard_output(struct job *job)

@@ -3,6 +3,7 @@
 #include "cmd/filter_check.h"
 #include "query/filtered_profile.h"
 #include "query/parents.h"
+#include "query/waits.h"
 #include "replay/collect.h"
 
 /* Debug information is read only as deep as the request and the filters reach. */
@@ -15,8 +16,10 @@ static void choose_reading(struct options *options, struct profile_request reque
 	pipeline->details.weight = options->weight_field;
 	pipeline->lines = kept & KEEP_LINES;
 	pipeline->declarations = kept & KEEP_FUNCTIONS;
-	pipeline->inlines &=
-		(kept & (KEEP_FUNCTIONS | KEEP_LINES)) || filter_has_names(&pipeline->filter);
+	pipeline->inlines &= (kept & (KEEP_FUNCTIONS | KEEP_LINES)) || pipeline->waits.kind ||
+			     filter_has_names(&pipeline->filter);
+	pipeline->waits.tells_states = kept & KEEP_STATE;
+	pipeline->waits.tells_wakers = kept & KEEP_WAKINGS;
 	pipeline->notes_hidden_callers = kept & KEEP_MISSING_FILES;
 }
 
@@ -60,8 +63,9 @@ static struct error *finish(struct job *job, struct profile_builder *builder,
 	    (filter_has_names(&job->options.pipeline.filter) ||
 	     job->options.pipeline.filter.dsos.len || job->options.report.peeks.len))
 		err = error_unless_allocated(known_names_add_profile(&job->names, *ret));
-	return err || !filter->patterns.len ? err
-					    : filter_profile(ret, filter, &job->usage.patterns);
+	if (!err && filter->patterns.len)
+		err = filter_profile(ret, filter, &job->usage.patterns);
+	return err ? err : attribute_waits(*ret);
 }
 
 struct error *job_check_events(const struct job *job, const struct profile *profile)

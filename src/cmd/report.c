@@ -121,7 +121,7 @@ static struct error *write_report(struct job *job, const struct profile *profile
 	};
 	struct error *err = build_rows(&report);
 
-	if (!err && (report.options->peeks.len || has_chains(report.options)))
+	if (!err && needs_functions(report.options))
 		err = place_functions(job, &report);
 	if (!err)
 		err = job_open_output(job);
@@ -144,7 +144,8 @@ static struct error *report_samples(struct job *job)
 	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct profile_request request = {
 		.kept = key_list_needs(&options->keys) |
-			(options->peeks.len || has_chains(options) ? KEEP_FUNCTIONS : 0) |
+			(needs_functions(options) ? KEEP_FUNCTIONS : 0) |
+			(options->explains_waits ? KEEP_WAKINGS : 0) |
 			(job->options.json ? KEEP_HYBRID_COUNTERS : 0),
 		.unnamed = job->options.json	? UNNAMED_BY_IMAGE
 			   : options->separator ? UNNAMED_BY_ADDRESS

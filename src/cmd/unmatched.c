@@ -138,10 +138,16 @@ static struct error *warn_about_times(const struct filter *filter, const struct 
 
 	for (size_t i = 0; i < filter->times.len; i++)
 		has_unmatched |= is_unmatched(usage->times, i);
+	for (size_t i = 0; i < filter->time_offsets.len; i++)
+		has_unmatched |= is_unmatched(usage->time_offsets, i);
 	for (size_t i = 0; i < filter->time_shares.len; i++)
 		has_unmatched |= is_unmatched(usage->time_shares, i);
 	if (!has_unmatched)
 		return NULL;
+	if (filter->time_offsets.len)
+		return warnings_add(
+			warnings, "a range of --time matches no sample; they lie from +0 to +%.6f",
+			(double)(all.last - all.first) / NS_PER_SECOND);
 	return warnings_add(warnings,
 			    "a range of --time matches no sample; they lie from %" PRIu64
 			    ".%06" PRIu64 " to %" PRIu64 ".%06" PRIu64,

@@ -24,6 +24,7 @@ MUST_CHECK bool advise_on_image(struct advice *advice, const struct module_cost 
 MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 			       const struct doctor *doctor);
 MUST_CHECK bool advise_on_registers(struct advice *advice, const struct doctor *doctor);
+MUST_CHECK bool advise_on_waits(struct advice *advice, const struct doctor *doctor);
 void advice_deinit(struct advice *advice);
 
 /* For the files that give advice. */

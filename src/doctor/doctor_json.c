@@ -75,14 +75,22 @@ static void write_repairs(struct json *json, const struct diagnosis *diagnosis)
 	json_close(json, '}');
 }
 
-static bool write_registers(struct json *json, const struct doctor *doctor, struct advice *advice)
+static void write_topic(struct json *json, const char *key, const struct advice *advice)
 {
-	if (!advise_on_registers(advice, doctor))
-		return false;
-	json_open(json, "registers", '{');
+	json_open(json, key, '{');
 	write_text(json, "problem", &advice->problem);
 	write_text(json, "cure", &advice->cure);
 	json_close(json, '}');
+}
+
+static bool write_recording(struct json *json, const struct doctor *doctor, struct advice *advice)
+{
+	if (!advise_on_registers(advice, doctor))
+		return false;
+	write_topic(json, "registers", advice);
+	if (!advise_on_waits(advice, doctor))
+		return false;
+	write_topic(json, "waits", advice);
 	return true;
 }
 
@@ -130,7 +138,7 @@ struct error *json_doctor(struct json *json, const char *key, const struct docto
 	}
 	json_close(json, ']');
 	write_repairs(json, diagnosis);
-	allocated = allocated && write_registers(json, doctor, &advice) &&
+	allocated = allocated && write_recording(json, doctor, &advice) &&
 		    write_interpreters(json, doctor->profile);
 	json_missing_files(json, &doctor->profile->missing);
 	json_break(json);

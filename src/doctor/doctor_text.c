@@ -212,14 +212,23 @@ static void put_repairs(struct sheet *sheet)
 	}
 }
 
-static bool put_registers(struct sheet *sheet)
+/* Puts the sheet's advice, if it has any. */
+static void put_topic(struct sheet *sheet, const char *title)
+{
+	if (sheet->advice.problem.len)
+		put_title(sheet->out, sheet->style, title);
+	put_indented(sheet, "", &sheet->advice.problem);
+	put_indented(sheet, "Cure: ", &sheet->advice.cure);
+}
+
+static bool put_recording(struct sheet *sheet)
 {
 	if (!advise_on_registers(&sheet->advice, sheet->doctor))
 		return false;
-	if (sheet->advice.problem.len)
-		put_title(sheet->out, sheet->style, "\nRegisters");
-	put_indented(sheet, "", &sheet->advice.problem);
-	put_indented(sheet, "Cure: ", &sheet->advice.cure);
+	put_topic(sheet, "\nRegisters");
+	if (!advise_on_waits(&sheet->advice, sheet->doctor))
+		return false;
+	put_topic(sheet, "\nWaits");
 	return true;
 }
 
@@ -271,7 +280,7 @@ struct error *write_doctor_text(struct writer *out, const struct style *style,
 	if (allocated)
 		put_sound_images(&sheet, is_sound);
 	allocated =
-		allocated && put_stops(&sheet) && put_registers(&sheet) && put_interpreters(&sheet);
+		allocated && put_stops(&sheet) && put_recording(&sheet) && put_interpreters(&sheet);
 	put_repairs(&sheet);
 	put_missing_files(out, style, &doctor->profile->missing);
 	free(is_sound);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "render/quantity.h"
+
 #include "locate/evidence.h"
 
 #define MOST_FILE_WARNINGS 8
@@ -44,6 +46,21 @@ static const char *plain_text(enum finding_kind kind)
 	return (size_t)kind < ARRAY_SIZE(texts) ? texts[kind] : NULL;
 }
 
+static void word_silence(struct text *out, const struct finding *finding)
+{
+	char time[QUANTITY_SIZE];
+
+	text_printf(out,
+		    "%" PRIu64
+		    " thread%s blocked for the whole recording, which %s%s; gdb -p shows where",
+		    finding->count, finding->count == 1 ? " was" : "s were",
+		    finding->total ? "took " : "does not say how long it took",
+		    finding->total ? format_duration(finding->total, time) : "");
+	if (finding->evidence)
+		text_printf(out, " (without %s, a thread that never left its CPU looks the same)",
+			    finding->evidence);
+}
+
 /* For the findings whose sentence starts "SUBJECT: ". */
 static void word_predicate(struct text *out, const struct finding *finding)
 {
@@ -73,6 +90,9 @@ static void word_predicate(struct text *out, const struct finding *finding)
 			"%" PRIu64 " of %" PRIu64
 			" waits have no stack; -e context-switches/period=1/ records each, if the kernel may be sampled",
 			finding->count, finding->total);
+		break;
+	case FINDING_SILENT_THREADS:
+		word_silence(out, finding);
 		break;
 	case FINDING_UNUSED_MAP:
 		text_printf(out,

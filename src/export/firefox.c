@@ -13,6 +13,13 @@
 #define GECKO_VERSION 24
 #define GUID_SIZE 16
 
+static const char marker_schema[] =
+	"[{\"name\": \"tracepoint\", \"display\": [\"marker-chart\", \"marker-table\"], \"data\": []}, "
+	"{\"name\": \"wait\", \"display\": [\"marker-chart\", \"marker-table\", \"timeline-overview\"], "
+	"\"chartLabel\": \"{marker.data.wait}\", \"tableLabel\": \"{marker.data.wait}\", \"data\": ["
+	"{\"key\": \"wait\", \"label\": \"In\", \"format\": \"string\", \"searchable\": true}, "
+	"{\"key\": \"waker\", \"label\": \"Woken by\", \"format\": \"string\", \"searchable\": true}]}]";
+
 struct process_entry {
 	uint32_t rank; /* how many before it have its pid */
 	const char *name;
@@ -37,15 +44,6 @@ static void write_milliseconds(struct json *json, const char *key, uint64_t nano
 	json_literal(json, key, number);
 }
 
-static void write_times(struct firefox *self, const char *key, const struct moment *const *moments,
-			size_t count)
-{
-	json_open(&self->json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		write_milliseconds(&self->json, NULL, moments[i]->time);
-	json_close(&self->json, ']');
-}
-
 static void write_samples(struct firefox *self)
 {
 	bool by_period = self->input->weight == WEIGHT_PERIOD,
@@ -58,7 +56,10 @@ static void write_samples(struct firefox *self)
 	vec_for_each(moment, &self->samples)
 		json_number(json, NULL, firefox_number_stack(&self->tables, (*moment)->stack));
 	json_close(json, ']');
-	write_times(self, "time", self->samples.data, self->samples.len);
+	json_open(json, "time", '[');
+	vec_for_each(moment, &self->samples)
+		write_milliseconds(json, NULL, (*moment)->time);
+	json_close(json, ']');
 	json_open(json, "weight", '[');
 	vec_for_each(moment, &self->samples)
 		(is_time ? write_milliseconds : json_number)(json, NULL,
@@ -67,33 +68,66 @@ static void write_samples(struct firefox *self)
 	json_close(json, '}');
 }
 
-/* Each sample of a tracepoint is an instant, with its stack. */
+static bool is_interval(const struct moment *moment)
+{
+	return is_wait(moment->stack->state);
+}
+
+static const char *marker_name(const struct firefox *self, const struct stack *stack)
+{
+	return is_wait(stack->state)
+		       ? thread_state_name(stack->state)
+		       : self->input->profile->counters.data[stack->origin->counter]->name;
+}
+
+static void write_marker_data(struct firefox *self, const struct stack *stack)
+{
+	struct json *json = &self->json;
+
+	json_open(json, NULL, '{');
+	json_string(json, "type", is_wait(stack->state) ? "wait" : "tracepoint");
+	if (stack->origin->wait)
+		json_string(json, "wait", stack->origin->wait);
+	if (stack->waker)
+		json_string(json, "waker", stack->waker->thread);
+	json_open(json, "cause", '{');
+	json_number(json, "stack", firefox_number_stack(&self->tables, stack));
+	json_close(json, '}');
+	json_close(json, '}');
+}
+
+/* A wait is an interval, and the sample of a tracepoint an instant. Each has its stack. */
 static void write_markers(struct firefox *self)
 {
 	struct json *json = &self->json;
-	size_t count = self->markers.len;
 
-	firefox_open_table(json, "markers", count, STRINGS("endTime"));
-	firefox_write_constant(json, "phase", count, "0");
-	firefox_write_constant(json, "category", count, "0");
-	write_times(self, "startTime", self->markers.data, count);
+	firefox_open_table(json, "markers", self->markers.len, STRINGS(NULL));
+	firefox_write_constant(json, "category", self->markers.len, "0");
+	json_open(json, "phase", '[');
+	vec_for_each(moment, &self->markers)
+		json_number(json, NULL, is_interval(*moment));
+	json_close(json, ']');
+	json_open(json, "startTime", '[');
+	vec_for_each(moment, &self->markers)
+		write_milliseconds(json, NULL, moment_start(*moment));
+	json_close(json, ']');
+	json_open(json, "endTime", '[');
+	vec_for_each(moment, &self->markers) {
+		if (is_interval(*moment))
+			write_milliseconds(json, NULL, (*moment)->time);
+		else
+			json_null(json, NULL);
+	}
+	json_close(json, ']');
 	json_open(json, "name", '[');
 	vec_for_each(moment, &self->markers)
-		json_number(json, NULL,
-			    number_pointer(&self->tables.strings,
-					   self->input->profile->counters
-						   .data[(*moment)->stack->origin->counter]
-						   ->name));
+		json_number(
+			json, NULL,
+			number_pointer(&self->tables.strings, marker_name(self, (*moment)->stack)));
 	json_close(json, ']');
 	json_open(json, "data", '[');
-	vec_for_each(moment, &self->markers) {
-		json_open(json, NULL, '{');
-		json_string(json, "type", "tracepoint");
-		json_open(json, "cause", '{');
-		json_number(json, "stack", firefox_number_stack(&self->tables, (*moment)->stack));
-		json_close(json, '}');
-		json_close(json, '}');
-	}
+	vec_for_each(moment, &self->markers)
+		write_marker_data(self, (*moment)->stack);
 	json_close(json, ']');
 	json_close(json, '}');
 }
@@ -151,7 +185,8 @@ static void write_thread(struct firefox *self, const struct thread_timeline *thr
 			self->input->profile->counters.data[entry->moment->stack->origin->counter];
 
 		if ((counter == self->input->counter && !vec_push(&self->samples, entry->moment)) ||
-		    (counter->is_tracepoint && !vec_push(&self->markers, entry->moment)))
+		    ((counter->is_tracepoint || is_interval(entry->moment)) &&
+		     !vec_push(&self->markers, entry->moment)))
 			writer_fail(json->out);
 	}
 	json_break(json);
@@ -159,7 +194,7 @@ static void write_thread(struct firefox *self, const struct thread_timeline *thr
 	write_identity(self, thread->origin);
 	json_number(json, "processStartupTime", 0);
 	json_null(json, "processShutdownTime");
-	write_milliseconds(json, "registerTime", thread->data->moment->time);
+	write_milliseconds(json, "registerTime", moment_start(thread->data->moment));
 	json_null(json, "unregisterTime");
 	json_literal(json, "pausedRanges", "[]");
 	write_samples(self);
@@ -193,9 +228,7 @@ static void write_meta(struct json *json, const struct export_input *input)
 	json_number(json, "stackwalk", 1);
 	json_bool(json, "symbolicated", true);
 	json_bool(json, "usesOnlyOneStackType", true);
-	json_literal(
-		json, "markerSchema",
-		"[{\"name\": \"tracepoint\", \"display\": [\"marker-chart\", \"marker-table\"], \"data\": []}]");
+	json_literal(json, "markerSchema", marker_schema);
 	json_open(json, "categories", '[');
 	for (enum code_class code_class = 0; code_class < CLASS_COUNT; code_class++) {
 		json_open(json, NULL, '{');

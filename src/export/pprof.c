@@ -158,6 +158,9 @@ static void write_sample(struct pprof *self, const struct stack *stack)
 	append_label(self, "tid", LABEL_NUMBER, (uint64_t)(int64_t)origin->tid);
 	if (origin->host)
 		append_label(self, "host", LABEL_STRING, number_string(self, origin->host));
+	if (stack->state)
+		append_label(self, "state", LABEL_STRING,
+			     number_string(self, thread_state_name(stack->state)));
 	append_label(self, "stack", LABEL_STRING,
 		     number_string(self, stop_reason_name(stack->starts_at_match ? STOP_NOT_STATED
 										 : stack->stop)));

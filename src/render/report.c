@@ -61,7 +61,8 @@ struct column_list report_columns(const struct report *report, const struct repo
 	const struct report_options *options = report->options;
 	struct column_list columns = { 0 };
 	bool is_usual = !options->has_own_columns,
-	     has_total = is_usual && shows_totals(options, section->counter);
+	     has_total = is_usual && shows_totals(options, section->counter),
+	     has_waits = is_usual && report->profile->has_waits && !options->separator;
 
 	add_measure(&columns, MEASURE_TOTAL, has_total && options->separator);
 	add_measure(&columns, MEASURE_SELF, is_usual);
@@ -70,6 +71,9 @@ struct column_list report_columns(const struct report *report, const struct repo
 	add_measure(&columns, MEASURE_USER, is_usual && options->shows_modes);
 	add_measure(&columns, MEASURE_SAMPLES, is_usual && options->shows_counts);
 	add_measure(&columns, MEASURE_PERIOD, is_usual && options->shows_periods);
+	add_measure(&columns, MEASURE_TIME, has_waits);
+	add_measure(&columns, MEASURE_WAITS, has_waits);
+	add_measure(&columns, MEASURE_LONGEST_WAIT, has_waits);
 	for (size_t i = 0; i < options->columns.len; i++)
 		column_list_add(&columns, options->columns.data[i]);
 	for (uint32_t key = 0; key < options->keys.len; key++)

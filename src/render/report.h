@@ -35,6 +35,7 @@ struct report_options {
 	double percent_limit;	   /* negative if the user gave none */
 	const char *symbol_filter; /* a part of the name; may be NULL */
 	bool ranks_branches;
+	bool explains_waits; /* under the costliest rows: their callers, and their wakers */
 	bool keeps_names_whole, keeps_paths_whole;
 
 	enum graph graph;
@@ -61,6 +62,11 @@ static inline bool has_chains(const struct report_options *options)
 	return options->graph != GRAPH_NONE && options->graph_style >= STYLE_FLAT;
 }
 
+static inline bool needs_functions(const struct report_options *options)
+{
+	return options->peeks.len || has_chains(options) || options->explains_waits;
+}
+
 struct report {
 	const struct report_options *options;
 	enum weight weight;
@@ -69,7 +75,7 @@ struct report {
 	const struct warnings *warnings;
 	const struct profile *profile;
 	struct places places;
-	struct places functions; /* by dso and symbol, for peeks and chains */
+	struct places functions; /* by dso and symbol, if needs_functions() */
 	struct rows rows;
 	uint32_t *group_sizes; /* see rows_group(); NULL unless it has groups */
 };

@@ -54,6 +54,15 @@ static void write_costs(struct json *json, struct cost self, struct cost total)
 	json_number(json, "total_period", total.period);
 }
 
+static void write_waits(struct json *json, const struct row *row)
+{
+	json_number(json, "waits", row->waits);
+	if (row->longest_wait || !row->waits)
+		json_number(json, "longest_wait", row->longest_wait);
+	else
+		json_null(json, "longest_wait");
+}
+
 static void write_rows(struct json *json, const struct report *report,
 		       const struct report_section *section)
 {
@@ -67,6 +76,8 @@ static void write_rows(struct json *json, const struct report *report,
 		json_open(json, NULL, '{');
 		write_keys(json, &report->places, row->origin, row->place);
 		write_costs(json, row->tally.self, row->tally.total);
+		if (report->profile->has_waits)
+			write_waits(json, row);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -58,6 +58,7 @@ double page_row_limit(const struct page *page);
 
 void page_put_table(struct page *page);
 void page_put_chains(struct page *page, const struct row *row);
+void page_put_causes(struct page *page, const struct row *row);
 struct error *page_put_hierarchy(struct page *page);
 struct error *page_put_tree(struct page *page);
 struct error *page_put_peek(struct page *page);

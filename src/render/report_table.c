@@ -4,6 +4,7 @@
 #include "render/utf8.h"
 
 #define NARROWEST_COLUMN 7
+#define WIDTH_WITH_TIMES 100
 
 struct table_column {
 	enum measure measure;
@@ -21,6 +22,7 @@ struct table_layout {
 static const char *const measure_titles[MEASURE_COUNT] = {
 	[MEASURE_SELF] = "Self", [MEASURE_TOTAL] = "Total",	[MEASURE_KERNEL] = "Kernel",
 	[MEASURE_USER] = "User", [MEASURE_SAMPLES] = "Samples", [MEASURE_PERIOD] = "Period",
+	[MEASURE_TIME] = "Time", [MEASURE_WAITS] = "Waits",	[MEASURE_LONGEST_WAIT] = "Longest",
 };
 
 static const char *cell_of(struct page *page, const struct row *row, size_t column, size_t width)
@@ -79,11 +81,11 @@ static struct table_column measure_column(const struct page *page, enum measure 
 	size_t width = PERCENT_WIDTH;
 	char number[QUANTITY_SIZE];
 
-	if (measure >= MEASURE_SAMPLES)
+	if (measure == MEASURE_SAMPLES || measure == MEASURE_WAITS || measure == MEASURE_PERIOD)
 		width = (size_t)max_u64(
-			width, strlen(format_count(measure == MEASURE_SAMPLES ? total.samples
-									      : total.period,
-						   number)));
+			width,
+			strlen(format_count(
+				measure == MEASURE_PERIOD ? total.period : total.samples, number)));
 	return (struct table_column){ measure, member, NULL, width, true };
 }
 
@@ -98,6 +100,8 @@ static bool plan_table(struct page *page, struct table_layout *layout)
 		const struct key *key = column.measure ? NULL : options->keys.data[column.key];
 		size_t width = i < options->widths.len ? (size_t)options->widths.data[i].first : 0;
 
+		if (column.measure == MEASURE_TIME && page->style->width < WIDTH_WITH_TIMES)
+			continue;
 		if (key &&
 		    !vec_push(&layout->columns,
 			      (struct table_column){ MEASURE_NONE, column.key, key,
@@ -139,6 +143,7 @@ static void put_titles(struct page *page, const struct table_layout *layout)
 static void put_measure(struct page *page, const struct table_column *column, const struct row *row)
 {
 	struct cost cost = row_cost(member_row(row, column->index), column->measure);
+	char text[QUANTITY_SIZE];
 
 	if (column->measure < MEASURE_SAMPLES) {
 		page_put_share(
@@ -147,8 +152,16 @@ static void put_measure(struct page *page, const struct table_column *column, co
 			cost.samples);
 		return;
 	}
-	put_unsigned(page->out, column->measure == MEASURE_SAMPLES ? cost.samples : cost.period,
-		     column->width, ' ');
+	if (column->measure >= MEASURE_TIME)
+		put_format(page->out, "%*s", (int)column->width,
+			   !cost.period ? "-"
+					: (column->measure == MEASURE_WAITS
+						   ? format_count
+						   : format_duration)(cost.period, text));
+	else
+		put_unsigned(page->out,
+			     column->measure == MEASURE_SAMPLES ? cost.samples : cost.period,
+			     column->width, ' ');
 	put_repeated(page->out, ' ', COLUMN_GAP);
 }
 
@@ -174,6 +187,8 @@ static void put_row(struct page *page, const struct table_layout *layout, const 
 	put_char(page->out, '\n');
 	if (has_chains(page->report->options))
 		page_put_chains(page, row);
+	if (page->report->options->explains_waits && row->waits)
+		page_put_causes(page, row);
 }
 
 static void put_remainder(struct page *page, const struct table_layout *layout, uint64_t rows,

@@ -9,6 +9,7 @@
 #include "render/utf8.h"
 
 #define SMALL_PERCENT 2.0
+#define MUCH_IDLE 10.0
 #define MOST_STOP_REASONS 2
 
 static const char *checked(struct page *page, const char *text)
@@ -55,7 +56,7 @@ const char *page_cell(struct page *page, struct cell cell, size_t width)
 	else if (type == KEY_TYPE_ID)
 		text_printf(text, "%" PRId64, value.number);
 	else if (!value.text)
-		text_puts(text, "[unknown]");
+		text_puts(text, is_key_of_waits(places->keys.data[cell.key]) ? "-" : "[unknown]");
 	else if (type == KEY_TYPE_TEXT || type == KEY_TYPE_DETAIL ||
 		 (page->report->options->keeps_paths_whole &&
 		  !equals(places->keys.data[cell.key]->name, "dso")))
@@ -209,6 +210,22 @@ static void describe_names(struct text *line, struct quality quality, const stru
 		text_puts(line, " Run perfsym doctor for the causes and their cures.");
 }
 
+static void describe_idleness(struct text *line, const struct profile *profile)
+{
+	struct cost all = { 0 };
+	char share[QUANTITY_SIZE];
+
+	vec_for_each(total, &profile->totals)
+		cost_add(&all, *total);
+	if (percent_of(profile->idle.waited, all.period) >= MUCH_IDLE &&
+	    profile->idle.waited < all.period)
+		text_printf(line,
+			    "Idle: %s of this time is of %" PRIu64
+			    " thread%s that hardly ran; --hide-idle leaves that out.",
+			    format_share(profile->idle.waited, all.period, share),
+			    profile->idle.threads, profile->idle.threads == 1 ? "" : "s");
+}
+
 static void put_line(struct page *page, struct text *line)
 {
 	if (text_string(line))
@@ -234,6 +251,10 @@ static void put_closing_lines(struct page *page)
 	put_line(page, line);
 	describe_names(line, quality, page->report->profile);
 	put_line(page, line);
+	if (filter_is_empty(page->report->filter))
+		describe_idleness(line, page->report->profile);
+	if (line->len)
+		put_line(page, line);
 }
 
 struct error *page_init(struct page *page, struct writer *out, const struct style *style,

@@ -102,7 +102,7 @@ version() {
 	perfsym diff --fail-over 60 old new
 	perfsym diff --fail-over 10 new old
 	perfsym diff --fail-over 1 old noisy
-	run -2 perfsym diff old
+	run -2 perfsym diff old new new
 	run -1 perfsym diff --fail-over 1 --comms nobody old new
 	rm old.d/app.so
 	run -0 perfsym diff --fail-over 10 old noisy

@@ -215,8 +215,8 @@ on_terminal() {
 }
 
 @test "wrong usage gives status 2" {
-	for words in "" frobnicate "report --frobnicate" "report --sort size" "report -j0" "report --pid" \
-		"report --time soon" "report --percent-limit 101" "report --weight x" "script -F colour" \
+	for words in "" frobnicate "report --frobnicate" "report --sort a/b" "report -j0" "report --pid" \
+		"report --time soon" "report --percent-limit 101" "script --weight x" "script -F colour" \
 		"script a b" export "export --format doc" "report -g -s comm" "diff --json -o d.svg a b" "report --wall --itrace"; do
 		# shellcheck disable=SC2086 # a whole command line
 		run -2 --separate-stderr perfsym $words

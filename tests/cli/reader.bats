@@ -35,7 +35,7 @@ load helpers
 			EOF
 			same "$(samples '.period, .frames[].ip')" "5 0x1001 0x1abc"
 			same "$(perfsym script -F addr,data_src,weight,phys_addr,data_page_size,code_page_size | xargs)" \
-				"add d5 77 f00 4K 2M"
+				"add d5 |OP N/A|LVL N/A|SNP N/A|TLB N/A|LCK No|BLK N/A 77 f00 4K 2M"
 		done
 	done
 }

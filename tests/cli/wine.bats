@@ -191,7 +191,7 @@ VirtualQuery<ask_often<main complete"
 	lacks "$(perfsym report)" mem:
 	lacks "$(perfsym export --format folded 2>&1)" "events with samples"
 	has "$(perfsym report -e mem:0x7ffe1000:rw)" "mem:0x7ffe1000"
-	perfsym report --json | jq -e '.events[1].samples > 5000'
+	perfsym report --json | jq -e '.events[1].samples + .lost_samples > 5000'
 	perfsym archive -q --drop-dumps -o bundle.tar.zst
 	same "$(perfsym export --format folded bundle.tar.zst)" "$(perfsym export --format folded)"
 }

@@ -106,7 +106,8 @@ void fuzz_capture(struct span input)
 			    .branches = true,
 			    .stacks = true,
 			    .is_quick = input.size % 2 },
-		.time_kind = input.size % 16 == 3 ? TIME_WALL : TIME_AS_RECORDED,
+		.waits = { input.size % 16 == 3 ? TIME_WALL : TIME_AS_RECORDED,
+			   .tells_states = true },
 		.details = { key_list_of(input.size % 3 ? STRINGS(NULL)
 							: STRINGS("variable", "mem", "cgroup",
 								  "trace", "parallelism", "execs")),
