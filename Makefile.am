@@ -347,6 +347,10 @@ libperfsym_core_la_SOURCES = \
 	lib/query/annotation.h \
 	lib/query/chains.c \
 	lib/query/chains.h \
+	lib/query/change_tree.c \
+	lib/query/change_tree.h \
+	lib/query/comparison.c \
+	lib/query/comparison.h \
 	lib/query/diagnosis.c \
 	lib/query/diagnosis.h \
 	lib/query/difference.c \
@@ -357,8 +361,14 @@ libperfsym_core_la_SOURCES = \
 	lib/query/filtered_profile.h \
 	lib/query/functions.c \
 	lib/query/functions.h \
+	lib/query/growth.c \
+	lib/query/growth.h \
 	lib/query/keys.c \
 	lib/query/keys.h \
+	lib/query/lasting_name.c \
+	lib/query/lasting_name.h \
+	lib/query/matching.c \
+	lib/query/matching.h \
 	lib/query/parents.c \
 	lib/query/parents.h \
 	lib/query/pattern.c \
@@ -369,6 +379,8 @@ libperfsym_core_la_SOURCES = \
 	lib/query/places.h \
 	lib/query/printed_name.c \
 	lib/query/printed_name.h \
+	lib/query/regressions.c \
+	lib/query/regressions.h \
 	lib/query/rows.c \
 	lib/query/rows.h \
 	lib/query/stack_filter.c \
@@ -525,6 +537,8 @@ libcommand_la_SOURCES = \
 	src/cmd/filter_check.h \
 	src/cmd/function_search.c \
 	src/cmd/function_search.h \
+	src/cmd/gate.c \
+	src/cmd/gate.h \
 	src/cmd/info.c \
 	src/cmd/job.c \
 	src/cmd/job.h \
@@ -578,8 +592,13 @@ libcommand_la_SOURCES = \
 	src/render/annotate_text.c \
 	src/render/branches.c \
 	src/render/branches.h \
+	src/render/cells.c \
+	src/render/cells.h \
 	src/render/diff.c \
 	src/render/diff.h \
+	src/render/diff_json.c \
+	src/render/diff_separated.c \
+	src/render/diff_text.c \
 	src/render/json.c \
 	src/render/json.h \
 	src/render/label.c \

@@ -33,10 +33,9 @@ struct function {
 	const char *label;
 	uint32_t name_length; /* of the label, without a file or an address after it */
 
-	uint32_t rank; /* among those namesakes, from 1; 0 if it has none */
-	uint32_t
-		twin_rank; /* how many before it have its parameters and the name of its file too */
-	uint32_t index;	   /* in its profile; it differs from run to run */
+	uint32_t rank;	/* among those namesakes, from 1; 0 if it has none */
+	bool has_twin;	/* one before it has its parameters and the name of its file too */
+	uint32_t index; /* in its profile; it differs from run to run */
 	bool has_namesake_elsewhere;
 	bool is_in_several_maps;
 };

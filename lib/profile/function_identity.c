@@ -307,10 +307,10 @@ static void join(struct run run, struct variant *first)
 	}
 }
 
-static bool add_function(struct profile *profile, struct run run, uint32_t twin_rank)
+static bool add_function(struct profile *profile, struct run run, bool has_twin)
 {
 	join(run, run.data[0]);
-	run.data[0]->function.twin_rank = twin_rank;
+	run.data[0]->function.has_twin = has_twin;
 	run.data[0]->function.index = (uint32_t)profile->functions.len;
 	return vec_push(&profile->functions, &run.data[0]->function);
 }

@@ -25,7 +25,7 @@ static bool is_system_image(const struct code_identity *image)
 
 bool is_system_code(const struct code_identity *image, const char *function)
 {
-	return is_system_image(image) ||
+	return is_system_image(image) || (function && equals(function, "_start")) ||
 	       (function && starts_with_any(function + (function[0] == '<'),
 					    STRINGS("std::", "__gnu_cxx::", "__gthread_",
 						    "__libcpp_", "__libc_", "__futex_", "__lll_",

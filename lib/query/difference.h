@@ -1,57 +1,60 @@
-/* What each function costs in two captures, which may be of different builds. */
+/* What each row costs in the runs of a comparison, which may be of different builds. */
 #pragma once
 
+#include "query/comparison.h"
 #include "query/places.h"
 
-struct change {
-	double old, new; /* weights; the old one scaled */
-	double amount;
-	bool is_noise; /* sampling alone could explain it */
-};
-
-struct change change_between(struct cost old, struct cost new, double old_scale,
-			     enum weight weight);
-
-enum side {
-	SIDE_OLD,
-	SIDE_NEW,
-	SIDE_COUNT
-};
-
-struct compared {
-	const struct profile *profile; /* both sides have one pool of strings */
-	const struct counter *counter;
-};
-
 struct difference_row {
-	/* As the new side has them, if it does. */
-	const char *dso;
-	const struct function *function;
-	bool in_kernel;
+	/* As one of the runs has them: a new one, if any does. */
+	uint32_t run;
+	const struct origin *origin;
+	const struct place *place;
 
-	struct tally tallies[SIDE_COUNT];
+	uint32_t index;		/* dense, but it differs from run to run */
+	uint64_t rebuilt_image; /* see matcher_rebuilt_image(); only if it has a function */
 	struct change change, total_change; /* the first of the self cost */
+	const struct stack *last_stack;
+	struct cost costs[]; /* the self cost in each run, then the total in each */
+};
+
+typedef VEC(struct difference_row *) difference_rows;
+
+struct matched_stack {
+	const struct stack *stack;
+	uint32_t run;
+	uint32_t depth;
+	size_t start; /* in `frames` */
 };
 
 struct difference {
-	struct cost totals[SIDE_COUNT];
-	double old_scale; /* 1, or what makes the two totals equal */
+	const struct comparison *comparison;
+	VEC(struct places) places; /* by run */
 	struct change change;
-	VEC(struct difference_row) rows; /* the largest change first */
+	difference_rows rows; /* the largest change first */
+	VEC(struct matched_stack) stacks;
+	difference_rows frames; /* of those, each with its leaf first */
+	struct arena arena;
 };
 
-/* Call difference_deinit() even after an error. */
-struct error *difference_init(struct difference *difference,
-			      const struct compared sides[static SIDE_COUNT], enum weight weight,
-			      bool normalizes);
+/* The comparison is borrowed. Call difference_deinit() even after an error. */
+struct error *difference_init(struct difference *difference, const struct comparison *comparison,
+			      struct key_list keys, bool orders_by_total);
 void difference_deinit(struct difference *difference);
 
-/*
- * The largest growth beyond noise, in percent of the old total.
- * The row is NULL if it is the total's.
- */
-double difference_worst_regression(const struct difference *difference, bool by_function,
-				   const struct difference_row **row_ret);
+static inline struct difference_row *const *frames_of(const struct difference *difference,
+						      const struct matched_stack *stack)
+{
+	return &difference->frames.data[stack->start];
+}
 
-/* Whether they are one function, in the profiles of two builds. Their images do not count. */
-bool is_same_function(const struct function *a, const struct function *b);
+/* Whether any run of the side has it in a stack. */
+static inline bool is_on_side(const struct difference_row *row, enum side side)
+{
+	return (side == SIDE_OLD ? row->total_change.old : row->total_change.new) > 0;
+}
+
+/* Orders by name, the same in every run. */
+int compare_difference_rows(const struct difference_row *a, const struct difference_row *b);
+
+/* In percent of the old total. */
+double difference_percent(const struct difference *difference, double amount);

@@ -7,12 +7,14 @@ static bool is_same_node(const void *item, const void *key)
 	return a->parent == b->parent && a->subject == b->subject;
 }
 
-static struct node *find_child(struct tree *tree, struct node *parent, enum node_kind kind,
-			       const void *subject)
+struct node *tree_child(struct tree *tree, struct node *parent, enum node_kind kind,
+			const void *subject)
 {
-	struct node wanted = {
-		.kind = kind, .depth = parent->depth + 1, .subject = subject, .parent = parent
-	};
+	struct node wanted = { .kind = kind,
+			       .depth = parent->depth + 1,
+			       .index = (uint32_t)tree->nodes.len + 1,
+			       .subject = subject,
+			       .parent = parent };
 	uint64_t hash = hash_mix((uintptr_t)parent, (uintptr_t)subject);
 	struct node *node = table_find(&tree->table, hash, is_same_node, &wanted);
 
@@ -30,7 +32,7 @@ static struct node *descend(struct tree *tree, struct node *parent, enum node_ki
 {
 	/* Until the children are sorted, `first_child` is the one that was entered last. */
 	if (!parent->first_child || parent->first_child->subject != subject)
-		parent->first_child = find_child(tree, parent, kind, subject);
+		parent->first_child = tree_child(tree, parent, kind, subject);
 	if (parent->first_child)
 		cost_add(&parent->first_child->total, cost);
 	return parent->first_child;
@@ -184,7 +186,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 				      : compare_places(a->place, b->place);
 }
 
-static void link_children(struct tree *tree, struct tree_options options)
+void tree_link(struct tree *tree, struct tree_options options)
 {
 	struct node *previous = NULL;
 
@@ -216,7 +218,7 @@ struct error *tree_build(struct tree *tree, const struct places *places,
 	}
 	allocated = allocated && visit_stacks(&self, add_stack);
 	if (allocated)
-		link_children(tree, *options);
+		tree_link(tree, *options);
 	free(self.counters);
 	free(self.positions);
 	vec_free(&self.frames);

@@ -13,6 +13,7 @@ enum node_kind {
 struct node {
 	enum node_kind kind;
 	uint32_t depth;
+	uint32_t index; /* in the order of their making, from 1; the root has 0 */
 	union {
 		const void *subject;
 		const struct origin *origin;
@@ -50,3 +51,10 @@ void tree_deinit(struct tree *tree);
 
 /* The node after `node` in depth-first order, or NULL. Stacks are too deep to recurse over. */
 const struct node *tree_next(const struct node *node, bool enters_children);
+
+/* For whoever makes a tree of something else. It starts zeroed. NULL if memory ran out. */
+struct node *tree_child(struct tree *tree, struct node *parent, enum node_kind kind,
+			const void *subject);
+
+/* After the last of those, once the nodes have their totals. */
+void tree_link(struct tree *tree, struct tree_options options);

@@ -114,7 +114,10 @@ static struct error *end_wait(struct off_cpu *self, struct waiter *waiter, uint6
 					.pid = waiter->pid,
 					.tid = waiter->tid,
 					.cpu = ID_UNKNOWN,
-					.sample = { .sampler = self->shown, .mode = MODE_OTHER } };
+					.sample = { .sampler = self->shown,
+						    .mode = MODE_OTHER,
+						    .was_unwound = true,
+						    .stored_stop = STOP_NOT_RECORDED + 1 } };
 	if (*is_kept_ret && self->options.tells_states && waiter->woken_at > waiter->since &&
 	    waiter->woken_at < time)
 		self->rest_until = time;

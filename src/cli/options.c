@@ -59,14 +59,20 @@ static struct error *apply_choice(struct options *options, enum option_id id, co
 	return err;
 }
 
-static struct error *add_peek(pattern_list *peeks, const char *value)
+static struct error *add_pattern(pattern_list *patterns, const char *value)
 {
-	if (!vec_reserve(peeks, 1))
+	if (!vec_reserve(patterns, 1))
 		return error_no_memory();
 
-	struct error *err = pattern_create(value, &peeks->data[peeks->len]);
-	peeks->len += !err;
+	struct error *err = pattern_create(value, &patterns->data[patterns->len]);
+	patterns->len += !err;
 	return err;
+}
+
+static struct error *add_fail_on(struct diff_options *diff, const char *value)
+{
+	diff->fails_on_total |= equals(value, "total");
+	return equals(value, "total") ? NULL : add_pattern(&diff->fails_on, value);
 }
 
 /* The options that only lay out the text of a command. False for any other. */
@@ -238,10 +244,13 @@ static struct error *apply_value(struct options *options, enum option_id id, con
 	case OPTION_SHOW:		return stack_filter_add(&filter->stacks, PATTERN_SHOW, value);
 	case OPTION_SHOW_FROM:		return stack_filter_add(&filter->stacks, PATTERN_SHOW_FROM, value);
 	case OPTION_PRUNE_FROM:		return stack_filter_add(&filter->stacks, PATTERN_PRUNE_FROM, value);
-	case OPTION_PEEK:		return add_peek(&options->report.peeks, value);
+	case OPTION_PEEK:		return add_pattern(&options->report.peeks, value);
 	case OPTION_MAX_STACK:		return parse_count(value, 1, &options->pipeline.max_frames);
 	case OPTION_JOBS:		return parse_count(value, 1, &options->pipeline.threads);
 	case OPTION_FAIL_OVER:		return parse_growth(value, &options->diff.fail_over);
+	case OPTION_FAIL_ON:		return add_fail_on(&options->diff, value);
+	case OPTION_OLD:		return add_name(&options->diff.paths[SIDE_OLD], value);
+	case OPTION_NEW:		return add_name(&options->diff.paths[SIDE_NEW], value);
 	case OPTION_ITRACE:		return itrace_parse(value, &options->pipeline.itrace);
 	case OPTION_PARALLELISM:	return parse_ids(value, &filter->parallelisms);
 	case OPTION_WIDTHS:		return parse_ids(value, &options->report.widths);
@@ -401,6 +410,8 @@ static struct error *settle(struct options *options, enum command_id command)
 				      command == COMMAND_INFO || command == COMMAND_TRACE))
 		return error_new(ERROR_ARGUMENT, "--weight: expected period or samples, not '%s'",
 				 options->weight_field);
+	if (command == COMMAND_DIFF)
+		return settle_diff_layout(options);
 	return command == COMMAND_REPORT ? settle_report_layout(options) : NULL;
 }
 
@@ -443,6 +454,11 @@ void options_deinit(struct options *options)
 	vec_for_each(pattern, &options->report.peeks)
 		pattern_destroy(*pattern);
 	vec_free(&options->report.peeks);
+	vec_for_each(pattern, &options->diff.fails_on)
+		pattern_destroy(*pattern);
+	vec_free(&options->diff.fails_on);
+	vec_free(&options->diff.paths[SIDE_OLD]);
+	vec_free(&options->diff.paths[SIDE_NEW]);
 	vec_free(&options->report.widths);
 	vec_free(&options->script.last_frames);
 	pattern_destroy(options->parent);

@@ -45,7 +45,6 @@ static const struct refusal {
 	{ ANNOTATE, "", "data-type code-with-type insn-stat type-stat", NO_TYPES },
 	{ ANNOTATE, "", "asm-raw", "the bytes of instructions are not shown here; script -F +insn has those of each sample" },
 	{ ANNOTATE, "", "group", "annotate shows one event; choose it with -e" },
-	{ DIFF, "s", "sort", "diff compares functions; choose among them with --comms, --dsos and --symbols" },
 	{ DIFF, "F", "formula", "the table has the old and the new cost, and docs/commands.md the method" },
 	{ DIFF, "", "order", "there are only two sides, and the largest change comes first; leave it out" },
 	{ DIFF, "", "cycles-hist stream", NO_BLOCKS },

@@ -4,6 +4,7 @@
 #include "cli/perf_only.h"
 
 #define USUAL_KEYS "comm,dso,symbol"
+#define DIFF_KEYS "dso,symbol"
 #define WAIT_KEYS "comm,symbol,wait,state"
 #define MEMORY_KEYS "mem,symbol,variable,dso_daddr"
 #define PERF_MEMORY_KEYS                                                                           \
@@ -203,4 +204,30 @@ struct error *settle_report_layout(struct options *options)
 	if (!err)
 		err = settle_parent(options);
 	return err ? err : check_combination(options);
+}
+
+struct error *settle_diff_layout(struct options *options)
+{
+	struct report_options *report = &options->report;
+	const char *sort = options->layout.sort;
+	struct error *err =
+		!sort || sort[0] == '+' ? add_words(options, "sort", DIFF_KEYS, false) : NULL;
+
+	if (!err && sort)
+		err = add_words(options, "sort", sort, false);
+	if (err)
+		return err;
+	report->keeps_names_whole |= report->separator != NULL;
+	if (!report->keys.len || report->columns.len)
+		return error_new(ERROR_ARGUMENT,
+				 "--sort: expected keys; --children orders by the total");
+	if ((options->diff.fails_on.len || options->diff.fails_on_total) &&
+	    options->diff.fail_over < 0)
+		return error_new(ERROR_ARGUMENT, "--fail-on needs --fail-over");
+	if (report->graph != GRAPH_NONE &&
+	    (report->graph_style != STYLE_TREE || report->graph_measure ||
+	     report->graph_has_addresses || report->separator))
+		return error_new(ERROR_ARGUMENT,
+				 "--call-graph: diff has one style of tree, and none with -t");
+	return settle_parent(options);
 }

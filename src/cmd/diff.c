@@ -1,14 +1,11 @@
 #include "cmd/counter_choice.h"
+#include "cmd/gate.h"
 #include "cmd/profiles.h"
-#include "export/export.h"
 #include "export/flame.h"
 
-struct side_of_diff {
-	struct profile *profile;
-	const struct counter *counter;
-	struct places places;
-	struct tree tree;
-};
+/* In percent of the old total. */
+#define LEAST_REGRESSION 1.0
+#define LEAST_IN_TREE 0.5
 
 /* "cycles:u" and "cycles:P" count the same. */
 static bool counts_the_same(const struct counter *a, const struct counter *b)
@@ -38,117 +35,88 @@ static const struct counter *find_match(const struct profile *profile, const str
 	return best;
 }
 
-static struct error *read_sides(struct job *job, struct side_of_diff sides[static SIDE_COUNT])
+static struct error *choose_counters(struct job *job, struct comparison *comparison)
 {
-	const name_list *paths = &job->options.operands;
-	struct side_of_diff *new = &sides[SIDE_NEW];
-	/* The addresses of one build mean nothing in the other. */
-	struct profile_request request = { KEEP_FUNCTIONS, UNNAMED_BY_IMAGE, .takes_pprof = true };
+	struct compared_run *first = comparison->runs.data;
+	const char *other_name = NULL;
+	struct error *err =
+		choose_counter(first->profile, "comparing", &job->warnings, &first->counter);
+
+	for (struct compared_run *run = first + 1; !err && run < first + comparison->runs.len;
+	     run++) {
+		run->counter = find_match(run->profile, first->counter);
+		if (!run->counter)
+			return error_new(ERROR_FORMAT, "%s: it has no event '%s' to compare",
+					 run->path, first->counter->name);
+		if (!equals(run->counter->name, first->counter->name))
+			other_name = run->counter->name;
+	}
+	if (!err && other_name)
+		err = warnings_add(&job->warnings, "comparing the old %s with the new %s",
+				   first->counter->name, other_name);
+	return err ? err : job_check_events(job, first->profile);
+}
+
+static struct error *warn_about_limits(struct job *job, const struct comparison *comparison)
+{
 	struct error *err = NULL;
 
-	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
-		err = job_load_capture(job, paths->data[side], request, &sides[side].profile);
+	for (size_t i = 0; !err && i < comparison->runs.len;
+	     i += comparison->counts[comparison->runs.data[i].side])
+		err = warn_about_unnamed(comparison->runs.data[i].profile,
+					 comparison->runs.data[i].path, &job->warnings);
+	if (!err && comparison->drops_kernel)
+		err = warnings_add(
+			&job->warnings,
+			"samples in the kernel are left out, as not all runs have recorded them");
+	if (!err && comparison->has_unlike_stacks)
+		err = warnings_add(
+			&job->warnings,
+			"only self costs are compared, as the stacks were not all recorded in one way");
+	return err;
+}
+
+static struct error *read_runs(struct job *job, struct comparison *comparison)
+{
+	const struct options *options = &job->options;
+	/* The addresses of one build mean nothing in the other. */
+	struct profile_request request = { KEEP_FUNCTIONS | key_list_needs(&options->report.keys),
+					   UNNAMED_BY_IMAGE, .takes_pprof = true };
+	struct error *err =
+		error_unless_allocated(vec_extend_zeroed(&comparison->runs, options->operands.len));
+
+	job->options.pipeline.details.keys = options->report.keys;
+	for (size_t i = 0; !err && i < comparison->runs.len; i++) {
+		struct compared_run *run = &comparison->runs.data[i];
+
+		run->path = options->operands.data[i];
+		run->side = i < options->diff.paths[SIDE_OLD].len ? SIDE_OLD : SIDE_NEW;
+		err = job_load_capture(job, run->path, request, &run->profile);
+	}
 	if (!err)
 		err = job_review_filter(job);
 	if (!err)
-		err = choose_counter(sides[SIDE_OLD].profile, "comparing", &job->warnings,
-				     &sides[SIDE_OLD].counter);
-	if (err)
-		return err;
-	new->counter = find_match(new->profile, sides[SIDE_OLD].counter);
-	if (!new->counter)
-		return error_new(ERROR_FORMAT, "%s: it has no event '%s' to compare",
-				 paths->data[SIDE_NEW], sides[SIDE_OLD].counter->name);
-	if (!equals(new->counter->name, sides[SIDE_OLD].counter->name))
-		err = warnings_add(&job->warnings, "comparing the old %s with the new %s",
-				   sides[SIDE_OLD].counter->name, new->counter->name);
-	for (enum side side = 0; !err && side < SIDE_COUNT; side++)
-		err = warn_about_unnamed(sides[side].profile, paths->data[side], &job->warnings);
-	return err ? err : job_check_events(job, sides[SIDE_OLD].profile);
+		err = choose_counters(job, comparison);
+	if (!err)
+		err = comparison_prepare(comparison);
+	return err ? err : warn_about_limits(job, comparison);
 }
 
-static struct cost whole_of(const struct job *job, const struct side_of_diff *side)
+static struct error *find_wholes(const struct job *job, struct diff_view *view)
 {
-	return profile_whole(side->profile, side->counter->index, job->options.is_absolute);
-}
+	const struct comparison *comparison = view->comparison;
+	cost_list wholes = { 0 };
 
-static struct error *write_graph(struct job *job, struct side_of_diff sides[static SIDE_COUNT],
-				 double old_scale)
-{
-	const name_list *paths = &job->options.operands;
-	const char *title = arena_printf(&job->options.arena, "%s against %s",
-					 paths->data[SIDE_NEW], paths->data[SIDE_OLD]);
-	struct error *err = error_unless_allocated(title);
+	if (!vec_append(&wholes, &comparison->totals))
+		return error_no_memory();
+	for (size_t i = 0; job->options.is_absolute && i < wholes.len; i++)
+		wholes.data[i] = profile_whole(comparison->runs.data[i].profile,
+					       comparison->runs.data[i].counter->index, true);
 
-	for (struct side_of_diff *side = sides; !err && side < sides + SIDE_COUNT; side++) {
-		struct tree_options options = flame_tree_options(side->counter, false);
-
-		err = places_init(&side->places, side->profile, key_list_of(STRINGS("label")));
-		if (!err)
-			err = tree_build(&side->tree, &side->places, &options);
-	}
-	return err ? err
-		   : write_flame_graph(&job->destination.writer,
-				       &(struct flame_graph){
-					       title, sides[SIDE_NEW].counter, job->options.weight,
-					       &sides[SIDE_NEW].tree, &sides[SIDE_OLD].tree,
-					       old_scale, whole_of(job, &sides[SIDE_NEW]) });
-}
-
-/* Functions that only one side has names for would seem to be new, or gone. */
-static bool are_named_alike(const struct side_of_diff sides[static SIDE_COUNT])
-{
-	return __builtin_fabs(unnamed_percent(sides[SIDE_OLD].profile) -
-			      unnamed_percent(sides[SIDE_NEW].profile)) <= MUCH_UNNAMED;
-}
-
-/*
- * What the new run's lost samples would weigh, in percent of the old
- * total. Any function may have had them all.
- */
-static double lost_percent(const struct profile *new, const struct difference *difference)
-{
-	double lost = difference->change.new *(double)new->lost /
-		      (double)difference->totals[SIDE_NEW].samples;
-
-	return 100 * lost / (difference->change.old > 0 ? difference->change.old : 1);
-}
-
-static struct error *suspect_lost_samples(struct job *job,
-					  const struct side_of_diff sides[static SIDE_COUNT],
-					  const struct difference *difference)
-{
-	job->regression = arena_printf(
-		&job->options.arena,
-		"it cannot be ruled out: %s has lost samples worth %.1f%% of the old total",
-		job->options.operands.data[SIDE_NEW],
-		lost_percent(sides[SIDE_NEW].profile, difference));
-	return error_unless_allocated(job->regression);
-}
-
-static struct error *judge(struct job *job, const struct side_of_diff sides[static SIDE_COUNT],
-			   const struct difference *difference)
-{
-	const struct difference_row *row;
-	double percent = difference_worst_regression(difference, are_named_alike(sides), &row),
-	       limit = job->options.diff.fail_over;
-
-	if (limit < 0)
-		return NULL;
-	if (!difference->totals[SIDE_OLD].samples || !difference->totals[SIDE_NEW].samples)
-		return error_new(ERROR_FORMAT, "--fail-over needs samples in both captures");
-	if (percent <= limit && percent + lost_percent(sides[SIDE_NEW].profile, difference) > limit)
-		return suspect_lost_samples(job, sides, difference);
-	if (percent <= limit)
-		return are_named_alike(sides)
-			       ? NULL
-			       : warnings_add(
-					 &job->warnings,
-					 "--fail-over went by the total alone, as one capture lacks names that the other has");
-	job->regression = arena_printf(&job->options.arena,
-				       "%s grew by %.1f%% of the old total, which is over %g%%",
-				       row ? row->function->label : "the total", percent, limit);
-	return error_unless_allocated(job->regression);
+	struct change change = change_of(comparison, wholes.data);
+	memcpy(view->wholes, change.costs, sizeof(view->wholes));
+	vec_free(&wholes);
+	return NULL;
 }
 
 static bool wants_graph(const struct options *options)
@@ -156,67 +124,119 @@ static bool wants_graph(const struct options *options)
 	return options->output && ends_with(options->output, ".svg");
 }
 
-static struct error *compare(struct job *job, struct side_of_diff sides[static SIDE_COUNT])
+static struct error *write_graph(struct job *job, const struct diff_view *view)
+{
+	const name_list *paths = view->options->paths;
+	const char *title =
+		arena_printf(&job->options.arena, "%s%s against %s%s", paths[SIDE_NEW].data[0],
+			     paths[SIDE_NEW].len > 1 ? " and others" : "", paths[SIDE_OLD].data[0],
+			     paths[SIDE_OLD].len > 1 ? " and others" : "");
+
+	return title ? write_flame_graph(&job->destination.writer,
+					 &(struct flame_graph){ title, view->counter,
+								job->options.weight,
+								&view->tree->tree, view->tree,
+								view->wholes[SIDE_NEW] })
+		     : error_no_memory();
+}
+
+static struct error *write_view(struct job *job, struct diff_view view)
 {
 	const struct options *options = &job->options;
-	struct difference difference;
-	struct diff_view view = { &difference,
-				  sides[SIDE_NEW].counter,
-				  options->weight,
-				  options->report.percent_limit,
-				  &job->warnings,
-				  { sides[SIDE_OLD].profile, sides[SIDE_NEW].profile },
-				  { whole_of(job, &sides[SIDE_OLD]),
-				    whole_of(job, &sides[SIDE_NEW]) },
-				  &options->diff };
-	struct compared compared[] = { { sides[SIDE_OLD].profile, sides[SIDE_OLD].counter },
-				       { sides[SIDE_NEW].profile, sides[SIDE_NEW].counter } };
-	struct error *err =
-		difference_init(&difference, compared, options->weight, options->diff.normalizes);
+	double limit =
+		options->report.graph_limit < 0 ? LEAST_IN_TREE : options->report.graph_limit;
+	struct change_tree_options shape = { !wants_graph(options) &&
+						     options->report.graph == GRAPH_CALLEE,
+					     wants_graph(options),
+					     limit / difference_percent(view.functions, 1) };
+	CLEANUP(change_tree_deinit) struct change_tree tree = { 0 };
+	struct writer *out = &job->destination.writer;
+	struct error *err = NULL;
 
+	if (wants_graph(options) ||
+	    (options->report.graph != GRAPH_NONE && !view.comparison->has_unlike_stacks)) {
+		view.tree = &tree;
+		err = change_tree_build(&tree, view.functions, shape);
+	}
+	if (err || (err = job_open_output(job)))
+		return err;
+	if (wants_graph(options))
+		return write_graph(job, &view);
+	if (options->report.separator)
+		return write_diff_separated(out, &view);
+	if (!options->json)
+		return write_diff_text(out, &job->destination.style, &view);
+	write_diff_json(out, &view);
+	return NULL;
+}
+
+static struct error *compare(struct job *job, const struct comparison *comparison)
+{
+	const struct options *options = &job->options;
+	CLEANUP(difference_deinit) struct difference functions = { 0 };
+	CLEANUP(difference_deinit) struct difference table = { 0 };
+	CLEANUP(regressions_deinit) struct regressions regressions = { 0 };
+	struct diff_view view = { &options->diff,
+				  &options->report,
+				  comparison,
+				  vec_last(&comparison->runs)->counter,
+				  options->layout.sort ? &table : &functions,
+				  &functions,
+				  &regressions,
+				  .warnings = &job->warnings };
+	bool by_total = options->report.children == CHILDREN_FIRST && comparison->has_stacks;
+	double limit = options->diff.fail_over;
+	struct error *err = difference_init(&functions, comparison,
+					    key_list_of(STRINGS("dso", "symbol")), by_total);
+
+	if (!err && options->layout.sort)
+		err = difference_init(&table, comparison, options->report.keys, by_total);
+	if (!err && are_named_alike(comparison))
+		err = regressions_find(&regressions, &functions,
+				       limit > 0 && limit < LEAST_REGRESSION ? limit
+									     : LEAST_REGRESSION);
 	if (!err)
-		err = judge(job, sides, &difference);
+		err = find_wholes(job, &view);
 	if (!err)
-		err = job_open_output(job);
-	if (!err && wants_graph(options))
-		err = write_graph(job, sides, difference.old_scale);
-	else if (!err && options->json)
-		write_diff_json(&job->destination.writer, &view);
-	else if (!err && options->report.separator)
-		err = write_diff_separated(&job->destination.writer, &view,
-					   options->report.separator);
-	else if (!err)
-		write_diff_text(&job->destination.writer, &job->destination.style, &view);
-	difference_deinit(&difference);
-	return err;
+		err = judge_difference(job, &view);
+	return err ? err : write_view(job, view);
+}
+
+/* Afterwards both the sides and the operands have all the paths, the old ones first. */
+static struct error *settle_paths(struct options *options)
+{
+	name_list *operands = &options->operands, *sides = options->diff.paths;
+
+	if ((sides[SIDE_OLD].len || sides[SIDE_NEW].len) &&
+	    (operands->len || !sides[SIDE_OLD].len || !sides[SIDE_NEW].len))
+		return error_new(
+			ERROR_ARGUMENT,
+			"give each capture with an --old or a --new of its own, and at least one of each");
+	if (operands->len > SIDE_COUNT)
+		return error_new(
+			ERROR_ARGUMENT,
+			"expected two captures: the old one and the new one; --old and --new take several");
+	/* perf record keeps the last capture under that name. */
+	if (!sides[SIDE_OLD].len &&
+	    !(vec_push(&sides[SIDE_OLD],
+		       operands->len == SIDE_COUNT ? operands->data[0] : DEFAULT_INPUT ".old") &&
+	      vec_push(&sides[SIDE_NEW], operands->len ? *vec_last(operands) : DEFAULT_INPUT)))
+		return error_no_memory();
+	operands->len = 0;
+	return error_unless_allocated(vec_append(operands, &sides[SIDE_OLD]) &&
+				      vec_append(operands, &sides[SIDE_NEW]));
 }
 
 struct error *run_diff(struct job *job)
 {
-	struct side_of_diff sides[SIDE_COUNT] = { 0 };
-	name_list *paths = &job->options.operands;
+	CLEANUP(comparison_deinit)
+	struct comparison comparison = { .weight = job->options.weight,
+					 .normalizes = job->options.diff.normalizes };
+	struct error *err = settle_paths(&job->options);
 
-	/* perf record keeps the last capture under that name. */
-	if (paths->len < SIDE_COUNT) {
-		if (!vec_reserve(paths, SIDE_COUNT))
-			return error_no_memory();
-		paths->data[SIDE_NEW] = paths->len ? paths->data[0] : DEFAULT_INPUT;
-		paths->data[SIDE_OLD] = DEFAULT_INPUT ".old";
-		paths->len = SIDE_COUNT;
-	}
-	if (paths->len > SIDE_COUNT)
-		return error_new(ERROR_ARGUMENT,
-				 "expected two captures: the old one and the new one");
-	if (wants_graph(&job->options) && job->options.json)
+	if (!err && wants_graph(&job->options) && job->options.json)
 		return error_new(ERROR_ARGUMENT, "--json cannot go to a flame graph");
-
-	struct error *err = read_sides(job, sides);
 	if (!err)
-		err = compare(job, sides);
-	for (struct side_of_diff *side = sides; side < sides + SIDE_COUNT; side++) {
-		tree_deinit(&side->tree);
-		places_deinit(&side->places);
-		profile_destroy(side->profile);
-	}
-	return err;
+		err = read_runs(job, &comparison);
+	return err ? err : compare(job, &comparison);
 }

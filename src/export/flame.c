@@ -4,7 +4,6 @@
 
 #include "export/export.h"
 #include "export/markup.h"
-#include "query/difference.h"
 #include "render/label.h"
 #include "render/quantity.h"
 #include "render/shorten.h"
@@ -22,28 +21,18 @@
 #define FEWEST_LETTERS 4
 #define FEW_LETTERS 24
 
-/* The current path through the tree. */
-struct level {
-	uint64_t next_start;
-	const struct node *twin; /* in the old tree; NULL if it has none */
-};
+/* A box of wall time counts as running, or as waiting, from this share on. */
+#define NEARLY_ALL 0.9
 
 struct painter {
 	struct writer *out;
 	const struct flame_graph *graph;
 	double scale; /* pixels for each unit of weight */
 	uint32_t height;
-	VEC(struct level) levels;
+	bool is_wall;		   /* it has both running and waiting */
+	VEC(uint64_t) next_starts; /* by depth, along the current path */
 	struct text shortened;
 };
-
-struct tree_options flame_tree_options(const struct counter *counter, bool groups_by_origin)
-{
-	return (struct tree_options){ .counter = counter->index,
-				      .groups_by_origin = groups_by_origin,
-				      .marks_cut_stacks = true,
-				      .sorts_by_name = true };
-}
 
 static double width_of(const struct painter *painter, const struct node *node)
 {
@@ -59,32 +48,57 @@ static const char *name_of(const struct node *node)
 	return node->kind == NODE_CUT ? CUT_LABEL : "all";
 }
 
-static struct change change_of(const struct painter *painter, const struct node *node)
+static void put_class_of_change(struct writer *out, const struct node_change *box)
 {
-	const struct node *twin = vec_last(&painter->levels)->twin;
+	struct change change = box->change;
 
-	return change_between(twin ? twin->total : (struct cost){ 0 }, node->total,
-			      painter->graph->old_scale, painter->graph->weight);
+	if (box->kind == CHANGE_UNMATCHED)
+		put(out, "unmatched");
+	else if (change.is_noise)
+		put(out, "same");
+	else
+		put_format(out, "%s s%d", change.amount > 0 ? "slower" : "faster",
+			   (int)(__builtin_fabs(change.amount) /
+				 (change.old > change.new ? change.old : change.new) *
+				 (SHADES - 0.01)));
+}
+
+static double waiting_share(const struct painter *painter, const struct node *node)
+{
+	return percent_of(node->waiting, cost_weight(node->total, painter->graph->weight)) / 100;
 }
 
 static void put_class(const struct painter *painter, const struct node *node, const char *name)
 {
-	if (painter->graph->old_tree) {
-		struct change change = change_of(painter, node);
-		double ratio = (change.amount < 0 ? -change.amount : change.amount) /
-			       (change.old > change.new ? change.old : change.new);
+	double waiting = waiting_share(painter, node);
+	int shade = (int)(hash_bytes(name, strlen(name), 0) % SHADES);
 
-		if (change.is_noise)
-			put(painter->out, "same");
-		else
-			put_format(painter->out, "%s s%d", change.amount > 0 ? "slower" : "faster",
-				   (int)(ratio * (SHADES - 0.01)));
-	} else if (node->kind == NODE_PLACE) {
-		put_format(painter->out, "%s s%d", class_name(class_of(node->place)),
-			   (int)(hash_bytes(name, strlen(name), 0) % SHADES));
-	} else {
+	if (painter->graph->changes)
+		put_class_of_change(painter->out, change_at(painter->graph->changes, node));
+	else if (node->kind != NODE_PLACE)
 		put(painter->out, node->kind == NODE_CUT ? "cut" : class_name(CLASS_OTHER));
-	}
+	else if (painter->is_wall)
+		put_format(painter->out, "%s s%d",
+			   waiting >= NEARLY_ALL       ? "waiting"
+			   : 1 - waiting >= NEARLY_ALL ? "running"
+						       : "both",
+			   shade);
+	else
+		put_format(painter->out, "%s s%d", class_name(class_of(node->place)), shade);
+}
+
+static void put_change(const struct painter *painter, const struct node_change *box)
+{
+	char amount[QUANTITY_SIZE];
+
+	if (box->kind == CHANGE_UNMATCHED)
+		put(painter->out, "; unmatched");
+	else
+		put_format(painter->out, "; %s%s%s",
+			   box->kind == CHANGE_OF_FUNCTION ? "its self cost in all stacks: " : "",
+			   format_change(painter->graph->counter, painter->graph->weight,
+					 box->change.amount, amount),
+			   box->change.is_noise ? ", within noise" : "");
 }
 
 static void put_tooltip(const struct painter *painter, const struct node *node, const char *name)
@@ -97,13 +111,11 @@ static void put_tooltip(const struct painter *painter, const struct node *node, 
 	put_format(painter->out, " (%s, %.2f%%", format_cost(graph->counter, node->total, cost),
 		   percent_of(cost_weight(node->total, graph->weight),
 			      cost_weight(graph->whole, graph->weight)));
-	if (graph->old_tree) {
-		struct change change = change_of(painter, node);
-
-		put_format(painter->out, "; %s%s",
-			   format_change(graph->counter, graph->weight, change.amount, cost),
-			   change.is_noise ? ", within noise" : "");
-	}
+	if (graph->changes)
+		put_change(painter, change_at(graph->changes, node));
+	if (painter->is_wall)
+		put_format(painter->out, "; %.0f%% of it waiting",
+			   100 * waiting_share(painter, node));
 	put(painter->out, ")</title>");
 }
 
@@ -128,49 +140,36 @@ static void put_box(struct painter *painter, const struct node *node, uint64_t s
 	put(painter->out, "</text></g>\n");
 }
 
-static const struct node *find_twin(const struct node *old_parent, const struct node *node)
-{
-	const struct node *twin = old_parent ? old_parent->first_child : NULL;
-
-	while (twin && (twin->kind != node->kind ||
-			(twin->kind == NODE_PLACE &&
-			 !is_same_function(twin->place->function, node->place->function))))
-		twin = twin->next_sibling;
-	return twin;
-}
-
 static bool put_boxes(struct painter *painter)
 {
-	const struct flame_graph *graph = painter->graph;
-	const struct node *node = &graph->tree->root;
+	const struct node *node = &painter->graph->tree->root;
 	bool is_shown = true;
 
-	if (!vec_push(&painter->levels,
-		      (struct level){ 0, graph->old_tree ? &graph->old_tree->root : NULL }))
+	if (!vec_push(&painter->next_starts, 0))
 		return false;
 	put_box(painter, node, 0);
 	while ((node = tree_next(node, is_shown))) {
-		struct level *parent = &painter->levels.data[node->depth - 1];
-		struct level level = { .next_start = parent->next_start };
+		uint64_t start = painter->next_starts.data[node->depth - 1];
 
-		parent->next_start += cost_weight(node->total, graph->weight);
+		painter->next_starts.data[node->depth - 1] +=
+			cost_weight(node->total, painter->graph->weight);
 		is_shown = width_of(painter, node) >= NARROWEST_BOX;
 		if (!is_shown)
 			continue;
-		level.twin = find_twin(parent->twin, node);
-		painter->levels.len = node->depth;
-		if (!vec_push(&painter->levels, level))
+		painter->next_starts.len = node->depth;
+		if (!vec_push(&painter->next_starts, start))
 			return false;
-		put_box(painter, node, level.next_start);
+		put_box(painter, node, start);
 	}
 	return true;
 }
 
 static void put_header(const struct painter *painter)
 {
-	const char *const *key = painter->graph->old_tree ? STRINGS("slower", "faster", "same")
-							  : STRINGS("user", "inlined", "kernel",
-								    "jit", "windows", "cut");
+	const char *const *key =
+		painter->graph->changes ? STRINGS("slower", "faster", "same", "unmatched")
+		: painter->is_wall	? STRINGS("running", "waiting", "both", "cut")
+				   : STRINGS("user", "inlined", "kernel", "jit", "windows", "cut");
 
 	put_format(painter->out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -198,11 +197,13 @@ static void put_header(const struct painter *painter)
 struct error *write_flame_graph(struct writer *out, const struct flame_graph *graph)
 {
 	const struct node *root = &graph->tree->root;
-	struct painter painter = { .out = out,
-				   .graph = graph,
-				   .scale = (WIDTH - 2.0 * MARGIN) /
-					    (double)max_u64(cost_weight(root->total, graph->weight),
-							    1) };
+	struct painter painter = {
+		.out = out,
+		.graph = graph,
+		.is_wall = root->waiting && root->waiting < cost_weight(root->total, graph->weight),
+		.scale = (WIDTH - 2.0 * MARGIN) /
+			 (double)max_u64(cost_weight(root->total, graph->weight), 1)
+	};
 	uint32_t depth = 0;
 
 	vec_for_each(node, &graph->tree->nodes) {
@@ -217,14 +218,15 @@ struct error *write_flame_graph(struct writer *out, const struct flame_graph *gr
 	put(out, "</g>\n<script><![CDATA[\n");
 	put(out, web_flame_js);
 	put(out, "]]></script>\n</svg>\n");
-	vec_free(&painter.levels);
+	vec_free(&painter.next_starts);
 	text_deinit(&painter.shortened);
 	return error_unless_allocated(allocated);
 }
 
 struct error *write_svg(struct writer *out, const struct export_input *input)
 {
-	struct tree_options options = flame_tree_options(input->counter, true);
+	struct tree_options options = { input->counter->index, .groups_by_origin = true,
+					.marks_cut_stacks = true, .sorts_by_name = true };
 	struct tree tree;
 	struct error *err = tree_build(&tree, input->places, &options);
 

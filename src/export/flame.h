@@ -1,7 +1,7 @@
 /* Flame graphs, as SVG. */
 #pragma once
 
-#include "query/tree.h"
+#include "query/change_tree.h"
 #include "render/writer.h"
 
 struct flame_graph {
@@ -10,13 +10,9 @@ struct flame_graph {
 	enum weight weight;
 	const struct tree *tree;
 
-	/* For a differential one, whose colours show the change. NULL for one by kind of code. */
-	const struct tree *old_tree;
-	double old_scale;  /* what its costs are multiplied by */
+	const struct change_tree
+		*changes;  /* of that tree, for colours by change; NULL for those by kind of code */
 	struct cost whole; /* that percentages are of */
 };
-
-/* For its trees. */
-struct tree_options flame_tree_options(const struct counter *counter, bool groups_by_origin);
 
 struct error *write_flame_graph(struct writer *out, const struct flame_graph *graph);

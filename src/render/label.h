@@ -24,3 +24,7 @@ const char *class_name(enum code_class code_class);
  * other functions too, what tells it apart.
  */
 void json_function(struct json *json, const struct function *function);
+
+/* A member for each key. Either of `origin` and `place` may be NULL. */
+void json_keys(struct json *json, const struct places *places, const struct origin *origin,
+	       const struct place *place);

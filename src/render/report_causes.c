@@ -22,7 +22,7 @@ static void put_cause(struct page *page, const struct wait_cause *cause)
 		text_printf(&line, "woken by %s", cause->waker);
 	for (size_t i = 0; cause->callers[i]; i++) {
 		const char *name = fit_function(
-			&page->fitter, cause->callers[i]->function, "",
+			&page->cells.fitter, cause->callers[i]->function, "",
 			page->report->options->keeps_names_whole ? SIZE_MAX : LONGEST_NAME);
 
 		line.failed |= !name;

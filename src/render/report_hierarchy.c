@@ -58,9 +58,9 @@ static void put_line(struct level *level, const struct bunch *bunch)
 	}
 	page_put_colored(
 		page,
-		page_cell(page,
-			  (struct cell){ level->key, row->origin, row->place, row->place->dso },
-			  page->style->width - (size_t)min_u64(used, page->style->width / 2)),
+		cells_value(&page->cells,
+			    (struct cell){ level->key, row->origin, row->place, row->place->dso },
+			    page->style->width - (size_t)min_u64(used, page->style->width / 2)),
 		level->key + 1 < options->keys.len ? COLOR_BOLD : COLOR_NONE);
 	put_char(page->out, '\n');
 }

@@ -1,50 +1,5 @@
-#include <inttypes.h>
-
 #include "render/label.h"
 #include "render/report.h"
-
-static void write_line(struct json *json, const char *name, struct key_value value)
-{
-	CLEANUP(text_deinit) struct text line = { 0 };
-
-	text_printf(&line, "%s:%" PRId64, value.text, value.number);
-	if (text_string(&line))
-		json_string(json, name, line.data);
-	else
-		writer_fail(json->out);
-}
-
-static void write_value(struct json *json, const struct key *key, struct key_value value)
-{
-	if (key->type == KEY_TYPE_FUNCTION)
-		json_function(json, value.function);
-	else if (key->type == KEY_TYPE_ID)
-		json_id(json, key->name, (int32_t)value.number);
-	else if (key->detail && value.detail->is_number)
-		json_literal(json, key->name, value.text);
-	else if (key->type == KEY_TYPE_LINE && value.text)
-		write_line(json, key->name, value);
-	else
-		json_string(json, key->name, value.text);
-}
-
-/* Either of `origin` and `place` may be NULL. */
-static void write_keys(struct json *json, const struct places *places, const struct origin *origin,
-		       const struct place *place)
-{
-	for (size_t i = 0; i < places->keys.len; i++) {
-		const struct key *key = places->keys.data[i];
-
-		if (key->of_sample ? origin != NULL : place != NULL)
-			write_value(json, key, value_of_key(places, i, origin, place));
-	}
-	if (!place)
-		return;
-	/* Without the key dso, rows of two images would read alike. */
-	if (place->function && !place->dso && place->function->has_namesake_elsewhere)
-		json_string(json, "image", place->function->module_name);
-	json_bool(json, "inlined", place->is_inlined);
-}
 
 static void write_costs(struct json *json, struct cost self, struct cost total)
 {
@@ -74,7 +29,7 @@ static void write_rows(struct json *json, const struct report *report,
 			continue;
 		json_break(json);
 		json_open(json, NULL, '{');
-		write_keys(json, &report->places, row->origin, row->place);
+		json_keys(json, &report->places, row->origin, row->place);
 		write_costs(json, row->tally.self, row->tally.total);
 		if (report->profile->has_waits)
 			write_waits(json, row);
@@ -90,8 +45,8 @@ static void write_node(struct json *json, const struct report *report, const str
 	json_number(json, "depth", node->depth - 1);
 	if (node->kind == NODE_CUT)
 		json_bool(json, "cut", true);
-	write_keys(json, &report->places, node->kind == NODE_ORIGIN ? node->origin : NULL,
-		   node->kind == NODE_PLACE ? node->place : NULL);
+	json_keys(json, &report->places, node->kind == NODE_ORIGIN ? node->origin : NULL,
+		  node->kind == NODE_PLACE ? node->place : NULL);
 	write_costs(json, node->self, node->total);
 	json_close(json, '}');
 }
@@ -123,7 +78,7 @@ static void write_calls(struct json *json, const struct report *report, const ch
 	vec_for_each(call, calls) {
 		json_break(json);
 		json_open(json, NULL, '{');
-		write_keys(json, &report->functions, NULL, (*call)->place);
+		json_keys(json, &report->functions, NULL, (*call)->place);
 		json_number(json, "samples", (*call)->cost.samples);
 		json_number(json, "period", (*call)->cost.period);
 		json_close(json, '}');
@@ -143,7 +98,7 @@ static struct error *write_peek(struct json *json, const struct report *report,
 	vec_for_each(peeked, &peek.functions) {
 		json_break(json);
 		json_open(json, NULL, '{');
-		write_keys(json, &report->functions, NULL, (*peeked)->place);
+		json_keys(json, &report->functions, NULL, (*peeked)->place);
 		write_costs(json, (*peeked)->tally.self, (*peeked)->tally.total);
 		write_calls(json, report, "callers", &(*peeked)->callers);
 		write_calls(json, report, "callees", &(*peeked)->callees);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "query/chains.h"
-#include "render/name_fitter.h"
+#include "render/cells.h"
 #include "render/report.h"
 
 #define PERCENT_WIDTH 7
@@ -15,28 +15,10 @@ struct page {
 	const struct style *style;
 	const struct report *report;
 	struct report_section section;
-	struct name_fitter fitter;
-	struct chains chains;	     /* of all rows, if the style of the graph has them */
-	struct text cell, shortened; /* scratch space */
+	struct cells cells;
+	struct chains chains; /* of all rows, if the style of the graph has them */
+	struct text cell;     /* scratch space */
 };
-
-/* Its `origin` or `place` may be NULL if the key does not look at it. */
-struct cell {
-	size_t key; /* its index among those of the report */
-	const struct origin *origin;
-	const struct place *place;
-	bool has_image; /* the image is shown beside it */
-};
-
-/* The text of a cell, in `width` columns if that can be done. It is valid until the next call. */
-const char *page_cell(struct page *page, struct cell cell, size_t width);
-
-/* The same for the function of a place. */
-const char *page_function(struct page *page, const struct place *place, bool has_image,
-			  size_t width);
-
-/* The same for any text. */
-const char *page_fit(struct page *page, const char *text, size_t width);
 
 enum color place_color(const struct place *place);
 

@@ -25,11 +25,11 @@ static void put_function(const struct peek_view *view, const char *role, const s
 
 	put_left_aligned(page->out, role, ROLE_WIDTH);
 	put_left_aligned(page->out,
-			 shorten(image_of(page, place), view->image_width, &page->shortened),
+			 shorten(image_of(page, place), view->image_width, &page->cells.shortened),
 			 view->image_width + COLUMN_GAP);
 	page_put_colored(page,
-			 page_function(page, place, true,
-				       (size_t)subtract_saturating(page->style->width, used)),
+			 cells_function(&page->cells, place, true,
+					(size_t)subtract_saturating(page->style->width, used)),
 			 *role ? place_color(place) : COLOR_BOLD);
 	put_char(page->out, '\n');
 }

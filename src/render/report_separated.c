@@ -12,11 +12,6 @@ static const char *title_of(const struct report *report, const struct column_lis
 		[MEASURE_KERNEL] = "sys",      [MEASURE_USER] = "usr",
 		[MEASURE_SAMPLES] = "Samples", [MEASURE_PERIOD] = "Period",
 	};
-	static const char *const keys[][2] = {
-		{ "dso", "Shared Object" },   { "srcline", "Source:Line" },
-		{ "srcfile", "Source File" }, { "parent", "Parent symbol" },
-		{ "task", "Pid:Command" },    { "pid", "Tgid" }
-	};
 
 	if (column.measure == MEASURE_SELF && report->options->is_latency)
 		return "Latency";
@@ -24,13 +19,7 @@ static const char *title_of(const struct report *report, const struct column_lis
 		return column.measure == MEASURE_SELF && columns->data[0].measure == MEASURE_TOTAL
 			       ? "Self"
 			       : measures[column.measure];
-
-	const struct key *key = report->options->keys.data[column.key];
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (equals(key->name, keys[i][0]))
-			return keys[i][1];
-	}
-	return key->title;
+	return separated_title(report->options->keys.data[column.key]);
 }
 
 /* perf leaves out a key of which a filter has chosen one value. */
@@ -111,11 +100,12 @@ static void put_value(struct page *page, const struct row *row, uint32_t index)
 					       key->detail == DETAIL_PHYSICAL_ADDRESS
 				       ? "[.] "
 				       : "");
-		put_separated_field(page->out,
-				    page_cell(page,
-					      (struct cell){ index, row->origin, row->place, true },
-					      SIZE_MAX),
-				    separator);
+		put_separated_field(
+			page->out,
+			cells_value(&page->cells,
+				    (struct cell){ index, row->origin, row->place, true },
+				    SIZE_MAX),
+			separator);
 	}
 }
 

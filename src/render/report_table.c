@@ -27,8 +27,9 @@ static const char *const measure_titles[MEASURE_COUNT] = {
 
 static const char *cell_of(struct page *page, const struct row *row, size_t column, size_t width)
 {
-	return page_cell(page, (struct cell){ column, row->origin, row->place, row->place->dso },
-			 width);
+	return cells_value(&page->cells,
+			   (struct cell){ column, row->origin, row->place, row->place->dso },
+			   width);
 }
 
 static void measure_columns(struct page *page, struct table_layout *layout)
@@ -126,11 +127,12 @@ static void put_titles(struct page *page, const struct table_layout *layout)
 		bool is_last = column == vec_last(&layout->columns);
 
 		if (column->key)
-			put_left_aligned(page->out,
-					 column->is_fixed
-						 ? page_fit(page, column->key->title, column->width)
-						 : column->key->title,
-					 is_last ? 0 : column->width + COLUMN_GAP);
+			put_left_aligned(
+				page->out,
+				column->is_fixed
+					? cells_fit(&page->cells, column->key->title, column->width)
+					: column->key->title,
+				is_last ? 0 : column->width + COLUMN_GAP);
 		else
 			put_format(page->out, "%*s%*s", (int)column->width,
 				   column->index ? "" : measure_titles[column->measure],
@@ -209,10 +211,11 @@ static void put_remainder(struct page *page, const struct table_layout *layout, 
 	page_put_percent(page, self);
 	put_repeated(page->out, ' ', indent);
 	if (text_string(&page->cell))
-		page_put_colored(page,
-				 page_fit(page, page->cell.data,
-					  page->style->width - indent - PERCENT_WIDTH - COLUMN_GAP),
-				 COLOR_DIM);
+		page_put_colored(
+			page,
+			cells_fit(&page->cells, page->cell.data,
+				  page->style->width - indent - PERCENT_WIDTH - COLUMN_GAP),
+			COLOR_DIM);
 	put_char(page->out, '\n');
 }
 

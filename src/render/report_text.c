@@ -1,72 +1,15 @@
-/* The frame of the text report: its headings, its cells and its closing lines. */
+/* The frame of the text report: its headings and its closing lines. */
 #include <inttypes.h>
 
 #include "render/label.h"
 #include "render/quantity.h"
 #include "render/report_page.h"
-#include "render/shorten.h"
 #include "render/stop_text.h"
 #include "render/utf8.h"
 
 #define SMALL_PERCENT 2.0
 #define MUCH_IDLE 10.0
 #define MOST_STOP_REASONS 2
-
-static const char *checked(struct page *page, const char *text)
-{
-	if (!text)
-		writer_fail(page->out);
-	return text ? text : "";
-}
-
-const char *page_fit(struct page *page, const char *text, size_t width)
-{
-	return page->report->options->keeps_names_whole ? text
-							: shorten(text, width, &page->shortened);
-}
-
-const char *page_function(struct page *page, const struct place *place, bool has_image,
-			  size_t width)
-{
-	const struct function *function = place->function;
-	struct text *remark = &page->cell;
-
-	text_clear(remark);
-	if (function->has_namesake_elsewhere && !has_image)
-		text_printf(remark, " (%s)", function->module_name);
-	if (place->is_inlined)
-		text_puts(remark, " (inlined)");
-	return checked(page,
-		       fit_function(&page->fitter, function, checked(page, text_string(remark)),
-				    page->report->options->keeps_names_whole ? SIZE_MAX : width));
-}
-
-const char *page_cell(struct page *page, struct cell cell, size_t width)
-{
-	const struct places *places = &page->report->places;
-	struct key_value value = value_of_key(places, cell.key, cell.origin, cell.place);
-	enum key_type type = places->keys.data[cell.key]->type;
-	struct text *text = &page->cell;
-
-	if (type == KEY_TYPE_FUNCTION)
-		return page_function(page, cell.place, cell.has_image, width);
-	text_clear(text);
-	if (type == KEY_TYPE_ID && value.number == ID_UNKNOWN)
-		text_putc(text, '-');
-	else if (type == KEY_TYPE_ID)
-		text_printf(text, "%" PRId64, value.number);
-	else if (!value.text)
-		text_puts(text, is_key_of_waits(places->keys.data[cell.key]) ? "-" : "[unknown]");
-	else if (type == KEY_TYPE_TEXT || type == KEY_TYPE_DETAIL ||
-		 (page->report->options->keeps_paths_whole &&
-		  !equals(places->keys.data[cell.key]->name, "dso")))
-		text_puts(text, value.text);
-	else
-		text_puts(text, places_path_tail(places, value.text));
-	if (type == KEY_TYPE_LINE && value.text)
-		text_printf(text, ":%" PRId64, value.number);
-	return page_fit(page, checked(page, text_string(text)), width);
-}
 
 enum color place_color(const struct place *place)
 {
@@ -121,7 +64,7 @@ static void put_heading(struct page *page, uint32_t index)
 	size_t room = page->style->width - min_u64(page->style->width / 2,
 						   strlen(format_cost(counter, total, cost)) + 2);
 
-	page_put_colored(page, page_fit(page, counter->name, room), COLOR_BOLD);
+	page_put_colored(page, cells_fit(&page->cells, counter->name, room), COLOR_BOLD);
 	put_format(page->out, ": %s\n", cost);
 	if (whole.samples != total.samples)
 		put_format(page->out, "Percentages are of %s\n", format_cost(counter, whole, cost));
@@ -159,13 +102,16 @@ static enum stop_reason commonest_stop(const uint64_t stops[static STOP_REASON_C
 	return commonest;
 }
 
-static void describe_stacks(struct text *line, struct quality quality)
+static void describe_stacks(struct text *line, struct quality quality, bool has_waits)
 {
 	char share[QUANTITY_SIZE];
 
 	if (quality.stops[STOP_NOT_RECORDED] == quality.samples) {
-		text_puts(line,
-			  "No stacks were recorded; perf record --call-graph dwarf records them.");
+		text_puts(
+			line,
+			has_waits
+				? "None of this time has a stack."
+				: "No stacks were recorded; perf record --call-graph dwarf records them.");
 		return;
 	}
 	if (quality.stops[STOP_NOT_STATED] == quality.samples) {
@@ -247,7 +193,7 @@ static void put_closing_lines(struct page *page)
 				       : "No sample matches the filters.\n");
 		return;
 	}
-	describe_stacks(line, quality);
+	describe_stacks(line, quality, page->report->profile->has_waits);
 	put_line(page, line);
 	describe_names(line, quality, page->report->profile);
 	put_line(page, line);
@@ -260,9 +206,12 @@ static void put_closing_lines(struct page *page)
 struct error *page_init(struct page *page, struct writer *out, const struct style *style,
 			const struct report *report)
 {
-	*page = (struct page){
-		.out = out, .style = style, .report = report, .fitter.profile = report->profile
-	};
+	*page = (struct page){ .out = out,
+			       .style = style,
+			       .report = report,
+			       .cells = { &report->places, out, report->options->keeps_names_whole,
+					  report->options->keeps_paths_whole,
+					  .fitter.profile = report->profile } };
 	return has_chains(report->options) ? chains_build(&page->chains, &report->places,
 							  &report->functions, report->weight)
 					   : NULL;
@@ -271,9 +220,8 @@ struct error *page_init(struct page *page, struct writer *out, const struct styl
 void page_deinit(struct page *page)
 {
 	chains_deinit(&page->chains);
-	name_fitter_deinit(&page->fitter);
+	cells_deinit(&page->cells);
 	text_deinit(&page->cell);
-	text_deinit(&page->shortened);
 }
 
 struct error *write_report_text(struct writer *out, const struct style *style,

@@ -119,13 +119,14 @@ static const char *text_of(struct tree_view *view, const struct node *node, size
 		if (key->type == KEY_TYPE_ID)
 			text_printf(&view->label, "%s=", key->name);
 		text_puts(&view->label,
-			  page_cell(view->page,
-				    (struct cell){ i, node->origin, node->place, false },
-				    key->type == KEY_TYPE_FUNCTION
-					    ? (size_t)subtract_saturating(room, view->label.len)
-					    : SIZE_MAX));
+			  cells_value(&view->page->cells,
+				      (struct cell){ i, node->origin, node->place, false },
+				      key->type == KEY_TYPE_FUNCTION
+					      ? (size_t)subtract_saturating(room, view->label.len)
+					      : SIZE_MAX));
 	}
-	return text_string(&view->label) ? page_fit(view->page, view->label.data, room) : NULL;
+	return text_string(&view->label) ? cells_fit(&view->page->cells, view->label.data, room)
+					 : NULL;
 }
 
 static bool put_node(struct tree_view *view, const struct node *node)

@@ -24,3 +24,18 @@ void put_separated_symbol(struct writer *out, const struct function *function, b
 	else
 		put_separated_field(out, function->label, separator);
 }
+
+const char *separated_title(const struct key *key)
+{
+	static const char *const keys[][2] = {
+		{ "dso", "Shared Object" },   { "srcline", "Source:Line" },
+		{ "srcfile", "Source File" }, { "parent", "Parent symbol" },
+		{ "task", "Pid:Command" },    { "pid", "Tgid" }
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (equals(key->name, keys[i][0]))
+			return keys[i][1];
+	}
+	return key->title;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/function.h"
+#include "query/keys.h"
 #include "render/writer.h"
 
 /* Safe text, with a dot for each `separator` in it. */
@@ -10,3 +11,6 @@ void put_separated_field(struct writer *out, const char *text, const char *separ
 /* Such as "[.] main", or an address where there is no name. */
 void put_separated_symbol(struct writer *out, const struct function *function, bool in_kernel,
 			  const char *separator);
+
+/* What perf calls its column. */
+const char *separated_title(const struct key *key);
