@@ -697,6 +697,8 @@ cli_tests = \
 	tests/cli/pprof.bats \
 	tests/cli/trace.bats \
 	tests/cli/events.bats \
+	tests/cli/waits.bats \
+	tests/cli/diff.bats \
 	tests/cli/damage.bats \
 	tests/cli/library.bats \
 	tests/cli/reader.bats \
@@ -732,6 +734,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/demangle.c \
 	tests/unit/evidence.c \
 	tests/unit/expression.c \
+	tests/unit/lasting_name.c \
 	tests/unit/main.c \
 	tests/unit/order.c \
 	tests/unit/output.c \

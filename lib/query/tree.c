@@ -80,14 +80,16 @@ static void add_upwards(struct builder *self, const struct stack *stack)
 /* What a wait calls must not lead back above the step that has its cost. */
 static void add_downwards(struct builder *self, const struct stack *stack)
 {
+	size_t self_frame = self->options->has_self_at_leaves ? 0 : stack->self_frame;
+
 	for (size_t i = self->frames.len; i--;) {
 		const struct place *place = self->frames.data[i];
 
 		add_place(self, place,
 			  self->options->folds_recursion &&
-				  (i >= stack->self_frame ||
+				  (i >= self_frame ||
 				   self->positions[place->index] >= self->sampled));
-		if (i == stack->self_frame)
+		if (i == self_frame)
 			self->sampled = self->path.len - 1;
 	}
 }

@@ -30,6 +30,7 @@ struct tree_options {
 			   */
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
+	bool has_self_at_leaves; /* even that of a wait */
 	/* A call of a function that is on the path already goes back to its node. */
 	bool folds_recursion;
 	bool sorts_by_name; /* instead of the costliest first */

@@ -49,6 +49,7 @@ struct error *write_folded(struct writer *out, const struct export_input *input)
 {
 	struct tree_options options = { .counter = input->counter->index,
 					.groups_by_origin = true,
+					.has_self_at_leaves = true,
 					.sorts_by_name = true };
 	node_path path = { 0 };
 	struct tree tree;

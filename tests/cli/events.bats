@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Branch stacks, tracepoints and off-CPU time.
+# Branch stacks, tracepoints and other events.
 load helpers
 
 # with_functions [ARGUMENT...]: a capture in which `s` has the addresses of the demo's functions.
@@ -105,41 +105,6 @@ tracepoint() {
 	perfsym script --json -e sched:sched_switch | jq -es 'any(.[]; .fields.prev_pid == .tid and .fields.prev_state == 1)'
 }
 
-@test "each wait counts for the stack that began it" {
-	with_functions <<-EOF
-		clock, leave = c.event("clock", "IP TID TIME ID PERIOD"), c.event("cs", "IP TID TIME ID PERIOD", config=3)
-		$map_demo
-		def wait(tid, function, start, end):
-		    if function:
-		        c.sample(7, s[function], tid, start - 1, leave)
-		    c.sideband(14, b"", 7, tid, start, misc=1 << 13)
-		    if end:
-		        c.sideband(14, b"", 7, tid, end, misc=0)
-		wait(7, "render", 10000, 10300), wait(7, None, 11000, 11050), wait(7, "render", 12000, 12100)
-		wait(8, "verify", 19000, None), wait(9, "run", 13000, None)
-		c.exit(7, 9, 14000)
-		c.sample(7, s["partition"], time=20000, event=clock, period=70)
-	EOF
-	set -- export --format folded --no-inline --symfs "$testdata/sysroot"
-	same "$(perfsym "$@" --off-cpu 2>warnings | xargs)" ":7;render 400 :7;[unknown] 50 :8;verify 1000"
-	has "$(cat warnings)" "1 of 4 waits have no stack"
-	same "$(perfsym "$@" --wall -q --tid 7 | xargs)" ":7;partition 70 :7;render 400 :7;[unknown] 50"
-	run -1 demo report --wall
-	has "$output" "perf record -e cpu-clock -e context-switches/period=1/ --switch-events"
-}
-
-@test "a program that spins and sleeps gets its own measure of each in --wall" {
-	needs_kernel_samples
-	gcc -O2 -g -o sleeper "$programs/sleeper.c"
-	for event in context-switches/period=1/ sched:sched_switch; do
-		needs_event "$event"
-		record -e "$event" --switch-events --call-graph dwarf,2048 -o perf.data -- ./sleeper >times.json
-		perfsym report --wall --json -e wall | jq -e --slurpfile times times.json '.events[0] as $wall | ($times[0] | add) as $all |
-			[$wall.rows[] | select($times[0][.symbol // ""]) | .total_period / $wall.period - $times[0][.symbol] / $all | fabs] |
-			length == 3 and max < 0.05'
-	done
-}
-
 @test "the cores of a hybrid CPU count as one event, unless they are asked for" {
 	capture <<-EOF
 		atom, core, other = (c.event(name, "IDENTIFIER IP TID TIME PERIOD", type=0)
@@ -155,31 +120,6 @@ tracepoint() {
 	same "$(perfsym report --json | jq -c '[.events[] | [.name, .samples]]')" \
 		'[["cpu_atom/cycles/P",2],["cpu_core/cycles/P",5],["cpu_core/branches/",1]]'
 	same "$(perfsym report -e cycles -n --sort pmu | awk '/cpu_/ { print $(NF - 1), $NF }' | xargs)" "5 cpu_core 2 cpu_atom"
-}
-
-# off_cpu_capture FIELDS SAMPLE: the Python SAMPLE records a wait of three seconds in `chain`.
-off_cpu_capture() {
-	capture <<-EOF
-		clock = c.event("cpu-clock", "IDENTIFIER IP TID TIME PERIOD CALLCHAIN")
-		waits = c.event("offcpu-time", "IDENTIFIER IP TID TIME PERIOD $1", config=10)
-		demo = symbols_of("$testdata/sysroot/tmp/perfsym-demo/demo")
-		chain, period = [CONTEXT_USER, demo["checksum"] + 20, demo["run"] + 20], 3 * 10**9
-		c.comm(7, "demo")
-		c.mmap(7, 0x401000, 0x1000, "/tmp/perfsym-demo/demo", offset=0x1000)
-		c.sample(7, demo["run"] + 20, time=10**11, period=10**6, chain=[CONTEXT_USER, demo["run"] + 20])
-		$2
-	EOF
-	folded=(perfsym export --format folded --no-inline --no-repair --symfs "$testdata/sysroot")
-	same "$("${folded[@]}" --off-cpu)" "demo;run;checksum 3000000000"
-	same "$("${folded[@]}" --wall | xargs)" "demo;run 1000000 demo;run;checksum 3000000000"
-}
-
-@test "the waits that BPF has summed up at the end of a capture are off-CPU time" {
-	off_cpu_capture CALLCHAIN "c.sample(7, chain[1], event=waits, time=2**64 - 2**32, period=period, chain=chain)"
-}
-
-@test "so are those that it has put into raw data" {
-	off_cpu_capture RAW "c.sample(0, 0, mode=KERNEL, event=waits, raw=c.pack('2I6Q4x', 7, 7, period, 3, *chain, 1))"
 }
 
 @test "the samples of a guest are called that, and get no name of the host's" {

@@ -127,6 +127,21 @@ teardown() {
 	jq -e --arg id "$(perfsym buildid-list writer)" '.libs[] | select(.name == "writer").codeId == $id' out.json
 }
 
+@test "it shows waits as markers that last" {
+	capture <<-'EOF'
+		leave = c.event("cs", config=3)
+		for start in 10**9, 2 * 10**9:
+		    c.sample(7, 1, time=start - 1)
+		    c.sideband(14, b"", 7, time=start, misc=3 << 13)
+		    c.sideband(14, b"", 7, time=start + 25 * 10**7, misc=0)
+	EOF
+	perfsym export -q --off-cpu -o out.json
+	load_in_profiler out.json
+	run profiler thread markers
+	has "$(xargs <<<"$output")" "runnable 2 markers"
+	has "$output" 250
+}
+
 @test "it shows tracepoints as markers, inline frames, and cut stacks" {
 	capture <<-'EOF'
 		c.event("clock", "IDENTIFIER IP TID TIME PERIOD")
