@@ -21,7 +21,9 @@ static bool add_frame(const struct naming *naming, const struct go_function *fun
 		return false;
 	if (naming->declarations)
 		frame.declaration = intern_declaration(
-			naming, (struct declaration){ .name = frame.function, .line = first_line });
+			naming, (struct declaration){ .name = frame.function,
+						      .line = first_line,
+						      .start_line = first_line });
 	return (frame.declaration || !naming->declarations) && vec_push(frames, frame);
 }
 

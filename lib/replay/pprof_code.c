@@ -172,8 +172,10 @@ static struct source_frame frame_of(struct pprof_code *self, const struct cursor
 		name_own_function(self, own.fields, &frame, &declaration);
 	else
 		name_foreign_function(self, function.fields, &frame, &declaration);
-	declaration.line =
+	declaration.start_line =
 		declaration.name ? (uint32_t)function.fields[FUNCTION_START_LINE].number : 0;
+	if (declaration.file || !function.fields[0].id)
+		declaration.line = declaration.start_line;
 	frame.declaration = intern_declaration(&self->naming, declaration);
 	is_allocated(self, frame.declaration);
 	return frame;

@@ -323,7 +323,8 @@ static void write_function(struct pprof *self, size_t number)
 			      number_string(self, self->inner.data));
 	text_clear(&self->inner);
 	append_number(&self->message, FUNCTION_FILE, number_string(self, frame->file));
-	append_number(&self->message, FUNCTION_START_LINE, declaration.line);
+	append_number(&self->message, FUNCTION_START_LINE,
+		      declaration.line ? declaration.line : declaration.start_line);
 	append_declaration(self, exported);
 	end_message(self, PROFILE_FUNCTION);
 }

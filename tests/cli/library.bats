@@ -69,7 +69,7 @@ build() {
 	COMP_WORDS=(perfsym d) COMP_CWORD=1
 	_perfsym perfsym
 	same "${COMPREPLY[*]}" "diff doctor"
-	COMP_WORDS=(perfsym diff --fa) COMP_CWORD=2
+	COMP_WORDS=(perfsym diff --fail-ov) COMP_CWORD=2
 	_perfsym perfsym
 	same "${COMPREPLY[*]}" "--fail-over"
 }

@@ -140,6 +140,7 @@ static struct error *declare_by_attributes(struct dwarf_index *index, struct att
 
 	if (symbol && !demangle_parameters(index->naming, symbol, &declaration->parameters))
 		return error_no_memory();
+	declaration->start_line = (uint32_t)attributes->line;
 	/* Rust's closures share names, whatever their linkage. */
 	if (!attributes->with_file.addr ||
 	    (attributes->is_external && !(symbol && is_rust_symbol(symbol))))
