@@ -37,11 +37,10 @@ struct stack_key {
 	const struct origin *origin; /* from the builder */
 	const uint32_t *locations;
 	uint32_t depth;
-	uint8_t stop;
+	uint8_t stop, state;
 	uint16_t repairs;
 	uint64_t hash; /* see stack_hash() */
 	const struct waker *waker;
-	uint8_t state;
 };
 
 static inline uint64_t hash_locations(const uint32_t *locations, uint32_t depth)

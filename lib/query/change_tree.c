@@ -5,7 +5,6 @@ struct builder {
 	struct change_tree *tree;
 	const struct difference *difference;
 	struct change_tree_options options;
-	cost_list costs; /* by node, then by run */
 };
 
 static struct node *descend(struct builder *self, struct node *parent,
@@ -17,11 +16,15 @@ static struct node *descend(struct builder *self, struct node *parent,
 				    row ? row->place : NULL)
 		       : NULL;
 
-	if (!node || !vec_extend_zeroed(&self->tree->changes, (size_t)node->index + 1) ||
-	    !vec_extend_zeroed(&self->costs, (node->index + 1) * runs))
+	if (!node || !vec_extend_zeroed(&self->tree->changes, (size_t)node->index + 1))
 		return NULL;
-	self->tree->changes.data[node->index].row = row;
-	cost_add(&self->costs.data[node->index * runs + stack->run], stack->stack->cost);
+
+	struct node_change *own = &self->tree->changes.data[node->index];
+	own->row = row;
+	if (!own->costs &&
+	    !(own->costs = arena_alloc(&self->tree->tree.arena, runs * sizeof(struct cost))))
+		return NULL;
+	cost_add(&own->costs[stack->run], stack->stack->cost);
 	return node;
 }
 
@@ -53,7 +56,7 @@ static void measure(struct builder *self, struct node *node)
 	const struct comparison *comparison = self->difference->comparison;
 	struct node_change *own = &self->tree->changes.data[node->index];
 	struct change path =
-		change_of(comparison, &self->costs.data[node->index * comparison->runs.len]);
+		change_of(comparison, node->parent ? own->costs : comparison->totals.data);
 	uint64_t size = (uint64_t)__builtin_fabs(path.amount);
 
 	node->total =
@@ -76,9 +79,8 @@ static void measure(struct builder *self, struct node *node)
 struct error *change_tree_build(struct change_tree *tree, const struct difference *difference,
 				struct change_tree_options options)
 {
-	struct builder self = { tree, difference, options, { 0 } };
-	bool allocated = vec_extend_zeroed(&tree->changes, 1) &&
-			 vec_append(&self.costs, &difference->comparison->totals);
+	struct builder self = { tree, difference, options };
+	bool allocated = vec_extend_zeroed(&tree->changes, 1);
 
 	vec_for_each(stack, &difference->stacks)
 		allocated = allocated && add_stack(&self, stack);
@@ -90,7 +92,6 @@ struct error *change_tree_build(struct change_tree *tree, const struct differenc
 		tree_link(&tree->tree,
 			  (struct tree_options){ .sorts_by_name = options.is_flame_graph });
 	}
-	vec_free(&self.costs);
 	return error_unless_allocated(allocated);
 }
 

@@ -6,6 +6,7 @@
 
 struct node_change {
 	const struct difference_row *row; /* NULL unless the node is a place */
+	struct cost *costs;		  /* by run */
 	struct change change;
 	enum {
 		CHANGE_OF_PATH,

@@ -59,7 +59,9 @@ static bool add_calls(struct call_table *calls, const struct difference *differe
 	for (size_t i = stack->depth; i--;) {
 		const struct difference_row *row = frames_of(difference, stack)[i];
 
-		if (row != anchor && row->total_change.amount > 0 &&
+		if (anchor && row == anchor)
+			continue;
+		if (row->total_change.amount > 0 &&
 		    (growth_of(row->total_change) > 0 || growth_of(row->change) > 0)) {
 			struct anchored_call *call =
 				find_call(calls, (struct anchored_call){ row, .anchor = anchor });

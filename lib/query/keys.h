@@ -73,11 +73,11 @@ struct key {
 	enum key_type type;
 	uint32_t importance; /* when room is short, widths tend towards these proportions */
 	uint32_t needs;	     /* enum kept */
+	enum detail_kind detail;
 
 	/* One of the two is set. `index` is that of the key in its list. */
 	struct key_value (*of_sample)(const struct origin *origin, size_t index);
 	struct key_value (*of_frame)(const struct key_frame *frame);
-	enum detail_kind detail;
 };
 
 /* Whether it is one of those that only waits have a value for. */

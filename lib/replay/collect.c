@@ -58,10 +58,13 @@ static bool count_sample(struct collector *self, const struct unwound *sample, s
 
 static struct stack_key key_of(const struct unwound *sample, const struct origin *origin)
 {
-	return (struct stack_key){
-		origin,	      sample->site_ids, sample->depth,
-		sample->stop, sample->repairs,	.hash = stack_hash(sample->stack_hash, origin)
-	};
+	return (struct stack_key){ origin,
+				   sample->site_ids,
+				   sample->depth,
+				   sample->stop,
+				   sample->event.sample.state,
+				   sample->repairs,
+				   .hash = stack_hash(sample->stack_hash, origin) };
 }
 
 /* For a sample that has a state. */
@@ -73,7 +76,6 @@ static bool count_time(struct collector *self, const struct unwound *sample)
 		return wakers_note(self->wakers, sample);
 
 	struct stack_key key = key_of(sample, origin_of(self, sample, NULL));
-	key.state = event->sample.state;
 	key.waker = is_wait(key.state) ? wakers_find(self->wakers, event) : NULL;
 	key.hash += hash_u64((uintptr_t)key.waker);
 

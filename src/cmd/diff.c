@@ -82,9 +82,10 @@ static struct error *read_runs(struct job *job, struct comparison *comparison)
 	/* The addresses of one build mean nothing in the other. */
 	struct profile_request request = { KEEP_FUNCTIONS | key_list_needs(&options->report.keys),
 					   UNNAMED_BY_IMAGE, .takes_pprof = true };
-	struct error *err =
-		error_unless_allocated(vec_extend_zeroed(&comparison->runs, options->operands.len));
+	struct error *err = NULL;
 
+	if (!vec_extend_zeroed(&comparison->runs, options->operands.len) || !comparison->runs.data)
+		return error_no_memory();
 	job->options.pipeline.details.keys = options->report.keys;
 	for (size_t i = 0; !err && i < comparison->runs.len; i++) {
 		struct compared_run *run = &comparison->runs.data[i];

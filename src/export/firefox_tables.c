@@ -159,11 +159,10 @@ static struct firefox_frame first_frame_of(const struct firefox_tables *self, si
 static int64_t frame_line(struct firefox_tables *self, size_t row)
 {
 	const struct source_frame *source = frame_at(self, row).source;
+	const struct source_frame *first =
+		first_frame_of(self, (size_t)frame_function(self, row)).source;
 
-	return source && source->line &&
-			       source->file ==
-				       first_frame_of(self, (size_t)frame_function(self, row))
-					       .source->file
+	return source && first && source->line && source->file == first->file
 		       ? (int64_t)source->line
 		       : NO_VALUE;
 }
@@ -173,7 +172,8 @@ static int64_t frame_symbol(struct firefox_tables *self, size_t row)
 	const struct location *location = frame_at(self, row).location;
 	int64_t address = frame_address(self, row);
 
-	if (address == NO_VALUE || !description_outermost(location->description)->function ||
+	if (!location || address == NO_VALUE ||
+	    !description_outermost(location->description)->function ||
 	    location->description->symbol_offset > (uint64_t)address)
 		return NO_VALUE;
 
@@ -229,10 +229,10 @@ static int64_t symbol_address(struct firefox_tables *self, size_t row)
 
 static int64_t symbol_name(struct firefox_tables *self, size_t row)
 {
-	return string_cell(
-		self, description_outermost(
-			      frame_at(self, self->symbol_frames.data[row]).location->description)
-			      ->function);
+	const struct location *location = frame_at(self, self->symbol_frames.data[row]).location;
+
+	return string_cell(self, location ? description_outermost(location->description)->function
+					  : NULL);
 }
 
 static void write_stacks_and_frames(struct firefox_tables *self)

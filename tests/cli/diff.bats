@@ -77,20 +77,20 @@ version() {
 made() {
 	local file=$1
 	shift
-	pid=$((${pid:-100} + 1))
+	serial=$((${serial:-100} + 1))
 	mkdir -p tmp
 	printf '%s\n' "$@" >stacks
 	capture <<-EOF
 		stacks = [(line.rsplit(" ", 1)[0].split(";")[::-1], int(line.split()[-1])) for line in open("stacks")]
 		names = sorted({name for stack, _ in stacks for name in stack})
-		open("tmp/perf-$pid.map", "w").writelines(f"{0x1000 + 16 * i:x} 10 {name}\n" for i, name in enumerate(names))
+		open("tmp/perf-$serial.map", "w").writelines(f"{0x1000 + 16 * i:x} 10 {name}\n" for i, name in enumerate(names))
 		c.event("cpu-clock", "IP TID PERIOD" + (" CALLCHAIN" if not "${flat-}" else ""))
-		c.comm($pid, "app")
-		c.mmap($pid, 0x1000, 0x1000, "//anon")
+		c.comm($serial, "app")
+		c.mmap($serial, 0x1000, 0x1000, "//anon")
 		for stack, count in stacks:
 		    chain = [0x1004 + 16 * names.index(name) for name in stack]
 		    for _ in range(count):
-		        c.sample($pid, chain[0], chain=[CONTEXT_USER] + chain)
+		        c.sample($serial, chain[0], chain=[CONTEXT_USER] + chain)
 	EOF
 	mv perf.data "$file"
 }

@@ -99,7 +99,7 @@ app;main;a::add;grow 2"
 	EOF
 	same "$(perfsym report --json {0..9}.pb.gz{,,,,,,,,,}{,,,,,,,,,} | jq -c '.events[0] | [.samples, (.rows | length)]')" "[200000,221]"
 	[[ ${TEST_CFLAGS-} != *sanitize* ]] || skip "sanitizers keep memory"
-	peak() { /usr/bin/time -f %M perfsym report "$@" 2>&1 >/dev/null; }
+	peak() { { /usr/bin/time -f %M perfsym report "$@" >/dev/null; } 2>&1; }
 	(($(peak {0..9}.pb.gz{,,,,,,,,,}{,,,,,,,,,}) < $(peak {0..9}.pb.gz) + 2000))
 }
 

@@ -119,10 +119,10 @@ teardown() {
 	profiler thread list --json >threads
 	same "$(jq -r '[.processCount, ([.threads[].name] | sort)[]] | join(" ")' threads)" "2 renamed sh worker"
 	profiler thread select "$(jq -r '.threads[] | select(.name == "renamed").threadHandle' threads)" >/dev/null
-	profiler thread functions --json --limit 1000 >functions
-	same "$(jq -r '.functions[] | "\(.name) \(.selfSamples) \(.totalSamples)"' functions | own_functions)" \
+	profiler thread functions --json --limit 1000 >listed
+	same "$(jq -r '.functions[] | "\(.name) \(.selfSamples) \(.totalSamples)"' listed | own_functions)" \
 		"$(costs --comms writer,renamed --ignore '^work$')"
-	run profiler function annotate "$(jq -r '.functions[] | select(.name == "spin").functionHandle' functions)"
+	run profiler function annotate "$(jq -r '.functions[] | select(.name == "spin").functionHandle' listed)"
 	has "$output" writer.c
 	jq -e --arg id "$(perfsym buildid-list writer)" '.libs[] | select(.name == "writer").codeId == $id' out.json
 }
