@@ -383,6 +383,8 @@ libperfsym_core_la_SOURCES = \
 	lib/query/regressions.h \
 	lib/query/rows.c \
 	lib/query/rows.h \
+	lib/query/selection.c \
+	lib/query/selection.h \
 	lib/query/stack_filter.c \
 	lib/query/stack_filter.h \
 	lib/query/tree.c \
@@ -504,6 +506,7 @@ web_files.c: $(web_files) src/web/embed
 
 nodist_libcommand_la_SOURCES = web_files.c
 libcommand_la_CPPFLAGS = $(command_cppflags)
+libcommand_la_LIBADD = $(NCURSES_LIBS)
 libcommand_la_SOURCES = \
 	src/cli/destination.c \
 	src/cli/destination.h \
@@ -594,6 +597,8 @@ libcommand_la_SOURCES = \
 	src/render/branches.h \
 	src/render/cells.c \
 	src/render/cells.h \
+	src/render/command_line.c \
+	src/render/command_line.h \
 	src/render/diff.c \
 	src/render/diff.h \
 	src/render/diff_json.c \
@@ -641,6 +646,28 @@ libcommand_la_SOURCES = \
 	src/render/warnings.h \
 	src/render/writer.c \
 	src/render/writer.h
+
+if BROWSER
+libcommand_la_SOURCES += \
+	src/browse/browse.c \
+	src/browse/browse.h \
+	src/browse/browser.h \
+	src/browse/command.c \
+	src/browse/flame.c \
+	src/browse/frame.c \
+	src/browse/functions.c \
+	src/browse/keys.c \
+	src/browse/model.c \
+	src/browse/pages.c \
+	src/browse/screen.c \
+	src/browse/screen.h \
+	src/browse/strip.c \
+	src/browse/threads.c \
+	src/browse/trees.c \
+	src/cmd/browse.c
+else
+libcommand_la_SOURCES += src/cmd/no_browser.c
+endif
 
 EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
 	tests/bench tests/check_layers.py tests/cli tests/fuzz tests/programs

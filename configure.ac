@@ -57,6 +57,12 @@ PERFSYM_OPTIONAL_LIBRARY([libtraceevent], [traceevent], [traceevent/event-parse.
   [libtraceevent-dev], [do not show the fields of tracepoints])
 PERFSYM_OPTIONAL_LIBRARY([libmspack], [mspack], [mspack.h], [libmspack-dev],
   [do not unpack the compressed files of symbol stores])
+AC_ARG_WITH([ncurses], [AS_HELP_STRING([--without-ncurses], [leave out perfsym browse])])
+AS_IF([test "$with_ncurses" != no],
+  [PKG_CHECK_MODULES([NCURSES], [ncursesw >= 6.0],
+    [],
+    [AS_IF([test "$with_ncurses" = yes], [PERFSYM_MISSING([ncursesw (Debian and Ubuntu: libncurses-dev)])])])])
+AM_CONDITIONAL([BROWSER], [test -n "$NCURSES_LIBS"])
 PERFSYM_REPORT_MISSING
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])

@@ -107,7 +107,7 @@ static inline bool stack_is_cut(const struct stack *stack)
 }
 
 struct moment {
-	uint64_t time; /* since the first began, in its capture. A wait has that of its end */
+	uint64_t time; /* since the first sample of its capture. A wait has that of its end */
 	uint64_t period;
 	const struct stack *stack;
 };
@@ -154,9 +154,16 @@ struct profile {
 	struct recorded_machine machine;
 	missing_files missing;
 
-	struct profile *base; /* that it was derived from; it owns that, and shares its contents */
+	struct profile *base; /* that it was derived from, and whose contents it shares */
+	bool borrows_base;    /* else it owns that */
 	struct arena arena;
 };
+
+/*
+ * One with all that `base` has but its locations, its stacks and its timeline. It owns the base,
+ * unless `borrows_base` is set. NULL if memory ran out.
+ */
+struct profile *profile_derive(struct profile *base);
 
 /* Accepts NULL. No other thread may run. */
 void profile_destroy(struct profile *profile);
@@ -210,8 +217,12 @@ static inline struct cost profile_whole(const struct profile *profile, uint32_t 
 /* The stacks to judge the unwinding by. */
 static inline const stack_list *profile_unwound_stacks(const struct profile *profile)
 {
-	return profile->base ? &profile->unshaped_stacks : &profile->stacks;
+	return profile->base && !profile->borrows_base ? &profile->unshaped_stacks
+						       : &profile->stacks;
 }
+
+/* A time after all its moments; 0 unless each of its samples has one. */
+uint64_t profile_timeline_end(const struct profile *profile);
 
 /* How good the stacks are, in samples. Those of Wine's watchpoint count only if they are all. */
 struct quality {

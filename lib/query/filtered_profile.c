@@ -132,13 +132,7 @@ static bool derive(struct derivation *self, uint64_t *matched)
 	struct profile *profile = self->profile;
 	const struct profile *base = profile->base;
 
-	if (!vec_append(&profile->modules, &base->modules) ||
-	    !vec_append(&profile->functions, &base->functions) ||
-	    !vec_append(&profile->locations, &base->locations) ||
-	    !vec_append(&profile->counters, &base->counters) ||
-	    !vec_append(&profile->unfiltered_totals, &base->unfiltered_totals) ||
-	    !vec_append(&profile->missing, &base->missing) ||
-	    !vec_extend_zeroed(&profile->totals, base->totals.len))
+	if (!vec_append(&profile->locations, &base->locations))
 		return false;
 	for (size_t i = 0; profile->totals.len && profile->locations.len && i < base->stacks.len;
 	     i++) {
@@ -160,22 +154,11 @@ struct error *filter_profile(struct profile **profile, const struct stack_filter
 			     uint64_t *matched)
 {
 	struct profile *base = *profile;
-	struct derivation self = { .profile = malloc(sizeof(*base)),
+	struct derivation self = { .profile = profile_derive(base),
 				   .shaper = { .filter = filter, .max_frames = base->max_frames } };
 
 	if (!self.profile)
 		return error_no_memory();
-	*self.profile = (struct profile){ .kept = base->kept,
-					  .max_frames = base->max_frames,
-					  .strings = base->strings,
-					  .lost = base->lost,
-					  .started_at = base->started_at,
-					  .duration = base->duration,
-					  .idle = base->idle,
-					  .has_imports = base->has_imports,
-					  .capture_count = base->capture_count,
-					  .machine = base->machine,
-					  .base = base };
 	*profile = self.profile;
 
 	bool allocated = derive(&self, matched);

@@ -51,6 +51,8 @@ static bool choose_functions(struct peeker *self)
 {
 	CLEANUP(table_deinit) struct table tried = { 0 };
 
+	if (self->request->function)
+		return self->is_chosen[self->request->function->index] = true;
 	vec_for_each(location, &self->request->places->profile->locations) {
 		if (!choose_at(self, location, &tried))
 			return false;

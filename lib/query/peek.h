@@ -33,6 +33,7 @@ struct peek_request {
 	const pattern_list *patterns;
 	uint32_t counter;
 	enum weight weight;
+	const struct function *function; /* the only one, in place of patterns; may be NULL */
 };
 
 /* Of each function that any pattern matches. Call peek_deinit() even after an error. */

@@ -50,7 +50,7 @@ bool wait_causes_find(struct wait_causes *causes, const struct cause_request *re
 	vec_for_each(entry, &request->rows->profile->stacks) {
 		const struct stack *stack = *entry;
 
-		if (allocated && stack->origin == request->row->origin &&
+		if (allocated && (!request->row->origin || stack->origin == request->row->origin) &&
 		    self_place(request->rows, stack) == request->row->place)
 			allocated = places_of_stack(request->functions, stack, &frames) &&
 				    add_stack(causes, &known, stack, &frames,

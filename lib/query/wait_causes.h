@@ -22,7 +22,7 @@ struct wait_causes {
 
 struct cause_request {
 	const struct places *rows, *functions; /* the second are those of the callers */
-	const struct row *row;
+	const struct row *row; /* without an origin, it stands for all rows of its place */
 	enum weight weight;
 };
 

@@ -133,6 +133,9 @@ static bool attribute(struct profile_builder *builder, struct stack *stack, wait
 	struct origin origin = *stack->origin;
 	const char *call = NULL;
 
+	if (!stack->state)
+		return true;
+	origin.wait = NULL;
 	if (is_wait(stack->state)) {
 		if (!list_frames(profile, stack, frames))
 			return false;
@@ -140,7 +143,7 @@ static bool attribute(struct profile_builder *builder, struct stack *stack, wait
 		stack->state = (uint8_t)refine_state(frames, stack->state);
 		call = find_call(frames, stack->self_frame);
 	}
-	profile->has_waits |= stack->state != STATE_NONE;
+	profile->has_waits = true;
 	if ((profile->kept & KEEP_WAIT) && call && !(origin.wait = intern(profile->strings, call)))
 		return false;
 	if ((profile->kept & KEEP_STATE) && stack->state != STATE_BLOCKED)
@@ -157,11 +160,9 @@ struct error *attribute_waits(struct profile *profile)
 {
 	struct profile_builder builder = { .profile = profile };
 	wait_frames frames = { 0 };
-	bool has_states = false, allocated = true;
+	bool allocated = true;
 
-	vec_for_each(counter, &profile->counters)
-		has_states |= (*counter)->is_synthetic || profile->has_imports;
-	for (size_t i = 0; has_states && allocated && i < profile->stacks.len; i++)
+	for (size_t i = 0; allocated && i < profile->stacks.len; i++)
 		allocated = attribute(&builder, profile->stacks.data[i], &frames);
 	table_deinit(&builder.origins);
 	vec_free(&frames);

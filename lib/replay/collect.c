@@ -67,7 +67,7 @@ static struct stack_key key_of(const struct unwound *sample, const struct origin
 				   .hash = stack_hash(sample->stack_hash, origin) };
 }
 
-/* For a sample that has a state. */
+/* For a sample that may have a state. */
 static bool count_time(struct collector *self, const struct unwound *sample)
 {
 	const struct event *event = &sample->event;
@@ -134,16 +134,6 @@ static bool count_list(struct collector *self, struct unwound_list samples, bool
 	return true;
 }
 
-static void start_timeline_at_zero(struct profile *profile)
-{
-	uint64_t start = UINT64_MAX;
-
-	vec_for_each(moment, &profile->timeline)
-		start = min_u64(start, moment_start(moment));
-	vec_for_each(moment, &profile->timeline)
-		moment->time -= start;
-}
-
 static struct error *count_samples(struct profile_builder *builder, struct pipeline *pipeline,
 				   struct wakers *wakers)
 {
@@ -168,7 +158,8 @@ static struct error *count_samples(struct profile_builder *builder, struct pipel
 	}
 	pipeline_fold_repeats(pipeline, NULL);
 	add_repeats(&repeats, &self.firsts);
-	start_timeline_at_zero(self.profile);
+	vec_for_each(moment, &self.profile->timeline)
+		moment->time = subtract_saturating(moment->time, pipeline_start_time(pipeline));
 	if (!err)
 		err = error_unless_allocated(counter_map_finish(&self.counters, pipeline, builder));
 	counter_map_deinit(&self.counters);

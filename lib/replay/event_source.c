@@ -101,7 +101,8 @@ struct error *event_source_next_made(struct event_source *source, struct batch *
 	struct event *event = &slot->event;
 	struct error *err = NULL;
 
-	for (bool is_kept = off_cpu_take_rest(&source->off_cpu, slot); !err && !is_kept;) {
+	for (bool is_kept = false;
+	     !err && !is_kept && !off_cpu_take_rest(&source->off_cpu, slot);) {
 		err = source->tracer ? next_with_trace(source, batch, event)
 				     : capture_next(source->capture, event);
 		is_kept = err || event->kind != EVENT_SAMPLE ||
@@ -109,7 +110,8 @@ struct error *event_source_next_made(struct event_source *source, struct batch *
 			  event->sample.counter->is_traced;
 		if (!err && event->kind == EVENT_SAMPLE)
 			err = machine_place_sample(source->machine, event, &slot->setting);
-		else if (!err && event->kind == EVENT_TRACE_SETUP && !source->off_cpu.options.kind)
+		else if (!err && event->kind == EVENT_TRACE_SETUP &&
+			 !replaces_samples(source->off_cpu.options))
 			err = event_source_consider_trace(source);
 		if (!err && source->off_cpu.options.kind)
 			err = off_cpu_convert(&source->off_cpu, slot, &is_kept);

@@ -18,6 +18,13 @@ static struct error *choose_counters(struct off_cpu *self)
 
 	const struct counter *like =
 		self->counters.measured ? self->counters.measured : self->counters.switches;
+	if (self->options.kind == TIME_BESIDE) {
+		self->has_nothing_to_add =
+			!self->counters.has_switch_records || self->counters.measured;
+		like = like ? like : info->counters.data[0];
+	}
+	if (self->has_nothing_to_add)
+		return NULL;
 	if (!like)
 		return lacking(self, "samples of context switches");
 	if (!self->counters.clock && is_wall)
@@ -134,6 +141,11 @@ static struct error *end_wait(struct off_cpu *self, struct waiter *waiter, uint6
 
 bool off_cpu_take_rest(struct off_cpu *self, struct unwound *slot)
 {
+	if (self->has_recorded) {
+		*slot = self->recorded;
+		self->has_recorded = false;
+		return true;
+	}
 	if (!self->rest_until)
 		return false;
 	make_sample(self, self->lent, (struct id_range){ self->lent->woken_at, self->rest_until },
@@ -238,6 +250,12 @@ static struct error *take_sample(struct off_cpu *self, struct waiter *waiter, st
 	struct sample *sample = &slot->event.sample;
 
 	*is_kept_ret = false;
+	self->first_sample_time =
+		self->first_sample_time ? self->first_sample_time : slot->event.time;
+	if (self->options.kind == TIME_BESIDE) {
+		self->recorded = *slot;
+		self->has_recorded = true;
+	}
 	if (sample->counter == self->counters.wakings &&
 	    (self->options.tells_states || self->options.tells_wakers))
 		return take_waking(self, &slot->event, is_kept_ret);
@@ -295,10 +313,13 @@ struct error *off_cpu_convert(struct off_cpu *self, struct unwound *slot, bool *
 	struct event *event = &slot->event;
 	bool is_needed = event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH ||
 			 event->kind == EVENT_END;
-	struct error *err = is_needed && !self->shown ? choose_counters(self) : take_back(self);
+	struct error *err = is_needed && !self->shown && !self->has_nothing_to_add
+				    ? choose_counters(self)
+				    : take_back(self);
 
 	*is_kept_ret = true;
-	if (err || (event->kind == EVENT_SAMPLE && event->sample.counter->is_wine_watchpoint))
+	if (err || self->has_nothing_to_add ||
+	    (event->kind == EVENT_SAMPLE && event->sample.counter->is_wine_watchpoint))
 		return err;
 	if (self->counters.measured) {
 		take_measured(self, event, is_kept_ret);
@@ -316,7 +337,7 @@ struct error *off_cpu_review(const struct off_cpu *self, struct findings *findin
 	const char *path = capture_info(self->capture)->path;
 	struct error *err = NULL;
 
-	if (self->absences_without_stack > self->absences / 100)
+	if (replaces_samples(self->options) && self->absences_without_stack > self->absences / 100)
 		err = findings_add(findings,
 				   (struct finding){ FINDING_WAITS_WITHOUT_STACK, .subject = path,
 						     .count = self->absences_without_stack,

@@ -12,6 +12,7 @@
 
 enum time_kind {
 	TIME_AS_RECORDED,
+	TIME_BESIDE, /* those, and the waits as one more event if the capture has any */
 	TIME_OFF_CPU,
 	TIME_WALL, /* the samples of a CPU clock count too */
 };
@@ -22,6 +23,12 @@ struct wait_options {
 	bool tells_wakers; /* samples of STATE_WAKING come too */
 };
 
+/* Whether the samples that were recorded give way to one event of the threads' time. */
+static inline bool replaces_samples(struct wait_options options)
+{
+	return options.kind >= TIME_OFF_CPU;
+}
+
 /* Zeroed but for its first four members, it is at its start. */
 struct off_cpu {
 	struct wait_options options;
@@ -30,7 +37,8 @@ struct off_cpu {
 	const struct table *hidden; /* the `idle` of an earlier pass; may be NULL */
 
 	uint64_t first_time, last_time; /* of any event */
-	struct table idle;		/* by waiter_key(), once a thread has ended */
+	uint64_t first_sample_time;
+	struct table idle; /* by waiter_key(), once a thread has ended */
 	struct idleness idleness;
 
 	struct wait_counters counters;
@@ -39,8 +47,10 @@ struct off_cpu {
 	struct table waiters;		   /* by tid */
 	VEC(struct waiter *) last_waiters; /* once the capture has ended */
 	struct waiter *lent;		   /* whose sample is out */
-	uint64_t rest_until; /* if that has yet to count for its wait for a CPU: the end */
+	uint64_t rest_until;	 /* if that has yet to count for its wait for a CPU: the end */
+	struct unwound recorded; /* that has yet to go on as it is, if `has_recorded` */
 	uint64_t absences, absences_without_stack, silent_threads;
+	bool has_recorded, has_nothing_to_add;
 	bool has_ended, has_seen_switch, lacks_duration;
 };
 

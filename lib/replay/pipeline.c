@@ -346,6 +346,13 @@ struct id_range pipeline_sample_times(const struct pipeline *pipeline)
 	return pipeline->times;
 }
 
+uint64_t pipeline_start_time(const struct pipeline *pipeline)
+{
+	uint64_t stated = pipeline_info(pipeline)->first_sample_time;
+
+	return stated ? stated : pipeline->times.first;
+}
+
 struct idleness pipeline_idleness(const struct pipeline *pipeline)
 {
 	return pipeline->event_source.off_cpu.idleness;
@@ -415,7 +422,7 @@ static bool omits_watchpoint(const struct pipeline *pipeline)
 
 	vec_for_each(counter, &pipeline_info(pipeline)->counters)
 		has_others |= !(*counter)->is_wine_watchpoint && !(*counter)->is_dummy;
-	return options->waits.kind ||
+	return replaces_samples(options->waits) ||
 	       (has_others && !options->keeps_watchpoint && !options->filter.counters.len);
 }
 
@@ -442,9 +449,7 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 			return error_no_memory();
 		*is_chosen_ret = filter_accepts_event(
 			&options->filter, &sample->event, sample->setting.comm,
-			(struct id_range){ info->first_sample_time ? info->first_sample_time
-								   : pipeline->times.first,
-					   info->last_sample_time },
+			(struct id_range){ pipeline_start_time(pipeline), info->last_sample_time },
 			options->usage);
 	}
 	return unlikely(pipeline->detailer) && *is_chosen_ret
@@ -452,10 +457,17 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 		       : NULL;
 }
 
+/* A wait comes when it ends, and so after samples that did not go on. */
+static uint64_t first_time_of(const struct off_cpu *off_cpu, const struct event *first)
+{
+	if (off_cpu->first_sample_time)
+		return off_cpu->first_sample_time;
+	return off_cpu->first_time ? off_cpu->first_time : first->time;
+}
+
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 				 struct unwound *sample)
 {
-	uint64_t waits_begin_at = pipeline->event_source.off_cpu.first_time;
 	bool is_chosen = true;
 
 	sample->details = NULL;
@@ -464,7 +476,8 @@ static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,
 		return error_unless_allocated(batch_keep_next(batch));
 	sample->ordinal = pipeline->sample_count++;
 	if (unlikely(!sample->ordinal))
-		pipeline->times.first = waits_begin_at ? waits_begin_at : sample->event.time;
+		pipeline->times.first =
+			first_time_of(&pipeline->event_source.off_cpu, &sample->event);
 	pipeline->times.last = sample->event.time;
 	if (unlikely(sample->event.sample.counter->is_wine_watchpoint)) {
 		if (!watchpoint_note(&pipeline->watchpoint, sample))

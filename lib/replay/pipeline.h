@@ -85,6 +85,9 @@ struct cost pipeline_unfiltered_cost(const struct pipeline *pipeline,
 /* From the first to the last of all its samples so far. */
 struct id_range pipeline_sample_times(const struct pipeline *pipeline);
 
+/* That of the first sample of the capture, from which offsets count. */
+uint64_t pipeline_start_time(const struct pipeline *pipeline);
+
 /* After the last sample. */
 struct idleness pipeline_idleness(const struct pipeline *pipeline);
 

@@ -9,10 +9,10 @@
 #define ARCHIVE BIT(COMMAND_ARCHIVE)
 #define SYMBOLIZE BIT(COMMAND_SYMBOLIZE)
 #define TRACE BIT(COMMAND_TRACE)
-#define PROFILERS (REPORT | SCRIPT | EXPORT | ANNOTATE | DIFF | DOCTOR)
+#define PROFILERS (REPORT | BROWSE | SCRIPT | EXPORT | ANNOTATE | DIFF | DOCTOR)
 #define CHOOSERS (PROFILERS | INFO | TRACE)
 #define READERS (CHOOSERS | ARCHIVE)
-#define SOURCE_READERS (EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
+#define SOURCE_READERS (BROWSE | EXPORT | ANNOTATE | ARCHIVE | SYMBOLIZE)
 #define ALL (READERS | SYMBOLIZE)
 #define LISTERS (EVLIST | BUILDID_LIST)
 
@@ -38,8 +38,8 @@ const struct option_spec option_specs[] = {
 	  "overhead_us, sample and period" },
 	{ OPTION_PEEK, REPORT, 0, "peek", "RE",
 	  "show each matching function between its callers and its callees" },
-	{ OPTION_CHILDREN, REPORT | DIFF, 0, "children", NULL, "order the rows by total cost" },
-	{ OPTION_NO_CHILDREN, REPORT | DIFF, 0, "no-children", NULL, "show self cost only" },
+	{ OPTION_CHILDREN, REPORT | BROWSE | DIFF, 0, "children", NULL, "order the rows by total cost" },
+	{ OPTION_NO_CHILDREN, REPORT | DIFF | UNLISTED(BROWSE), 0, "no-children", NULL, "show self cost only" },
 	{ OPTION_GRAPH, REPORT, 'g', "call-graph", "[FORM]",
 	  "add a call tree: caller (from the callers down; the default), callee (from the sampled "
 	  "functions up) or none; with fractal, flat, folded, count, period or a least percentage" },
@@ -62,6 +62,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_WIDTHS, REPORT, 'w', "column-widths", "WIDTHS", "of the columns, in their order" },
 	{ OPTION_SEPARATOR, REPORT | DIFF, 't', "field-separator", "TEXT", "write perf's columns, parted by TEXT" },
 	{ OPTION_RANK_BRANCHES, REPORT, 'b', "branch-stack", NULL, "rank the recorded branches instead" },
+	{ OPTION_BROWSER, REPORT | UNLISTED(BROWSE), 0, "tui", NULL, "run perfsym browse instead" },
 	{ OPTION_STATISTICS, REPORT, 0, "stats", NULL, "count the records instead" },
 	{ OPTION_TASKS, REPORT, 0, "tasks", NULL, "list the threads instead" },
 	{ OPTION_MAPS, REPORT, 0, "mmaps", NULL, "list them with their mappings" },
@@ -96,7 +97,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_SYMBOL, ANNOTATE, 's', "symbol", "NAME",
 	  "this function, or the one with NAME in its name (default: the hottest few)" },
 	{ OPTION_ASSEMBLY, ANNOTATE, 0, "asm", NULL, "show the instructions too" },
-	{ OPTION_SYNTAX, ANNOTATE, 'M', "disassembler-style", "STYLE", "for x86: att or intel" },
+	{ OPTION_SYNTAX, BROWSE | ANNOTATE, 'M', "disassembler-style", "STYLE", "for x86: att or intel" },
 	{ OPTION_SYNTAX, ANNOTATE, 0, "syntax", "STYLE", NULL },
 	{ OPTION_FOLD_NOTHING, ANNOTATE, 0, "all", NULL, "do not fold cold stretches" },
 	{ OPTION_NO_SOURCE, ANNOTATE, 0, "no-source", NULL, "show only the instructions" },
@@ -122,7 +123,7 @@ const struct option_spec option_specs[] = {
 	  "look only at that: total, or the functions that match an expression (repeatable)" },
 	{ OPTION_PERCENT_LIMIT, DIFF, 0, "percent-limit", "PERCENT",
 	  "leave out smaller changes (default: 0.1 in text)" },
-	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT; a flame graph if it ends in .svg" },
+	{ OPTION_OUTPUT, DIFF, 'o', "output", "OUT", "write to OUT: a flame graph if it ends in .svg, and a page for .html" },
 	{ OPTION_OUTPUT, ARCHIVE, 'o', "output", "OUT", "write to OUT, not to FILE.tar.zst" },
 	{ OPTION_OVERWRITE, EXPORT | DIFF | ARCHIVE, 0, "overwrite", NULL,
 	  "replace OUT even if it is a recording, an input, write-protected, or a fuller bundle" },
@@ -216,7 +217,7 @@ const struct option_spec option_specs[] = {
 	  "with either: leave out threads that slept through nine tenths of their time" },
 
 	{ OPTION_HEADING, ALL | LISTERS, 0, "General", NULL, NULL },
-	{ OPTION_JSON, ALL & ~(EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },
+	{ OPTION_JSON, ALL & ~(BROWSE | EXPORT | ARCHIVE), 0, "json", NULL, "write JSON" },
 	{ OPTION_JOBS, ALL, 'j', "jobs", "N", "use N threads (default: one per core)" },
 	{ OPTION_NO_PAGER, ALL | LISTERS, 0, "no-pager", NULL, "do not start $PAGER on a terminal" },
 	{ OPTION_COLOR, REPORT | ANNOTATE, 0, "stdio-color", "[WHEN]", "always, never or auto" },

@@ -49,7 +49,7 @@ enum option_id {
 	OPTION_PERF_MAP,
 	OPTION_VMLINUX,
 	OPTION_KALLSYMS,
-	OPTION_EVENT,
+	OPTION_EVENT, /* from here to OPTION_PRUNE_FROM, they choose samples or frames */
 	OPTION_COMMS,
 	OPTION_PID,
 	OPTION_TID,
@@ -131,6 +131,7 @@ enum option_id {
 	OPTION_SHOW_CGROUPS,
 	OPTION_SHOW_BPF,
 	OPTION_SHOW_POKES,
+	OPTION_BROWSER,
 	OPTION_JSON,
 	OPTION_JOBS,
 	OPTION_NO_PAGER,
@@ -149,13 +150,14 @@ struct option_spec {
 };
 
 #define REPORT BIT(COMMAND_REPORT)
+#define BROWSE BIT(COMMAND_BROWSE)
 #define SCRIPT BIT(COMMAND_SCRIPT)
 #define ANNOTATE BIT(COMMAND_ANNOTATE)
 #define DIFF BIT(COMMAND_DIFF)
 #define EVLIST BIT(COMMAND_EVLIST)
 #define BUILDID_LIST BIT(COMMAND_BUILDID_LIST)
 
-#define MAX_OPTIONS 192
+#define MAX_OPTIONS 256
 
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;

@@ -167,6 +167,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_DEMANGLE:		pipeline->demangle = true; break;
 	case OPTION_NO_DEMANGLE:	pipeline->demangle = false; break;
 	case OPTION_MERGE_TEMPLATES:	options->functions.merges_templates = true; break;
+	case OPTION_BROWSER:		options->wants_browser = true; break;
 	case OPTION_JSON:		options->json = true; break;
 	case OPTION_NO_PAGER:		options->no_pager = true; break;
 	case OPTION_QUIET:		options->quiet = true; break;
@@ -292,11 +293,27 @@ static struct error *apply_color(struct options *options, int argc, char **argv)
 				     : "always");
 }
 
+static bool note_given(struct options *options, const struct option_spec *spec)
+{
+	enum option_id id = spec->id;
+
+	return id == OPTION_IGNORED || id == OPTION_INPUT || id == OPTION_BROWSER ||
+	       vec_push(&options->given,
+			(struct given_option){
+				spec->name, optarg,
+				.chooses = (id >= OPTION_EVENT && id <= OPTION_PRUNE_FROM) ||
+					   id == OPTION_HIDE_IDLE,
+				.is_of_report = spec->commands & REPORT,
+				.is_of_browser = spec->commands & BROWSE });
+}
+
 static struct error *apply(struct options *options, const struct option_spec *spec, int argc,
 			   char **argv)
 {
 	struct error *err = NULL;
 
+	if (!note_given(options, spec))
+		return error_no_memory();
 	if (spec->id == OPTION_GRAPH)
 		err = apply_graph(options, argc, argv);
 	else if (spec->id == OPTION_COLOR)
@@ -410,6 +427,11 @@ static struct error *settle(struct options *options, enum command_id command)
 				      command == COMMAND_INFO || command == COMMAND_TRACE))
 		return error_new(ERROR_ARGUMENT, "--weight: expected period or samples, not '%s'",
 				 options->weight_field);
+	vec_for_each(given, &options->given) {
+		if (options->wants_browser && !given->is_of_browser)
+			return error_new(ERROR_ARGUMENT, "--%s does not go with --tui",
+					 given->name);
+	}
 	if (command == COMMAND_DIFF)
 		return settle_diff_layout(options);
 	return command == COMMAND_REPORT ? settle_report_layout(options) : NULL;
@@ -463,6 +485,7 @@ void options_deinit(struct options *options)
 	vec_free(&options->script.last_frames);
 	pattern_destroy(options->parent);
 	vec_free(&options->operands);
+	vec_free(&options->given);
 	filter_deinit(&options->pipeline.filter);
 	locate_options_deinit(&options->pipeline.locate);
 	arena_deinit(&options->arena);

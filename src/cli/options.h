@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/annotate.h"
+#include "render/command_line.h"
 #include "render/diff.h"
 #include "render/report.h"
 #include "render/script.h"
@@ -10,6 +11,7 @@
 
 enum command_id {
 	COMMAND_REPORT,
+	COMMAND_BROWSE,
 	COMMAND_SCRIPT,
 	COMMAND_EXPORT,
 	COMMAND_ANNOTATE,
@@ -52,6 +54,8 @@ struct layout_request {
 
 struct options {
 	name_list operands;
+	given_options given;
+	bool wants_browser;
 	const char *named_input; /* the last that -i gave */
 	struct pipeline_options pipeline;
 	enum weight weight;

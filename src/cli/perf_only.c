@@ -2,7 +2,8 @@
 
 #include "cli/option_table.h"
 
-#define NO_TUI "perfsym has no terminal browser; export -o out.html makes a page to explore"
+#define NO_TUI                                                                                     \
+	"perfsym browse is the terminal browser, and export -o out.html makes a page to explore"
 #define IN_ANNOTATE "a report shows no code; perfsym annotate does"
 #define NO_SCRIPTS "perfsym runs no scripts or filters; pipe script --json to your program"
 #define IN_TRACE "perfsym trace shows the calls, --branches and --instructions of a trace"

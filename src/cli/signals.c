@@ -16,6 +16,7 @@
 #define MEMORY_TO_SPARE (32 * MIB)
 
 static const char *_Atomic leftover;
+static const struct terminal_reset *_Atomic terminal;
 static atomic_bool awaits_recorder;
 static uintptr_t stack_start;
 
@@ -39,12 +40,20 @@ void signals_await_recorder(bool is_awaited)
 	awaits_recorder = is_awaited;
 }
 
-static void remove_leftover(void)
+void signals_guard_terminal(const struct terminal_reset *reset)
 {
+	terminal = reset;
+}
+
+static void clean_up(void)
+{
+	const struct terminal_reset *reset = atomic_exchange(&terminal, NULL);
 	const char *path = leftover;
 
 	if (path)
 		unlink(path);
+	if (reset && write(STDOUT_FILENO, reset->codes, strlen(reset->codes)) >= 0)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &reset->modes);
 }
 
 static uintptr_t take_address(const char **text)
@@ -96,7 +105,7 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
 		errno = interrupted_errno;
 		return;
 	}
-	remove_leftover();
+	clean_up();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -110,7 +119,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	(void)number, (void)context;
 	while (atomic_flag_test_and_set(&is_ending))
 		pause();
-	remove_leftover();
+	clean_up();
 
 	const char *path = find_mapped_file((uintptr_t)info->si_addr, line);
 	say("perfsym: ");
@@ -136,7 +145,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	bool ran_out = is_stack_refused || is_memory_exhausted();
 
 	(void)context;
-	remove_leftover();
+	clean_up();
 	if (!ran_out) {
 		raise(number);
 		return;
@@ -169,9 +178,10 @@ void signals_init(void)
 	signal(SIGXFSZ, SIG_IGN);
 	handle(SIGINT, on_interrupt, SA_RESTART);
 	handle(SIGTERM, on_interrupt, SA_RESTART);
+	handle(SIGQUIT, on_interrupt, SA_RESTART);
 	handle(SIGHUP, on_interrupt, SA_RESTART);
 	handle(SIGBUS, on_bus_error, 0);
 	handle(SIGSEGV, on_crash, SA_RESETHAND | SA_ONSTACK);
 	handle(SIGABRT, on_crash, SA_RESETHAND);
-	atexit(remove_leftover); /* libdw and libiberty exit when memory runs out. */
+	atexit(clean_up); /* libdw and libiberty exit when memory runs out. */
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <termios.h>
 
 /* Call it once, before any thread starts. */
 void signals_init(void);
@@ -15,3 +16,12 @@ void signals_forget_leftover(void);
  * coming, the first one is left to the recorder.
  */
 void signals_await_recorder(bool is_awaited);
+
+/* What puts the terminal on standard output back as it was. */
+struct terminal_reset {
+	struct termios modes;
+	char codes[256];
+};
+
+/* It is borrowed until the next call. NULL once the terminal is as it was. */
+void signals_guard_terminal(const struct terminal_reset *reset);

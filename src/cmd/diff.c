@@ -180,7 +180,7 @@ static struct error *compare(struct job *job, const struct comparison *compariso
 	struct diff_view view = { &options->diff,
 				  &options->report,
 				  comparison,
-				  vec_last(&comparison->runs)->counter,
+				  comparison->runs.data[comparison->counts[SIDE_OLD]].counter,
 				  options->layout.sort ? &table : &functions,
 				  &functions,
 				  &regressions,

@@ -151,7 +151,7 @@ struct error *check_details(const struct pipeline_options *options, const struct
 	const struct detail_options *details = &options->details;
 	struct error *err = NULL;
 
-	if (info->layout == LAYOUT_PPROF && options->waits.kind)
+	if (info->layout == LAYOUT_PPROF && replaces_samples(options->waits))
 		return error_new(
 			ERROR_FORMAT,
 			"%s: a pprof profile has no context switches; export the capture with --off-cpu or --wall",

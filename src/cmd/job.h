@@ -84,6 +84,7 @@ struct error *list_tasks(struct job *job);
 
 /* The commands. */
 struct error *run_report(struct job *job);
+struct error *run_browse(struct job *job);
 struct error *run_script(struct job *job);
 struct error *run_export(struct job *job);
 struct error *run_annotate(struct job *job);

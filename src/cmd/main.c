@@ -14,6 +14,8 @@ static const struct command {
 	[COMMAND_REPORT] = { "report", "[FILE...]",
 			     "The hottest functions, self and total; call trees with -g",
 			     run_report },
+	[COMMAND_BROWSE] = { "browse", "[FILE...]", "Explore all that in the terminal",
+			     run_browse },
 	[COMMAND_SCRIPT] = { "script", "[FILE]", "Every sample, in the text form of perf script",
 			     run_script },
 	[COMMAND_EXPORT] = { "export", "[FILE...]", "The stacks in a format for other tools",
@@ -45,7 +47,7 @@ static void write_overview(struct writer *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		put_format(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
 	put(out, "\nFILE is a capture or a bundle: perf.data unless given; - is standard input.\n"
-		 "report, export and diff also take pprof profiles.\n"
+		 "report, browse, export and diff also take pprof profiles.\n"
 		 "'perfsym COMMAND --help' lists a command's options.\n"
 		 "'perfsym --version' tells the version.\n");
 }

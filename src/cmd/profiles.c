@@ -13,6 +13,8 @@ static void choose_reading(struct options *options, struct profile_request reque
 	uint32_t kept = request.kept;
 
 	pipeline->takes_pprof = request.takes_pprof;
+	if (request.adds_waits && !pipeline->waits.kind)
+		pipeline->waits.kind = TIME_BESIDE;
 	pipeline->details.weight = options->weight_field;
 	pipeline->lines = kept & KEEP_LINES;
 	pipeline->declarations = kept & KEEP_FUNCTIONS;

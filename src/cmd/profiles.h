@@ -9,6 +9,7 @@ struct profile_request {
 	uint32_t kept;		   /* enum kept */
 	enum unnamed_code unnamed; /* unless the user chooses */
 	bool takes_pprof;
+	bool adds_waits; /* as one more event, if the capture has any */
 };
 
 /* Of all the operands, filtered. The caller destroys it before the job ends. */

@@ -167,6 +167,8 @@ static struct error *report_samples(struct job *job)
 
 struct error *run_report(struct job *job)
 {
+	if (job->options.wants_browser)
+		return run_browse(job);
 	if (job->options.listing)
 		return run_listing(job);
 	return job->options.report.ranks_branches ? report_branches(job) : report_samples(job);

@@ -124,6 +124,7 @@ struct error *report_build_tree(const struct report *report, const struct report
 struct error *report_build_peek(const struct report *report, const struct report_section *section,
 				struct peek *peek)
 {
-	return peek_build(peek, &(struct peek_request){ &report->functions, &report->options->peeks,
-							section->counter->index, report->weight });
+	return peek_build(peek,
+			  &(struct peek_request){ &report->functions, &report->options->peeks,
+						  section->counter->index, report->weight, NULL });
 }

@@ -32,14 +32,14 @@ struct style style_of(int fd)
 	return style;
 }
 
+static const char *const codes[] = {
+	[COLOR_NONE] = "",	   [COLOR_BOLD] = "\033[1m",  [COLOR_DIM] = "\033[2m",
+	[COLOR_HOT] = "\033[31m",  [COLOR_WARM] = "\033[33m", [COLOR_KERNEL] = "\033[36m",
+	[COLOR_GOOD] = "\033[32m",
+};
+
 void begin_color(struct writer *out, const struct style *style, enum color color)
 {
-	static const char *const codes[] = {
-		[COLOR_NONE] = "",	   [COLOR_BOLD] = "\033[1m",  [COLOR_DIM] = "\033[2m",
-		[COLOR_HOT] = "\033[31m",  [COLOR_WARM] = "\033[33m", [COLOR_KERNEL] = "\033[36m",
-		[COLOR_GOOD] = "\033[32m",
-	};
-
 	if (style->has_color)
 		put(out, codes[color]);
 }
@@ -48,6 +48,17 @@ void end_color(struct writer *out, const struct style *style, enum color color)
 {
 	if (style->has_color && color != COLOR_NONE)
 		put(out, "\033[m");
+}
+
+enum color take_color(const char **text)
+{
+	enum color color = ARRAY_SIZE(codes) - 1;
+
+	while (color && !starts_with(*text, codes[color]))
+		color--;
+	*text += strcspn(*text, "m");
+	*text += **text != '\0';
+	return color;
 }
 
 void put_paragraph(struct writer *out, const struct style *style, size_t indent, const char *text)

@@ -37,6 +37,9 @@ struct style style_of(int fd);
 void begin_color(struct writer *out, const struct style *style, enum color color);
 void end_color(struct writer *out, const struct style *style, enum color color);
 
+/* Steps over what either of those has written, and returns the colour from there on. */
+enum color take_color(const char **text);
+
 /* Safe text, broken at spaces to fit, and a line end. It starts, and stays, at column `indent`. */
 void put_paragraph(struct writer *out, const struct style *style, size_t indent, const char *text);
 
