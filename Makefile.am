@@ -497,12 +497,26 @@ libperfsym_core_la_SOURCES = \
 	lib/unwind/walk.h \
 	lib/unwind/wine.c
 
-# The HTML report and the flame graph are ordinary files, which become strings here.
-web_files = src/web/flame.css src/web/flame.js src/web/report.css src/web/report.html src/web/report.js
+# The page and the flame graph are ordinary files, which become strings here.
+page_scripts = \
+	src/web/page/data.js \
+	src/web/page/state.js \
+	src/web/page/model.js \
+	src/web/page/text.js \
+	src/web/page/flame.js \
+	src/web/page/timeline.js \
+	src/web/page/table.js \
+	src/web/page/details.js \
+	src/web/page/source.js \
+	src/web/page/findings.js \
+	src/web/page/page.js
 CLEANFILES = web_files.c
 
-web_files.c: $(web_files) src/web/embed
-	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) src/web/embed $(web_files)) >$@.tmp && mv $@.tmp $@
+web_files.c: src/web/flame.css src/web/flame.js src/web/page/page.css src/web/page/page.html $(page_scripts) src/web/embed
+	$(AM_V_GEN)(cd $(srcdir) && embed() { $(SHELL) src/web/embed "$$@"; } && \
+		embed flame_css src/web/flame.css && embed flame_js src/web/flame.js && \
+		embed page_css src/web/page/page.css && embed page_html src/web/page/page.html && \
+		embed page_js $(page_scripts)) >$@.tmp && mv $@.tmp $@
 
 nodist_libcommand_la_SOURCES = web_files.c
 libcommand_la_CPPFLAGS = $(command_cppflags)
@@ -584,8 +598,14 @@ libcommand_la_SOURCES = \
 	src/export/flame.h \
 	src/export/folded.c \
 	src/export/html.c \
+	src/export/html.h \
 	src/export/markup.c \
 	src/export/markup.h \
+	src/export/page_sources.c \
+	src/export/page_sources.h \
+	src/export/page_tables.c \
+	src/export/page_tables.h \
+	src/export/page_timeline.c \
 	src/export/pprof.c \
 	src/export/speedscope.c \
 	src/export/threads.c \
@@ -716,6 +736,8 @@ cli_tests = \
 	tests/cli/dwarf.bats \
 	tests/cli/unwind.bats \
 	tests/cli/repair.bats \
+	tests/cli/page.bats \
+	tests/cli/browse.bats \
 	tests/cli/views.bats \
 	tests/cli/annotate.bats \
 	tests/cli/go.bats \

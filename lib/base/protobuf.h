@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 enum wire_type {
 	WIRE_NUMBER = 0,
@@ -34,4 +35,11 @@ static inline bool next_field(struct cursor *message, struct proto_field *ret)
 	else
 		cursor_fail(message);
 	return cursor_ok(message);
+}
+
+static inline void append_varint(struct text *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		text_putc(out, (char)(value | 0x80));
+	text_putc(out, (char)value);
 }

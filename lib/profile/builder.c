@@ -33,6 +33,7 @@ struct error *profile_builder_add_module(struct profile_builder *builder, struct
 
 	module.index = (uint32_t)profile->modules.len;
 	module.identity.parent = NULL;
+	module.is_system = is_system_image(&module.identity);
 
 	struct module *copy = arena_copy(&profile->arena, &module, sizeof(module));
 	if (!copy || !vec_push(&profile->modules, copy))

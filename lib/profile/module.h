@@ -2,6 +2,7 @@
 #pragma once
 
 #include "locate/lookup.h"
+#include "profile/system_code.h"
 
 /* Its strings are interned. */
 struct module {
@@ -21,6 +22,7 @@ struct module {
 	bool is_windows;      /* a Windows image; or anonymous code in a process that has any */
 	bool is_ready_to_run; /* .NET code that was compiled ahead of time */
 	bool is_go;
+	bool is_system;	   /* see system_code.h */
 	bool is_program;   /* and no library */
 	uint8_t word_size; /* 0 without a file */
 	bool has_file, is_debug_only, has_all_symbols;
@@ -31,6 +33,11 @@ struct module {
 static inline bool module_is_in_kernel(const struct module *module)
 {
 	return is_kernel_code(module->identity.kind) || module->only_symbol;
+}
+
+static inline bool is_system_code(const struct module *module, const char *function)
+{
+	return module->is_system || is_system_function(function);
 }
 
 /* A file that only the recording machine has. Its strings are interned. */

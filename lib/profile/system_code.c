@@ -7,7 +7,7 @@ static bool starts_with_any(const char *text, const char *const *starts)
 	return *starts;
 }
 
-static bool is_system_image(const struct code_identity *image)
+bool is_system_image(const struct code_identity *image)
 {
 	const char *path = image->path;
 
@@ -23,13 +23,18 @@ static bool is_system_image(const struct code_identity *image)
 	       strcasestr(path, "/windows/system32/") || strcasestr(path, "/windows/syswow64/");
 }
 
-bool is_system_code(const struct code_identity *image, const char *function)
+bool is_system_function(const char *name)
 {
-	return is_system_image(image) || (function && equals(function, "_start")) ||
-	       (function && starts_with_any(function + (function[0] == '<'),
-					    STRINGS("std::", "__gnu_cxx::", "__gthread_",
-						    "__libcpp_", "__libc_", "__futex_", "__lll_",
-						    "__pthread_", "___pthread_", "pthread_", "_IO_",
-						    "core::fmt::", "core::ops::", "core::option::",
-						    "core::ptr::", "core::result::")));
+	if (!name)
+		return false;
+	name += name[0] == '<';
+	if (name[0] == '_')
+		return equals(name, "_start") ||
+		       starts_with_any(name, STRINGS("__gnu_cxx::", "__gthread_", "__libcpp_",
+						     "__libc_", "__futex_", "__lll_", "__pthread_",
+						     "___pthread_", "_IO_"));
+	if (starts_with(name, "core::"))
+		return starts_with_any(name + strlen("core::"),
+				       STRINGS("fmt::", "ops::", "option::", "ptr::", "result::"));
+	return starts_with(name, "std::") || starts_with(name, "pthread_");
 }

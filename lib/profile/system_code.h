@@ -6,5 +6,7 @@
 
 #include "locate/identity.h"
 
-/* `function` may be NULL. Its name tells what was inlined or linked into the program. */
-bool is_system_code(const struct code_identity *image, const char *function);
+bool is_system_image(const struct code_identity *image);
+
+/* For what was inlined or linked into the program. Accepts NULL. */
+bool is_system_function(const char *name);

@@ -118,9 +118,7 @@ static struct error *add_symbol(const struct code_search *search, const struct s
 	return err;
 }
 
-/* The instruction that holds `address`; a caller's is inside its call. NULL if there is none. */
-static struct annotated_instruction *instruction_at(const struct annotation *annotation,
-						    uint64_t address)
+struct annotated_instruction *instruction_at(const struct annotation *annotation, uint64_t address)
 {
 	size_t rank = vec_rank(&annotation->instructions, address);
 

@@ -51,3 +51,6 @@ struct annotator {
 struct error *annotate(struct annotator *annotator, const struct function_cost *function,
 		       struct annotation *annotation);
 void annotation_deinit(struct annotation *annotation);
+
+/* The instruction that holds `address`; a caller's is inside its call. NULL if there is none. */
+struct annotated_instruction *instruction_at(const struct annotation *annotation, uint64_t address);

@@ -5,44 +5,70 @@ static bool is_named(const struct location *location)
 	return location->description->frames[0].function;
 }
 
+static const struct location *self_location(const struct profile *profile,
+					    const struct stack *stack)
+{
+	return stack_location(profile, stack, self_position(profile, stack).depth);
+}
+
+/* The frame pointer may have led on from the one that is to blame. */
+static const struct module *ending_module(const struct profile *profile, const struct stack *stack)
+{
+	for (uint32_t i = stack->stop == STOP_MISSING_IMAGE || stack->stop == STOP_FRAMES_SKIPPED
+				  ? stack->depth
+				  : 0;
+	     i--;) {
+		const struct module *module = stack_location(profile, stack, i)->module;
+
+		if (stack->stop == STOP_MISSING_IMAGE
+			    ? module->identity.kind == CODE_FILE && !module->has_file
+			    : is_anonymous_code(module->identity.kind))
+			return module;
+	}
+	return stack_location(profile, stack, stack->depth - 1)->module;
+}
+
+struct blame blame_for(const struct profile *profile, const struct stack *stack)
+{
+	const struct location *leaf = self_location(profile, stack);
+
+	return (struct blame){ is_named(leaf) ? NULL : leaf->module,
+			       stack->stop == STOP_MISSING_IMAGE ||
+					       stack->stop == STOP_NO_UNWIND_INFO
+				       ? ending_module(profile, stack)
+				       : NULL };
+}
+
 /* `costs` is still by the index of the module. */
 static void add_stack(struct module_cost *costs, const struct profile *profile,
 		      const struct stack *stack)
 {
-	const struct location *leaf =
-		stack_location(profile, stack, self_position(profile, stack).depth);
-	struct module_cost *first = &costs[leaf->module->index], *last = first, *missing = NULL,
-			   *generated = NULL;
+	const struct location *leaf = self_location(profile, stack);
+	struct module_cost *first = &costs[leaf->module->index],
+			   *last = &costs[ending_module(profile, stack)->index];
+	struct blame blame = blame_for(profile, stack);
 	uint64_t samples = stack->cost.samples;
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		const struct location *location = stack_location(profile, stack, i);
+		struct module_cost *own = &costs[location->module->index];
 
-		last = &costs[location->module->index];
-		last->module = location->module;
-		if (location->module->identity.kind == CODE_FILE && !location->module->has_file)
-			missing = last;
-		if (is_anonymous_code(location->module->identity.kind))
-			generated = last;
-		if (!is_named(location) && last->last_stack != stack) {
-			last->unnamed_stacks += samples;
-			last->last_stack = stack;
+		own->module = location->module;
+		if (!is_named(location) && own->last_stack != stack) {
+			own->unnamed_stacks += samples;
+			own->last_stack = stack;
 		}
 	}
-	if (stack->stop == STOP_MISSING_IMAGE && missing)
-		last = missing; /* The frame pointer may have led on from there. */
-	if (stack->stop == STOP_FRAMES_SKIPPED && generated)
-		last = generated;
 	first->samples += samples;
 	last->stops[stack->stop] += samples;
-	if (!is_named(leaf)) {
+	if (blame.unnamed) {
 		first->unnamed += samples;
 		first->ambiguous += leaf->description->frames[0].candidates ? samples : 0;
 		first->cost += samples;
 	}
-	if (stack->stop == STOP_MISSING_IMAGE || stack->stop == STOP_NO_UNWIND_INFO) {
+	if (blame.cut) {
 		last->cut += samples;
-		last->cost += last != first || is_named(leaf) ? samples : 0;
+		last->cost += blame.cut != blame.unnamed ? samples : 0;
 	}
 }
 

@@ -34,3 +34,10 @@ struct diagnosis {
 /* Call diagnosis_deinit() even after an error. */
 struct error *diagnose(struct diagnosis *diagnosis, const struct profile *profile);
 void diagnosis_deinit(struct diagnosis *diagnosis);
+
+/* The images to whose `cost` a stack counts. Each may be NULL. */
+struct blame {
+	const struct module *unnamed, *cut;
+};
+
+struct blame blame_for(const struct profile *profile, const struct stack *stack);

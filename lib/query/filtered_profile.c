@@ -8,6 +8,8 @@ struct derivation {
 	struct table stacks;  /* for the timeline, by the stack of the base */
 	uint32_t hidden;      /* the index of that location plus one; 0 until it is needed */
 	VEC(uint32_t) locations;
+	VEC(uint64_t) matches; /* of the frames of all locations of the base */
+	VEC(uint32_t) starts;  /* in that, by location; and one for the end */
 };
 
 static bool add_hidden_location(struct derivation *self)
@@ -67,8 +69,8 @@ static bool keep_location(struct derivation *self, uint32_t index, const bool *k
 	struct profile *profile = self->profile;
 	uint32_t count = profile->locations.data[index].description->count;
 
-	if (!memchr(kept, true, count))
-		return true;
+	if (count == 1 || !memchr(kept, true, count))
+		return !*kept || vec_push(&self->locations, index);
 	if (!memchr(kept, false, count))
 		return vec_push(&self->locations, index);
 
@@ -111,20 +113,38 @@ static bool add_stack(struct derivation *self, struct stack *stack)
 
 	shaper_start(&self->shaper);
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct location *location = stack_location(profile, stack, depth);
+		const uint32_t *start = &self->starts.data[stack->locations[depth]];
 
-		if (!shaper_add(&self->shaper, code_at_location(location)))
-			return false;
+		for (uint32_t i = start[0]; i < start[1]; i++) {
+			if (!shaper_add_frame(&self->shaper, self->matches.data[i]))
+				return false;
+		}
 	}
 	if (!shaper_finish(&self->shaper))
 		return true;
 
-	struct stack *shaped =
-		stack_filter_shapes(self->shaper.filter) ? shape_stack(self, stack) : stack;
+	bool is_changed = self->shaper.filter->roles[PATTERN_SHOW_FROM] ||
+			  memchr(self->shaper.kept.data, false, self->shaper.kept.len);
+	struct stack *shaped = is_changed && stack_filter_shapes(self->shaper.filter)
+				       ? shape_stack(self, stack)
+				       : stack;
 	cost_add(&profile->totals.data[stack->origin->counter], stack->cost);
 	return shaped && vec_push(&profile->stacks, shaped) &&
 	       vec_push(&profile->unshaped_stacks, stack) &&
 	       (!profile->base->timeline.len || table_put(&self->stacks, (uintptr_t)stack, shaped));
+}
+
+static bool match_locations(struct derivation *self)
+{
+	vec_for_each(location, &self->profile->locations) {
+		if (!vec_push(&self->starts, (uint32_t)self->matches.len) ||
+		    !vec_reserve(&self->matches, location->description->count) ||
+		    !shaper_match(&self->shaper, code_at_location(location),
+				  self->matches.data + self->matches.len))
+			return false;
+		self->matches.len += location->description->count;
+	}
+	return vec_push(&self->starts, (uint32_t)self->matches.len);
 }
 
 static bool derive(struct derivation *self, uint64_t *matched)
@@ -132,7 +152,7 @@ static bool derive(struct derivation *self, uint64_t *matched)
 	struct profile *profile = self->profile;
 	const struct profile *base = profile->base;
 
-	if (!vec_append(&profile->locations, &base->locations))
+	if (!vec_append(&profile->locations, &base->locations) || !match_locations(self))
 		return false;
 	for (size_t i = 0; profile->totals.len && profile->locations.len && i < base->stacks.len;
 	     i++) {
@@ -166,5 +186,7 @@ struct error *filter_profile(struct profile **profile, const struct stack_filter
 	table_deinit(&self.partial);
 	table_deinit(&self.stacks);
 	vec_free(&self.locations);
+	vec_free(&self.matches);
+	vec_free(&self.starts);
 	return error_unless_allocated(allocated);
 }

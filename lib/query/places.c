@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "locate/locate.h"
-#include "profile/system_code.h"
 
 #define UNKNOWN_LABEL "[unknown]"
 
@@ -38,7 +37,7 @@ static struct place *add_place(struct placer *self, const struct key_frame *fram
 				 .key_count = (uint8_t)count,
 				 .is_inlined = self->tells_functions,
 				 .is_system = self->tells_functions &&
-					      is_system_code(&frame->module->identity,
+					      is_system_code(frame->module,
 							     frame->function->declaration.name),
 				 .in_kernel = true,
 				 .is_generated = true,

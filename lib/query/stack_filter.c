@@ -57,18 +57,25 @@ static const uint64_t *matches_of(struct shaper *shaper, struct code_address cod
 	return matches;
 }
 
+bool shaper_match(struct shaper *shaper, struct code_address code, uint64_t *matches)
+{
+	for (uint32_t i = 0; i < code.description->count; i++) {
+		const uint64_t *known = matches_of(shaper, code, i);
+
+		if (!known)
+			return false;
+		matches[i] = *known;
+	}
+	return true;
+}
+
 bool shaper_add(struct shaper *shaper, struct code_address code)
 {
 	for (uint32_t i = 0; i < code.description->count; i++) {
-		if (!vec_push(&shaper->kept, false))
-			return false;
-		if (shaper->matches.len == shaper->max_frames)
-			continue;
-
 		const uint64_t *matches = matches_of(shaper, code, i);
-		if (!matches || !vec_push(&shaper->matches, *matches))
+
+		if (!matches || !shaper_add_frame(shaper, *matches))
 			return false;
-		shaper->matched |= *matches;
 	}
 	return true;
 }

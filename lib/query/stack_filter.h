@@ -60,5 +60,19 @@ void shaper_start(struct shaper *shaper);
 /* Adds the next address, from the leaf outwards. False if memory ran out. */
 MUST_CHECK bool shaper_add(struct shaper *shaper, struct code_address code);
 
+/* The same in two steps, for an address that comes often: what each of its frames matches, */
+MUST_CHECK bool shaper_match(struct shaper *shaper, struct code_address code, uint64_t *matches);
+
+/* and then one of those frames. */
+MUST_CHECK static inline bool shaper_add_frame(struct shaper *shaper, uint64_t matches)
+{
+	if (shaper->matches.len < shaper->max_frames) {
+		if (!vec_push(&shaper->matches, matches))
+			return false;
+		shaper->matched |= matches;
+	}
+	return vec_push(&shaper->kept, false);
+}
+
 /* Sets the results, and says whether the sample is chosen. */
 bool shaper_finish(struct shaper *shaper);

@@ -1,7 +1,6 @@
 #include "query/waits.h"
 
 #include "profile/builder.h"
-#include "profile/system_code.h"
 
 #define PAGE_FAULT "[page fault]"
 
@@ -41,7 +40,7 @@ static uint32_t find_asker(const wait_frames *frames)
 
 		if (module_is_in_kernel(frame->module))
 			continue;
-		if (!is_system_code(&frame->module->identity, frame->function->declaration.name))
+		if (!is_system_code(frame->module, frame->function->declaration.name))
 			return i;
 		outermost = i;
 	}

@@ -16,8 +16,8 @@ static struct site *site_of_asker(struct resolver *resolver, const struct frame 
 	for (size_t i = 0; i < depth && resolver_describe(resolver, frames[i].site); i++) {
 		const struct description *description = site_description(frames[i].site);
 
-		if (!is_system_code(&frames[i].site->dso->identity,
-				    description->frames[description->count - 1].function))
+		if (!is_system_image(&frames[i].site->dso->identity) &&
+		    !is_system_function(description->frames[description->count - 1].function))
 			return frames[i].site;
 	}
 	return frames->site;

@@ -462,7 +462,8 @@ static uint64_t first_time_of(const struct off_cpu *off_cpu, const struct event 
 {
 	if (off_cpu->first_sample_time)
 		return off_cpu->first_sample_time;
-	return off_cpu->first_time ? off_cpu->first_time : first->time;
+	return is_wait(first->sample.state) && off_cpu->first_time ? off_cpu->first_time
+								   : first->time;
 }
 
 static struct error *take_sample(struct pipeline *pipeline, struct batch *batch,

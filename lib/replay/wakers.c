@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "profile/system_code.h"
-
 #define INTERRUPT "[interrupt]"
 
 struct waking_stack {
@@ -72,7 +70,7 @@ static const char *function_of(const struct profile *profile, const struct wakin
 		     i++) {
 			const char *name = location->description->frames[i].function;
 
-			if (!is_system_code(&location->module->identity, name))
+			if (!is_system_code(location->module, name))
 				return name;
 		}
 	}

@@ -53,6 +53,7 @@ struct error *browse(const struct browse_request *request)
 		.memory = &memory,
 	};
 
+	package_index_read(&browser.packages); /* No key is to wait for that. */
 	writer_init(&memory, memfd_create("perfsym", MFD_CLOEXEC));
 
 	struct error *err = selector_init(&browser.selector, request->profile);
@@ -69,6 +70,7 @@ struct error *browse(const struct browse_request *request)
 	table_deinit(&browser.toggled);
 	arena_deinit(&browser.line_texts);
 	arena_deinit(&browser.arena);
+	package_index_deinit(&browser.packages);
 	close(memory.fd);
 	if (err)
 		error_free(memory.error);

@@ -3,6 +3,7 @@
 
 #include "browse/browse.h"
 #include "browse/screen.h"
+#include "doctor/package.h"
 #include "query/rows.h"
 #include "query/selection.h"
 #include "query/tree.h"
@@ -50,11 +51,12 @@ struct model {
 	struct selection selection;
 	const struct step *steps;
 	struct stack_filter filter;
-	struct profile *profile; /* NULL until it is built */
-	struct places places;	 /* by dso and symbol; and by wait and state, if it has any */
-	struct places functions; /* by dso and symbol alone */
-	struct cells cells;	 /* of the first */
-	struct cost whole;	 /* that percentages are of */
+	struct profile *profile;    /* NULL until it is built */
+	struct places places;	    /* by dso and symbol; and by wait and state, if it has any */
+	struct places plain_places; /* unless those are that */
+	const struct places *functions; /* by dso and symbol alone */
+	struct cells cells;		/* of the first */
+	struct cost whole;		/* that percentages are of */
 
 	/* Each is built when a view needs it. */
 	struct rows rows;
@@ -89,6 +91,7 @@ struct browser {
 	bool needs_lines, has_quit;
 	struct writer
 		*memory; /* which writes to no file but one in memory, and notes a lack of it */
+	struct package_index packages;
 	struct arena arena;
 };
 

@@ -25,7 +25,7 @@ static size_t image_width(void)
 
 static void draw_name_and_image(struct browser *browser, struct pen pen, const struct place *place)
 {
-	const char *image = places_path_tail(&browser->model.functions, place->dso);
+	const char *image = places_path_tail(browser->model.functions, place->dso);
 
 	draw_function(browser, pen, place, room_left(image_width()));
 	screen_put(pen, "  ");
@@ -127,7 +127,7 @@ static struct error *list_calls(struct browser *browser, const char *role, const
 static struct error *list_wakers(struct browser *browser, const struct place *place)
 {
 	CLEANUP(wait_causes_deinit) struct wait_causes causes = { 0 };
-	const struct places *functions = &browser->model.functions;
+	const struct places *functions = browser->model.functions;
 	struct error *err = error_unless_allocated(
 		wait_causes_find(&causes, &(struct cause_request){ functions, functions,
 								   &(struct row){ .place = place },
@@ -150,7 +150,7 @@ static struct error *list_peek(struct browser *browser)
 
 	if (browser->here.function->index < model->profile->functions.len)
 		err = peek_build(&peek, &(struct peek_request){
-						&model->functions, NULL, model->selection.counter,
+						model->functions, NULL, model->selection.counter,
 						browser->request->weight, browser->here.function });
 	vec_for_each(entry, &peek.functions) {
 		const struct peeked *peeked = *entry;

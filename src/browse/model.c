@@ -14,7 +14,7 @@ void model_deinit(struct model *model)
 	rows_deinit(&model->rows);
 	cells_deinit(&model->cells);
 	places_deinit(&model->places);
-	places_deinit(&model->functions);
+	places_deinit(&model->plain_places);
 	profile_destroy(model->profile);
 	stack_filter_deinit(&model->filter);
 	*model = (struct model){ 0 };
@@ -45,12 +45,13 @@ struct error *update_model(struct browser *browser)
 				     browser->request->is_absolute);
 	model->cells =
 		(struct cells){ &model->places, browser->memory, .fitter.profile = model->profile };
-	err = places_init(&model->functions, model->profile, key_list_of(STRINGS("dso", "symbol")));
-	return err ? err
-		   : places_init(&model->places, model->profile,
-				 key_list_of(model->profile->has_waits
-						     ? STRINGS("dso", "symbol", "wait", "state")
-						     : STRINGS("dso", "symbol")));
+	model->functions = model->profile->has_waits ? &model->plain_places : &model->places;
+	err = places_init(model->profile->has_waits ? &model->plain_places : &model->places,
+			  model->profile, key_list_of(STRINGS("dso", "symbol")));
+	return err || !model->profile->has_waits
+		       ? err
+		       : places_init(&model->places, model->profile,
+				     key_list_of(STRINGS("dso", "symbol", "wait", "state")));
 }
 
 struct error *need_rows(struct browser *browser)
@@ -81,7 +82,7 @@ struct error *need_tree(struct browser *browser, struct tree_options options, do
 		(uint64_t)((double)cost_weight(model->profile->totals.data[options.counter],
 					       options.weight) *
 			   least_percent / 100);
-	return tree_build(&model->tree, &model->functions, &options);
+	return tree_build(&model->tree, model->functions, &options);
 }
 
 /* Names are interned, and so outlast a model. */

@@ -217,6 +217,7 @@ static struct error *list_findings(struct browser *browser)
 	const struct browse_request *request = browser->request;
 	CLEANUP(profile_destroy_at_exit) struct profile *profile = NULL;
 	struct doctor doctor = { .warnings = request->warnings,
+				 .packages = &browser->packages,
 				 .stitches = request->stitches,
 				 .scans = request->scans };
 	struct style style = page_style();

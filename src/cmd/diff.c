@@ -2,6 +2,7 @@
 #include "cmd/gate.h"
 #include "cmd/profiles.h"
 #include "export/flame.h"
+#include "export/html.h"
 
 /* In percent of the old total. */
 #define LEAST_REGRESSION 1.0
@@ -76,11 +77,19 @@ static struct error *warn_about_limits(struct job *job, const struct comparison 
 	return err;
 }
 
+static bool wants_page(const struct options *options)
+{
+	return options->output &&
+	       (ends_with(options->output, ".html") || ends_with(options->output, ".htm"));
+}
+
 static struct error *read_runs(struct job *job, struct comparison *comparison)
 {
 	const struct options *options = &job->options;
 	/* The addresses of one build mean nothing in the other. */
-	struct profile_request request = { KEEP_FUNCTIONS | key_list_needs(&options->report.keys),
+	struct profile_request request = { KEEP_FUNCTIONS | key_list_needs(&options->report.keys) |
+						   (wants_page(options) ? KEEP_COMM | KEEP_WAIT
+									: 0),
 					   UNNAMED_BY_IMAGE, .takes_pprof = true };
 	struct error *err = NULL;
 
@@ -125,20 +134,23 @@ static bool wants_graph(const struct options *options)
 	return options->output && ends_with(options->output, ".svg");
 }
 
-static struct error *write_graph(struct job *job, const struct diff_view *view)
+static struct error *write_picture(struct job *job, const struct diff_view *view)
 {
 	const name_list *paths = view->options->paths;
-	const char *title =
-		arena_printf(&job->options.arena, "%s%s against %s%s", paths[SIDE_NEW].data[0],
-			     paths[SIDE_NEW].len > 1 ? " and others" : "", paths[SIDE_OLD].data[0],
-			     paths[SIDE_OLD].len > 1 ? " and others" : "");
+	const char *title = arena_printf(
+		&job->options.arena, "%s%s against %s%s", path_base(paths[SIDE_NEW].data[0]),
+		paths[SIDE_NEW].len > 1 ? " and others" : "", path_base(paths[SIDE_OLD].data[0]),
+		paths[SIDE_OLD].len > 1 ? " and others" : "");
+	struct writer *out = &job->destination.writer;
 
-	return title ? write_flame_graph(&job->destination.writer,
-					 &(struct flame_graph){ title, view->counter,
-								job->options.weight,
-								&view->tree->tree, view->tree,
-								view->wholes[SIDE_NEW] })
-		     : error_no_memory();
+	if (!title)
+		return error_no_memory();
+	return wants_page(&job->options)
+		       ? write_diff_html(out, view, title, &job->options.given)
+		       : write_flame_graph(
+				 out, &(struct flame_graph){ title, view->counter,
+							     job->options.weight, &view->tree->tree,
+							     view->tree, view->wholes[SIDE_NEW] });
 }
 
 static struct error *write_view(struct job *job, struct diff_view view)
@@ -161,8 +173,8 @@ static struct error *write_view(struct job *job, struct diff_view view)
 	}
 	if (err || (err = job_open_output(job)))
 		return err;
-	if (wants_graph(options))
-		return write_graph(job, &view);
+	if (wants_graph(options) || wants_page(options))
+		return write_picture(job, &view);
 	if (options->report.separator)
 		return write_diff_separated(out, &view);
 	if (!options->json)
@@ -235,8 +247,8 @@ struct error *run_diff(struct job *job)
 					 .normalizes = job->options.diff.normalizes };
 	struct error *err = settle_paths(&job->options);
 
-	if (!err && wants_graph(&job->options) && job->options.json)
-		return error_new(ERROR_ARGUMENT, "--json cannot go to a flame graph");
+	if (!err && (wants_graph(&job->options) || wants_page(&job->options)) && job->options.json)
+		return error_new(ERROR_ARGUMENT, "--json cannot go to a flame graph or a page");
 	if (!err)
 		err = read_runs(job, &comparison);
 	return err ? err : compare(job, &comparison);

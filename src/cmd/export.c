@@ -37,14 +37,15 @@ static struct error *export_profile(struct job *job, const struct format *format
 				      .title = title_of(options),
 				      .is_absolute = options->is_absolute,
 				      .warnings = &job->warnings,
+				      .given = &options->given,
 				      .stitches = options->pipeline.stitches,
 				      .scans = options->pipeline.scans,
 				      .with_sources = options->with_sources };
 
 	job->destination.is_private = options->with_sources;
 	request.kept |= KEEP_FUNCTIONS | (options->with_sources ? KEEP_SOURCES : 0);
-	request.takes_pprof = !(request.kept & KEEP_TIMELINE);
-	if (request.kept & KEEP_TIMELINE)
+	request.takes_pprof |= !(request.kept & KEEP_TIMELINE);
+	if (!request.takes_pprof)
 		options->pipeline.details.keys = key_list_of(STRINGS("execs"));
 	if (format->write == write_firefox && options->pipeline.waits.kind)
 		request.kept |= KEEP_WAIT | KEEP_STATE | KEEP_WAKINGS;
@@ -122,7 +123,8 @@ static const struct format formats[] = {
 	{ "svg", { ".svg" }, export_profile, write_svg, { "label" },
 	  .request = { KEEP_COMM, .unnamed = UNNAMED_BY_FUNCTION } },
 	{ "html", { ".html", ".htm" }, export_profile, write_html, { "dso", "symbol" },
-	  { KEEP_THREADS | KEEP_LINES | KEEP_MISSING_FILES, .unnamed = UNNAMED_BY_FUNCTION }, .has_all_events = true },
+	  { KEEP_THREADS | KEEP_LINES | KEEP_MISSING_FILES | KEEP_TIMELINE | KEEP_WAIT | KEEP_STATE | KEEP_WAKINGS,
+	    UNNAMED_BY_FUNCTION, .takes_pprof = true, .adds_waits = true }, .has_all_events = true },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_profile, write_pprof, { NULL },
 	  { KEEP_THREADS | KEEP_LINES, .unnamed = UNNAMED_BY_IMAGE }, .is_binary = true },
 	{ "speedscope", { ".speedscope.json", ".speedscope" }, export_profile, write_speedscope,

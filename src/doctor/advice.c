@@ -65,7 +65,9 @@ static void advise_on_stripped_file(struct advice *advice, const struct module *
 		return;
 	}
 	if (module->lookup->is_local && is_system_path(module->identity.path))
-		find_debug_package(&advice->packages, &module->build_id, &package);
+		find_debug_package(advice->shared_packages ? advice->shared_packages
+							   : &advice->packages,
+				   &module->build_id, &package);
 	if (package.len && text_string(&package))
 		text_printf(&advice->cure, "Install %s.", package.data);
 	else if (module->is_windows && !module->build_id.size)

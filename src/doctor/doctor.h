@@ -9,6 +9,7 @@
 struct doctor {
 	const struct profile *profile; /* which keeps functions and missing files */
 	const struct warnings *warnings;
+	struct package_index *packages; /* may be NULL */
 	bool is_verbose, stitches, scans;
 	struct diagnosis diagnosis; /* of that profile */
 };
@@ -16,7 +17,8 @@ struct doctor {
 /* A zeroed one is empty. Both texts stay so if there is nothing to say. */
 struct advice {
 	struct text problem, cure;
-	struct package_index packages;
+	struct package_index *shared_packages,
+		packages; /* the second serves if the first is NULL */
 };
 
 /* Each replaces what `advice` held. False if memory ran out. */

@@ -267,7 +267,10 @@ static void put_summary(struct sheet *sheet)
 struct error *write_doctor_text(struct writer *out, const struct style *style,
 				const struct doctor *doctor)
 {
-	struct sheet sheet = { .out = out, .style = style, .doctor = doctor };
+	struct sheet sheet = { .out = out,
+			       .style = style,
+			       .doctor = doctor,
+			       .advice.shared_packages = doctor->packages };
 
 	if (!doctor->diagnosis.quality.samples) {
 		put(out, "There are no samples.\n");

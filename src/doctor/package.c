@@ -60,7 +60,7 @@ static void read_list(const char *path, struct text *lines)
 	text_deinit(&reader.package);
 }
 
-static void read_lists(struct package_index *index)
+void package_index_read(struct package_index *index)
 {
 	glob_t lists;
 
@@ -77,7 +77,7 @@ void find_debug_package(struct package_index *index, const struct build_id *id, 
 	char hex[BUILD_ID_HEX_SIZE];
 
 	if (!index->is_read && id->size)
-		read_lists(index);
+		package_index_read(index);
 
 	const char *found = id->size && text_string(&index->lines)
 				    ? strstr(text_string(&index->lines), build_id_hex(id, hex))

@@ -10,6 +10,9 @@ struct package_index {
 	bool is_read;
 };
 
+/* For who would rather wait now. */
+void package_index_read(struct package_index *index);
+
 /* The name of the package that apt has for this very build, if any, is appended to `name`. */
 void find_debug_package(struct package_index *index, const struct build_id *id, struct text *name);
 

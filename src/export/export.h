@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/tree.h"
+#include "render/command_line.h"
 #include "render/warnings.h"
 #include "render/writer.h"
 
@@ -13,6 +14,7 @@ struct export_input {
 	const char *title;
 	bool is_absolute; /* percentages are of all samples, chosen or not */
 	struct warnings *warnings;
+	const given_options *given;
 	bool stitches, scans;
 	bool with_sources; /* their text, and not only their costs by line */
 };

@@ -13,8 +13,8 @@
 #define MARGIN 10
 #define LETTER_WIDTH 7.3
 #define ROW_HEIGHT 18
-#define HEADER_HEIGHT 58
-#define FOOTER_HEIGHT 30
+#define HEADER_HEIGHT 76
+#define FOOTER_HEIGHT 10
 #define NARROWEST_BOX 0.5
 #define SHADES 4
 
@@ -164,34 +164,43 @@ static bool put_boxes(struct painter *painter)
 	return true;
 }
 
-static void put_header(const struct painter *painter)
+static void put_start(const struct painter *painter)
 {
-	const char *const *key =
-		painter->graph->changes ? STRINGS("slower", "faster", "same", "unmatched")
-		: painter->is_wall	? STRINGS("running", "waiting", "both", "cut")
-				   : STRINGS("user", "inlined", "kernel", "jit", "windows", "cut");
-
 	put_format(painter->out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu32
 		   "\" viewBox=\"0 0 %d %" PRIu32 "\">\n<style>\n",
 		   WIDTH, painter->height, WIDTH, painter->height);
 	put(painter->out, web_flame_css);
+	put(painter->out, "</style>\n<rect id=\"paper\" width=\"100%\" height=\"100%\"/>\n");
+}
+
+/* It comes after the boxes, as the script moves it over them. */
+static void put_heading(const struct painter *painter)
+{
+	const char *const *key =
+		painter->graph->changes ? STRINGS("slower", "faster", "same", "unmatched")
+		: painter->is_wall	? STRINGS("running", "waiting", "both", "cut")
+				   : STRINGS("user", "inlined", "kernel", "jit", "windows", "cut");
+	struct writer *out = painter->out;
+
 	put_format(
-		painter->out,
-		"</style>\n<rect id=\"paper\" width=\"100%%\" height=\"100%%\"/>\n<text id=\"title\" x=\"%d\" y=\"24\">",
-		MARGIN);
-	put_markup(painter->out, painter->graph->title);
-	put(painter->out, ": ");
-	put_markup(painter->out, painter->graph->counter->name);
-	put(painter->out, "</text>\n");
-	for (int x = MARGIN; *key; key++, x += 90)
+		out,
+		"<g id=\"heading\"><rect id=\"backdrop\" width=\"%d\" height=\"%d\"/>\n<text id=\"title\" x=\"%d\" y=\"24\">",
+		WIDTH, HEADER_HEIGHT, MARGIN);
+	put_markup(out, painter->graph->title);
+	put(out, ": ");
+	put_markup(out, painter->graph->counter->name);
+	put(out, "</text>\n");
+	for (int x = MARGIN; *key; key++, x += 100)
 		put_format(
-			painter->out,
+			out,
 			"<g class=\"%s s2\"><circle cx=\"%d\" cy=\"41\" r=\"6\"/><text x=\"%d\" y=\"45\">%s</text></g>\n",
 			*key, x + 6, x + 17, *key);
-	put_format(painter->out, "<text id=\"details\" x=\"%d\" y=\"%" PRIu32 "\"/>\n", MARGIN,
-		   painter->height - MARGIN);
+	put_format(
+		out,
+		"<text id=\"search\" x=\"%d\" y=\"45\"/>\n<text id=\"details\" x=\"%d\" y=\"67\"/></g>\n",
+		WIDTH - MARGIN, MARGIN);
 }
 
 struct error *write_flame_graph(struct writer *out, const struct flame_graph *graph)
@@ -211,11 +220,13 @@ struct error *write_flame_graph(struct writer *out, const struct flame_graph *gr
 			depth = (uint32_t)max_u64(depth, (*node)->depth);
 	}
 	painter.height = HEADER_HEIGHT + (depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT;
-	put_header(&painter);
+	put_start(&painter);
 	put(out, "<g id=\"frames\">\n");
 
 	bool allocated = put_boxes(&painter);
-	put(out, "</g>\n<script><![CDATA[\n");
+	put(out, "</g>\n");
+	put_heading(&painter);
+	put(out, "<script><![CDATA[\n");
 	put(out, web_flame_js);
 	put(out, "]]></script>\n</svg>\n");
 	vec_free(&painter.next_starts);

@@ -1,184 +1,35 @@
-/*
- * The one-file report: src/web/report.html, with its style,
- * its script and the profile filled in.
- */
-#include "base/numbering.h"
+/* The one-file page: src/web/page/page.html, with its style, its scripts and its data filled in. */
+#include "export/html.h"
+
 #include "doctor/doctor.h"
-#include "doctor/wording.h"
-#include "export/export.h"
 #include "export/markup.h"
-#include "render/annotate.h"
-#include "render/label.h"
+#include "export/page_sources.h"
+#include "export/page_tables.h"
 
-#define MOST_ANNOTATED 30
-
-struct html {
-	struct json json;
-	const struct export_input *input;
-	struct numbering places; /* NULL stands for the mark of a cut stack */
-	struct numbering images, origins;
-	struct numbering nodes; /* each is its parent and its place */
-	place_stack frames;
-};
-
-static uint32_t number_stack(struct html *self, const struct stack *stack)
+/* Only those that choose samples: the others may hold paths of this machine. */
+static void write_filters(struct json *json, const given_options *options)
 {
-	uint32_t node = NO_NUMBER;
+	json_open(json, "filters", '[');
+	vec_for_each(given, options) {
+		if (given->chooses || equals(given->name, "no-inline") ||
+		    equals(given->name, "max-stack")) {
+			const char *words[] = { given->name, given->value };
 
-	if (stack_is_cut(stack))
-		node = number_pair(&self->nodes, node, number_pointer(&self->places, NULL));
-	if (!places_of_stack(self->input->places, stack, &self->frames))
-		writer_fail(self->json.out);
-	for (size_t i = self->frames.len; i--;)
-		node = number_pair(&self->nodes, node,
-				   number_pointer(&self->places, self->frames.data[i]));
-	return node;
-}
-
-/* Stacks that differ only in their addresses are added up. */
-static void write_costs(struct html *self)
-{
-	struct numbering rows = { 0 };
-	VEC(struct cost) costs = { 0 };
-
-	vec_for_each(stack, &self->input->profile->stacks) {
-		uint32_t row = number_pair(&rows, number_stack(self, *stack),
-					   number_pointer(&self->origins, (*stack)->origin));
-
-		if (vec_extend_zeroed(&costs, (size_t)row + 1))
-			cost_add(&costs.data[row], (*stack)->cost);
-		else
-			rows.failed = true;
-	}
-	json_open(&self->json, "costs", '['); /* four numbers each */
-	for (size_t i = 0; !rows.failed && i < rows.pairs.len; i++) {
-		json_number(&self->json, NULL, rows.pairs.data[i].first);
-		json_number(&self->json, NULL, rows.pairs.data[i].second);
-		json_number(&self->json, NULL, costs.data[i].samples);
-		json_number(&self->json, NULL, costs.data[i].period);
-	}
-	json_close(&self->json, ']');
-	if (!numbering_deinit(&rows))
-		writer_fail(self->json.out);
-	vec_free(&costs);
-}
-
-static void write_nodes(struct html *self)
-{
-	json_break(&self->json);
-	json_open(&self->json, "nodes",
-		  '['); /* how far back its parent is, or 0; and its function */
-	for (size_t i = 0; i < self->nodes.pairs.len; i++) {
-		const struct numbered *node = &self->nodes.pairs.data[i];
-
-		json_number(&self->json, NULL, node->first == NO_NUMBER ? 0 : i - node->first);
-		json_number(&self->json, NULL, node->second);
-	}
-	json_close(&self->json, ']');
-}
-
-static void write_functions(struct html *self)
-{
-	struct json *json = &self->json;
-
-	json_open(json, "functions", '[');
-	for (size_t i = 0; i < self->places.pairs.len; i++) {
-		const struct place *place = numbered_pointer(&self->places, i);
-
-		json_break(json);
-		json_open(json, NULL, '[');
-		json_string(json, NULL, place ? place->function->label : CUT_LABEL);
-		json_number(json, NULL, number_pointer(&self->images, place ? place->dso : ""));
-		json_string(json, NULL, place ? class_name(class_of(place)) : "cut");
-		json_close(json, ']');
-	}
-	json_close(json, ']');
-	json_open(json, "images", '[');
-	for (size_t i = 0; i < self->images.pairs.len; i++)
-		json_string(json, NULL, numbered_pointer(&self->images, i));
-	json_close(json, ']');
-}
-
-static void write_threads(struct html *self)
-{
-	struct json *json = &self->json;
-
-	json_open(json, "threads", '[');
-	for (size_t i = 0; i < self->origins.pairs.len; i++) {
-		const struct origin *origin = numbered_pointer(&self->origins, i);
-
-		json_open(json, NULL, '{');
-		json_number(json, "event", origin->counter);
-		json_string(json, "host",
-			    self->input->profile->capture_count > 1 ? origin->host : NULL);
-		json_string(json, "comm", origin->comm);
-		json_id(json, "tid", origin->tid);
-		json_close(json, '}');
+			json_strings(json, NULL, words, ARRAY_SIZE(words));
+		}
 	}
 	json_close(json, ']');
 }
 
-static struct error *write_annotations(struct html *self, struct annotator *annotator)
+static void write_event(struct json *json, const struct counter *counter, struct cost unfiltered)
 {
-	function_list functions = { 0 };
-	struct error *err = list_functions(annotator->profile, annotator->counter,
-					   self->input->weight, &functions);
-
-	choose_hottest(&functions, MOST_ANNOTATED, (struct cost){ 0 }, self->input->weight);
-	for (size_t i = 0; !err && i < functions.len; i++) {
-		struct annotation annotation;
-
-		err = annotate(annotator, &functions.data[i], &annotation);
-		if (!err && annotation.lines.len)
-			write_annotation_json(&self->json, &annotation, false);
-		annotation_deinit(&annotation);
-	}
-	vec_free(&functions);
-	return err;
-}
-
-static struct error *write_events(struct html *self)
-{
-	const struct export_input *input = self->input;
-	CLEANUP(findings_deinit) struct findings findings = { 0 };
-	struct annotator annotator = { .profile = input->profile,
-				       .findings = &findings,
-				       .leaves_out_text = !input->with_sources };
-	struct json *json = &self->json;
-	struct error *err = NULL;
-
-	json_open(json, "events", '[');
-	vec_for_each(counter, &input->profile->counters) {
-		json_open(json, NULL, '{');
-		json_string(json, "name", (*counter)->name);
-		json_bool(json, "isTime", (*counter)->counts_time);
-		json_number(json, "samples",
-			    input->profile->totals.data[(*counter)->index].samples);
-		json_open(json, "annotations", '[');
-		annotator.counter = (*counter)->index;
-		if (!err)
-			err = write_annotations(self, &annotator);
-		json_close(json, ']');
-		json_close(json, '}');
-	}
-	json_close(json, ']');
-	sources_deinit(&annotator.sources);
-	return err ? err : word_findings(&findings, input->warnings);
-}
-
-static struct error *write_findings(struct html *self)
-{
-	const struct export_input *input = self->input;
-	struct doctor doctor = { .profile = input->profile,
-				 .warnings = input->warnings,
-				 .stitches = input->stitches,
-				 .scans = input->scans };
-	struct error *err = diagnose(&doctor.diagnosis, input->profile);
-
-	if (!err)
-		err = json_doctor(&self->json, "doctor", &doctor);
-	diagnosis_deinit(&doctor.diagnosis);
-	return err;
+	json_open(json, NULL, '{');
+	json_string(json, "name", counter->name);
+	json_bool(json, "isTime", counter->counts_time);
+	json_bool(json, "isMade", counter->is_synthetic);
+	json_number(json, "allSamples", unfiltered.samples);
+	json_number(json, "allPeriod", unfiltered.period);
+	json_close(json, '}');
 }
 
 /* The command line is left out: arguments may be passwords. */
@@ -191,50 +42,211 @@ static void write_machine(struct json *json, const struct recorded_machine *mach
 	json_close(json, '}');
 }
 
-static struct error *write_profile(struct writer *out, const struct export_input *input)
+/* As `places` has them. NULL if memory ran out. */
+static struct page_frame *list_frames(const struct places *places, struct page_sources *sources)
 {
-	struct html self = { .json = { .out = out, .is_in_html = true }, .input = input };
-	struct json *json = &self.json;
+	struct page_frame *frames = calloc(places->frames.len + 1, sizeof(*frames)), *next = frames;
 
-	json_open(json, NULL, '{');
-	json_string(json, "title", input->title);
+	for (size_t i = 0; frames && i < places->profile->locations.len; i++) {
+		const struct location *location = &places->profile->locations.data[i];
+
+		for (uint32_t j = 0; j < location->description->count; j++, next++)
+			*next = (struct page_frame){ places->frames.data[next - frames],
+						     page_site(sources, location, j),
+						     j + 1 < location->description->count };
+	}
+	return frames;
+}
+
+static uint32_t add_nodes(struct page_tables *tables, const struct places *places,
+			  const struct page_frame *frames, const struct stack *stack)
+{
+	size_t count = 0;
+	uint32_t node = NO_NUMBER;
+
+	for (uint32_t depth = 0; depth < stack->depth; depth++)
+		count += stack_location(places->profile, stack, depth)->description->count;
+	for (uint32_t depth = stack->depth; depth--;) {
+		const uint32_t *start = &places->starts[stack->locations[depth]];
+
+		for (uint32_t i = start[1]; i-- > start[0]; count--)
+			node = count > places->profile->max_frames
+				       ? node
+				       : page_add_node(tables, node, frames[i]);
+	}
+	return node;
+}
+
+static void write_stacks(struct json *json, const struct export_input *input,
+			 struct page_sources *sources)
+{
+	const struct profile *profile = input->profile;
+	struct page_tables tables = { json, .strings = profile->strings };
+	struct page_frame *frames = list_frames(input->places, sources);
+	CLEANUP(table_deinit) struct table rows = { 0 };
+	bool allocated = frames;
+
+	for (size_t i = 0; allocated && i < profile->stacks.len; i++) {
+		const struct stack *stack = profile->stacks.data[i];
+		struct traits traits = { .blame = blame_for(
+						 profile, profile_unwound_stacks(profile)->data[i]),
+					 .event = stack->origin->counter };
+		uintptr_t row =
+			page_add_cost(&tables, add_nodes(&tables, input->places, frames, stack),
+				      stack, traits, 0);
+
+		allocated = table_put(&rows, (uintptr_t)stack, (void *)(row + 1));
+	}
+	free(frames);
+	page_write_tables(&tables, profile->capture_count > 1);
+	if (allocated)
+		page_write_timeline(json, profile, &rows);
+	else
+		writer_fail(json->out);
+}
+
+static struct error *write_findings(struct json *json, const struct export_input *input)
+{
+	struct doctor doctor = { .profile = input->profile,
+				 .warnings = input->warnings,
+				 .stitches = input->stitches,
+				 .scans = input->scans };
+	struct error *err = diagnose(&doctor.diagnosis, input->profile);
+
+	if (!err)
+		err = json_doctor(json, "doctor", &doctor);
+	diagnosis_deinit(&doctor.diagnosis);
+	return err;
+}
+
+static struct error *write_profile(struct json *json, const void *context)
+{
+	const struct export_input *input = context;
+	CLEANUP(page_sources_deinit) struct page_sources sources = { 0 };
+	struct error *err = page_sources_init(&sources, input);
+
+	if (err)
+		return err;
 	json_bool(json, "hasSources", input->with_sources);
 	json_bool(json, "byPeriod", input->weight == WEIGHT_PERIOD);
-	write_costs(&self);
-	write_nodes(&self);
-	write_functions(&self);
-	write_threads(&self);
-
-	struct error *err = write_events(&self);
+	json_bool(json, "isAbsolute", input->is_absolute);
+	write_filters(json, input->given);
+	json_open(json, "events", '[');
+	vec_for_each(counter, &input->profile->counters)
+		write_event(json, *counter,
+			    input->profile->unfiltered_totals.data[(*counter)->index]);
+	json_close(json, ']');
+	write_stacks(json, input, &sources);
+	page_write_sources(&sources, json);
 	write_machine(json, &input->profile->machine);
-	if (!err)
-		err = write_findings(&self);
 	json_warnings(json, input->warnings);
-	json_end(json);
+	return write_findings(json, input);
+}
 
-	struct numbering *numberings[] = { &self.places, &self.images, &self.origins, &self.nodes };
-	for (size_t i = 0; i < ARRAY_SIZE(numberings); i++) {
-		if (!numbering_deinit(numberings[i]))
-			writer_fail(out);
+struct compared_page {
+	const struct diff_view *view;
+	const given_options *given;
+};
+
+/* Each is a function and its growth, then the same for each path of callers. */
+static void write_regressions(struct page_tables *tables, const struct regressions *regressions)
+{
+	struct json *json = tables->json;
+
+	json_open(json, "regressions", '[');
+	vec_for_each(regression, &regressions->list) {
+		json_open(json, NULL, '{');
+		json_number(json, "fn",
+			    number_pointer(&tables->functions, regression->function.row->place));
+		json_number(json, "amount", (uint64_t)regression->function.amount);
+		json_open(json, "paths", '[');
+		vec_for_each(path, &regression->paths) {
+			json_open(json, NULL, '[');
+			json_number(json, NULL, (uint64_t)path->steps->amount);
+			for (size_t i = 0; i < path->depth; i++)
+				json_number(json, NULL,
+					    number_pointer(&tables->functions,
+							   path->steps[i].row->place));
+			json_close(json, ']');
+		}
+		json_close(json, ']');
+		json_close(json, '}');
 	}
-	vec_free(&self.frames);
+	json_close(json, ']');
+}
+
+static void write_comparison(struct json *json, const struct comparison *comparison)
+{
+	json_open(json, "comparison", '{');
+	json_number(json, "oldRuns", comparison->counts[SIDE_OLD]);
+	json_number(json, "newRuns", comparison->counts[SIDE_NEW]);
+	json_bool(json, "normalizes", comparison->normalizes);
+	json_bool(json, "hasUnlikeStacks", comparison->has_unlike_stacks);
+	json_close(json, '}');
+}
+
+static struct error *write_sides(struct json *json, const void *context)
+{
+	const struct compared_page *page = context;
+	const struct difference *difference = page->view->functions;
+	const struct profile *first = difference->comparison->runs.data->profile;
+	struct page_tables tables = { json, .strings = first->strings };
+
+	json_bool(json, "byPeriod", difference->comparison->weight == WEIGHT_PERIOD);
+	write_filters(json, page->given);
+	json_open(json, "events", '[');
+	write_event(json, page->view->counter, (struct cost){ 0 });
+	json_close(json, ']');
+	vec_for_each(stack, &difference->stacks) {
+		uint32_t node = NO_NUMBER;
+
+		for (size_t i = stack->depth; i--;)
+			node = page_add_node(
+				&tables, node,
+				(struct page_frame){
+					.place = frames_of(difference, stack)[i]->place });
+		page_add_cost(&tables, node, stack->stack, (struct traits){ 0 }, stack->run);
+	}
+	write_regressions(&tables, page->view->regressions);
+	page_write_tables(&tables, false);
+	write_comparison(json, difference->comparison);
+	write_machine(json, &vec_last(&difference->comparison->runs)->profile->machine);
+	json_warnings(json, page->view->warnings);
+	return NULL;
+}
+
+static struct error *write_page(struct writer *out, const char *title,
+				struct error *(*write_members)(struct json *json,
+							       const void *context),
+				const void *context)
+{
+	struct json json = { .out = out, .is_in_html = true };
+	const char *rest = web_page_html;
+	struct error *err = NULL;
+
+	for (const char *gap; !err && (gap = strstr(rest, "{{")); rest = strstr(gap, "}}") + 2) {
+		put_bytes(out, rest, (size_t)(gap - rest));
+		if (starts_with(gap, "{{title}}")) {
+			put_markup(out, title);
+		} else if (starts_with(gap, "{{profile}}")) {
+			json_open(&json, NULL, '{');
+			err = write_members(&json, context);
+			json_end(&json);
+		} else {
+			put(out, starts_with(gap, "{{style}}") ? web_page_css : web_page_js);
+		}
+	}
+	put(out, rest);
 	return err;
 }
 
 struct error *write_html(struct writer *out, const struct export_input *input)
 {
-	const char *rest = web_report_html;
-	struct error *err = NULL;
+	return write_page(out, input->title, write_profile, input);
+}
 
-	for (const char *gap; !err && (gap = strstr(rest, "{{")); rest = strstr(gap, "}}") + 2) {
-		put_bytes(out, rest, (size_t)(gap - rest));
-		if (starts_with(gap, "{{title}}"))
-			put_markup(out, input->title);
-		else if (starts_with(gap, "{{profile}}"))
-			err = write_profile(out, input);
-		else
-			put(out, starts_with(gap, "{{style}}") ? web_report_css : web_report_js);
-	}
-	put(out, rest);
-	return err;
+struct error *write_diff_html(struct writer *out, const struct diff_view *view, const char *title,
+			      const given_options *given)
+{
+	return write_page(out, title, write_sides, &(struct compared_page){ view, given });
 }

@@ -4,8 +4,7 @@
 #include "render/writer.h"
 
 /* The files of src/web, which the build embeds. */
-extern const char web_flame_css[], web_flame_js[], web_report_css[], web_report_html[],
-	web_report_js[];
+extern const char web_flame_css[], web_flame_js[], web_page_css[], web_page_html[], web_page_js[];
 
 /* Text from anywhere, for an element or a quoted attribute. */
 void put_markup(struct writer *out, const char *text);

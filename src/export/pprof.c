@@ -29,13 +29,6 @@ struct pprof {
 	VEC(struct exported_function) function_list;
 };
 
-static void append_varint(struct text *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		text_putc(out, (char)(value | 0x80));
-	text_putc(out, (char)value);
-}
-
 static void append_number(struct text *out, uint32_t field, uint64_t value)
 {
 	append_varint(out, field << 3 | WIRE_NUMBER);

@@ -1,19 +1,22 @@
 // A click zooms in, Escape zooms out, and "/" searches. The picture is whole without any of it.
 "use strict";
 const WIDTH = 1200, MARGIN = 10, LETTER_WIDTH = 7.3, ROUNDING = 0.02;
-const details = document.getElementById("details");
-const boxes = [...document.getElementById("frames").children].map(group => {
-  const [title, rect, text] = group.children;
-  const number = name => Number(rect.getAttribute(name));
-  return { group, rect, text, title: title.textContent, x: number("x"), y: number("y"), width: number("width") };
+const $ = id => document.getElementById(id);
+const boxes = [...$("frames").children].map(group => {
+  const [title, rect, text] = group.children, number = name => Number(rect.getAttribute(name));
+  const nameEnd = title.textContent.lastIndexOf(" (");
+  return {
+    group, rect, text, label: text.textContent, x: number("x"), width: number("width"),
+    name: title.textContent.slice(0, nameEnd), cost: title.textContent.slice(nameEnd + 2, -1),
+  };
 });
 
-const nameOf = box => box.title.slice(0, box.title.lastIndexOf(" ("));
-
+// Template arguments go first, and then the start: the end names the function.
 function fitted(name, width) {
   const letters = Math.floor(width / LETTER_WIDTH) - 1;
-  if (letters < 4) return "";
-  return name.length <= letters ? name : name.slice(0, letters - 1) + "…";
+  for (let last; name.length > letters && last !== name;) [last, name] = [name, name.replace(/(?<!operator<?)<[^<>]*>/g, "\0")];
+  name = name.replaceAll("\0", "<…>");
+  return letters < 4 ? "" : name.length <= letters ? name : "…" + name.slice(1 - letters);
 }
 
 function zoom(focus) {
@@ -25,20 +28,40 @@ function zoom(focus) {
     box.rect.setAttribute("x", x);
     box.rect.setAttribute("width", width);
     box.text.setAttribute("x", x + 3);
-    box.text.textContent = fitted(nameOf(box), width);
+    box.text.textContent = Math.abs(width - box.width) < 1 ? box.label : fitted(box.name, width);
   }
+}
+
+// Boxes come from left to right, each before those that it calls. Some were too narrow to draw.
+function search() {
+  const part = (prompt("Functions that contain:") || "").trim().toLowerCase();
+  let width = 0, end = 0;
+  for (const box of boxes) {
+    if (!box.group.classList.toggle("found", part !== "" && box.name.toLowerCase().includes(part)) || box.x < end - ROUNDING) continue;
+    width += box.width;
+    end = box.x + box.width;
+  }
+  $("search").textContent = part ? `Matches: ${(100 * width / boxes[0].width).toFixed(1)}% or more. Search again` : "Search";
+}
+
+// The roots are at the bottom, so that is shown first, and the heading follows.
+function moveHeading() {
+  $("heading").setAttribute("transform", `translate(0 ${scrollY})`);
 }
 
 for (const box of boxes) {
   box.group.onclick = () => zoom(box);
-  box.group.onmouseover = () => { details.textContent = box.title; };
+  box.group.onmouseover = () => { $("details").textContent = `${box.cost}: ${fitted(box.name, WIDTH - 2 * MARGIN - LETTER_WIDTH * (box.cost.length + 2))}`; };
 }
-details.textContent = "Click to zoom in, Escape to zoom out, / to search.";
+$("details").textContent = "Click to zoom in, Escape to zoom out, / to search.";
+$("search").textContent = "Search";
+$("search").onclick = search;
+onscroll = moveHeading;
 scrollTo(0, document.documentElement.getBoundingClientRect().height);
+moveHeading();
 document.onkeydown = event => {
   if (event.key === "Escape") zoom(boxes[0]);
   if (event.key !== "/") return;
-  const part = (prompt("Functions that contain:") || "").toLowerCase();
-  for (const box of boxes) box.group.classList.toggle("found", part !== "" && nameOf(box).toLowerCase().includes(part));
   event.preventDefault();
+  search();
 };

@@ -7,7 +7,7 @@ import re
 import subprocess
 import tempfile
 
-ENTER, ESCAPE, DOWN = "\ue007", "\ue00c", "\ue015"
+ENTER, ESCAPE, HOME, DOWN = "\ue007", "\ue00c", "\ue011", "\ue015"
 FLAGS = ("--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync "
          "--disable-background-networking --disable-component-update --disable-dev-shm-usage "
          "--window-size=1400,860").split()
@@ -68,5 +68,26 @@ class Page:
         actions = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
         self.call("/actions", actions=[{"type": "key", "id": "keyboard", "actions": actions}])
 
+    def drag(self, selector, first, last):
+        """From one share of the element's width to another."""
+        box = self.run("return document.querySelector(arguments[0]).getBoundingClientRect()",
+                       selector)
+        moves = [{"type": "pointerMove", "x": round(box["x"] + share * box["width"]),
+                  "y": round(box["y"] + 4)} for share in (first, last)]
+        actions = [moves[0], {"type": "pointerDown", "button": 0},
+                   moves[1], {"type": "pointerUp", "button": 0}]
+        self.call("/actions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
+
+    def resize(self, width, height):
+        self.call("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride",
+                  params={"width": width, "height": height, "deviceScaleFactor": 1,
+                          "mobile": False})
+        self.settle()
+
+    def settle(self):
+        self.call("/execute/async", args=[], script="requestAnimationFrame(() => "
+                  "requestAnimationFrame(() => setTimeout(arguments[0])))")
+
     def screenshot(self, path):
+        self.settle()
         pathlib.Path(path).write_bytes(base64.b64decode(self.call("/screenshot", "GET")))

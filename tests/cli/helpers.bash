@@ -197,3 +197,11 @@ dump_capture() {
 	EOF
 	[ "$1" = perf.data ] || mv perf.data "$1"
 }
+
+# in_browser FILE: runs the Python on standard input with that file open as `page`.
+in_browser() {
+	command -v chromedriver >/dev/null || skip "Chromium and its driver are not installed"
+	python3 -c "from browser import *
+with Page('$1') as page:
+$(sed 's/^/    /')" 3>&-
+}

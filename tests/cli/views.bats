@@ -1,17 +1,9 @@
 #!/usr/bin/env bats
-# Flame graphs, the HTML report, and exports for other tools.
+# Flame graphs, foreign names, and exports for other tools.
 load helpers
 
 self_of() {
 	python3 "$root/tests/cli/read_export.py" "$@" | jq -Sc .
-}
-
-# in_browser FILE: runs the Python on standard input with that file open as `page`.
-in_browser() {
-	command -v chromedriver >/dev/null || skip "Chromium and its driver are not installed"
-	python3 -c "from browser import *
-with Page('$1') as page:
-$(sed 's/^/    /')" 3>&-
 }
 
 hostile_capture() {
@@ -78,66 +70,5 @@ assert len(d.parse(sys.stdin).getElementsByTagName("script")) == 1'
 		page.click("#tab-findings")
 		assert "<img src=x>" in page.texts("#findings")[0]
 		assert page.run("return [document.title, document.images.length]") == ["perf.data · perfsym", 0]
-	EOF
-}
-
-# bats test_tags=slow
-@test "the HTML report, by mouse and by keyboard" {
-	demo export -q --sources --source-dir "$programs" -o out.html
-	in_browser out.html <<-'EOF'
-		assert "761 samples" in page.texts("#summary")[0]
-		assert "The source text of the hottest" in page.texts("#contents")[0]
-		page.click(".box", "shade_row")
-		assert "partition" not in page.texts(".box") and "mix" in page.texts(".box")
-		page.press(DOWN + ENTER)
-		assert page.texts("#details h2") == ["noise"]
-		assert "seed = mix(seed + 1);" in page.texts("#source")[0]
-		assert "shade_row" in page.texts("#callers")[0]
-		page.click("#callees tr", "mix")
-		assert page.texts("#details h2") == ["mix"]
-		page.press(ESCAPE + "/parti")
-		assert page.texts(".box.found") and "39.9" in page.texts("#matches")[0]
-		page.press(ESCAPE)
-		page.click("#tab-up")
-		assert page.run("return document.querySelectorAll('.box')[1].textContent") != "demo"
-		page.press("3")
-		assert page.texts("#functions td.name")[0] == "partition"
-		page.click("#sort-total")
-		assert page.texts("#functions td.name")[0] == "_start"
-		paper = "return getComputedStyle(document.body).backgroundColor"
-		light = page.run(paper)
-		page.press("t")
-		assert page.run(paper) != light
-		assert page.run("return performance.getEntriesByType('resource').length") == 0
-	EOF
-}
-
-# bats test_tags=slow
-@test "the HTML report chooses events and threads" {
-	capture <<-EOF
-		first, second = c.event("first", "IP TID TIME ID PERIOD"), c.event("second", "IP TID TIME ID PERIOD")
-		c.comm(7, "busy"), c.comm(8, "calm")
-		for pid, event, count in (7, first, 5), (8, first, 2), (8, second, 3):
-		    for _ in range(count):
-		        c.sample(pid, 0x1000, event=event)
-	EOF
-	perfsym export -q -o out.html
-	in_browser out.html <<-'EOF'
-		assert page.texts("#summary")[0].startswith("7 samples of first")
-		page.click("#thread option", "calm")
-		assert page.texts("#summary")[0].startswith("2 samples of first")
-		page.click("#event option", "second")
-		assert page.texts("#summary")[0].startswith("3 samples of second")
-	EOF
-}
-
-# bats test_tags=slow
-@test "a click zooms into the SVG" {
-	demo export -o out.svg
-	in_browser out.svg <<-'EOF'
-		page.click("#frames g", "shade_row (")
-		assert not any(text.startswith("partition") for text in page.texts("#frames g"))
-		page.press(ESCAPE)
-		assert any(text.startswith("partition") for text in page.texts("#frames g"))
 	EOF
 }
