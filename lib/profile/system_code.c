@@ -27,14 +27,20 @@ bool is_system_function(const char *name)
 {
 	if (!name)
 		return false;
-	name += name[0] == '<';
+	name += strspn(name, "<&");
+	name += starts_with(name, "dyn ") ? strlen("dyn ") : 0;
 	if (name[0] == '_')
 		return equals(name, "_start") ||
 		       starts_with_any(name, STRINGS("__gnu_cxx::", "__gthread_", "__libcpp_",
 						     "__libc_", "__futex_", "__lll_", "__pthread_",
 						     "___pthread_", "_IO_"));
-	if (starts_with(name, "core::"))
-		return starts_with_any(name + strlen("core::"),
-				       STRINGS("fmt::", "ops::", "option::", "ptr::", "result::"));
-	return starts_with(name, "std::") || starts_with(name, "pthread_");
+	/* A program in C++ may have such namespaces too, but hardly with Rust's modules. */
+	if (starts_with(name, "core::") || starts_with(name, "alloc::"))
+		return starts_with_any(
+			strchr(name, ':') + 2,
+			STRINGS("fmt::", "ops::", "option::", "ptr::", "result::", "mem::",
+				"iter::", "slice::", "panic::", "hint::", "sync::", "boxed::",
+				"vec::", "raw_vec::", "alloc::", "rc::"));
+	return starts_with(name, "std::") || starts_with(name, "pthread_") ||
+	       starts_with(name, "call_once{{");
 }

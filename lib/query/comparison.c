@@ -90,9 +90,24 @@ static void judge_stacks(struct comparison *comparison)
 	comparison->has_stacks = !comparison->has_unlike_stacks && methods != BIT(METHOD_NONE);
 }
 
+static double longest_tick(const struct comparison *comparison)
+{
+	const struct compared_run *run = comparison->runs.data;
+	struct cost running = { 0 };
+
+	if (!run || !run->profile->has_waits || comparison->weight != WEIGHT_PERIOD)
+		return (double)UINT64_MAX;
+	vec_for_each(stack, &run->profile->stacks) {
+		if ((*stack)->state == STATE_RUNNING)
+			cost_add(&running, (*stack)->cost);
+	}
+	return (double)running.period / (double)max_u64(running.samples, 1);
+}
+
 struct error *comparison_prepare(struct comparison *comparison)
 {
 	comparison->drops_kernel = must_drop_kernel(comparison);
+	comparison->longest_tick = longest_tick(comparison);
 	judge_stacks(comparison);
 	vec_for_each(run, &comparison->runs) {
 		struct cost total = { 0 };
@@ -102,6 +117,7 @@ struct error *comparison_prepare(struct comparison *comparison)
 				cost_add(&total, (*stack)->cost);
 		}
 		comparison->counts[run->side]++;
+		comparison->counter = run->counter;
 		if (!vec_push(&comparison->totals, total))
 			return error_no_memory();
 	}
@@ -142,13 +158,15 @@ static struct summary summarize(const struct comparison *comparison, enum side s
 	for (size_t i = first; i < first + count; i++) {
 		double weight = (double)cost_weight(costs[i], comparison->weight) *
 				(scales ? comparison->runs.data[i].scale : 1);
-		double distance = weight - summary.mean;
+		double distance = weight - summary.mean,
+		       tick = weight / (double)max_u64(costs[i].samples, 1);
 
 		summary.mean += distance / ++summary.count;
 		summary.squares += distance * (weight - summary.mean);
-		if (costs[i].samples)
-			summary.counting += weight * weight / (double)costs[i].samples /
-					    (double)(count * count);
+		summary.counting +=
+			weight *
+			(tick < comparison->longest_tick ? tick : comparison->longest_tick) /
+			(double)(count * count);
 		cost_add(&summary.cost, costs[i]);
 	}
 	if (count > 1)

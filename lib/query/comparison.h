@@ -24,6 +24,9 @@ struct comparison {
 	bool normalizes;
 
 	size_t counts[SIDE_COUNT];
+	const struct counter *counter; /* as the last run has it */
+	double longest_tick;	/* waits are measured, so no more than this of a sample is left to
+				   chance */
 	cost_list totals;	/* by run */
 	bool drops_kernel;	/* as not all runs were allowed to sample it */
 	bool has_stacks;	/* all runs have, */

@@ -26,7 +26,7 @@ static bool is_name_of(const char *name, const char *event)
 		return false;
 
 	const char *rest = event + strlen(name);
-	return !*rest ||
+	return !*rest || (*rest == '/' && strchr(rest, '=')) ||
 	       ((*rest == ':' || *rest == '/') && !rest[1 + strspn(rest + 1, MODIFIERS "/")]) ||
 	       (ends_with(name, "/") && !rest[strspn(rest, MODIFIERS)]);
 }

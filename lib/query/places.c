@@ -39,6 +39,7 @@ static struct place *add_place(struct placer *self, const struct key_frame *fram
 				 .is_system = self->tells_functions &&
 					      is_system_code(frame->module,
 							     frame->function->declaration.name),
+				 .is_in_system_image = frame->module->is_system,
 				 .in_kernel = true,
 				 .is_generated = true,
 				 .is_windows = true,

@@ -14,6 +14,7 @@ struct place {
 
 	/* Each holds wherever it was seen. */
 	bool is_inlined, in_kernel, is_generated, is_windows, is_unknown;
+	bool is_in_system_image;
 	bool is_system; /* see is_system_code(); only if it has a function */
 
 	struct key_value values[]; /* in the order of the keys; zeroed for those of the sample */

@@ -189,6 +189,10 @@ static struct blamed take_caller(struct finder *self, double share, double whole
 		struct change change =
 			change_of(self->difference->comparison, costs_of(self, *row));
 
+		/* What a caller did itself before has only moved. */
+		if (change.old <= 0 && self->difference->comparison->has_stacks &&
+		    (*row)->total_change.amount < change.amount)
+			change.amount = (*row)->total_change.amount;
 		if (change.amount >= share * whole && change.amount > largest.amount &&
 		    (!change.is_noise || change.amount >= whole / 2))
 			largest = (struct blamed){ *row, change.amount };

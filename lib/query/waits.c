@@ -2,7 +2,7 @@
 
 #include "profile/builder.h"
 
-#define PAGE_FAULT "[page fault]"
+static const char page_fault[] = "[page fault]";
 
 struct wait_frame {
 	const struct module *module;
@@ -29,11 +29,14 @@ static bool list_frames(const struct profile *profile, const struct stack *stack
 	return true;
 }
 
-/* Where a stack ends within system code, its outermost frame above the kernel is all that is known.
+/*
+ * Without inline frames, a lambda lies within a template of the runtime, but in the program's
+ * image. Where a stack ends within the system's, its outermost frame above the kernel is all that
+ * is known.
  */
 static uint32_t find_asker(const wait_frames *frames)
 {
-	uint32_t outermost = 0;
+	uint32_t outermost = 0, own = 0;
 
 	for (uint32_t i = 0; i < frames->len; i++) {
 		const struct wait_frame *frame = &frames->data[i];
@@ -43,8 +46,9 @@ static uint32_t find_asker(const wait_frames *frames)
 		if (!is_system_code(frame->module, frame->function->declaration.name))
 			return i;
 		outermost = i;
+		own = own || frame->module->is_system ? own : i;
 	}
-	return outermost;
+	return own ? own : outermost;
 }
 
 /* NULL unless the frame is of a named function of the kernel. */
@@ -56,15 +60,17 @@ static const char *kernel_name(const struct wait_frame *frame)
 /* The kernel's entry points are called like __x64_sys_futex. */
 static const char *kernel_entry(const wait_frames *frames)
 {
+	const char *entry = NULL;
+
 	vec_for_each(frame, frames) {
 		const char *name = kernel_name(frame), *mark = name ? strstr(name, "_sys_") : NULL;
 
 		if (mark && starts_with(name, "__"))
 			return mark + strlen("_sys_");
 		if (name && equals(name, "handle_mm_fault"))
-			return PAGE_FAULT;
+			entry = page_fault;
 	}
-	return NULL;
+	return entry;
 }
 
 /* Within itself, glibc calls fsync __GI_fsync or __libc_fsync. */
@@ -85,11 +91,13 @@ static const char *find_call(const wait_frames *frames, uint32_t asker)
 {
 	const struct wait_frame *called = asker ? &frames->data[asker - 1] : NULL;
 	const char *name = called ? called->function->declaration.name : NULL;
+	const char *entry = kernel_entry(frames);
 
 	if (!called)
 		return NULL;
-	if (module_is_in_kernel(called->module) || (name && equals(name, "syscall")))
-		return kernel_entry(frames);
+	if (entry == page_fault || module_is_in_kernel(called->module) ||
+	    (name && equals(name, "syscall")))
+		return entry;
 	return name ? public_name(name) : called->function->label;
 }
 

@@ -193,8 +193,9 @@ static struct error *add_module(struct profile_builder *builder, const struct re
 		.lookup = dso->lookup,
 		.is_windows = dso->is_windows,
 		.is_ready_to_run = is_ready_to_run(code),
-		.is_program = code ? code->entry
-				   : dso->identity.kind == CODE_FILE && !strstr(dso->name, ".so"),
+		/* libc can be run too. */
+		.is_program = (code ? code->entry : dso->identity.kind == CODE_FILE) &&
+			      !strstr(dso->name, ".so"),
 		.is_go = code && code->go_table,
 		.word_size = code ? code->word_size : 0,
 		.has_file = code,

@@ -31,7 +31,7 @@ static struct error *choose_counters(struct off_cpu *self)
 		return lacking(self, "samples of a CPU clock");
 	self->tracepoints = tracepoints_create(&info->tracing);
 	self->shown = capture_add_counter(self->capture,
-					  (struct counter){ .name = is_wall ? "wall" : "off-cpu",
+					  (struct counter){ .name = time_name(self->options.kind),
 							    .counts_time = true,
 							    .has_time = true,
 							    .has_cpu = like->has_cpu,
@@ -91,16 +91,28 @@ static bool is_hidden(const struct off_cpu *self, const struct waiter *waiter)
 	return waiter && self->hidden && table_get(self->hidden, waiter_key(waiter));
 }
 
-static void make_sample(const struct off_cpu *self, const struct waiter *waiter,
-			struct id_range times, enum thread_state state, struct unwound *slot)
+/* Of the first part of what is left of the wait that is lent. */
+static void make_sample(struct off_cpu *self, struct unwound *slot)
 {
+	const struct waiter *waiter = self->lent;
+	uint64_t start = self->rest.first, end = self->rest.last, quantum = self->options.quantum;
+	bool is_parted = self->options.tells_states && waiter->woken_at > waiter->since,
+	     is_woken = is_parted && start >= waiter->woken_at;
+
+	if (is_parted && !is_woken)
+		end = min_u64(end, waiter->woken_at);
+	if (quantum)
+		end = min_u64(end, add_saturating(start + 1 - (start + 1) % quantum, quantum - 1));
+	end = max_u64(end, start + 1);
 	slot->event = waiter->event;
 	slot->setting = waiter->setting;
-	slot->event.time = times.last;
-	slot->event.sample.period = times.last - times.first;
+	slot->event.time = self->rest.first = end;
+	slot->event.sample.period = end - start;
 	slot->event.sample.counter = self->shown;
-	slot->event.sample.state = (uint8_t)state;
-	slot->event.sample.has_waker = waiter->woken_at;
+	slot->event.sample.state = (uint8_t)(is_woken	     ? STATE_RUNNABLE
+					     : waiter->state ? waiter->state
+							     : STATE_BLOCKED);
+	slot->event.sample.has_waker = waiter->woken_at && !is_woken;
 }
 
 /* Without a sample the time still counts, at an unknown place. */
@@ -125,12 +137,10 @@ static struct error *end_wait(struct off_cpu *self, struct waiter *waiter, uint6
 						    .mode = MODE_OTHER,
 						    .was_unwound = true,
 						    .stored_stop = STOP_NOT_RECORDED + 1 } };
-	if (*is_kept_ret && self->options.tells_states && waiter->woken_at > waiter->since &&
-	    waiter->woken_at < time)
-		self->rest_until = time;
-	make_sample(self, waiter,
-		    (struct id_range){ waiter->since, self->rest_until ? waiter->woken_at : time },
-		    waiter->state ? waiter->state : STATE_BLOCKED, slot);
+	if (!*is_kept_ret)
+		return NULL;
+	self->rest = (struct id_range){ waiter->since, time };
+	make_sample(self, slot);
 	if (waiter->has_sample)
 		return NULL;
 
@@ -146,11 +156,9 @@ bool off_cpu_take_rest(struct off_cpu *self, struct unwound *slot)
 		self->has_recorded = false;
 		return true;
 	}
-	if (!self->rest_until)
+	if (self->rest.first == self->rest.last)
 		return false;
-	make_sample(self, self->lent, (struct id_range){ self->lent->woken_at, self->rest_until },
-		    STATE_RUNNABLE, slot);
-	self->rest_until = 0;
+	make_sample(self, slot);
 	return true;
 }
 

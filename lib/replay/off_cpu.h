@@ -20,8 +20,16 @@ enum time_kind {
 struct wait_options {
 	enum time_kind kind;
 	bool tells_states; /* what follows the waking is a wait of its own, for a CPU */
+	uint64_t quantum;  /* waits are cut into parts that lie within one such stretch; 0 if they
+			      are not */
 	bool tells_wakers; /* samples of STATE_WAKING come too */
 };
+
+/* That of the event which it makes. */
+static inline const char *time_name(enum time_kind kind)
+{
+	return kind == TIME_WALL ? "wall" : "off-cpu";
+}
 
 /* Whether the samples that were recorded give way to one event of the threads' time. */
 static inline bool replaces_samples(struct wait_options options)
@@ -47,8 +55,8 @@ struct off_cpu {
 	struct table waiters;		   /* by tid */
 	VEC(struct waiter *) last_waiters; /* once the capture has ended */
 	struct waiter *lent;		   /* whose sample is out */
-	uint64_t rest_until;	 /* if that has yet to count for its wait for a CPU: the end */
-	struct unwound recorded; /* that has yet to go on as it is, if `has_recorded` */
+	struct id_range rest;		   /* of its wait, which has yet to count */
+	struct unwound recorded;	   /* that has yet to go on as it is, if `has_recorded` */
 	uint64_t absences, absences_without_stack, silent_threads;
 	bool has_recorded, has_nothing_to_add;
 	bool has_ended, has_seen_switch, lacks_duration;

@@ -222,21 +222,23 @@ static void take_for_search(struct browser *browser, int32_t key)
 	browser->needs_lines = true;
 }
 
+static size_t distance_of(int32_t key, size_t all)
+{
+	if (key == INPUT_UP || key == INPUT_DOWN)
+		return 1;
+	if (key == INPUT_WHEEL_UP || key == INPUT_WHEEL_DOWN)
+		return WHEEL_STEP;
+	if (key == INPUT_PAGE_UP || key == INPUT_PAGE_DOWN)
+		return page_height();
+	return key == INPUT_HOME || key == INPUT_END ? all : 0;
+}
+
 /* False if it is no movement. */
 static bool move_cursor(struct browser *browser, struct input input)
 {
 	size_t *cursor = &browser->here.cursor,
 	       last = (size_t)subtract_saturating(browser->lines.len, 1);
-	size_t distances[] = { [INPUT_UP - INPUT_UP] = 1,
-			       [INPUT_DOWN - INPUT_UP] = 1,
-			       [INPUT_PAGE_UP - INPUT_UP] = page_height(),
-			       [INPUT_PAGE_DOWN - INPUT_UP] = page_height(),
-			       [INPUT_HOME - INPUT_UP] = last + 1,
-			       [INPUT_END - INPUT_UP] = last + 1,
-			       [INPUT_WHEEL_UP - INPUT_UP] = WHEEL_STEP,
-			       [INPUT_WHEEL_DOWN - INPUT_UP] = WHEEL_STEP };
-	size_t index = (size_t)(input.key - INPUT_UP),
-	       distance = index < ARRAY_SIZE(distances) ? distances[index] : 0;
+	size_t distance = distance_of(input.key, last + 1);
 	bool goes_up = input.key == INPUT_UP || input.key == INPUT_PAGE_UP ||
 		       input.key == INPUT_HOME || input.key == INPUT_WHEEL_UP;
 

@@ -55,7 +55,10 @@ static struct error *list_nodes(struct browser *browser)
 	bool *leads = err ? NULL : find_paths_to_matches(browser), is_open = true;
 	VEC(uint32_t) indents = { 0 }; /* by depth */
 
-	err = err ? err : error_unless_allocated(leads && vec_push(&indents, 0));
+	if (!leads || !vec_push(&indents, 0)) {
+		free(leads);
+		return err ? err : error_no_memory();
+	}
 	for (const struct node *node = &browser->model.tree.root;
 	     !err && (node = tree_next(node, is_open));) {
 		uint32_t indent = indents.data[node->depth - 1] +

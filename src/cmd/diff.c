@@ -117,13 +117,16 @@ static struct error *find_wholes(const struct job *job, struct diff_view *view)
 	const struct comparison *comparison = view->comparison;
 	cost_list wholes = { 0 };
 
-	if (!vec_append(&wholes, &comparison->totals))
+	if (!vec_reserve(&wholes, comparison->runs.len))
 		return error_no_memory();
-	for (size_t i = 0; job->options.is_absolute && i < wholes.len; i++)
-		wholes.data[i] = profile_whole(comparison->runs.data[i].profile,
-					       comparison->runs.data[i].counter->index, true);
+	vec_for_each(run, &comparison->runs) {
+		if (job->options.is_absolute)
+			wholes.data[wholes.len++] =
+				profile_whole(run->profile, run->counter->index, true);
+	}
 
-	struct change change = change_of(comparison, wholes.data);
+	struct change change =
+		change_of(comparison, wholes.len ? wholes.data : comparison->totals.data);
 	memcpy(view->wholes, change.costs, sizeof(view->wholes));
 	vec_free(&wholes);
 	return NULL;
@@ -192,7 +195,7 @@ static struct error *compare(struct job *job, const struct comparison *compariso
 	struct diff_view view = { &options->diff,
 				  &options->report,
 				  comparison,
-				  comparison->runs.data[comparison->counts[SIDE_OLD]].counter,
+				  comparison->counter,
 				  options->layout.sort ? &table : &functions,
 				  &functions,
 				  &regressions,

@@ -151,7 +151,9 @@ struct error *check_details(const struct pipeline_options *options, const struct
 	const struct detail_options *details = &options->details;
 	struct error *err = NULL;
 
-	if (info->layout == LAYOUT_PPROF && replaces_samples(options->waits))
+	if (info->layout == LAYOUT_PPROF && replaces_samples(options->waits) &&
+	    !(info->counters.len &&
+	      equals(info->counters.data[0]->name, time_name(options->waits.kind))))
 		return error_new(
 			ERROR_FORMAT,
 			"%s: a pprof profile has no context switches; export the capture with --off-cpu or --wall",

@@ -21,6 +21,8 @@ static void choose_reading(struct options *options, struct profile_request reque
 	pipeline->inlines &= (kept & (KEEP_FUNCTIONS | KEEP_LINES)) || pipeline->waits.kind ||
 			     filter_has_names(&pipeline->filter);
 	pipeline->waits.tells_states = kept & KEEP_STATE;
+	if (key_list_has(&pipeline->details.keys, "time"))
+		pipeline->waits.quantum = pipeline->details.time_quantum;
 	pipeline->waits.tells_wakers = kept & KEEP_WAKINGS;
 	pipeline->notes_hidden_callers = kept & KEEP_MISSING_FILES;
 }

@@ -180,6 +180,9 @@ static void write_comparison(struct json *json, const struct comparison *compari
 	json_open(json, "comparison", '{');
 	json_number(json, "oldRuns", comparison->counts[SIDE_OLD]);
 	json_number(json, "newRuns", comparison->counts[SIDE_NEW]);
+	json_number(json, "longestTick",
+		    comparison->longest_tick < 0x1p63 ? (uint64_t)comparison->longest_tick
+						      : UINT64_MAX);
 	json_bool(json, "normalizes", comparison->normalizes);
 	json_bool(json, "hasUnlikeStacks", comparison->has_unlike_stacks);
 	json_close(json, '}');

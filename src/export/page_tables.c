@@ -103,8 +103,8 @@ static void write_rows(struct page_tables *tables)
 	page_write_varints(tables->json, "rows", &varints);
 }
 
-/* For each: its label, image and class, whether it is system code, and whether the label is just
- * its name. */
+/* For each: its label, image and class, 1 for system code or 2 if its whole image is, and whether
+ * the label is just its name. */
 static void write_functions(struct page_tables *tables)
 {
 	struct json *json = tables->json;
@@ -118,7 +118,7 @@ static void write_functions(struct page_tables *tables)
 		json_string(json, NULL, place->function->label);
 		json_number(json, NULL, number_pointer(&tables->images, place->dso));
 		json_string(json, NULL, class_name(class_of(place)));
-		json_number(json, NULL, place->is_system);
+		json_number(json, NULL, place->is_system + place->is_in_system_image);
 		json_number(json, NULL,
 			    place->function->label == place->function->declaration.name);
 		json_close(json, ']');

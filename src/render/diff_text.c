@@ -203,16 +203,17 @@ static void put_row(struct sheet *sheet, const struct difference_row *row)
 
 static size_t put_table(struct sheet *sheet)
 {
-	size_t hidden = 0;
+	size_t hidden = 0, shown = 0;
 
 	put_titles(sheet);
 	vec_for_each(row, &sheet->view->table->rows) {
+		shown += shows_row(sheet, *row);
 		if (shows_row(sheet, *row))
 			put_row(sheet, *row);
 		else if (!sheet->view->options->only_old || (*row)->change.old > 0)
 			hidden += __builtin_fabs((*row)->change.amount) > 0;
 	}
-	put_char(sheet->out, '\n');
+	put(sheet->out, shown ? "\n" : "Nothing has changed enough to be shown.\n\n");
 	return hidden;
 }
 

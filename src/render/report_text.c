@@ -188,9 +188,11 @@ static void put_closing_lines(struct page *page)
 
 	text_clear(line);
 	if (!quality.samples) {
-		put(page->out, filter_is_empty(page->report->filter)
-				       ? "The capture has no samples.\n"
-				       : "No sample matches the filters.\n");
+		put(page->out,
+		    filter_is_empty(page->report->filter) ? "The capture has no samples.\n"
+		    : page->report->filter->hides_idle && page->report->profile->idle.threads
+			    ? "No sample is left without the idle threads.\n"
+			    : "No sample matches the filters.\n");
 		return;
 	}
 	describe_stacks(line, quality, page->report->profile->has_waits);

@@ -221,3 +221,23 @@ lambdas() {
 	run -0 perfsym diff --fail-over 5 cycles:u.data cycles.data
 	has "$output" "samples in the kernel are left out"
 }
+
+@test "a caller that has only stopped inlining a function is not blamed for it" {
+	made old "main;a 1000" "main;b 1000"
+	made new "main;a;leaf 1000" "main;b;leaf 2000"
+	same "$(culprits old new)" "leaf self 1000 b 1000"
+}
+
+@test "one wait that has grown is no noise, also against a profile" {
+	for length in 100 1000; do
+		capture <<-EOF
+			c.event("cs", config=3)
+			c.sample(7, 1, time=999), c.sideband(14, b"", 7, time=1000, misc=1 << 13), c.sideband(14, b"", 7, time=1000 + $length, misc=0)
+		EOF
+		mv perf.data $length.data
+	done
+	perfsym export -q --off-cpu 100.data -o 100.pprof
+	run -4 perfsym diff --off-cpu --fail-over 5 100.pprof 1000.data
+	has "$output" "grew by 900.0%"
+	run -1 perfsym diff --wall 100.pprof 1000.data
+}

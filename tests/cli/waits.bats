@@ -25,6 +25,7 @@ load helpers
 	same "$(perfsym "$@" --off-cpu -q --time '0.0000101,0.0000102 0.00001205,0.0000195' | xargs)" ":7;render 150 :8;verify 500"
 	same "$(perfsym "$@" --off-cpu -q --time +0.000009501, | xargs)" ":8;verify 500"
 	run -2 perfsym "$@" --time +1,2
+	same "$(perfsym report --off-cpu -q --json --tid 8 -s time --time-quantum 400ns | jq -c '[.events[].rows[].self_period]')" "[199,400,400,1]"
 	run -1 demo report --wall
 	has "$output" "perf record -e cpu-clock -e context-switches/period=1/ --switch-events"
 }
@@ -167,4 +168,13 @@ is_deadlocked() {
 		c.sample(7, 1, 8, 2000, clock)
 	EOF
 	same "$(rows comm,state -q | jq -c 'map([.comm, .state, .self_period])')" '[["stuck",null,1000],["late",null,300],["busy","runnable",100]]'
+}
+
+@test "a lambda that a thread runs has its waits, with or without inline frames" {
+	needs_kernel_samples
+	for flag in -g -g0; do
+		g++ -O2 $flag -pthread -o app -x c++ - <<<$'#include <thread>\n#include <unistd.h>\nint main() { std::thread([] { usleep(50000), usleep(1); }).join(); }'
+		record -e context-switches/period=1/ --switch-events --call-graph dwarf,2048 -- ./app
+		has "$(rows dso,symbol,wait | jq -r 'map(select(.wait == "usleep"))[0] | "\(.dso) \(.symbol)"')" "/app "
+	done
 }

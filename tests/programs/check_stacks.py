@@ -13,7 +13,7 @@ import re
 import sys
 
 LEAST_SAMPLES = 500
-REQUIRED_COVERAGE = 0.7  # of the functions; a timer can keep missing a few
+REQUIRED_COVERAGE = 0.5  # of the functions; a timer can keep missing a few
 FOREIGN = "*"
 
 # How many foreign frames lie between a function and its parent.

@@ -45,8 +45,8 @@ function memo(compute) {
 }
 
 const imageName = path => path.startsWith("[") ? path : path.split("/").pop();
-const functions = profile.functions.map(([name, library, kind, isSystem, isPlain], index) =>
-  ({ index, name, library, kind, isSystem, isPlain, path: profile.images[library], image: imageName(profile.images[library]) }));
+const functions = profile.functions.map(([name, library, kind, systemLevel, isPlain], index) =>
+  ({ index, name, library, kind, systemLevel, isPlain, path: profile.images[library], image: imageName(profile.images[library]) }));
 
 // Commands, and the marks of missing callers, have boxes as functions do.
 const standIns = new Map();

@@ -63,13 +63,15 @@ function isThreadOf(who, thread) {
 
 // Which of some frames, the leaf first, has the self cost. For a wait it is the one that asked for it.
 function selfIndex(frames, traits) {
-  let outermost = 0;
+  let outermost = 0, own = 0;
   for (let i = 0; traits.state && i < frames.length; i++) {
-    if (functions[frames[i]].kind === "kernel") continue;
-    if (!functions[frames[i]].isSystem) return i;
+    const { kind, systemLevel } = functions[frames[i]];
+    if (kind === "kernel") continue;
+    if (!systemLevel) return i;
     outermost = i;
+    own ||= systemLevel === 1 ? i : 0;
   }
-  return outermost;
+  return own || outermost;
 }
 
 // Calls `visit` with the index, the weight and the samples of each row that is chosen.
@@ -149,7 +151,7 @@ function changeOf(cost) {
   const [old, young] = [[0, comparison.oldRuns], [comparison.oldRuns, runCount]].map(([first, end]) => {
     const weights = [...cost.slice(first, end)], count = weights.length, mean = weights.reduce((a, b) => a + b) / count;
     const sum = term => weights.reduce((total, weight, i) => total + term(weight, cost[runCount + first + i]), 0);
-    return { count, mean, squares: sum(weight => (weight - mean) ** 2), counting: sum((weight, samples) => samples && weight ** 2 / samples) / count ** 2 };
+    return { count, mean, squares: sum(weight => (weight - mean) ** 2), counting: sum((weight, samples) => samples && weight * Math.min(weight / samples, comparison.longestTick)) / count ** 2 };
   });
   const student = freedom => 3 + (7.5 + (17.25 + 30.2 / freedom) / freedom) / freedom, amount = young.mean - old.mean;
   const [a, b] = [old, young].map(side => side.squares / (side.count - 1) / side.count);
