@@ -49,6 +49,8 @@ libperfsym_core_la_SOURCES = \
 	lib/archive/bundle_writer.h \
 	lib/archive/cabinet.c \
 	lib/archive/cabinet.h \
+	lib/archive/libarchive.c \
+	lib/archive/libarchive.h \
 	lib/archive/manifest.c \
 	lib/archive/manifest.h \
 	lib/archive/tarball.c \
@@ -64,6 +66,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/cursor.h \
 	lib/base/decompress.c \
 	lib/base/decompress.h \
+	lib/base/disk_cache.c \
+	lib/base/disk_cache.h \
 	lib/base/encoder.h \
 	lib/base/error.c \
 	lib/base/error.h \
@@ -79,6 +83,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/numbering.h \
 	lib/base/pages.c \
 	lib/base/pages.h \
+	lib/base/partial_file.c \
+	lib/base/partial_file.h \
 	lib/base/path.c \
 	lib/base/path.h \
 	lib/base/pool.c \
@@ -184,12 +190,16 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/dwarf/dwarf_shared.c \
 	lib/debuginfo/dwarf/dwarf_split.c \
 	lib/debuginfo/dwarf/dwarf_unit.c \
+	lib/debuginfo/forked_search.c \
+	lib/debuginfo/forked_search.h \
 	lib/debuginfo/function_name.c \
 	lib/debuginfo/function_name.h \
 	lib/debuginfo/go_index.c \
 	lib/debuginfo/go_index.h \
 	lib/debuginfo/jitdump_index.c \
 	lib/debuginfo/jitdump_index.h \
+	lib/debuginfo/memo_index.c \
+	lib/debuginfo/memo_index.h \
 	lib/debuginfo/pdb/pdb_index.c \
 	lib/debuginfo/pdb/pdb_index.h \
 	lib/debuginfo/pdb/pdb_inline.c \
@@ -197,6 +207,8 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/pdb/pdb_types.c \
 	lib/debuginfo/source_index.c \
 	lib/debuginfo/source_index.h \
+	lib/debuginfo/stored_answers.c \
+	lib/debuginfo/stored_answers.h \
 	lib/disasm/decoder.c \
 	lib/disasm/decoder.h \
 	lib/disasm/disassembler.c \
@@ -211,6 +223,8 @@ libperfsym_core_la_SOURCES = \
 	lib/format/dwarf/cfi_entry.h \
 	lib/format/dwarf/cfi_table.c \
 	lib/format/dwarf/cfi_table.h \
+	lib/format/dwarf/die_reader.c \
+	lib/format/dwarf/die_reader.h \
 	lib/format/dwarf/dwarf_file.c \
 	lib/format/dwarf/dwarf_file.h \
 	lib/format/elf/elf.c \
@@ -270,6 +284,7 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/file_facts.c \
 	lib/locate/host.c \
 	lib/locate/host.h \
+	lib/locate/host_kallsyms.c \
 	lib/locate/host_vdso.c \
 	lib/locate/http.c \
 	lib/locate/http.h \

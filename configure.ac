@@ -24,7 +24,10 @@ PERFSYM_NEED_MODULE([LIBZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 PERFSYM_NEED_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 PERFSYM_NEED_MODULE([LIBLZMA], [liblzma], [liblzma-dev], [xz-devel])
 PERFSYM_NEED_MODULE([LIBXXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
-PERFSYM_NEED_MODULE([LIBARCHIVE], [libarchive], [libarchive-dev], [libarchive-devel])
+# It is loaded at run time, so it is not linked.
+PKG_CHECK_MODULES([LIBARCHIVE], [libarchive], [AS_VAR_APPEND([DEPENDENCY_CFLAGS], [" $LIBARCHIVE_CFLAGS"])],
+  [PERFSYM_MISSING([libarchive (Debian and Ubuntu: libarchive-dev; Fedora: libarchive-devel)])])
+AC_SEARCH_LIBS([dlopen], [dl])
 PERFSYM_NEED_MODULE([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 AC_CHECK_HEADER([libiberty/demangle.h],
   [perfsym_demangle_h=libiberty/demangle.h], [perfsym_demangle_h=demangle.h])
@@ -49,7 +52,7 @@ AS_IF([test "$with_libdeflate" != no],
 # libcurl is loaded at run time, so only its header is needed here.
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never download debug files])])
 AS_IF([test "$with_debuginfod" != no],
-  [AC_CHECK_HEADERS([curl/curl.h], [AC_SEARCH_LIBS([dlopen], [dl])],
+  [AC_CHECK_HEADERS([curl/curl.h], [],
     [AS_IF([test "$with_debuginfod" = yes],
       [PERFSYM_MISSING([libcurl (Debian and Ubuntu: libcurl4-openssl-dev; Fedora: libcurl-devel)])])])])
 PERFSYM_OPTIONAL_LIBRARY([libipt], [ipt], [intel-pt.h], [libipt-dev], [do not decode Intel PT])

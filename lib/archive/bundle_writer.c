@@ -1,9 +1,8 @@
 #include "archive/bundle_writer.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <inttypes.h>
 
+#include "archive/libarchive.h"
 #include "base/file.h"
 
 struct tar_writer {
@@ -104,7 +103,7 @@ static la_ssize_t pass_on(struct archive *archive, void *context, const void *by
 /* ARCHIVE_WARN is about a name that the locale cannot spell, which is then stored as it is. */
 static struct error *check(struct tar_writer *tar, la_ssize_t result)
 {
-	const char *cause = archive_error_string(tar->archive);
+	const char *cause = libarchive.error_string(tar->archive);
 
 	if (result >= ARCHIVE_WARN && result != -1)
 		return NULL;
@@ -115,23 +114,23 @@ static struct error *write_contents(struct sink *sink, struct span bytes)
 {
 	struct tar_writer *tar = container_of(sink, struct tar_writer, contents);
 
-	return check(tar, archive_write_data(tar->archive, bytes.data, bytes.size));
+	return check(tar, libarchive.write_data(tar->archive, bytes.data, bytes.size));
 }
 
 static struct error *write_header(struct tar_writer *tar, const struct member *member)
 {
-	struct archive_entry *entry = archive_entry_new();
+	struct archive_entry *entry = libarchive.entry_new();
 
 	if (!entry)
 		return error_no_memory();
-	archive_entry_copy_pathname(entry, member->name);
-	archive_entry_set_mode(entry, AE_IFREG | S_IRUSR | S_IWUSR);
-	archive_entry_set_size(entry, (la_int64_t)member->contents.size);
-	archive_entry_set_mtime(entry, (time_t)(member->modified_at / NS_PER_SECOND),
-				(long)(member->modified_at % NS_PER_SECOND));
+	libarchive.entry_copy_pathname(entry, member->name);
+	libarchive.entry_set_mode(entry, AE_IFREG | S_IRUSR | S_IWUSR);
+	libarchive.entry_set_size(entry, (la_int64_t)member->contents.size);
+	libarchive.entry_set_mtime(entry, (time_t)(member->modified_at / NS_PER_SECOND),
+				   (long)(member->modified_at % NS_PER_SECOND));
 
-	struct error *err = check(tar, archive_write_header(tar->archive, entry));
-	archive_entry_free(entry);
+	struct error *err = check(tar, libarchive.write_header(tar->archive, entry));
+	libarchive.entry_free(entry);
 	return err;
 }
 
@@ -153,26 +152,29 @@ static struct error *write_members(const struct bundle_writer *writer, struct ta
 		if (!err)
 			err = sink_copy(&tar->contents, writer->members.data[i].contents);
 	}
-	return err ? err : check(tar, archive_write_close(tar->archive));
+	return err ? err : check(tar, libarchive.write_close(tar->archive));
 }
 
 struct error *bundle_writer_write(struct bundle_writer *writer, struct sink *out)
 {
-	struct tar_writer tar = { { write_contents }, archive_write_new(), out, NULL };
+	struct error *err = libarchive_load();
 
+	if (err)
+		return err;
+
+	struct tar_writer tar = { { write_contents }, libarchive.write_new(), out, NULL };
 	if (!tar.archive)
 		return error_no_memory();
-	archive_write_set_format_pax(tar.archive); /* for times to the nanosecond */
-	archive_write_set_bytes_in_last_block(tar.archive, 1);
-
-	struct error *err = check(&tar, archive_write_add_filter_zstd(tar.archive));
+	libarchive.write_set_format_pax(tar.archive); /* for times to the nanosecond */
+	libarchive.write_set_bytes_in_last_block(tar.archive, 1);
+	err = check(&tar, libarchive.write_add_filter_zstd(tar.archive));
 	if (!err)
-		err = check(&tar, archive_write_open(tar.archive, &tar, NULL, pass_on, NULL));
+		err = check(&tar, libarchive.write_open(tar.archive, &tar, NULL, pass_on, NULL));
 	if (!err)
 		err = write_members(writer, &tar);
 	if (err)
-		archive_write_fail(tar.archive);
-	archive_write_free(tar.archive);
+		libarchive.write_fail(tar.archive);
+	libarchive.write_free(tar.archive);
 	if (!tar.error)
 		return err;
 	error_free(err);

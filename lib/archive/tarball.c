@@ -1,10 +1,9 @@
 #include "archive/tarball.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <inttypes.h>
 
+#include "archive/libarchive.h"
 #include "base/file.h"
 
 #define BUFFER_SIZE (64 * KIB)
@@ -66,9 +65,9 @@ static la_ssize_t supply_input(struct archive *archive, void *context, const voi
 /* Ends the reading, but keeps what came before. */
 static struct error *note_damage(struct unpacking *unpacking)
 {
-	const char *cause = archive_error_string(unpacking->archive);
+	const char *cause = libarchive.error_string(unpacking->archive);
 
-	if (archive_errno(unpacking->archive) == ENOMEM)
+	if (libarchive.error_number(unpacking->archive) == ENOMEM)
 		return error_no_memory();
 	if (unpacking->unpacker->damage)
 		cause = unpacking->unpacker->damage->message;
@@ -79,7 +78,7 @@ static struct error *note_damage(struct unpacking *unpacking)
 
 /*
  * Without a spool, the contents are only counted.
- * archive_read_data() would lose those before a cut.
+ * libarchive.read_data() would lose those before a cut.
  */
 static struct error *unpack_contents(struct unpacking *unpacking, struct spool *spool)
 {
@@ -89,7 +88,7 @@ static struct error *unpack_contents(struct unpacking *unpacking, struct spool *
 		const void *bytes;
 		size_t size;
 		la_int64_t offset;
-		int result = archive_read_data_block(unpacking->archive, &bytes, &size, &offset);
+		int result = libarchive.read_data_block(unpacking->archive, &bytes, &size, &offset);
 
 		if (result != ARCHIVE_OK)
 			return result == ARCHIVE_EOF ? NULL : note_damage(unpacking);
@@ -148,10 +147,10 @@ static struct error *keep_entry(struct unpacking *unpacking, struct archive_entr
 				const char *name, enum member_use use)
 {
 	struct tarball *tarball = unpacking->tarball;
-	const char *link = archive_entry_hardlink(entry);
+	const char *link = libarchive.entry_hardlink(entry);
 	const struct member *twin = link ? tarball_find(tarball, without_dots(link)) : NULL;
-	struct stat status = { .st_mtim = { archive_entry_mtime(entry),
-					    archive_entry_mtime_nsec(entry) } };
+	struct stat status = { .st_mtim = { libarchive.entry_mtime(entry),
+					    libarchive.entry_mtime_nsec(entry) } };
 	struct member *member = arena_new(&tarball->arena, struct member);
 
 	if (link && (!twin || use == MEMBER_KEPT_ALONE))
@@ -187,16 +186,17 @@ static struct error *check_limits(struct unpacking *unpacking, const char *name,
 static struct error *read_entry(struct unpacking *unpacking, struct archive_entry *entry,
 				enum member_use (*use_of)(const char *name))
 {
-	const char *stored = archive_entry_pathname(entry),
+	const char *stored = libarchive.entry_pathname(entry),
 		   *name = without_dots(stored ? stored : "");
-	bool is_file = archive_entry_filetype(entry) == AE_IFREG || archive_entry_hardlink(entry);
+	bool is_file =
+		libarchive.entry_filetype(entry) == AE_IFREG || libarchive.entry_hardlink(entry);
 	enum member_use use =
 		is_file && strlen(name) < MAX_NAME_LENGTH && !tarball_find(unpacking->tarball, name)
 			? use_of(name)
 			: MEMBER_SKIPPED;
 	struct error *err =
 		check_limits(unpacking, name,
-			     use == MEMBER_KEPT_ALONE ? 0 : (uint64_t)archive_entry_size(entry));
+			     use == MEMBER_KEPT_ALONE ? 0 : (uint64_t)libarchive.entry_size(entry));
 
 	if (err)
 		return err;
@@ -222,13 +222,13 @@ static struct error *read_entries(struct unpacking *unpacking,
 	struct archive_entry *entry;
 	struct error *err = NULL;
 
-	archive_read_support_format_tar(archive);
-	if (archive_bzlib_version()) /* Without the library it would start a program. */
-		archive_read_support_filter_bzip2(archive);
-	if (archive_read_open(archive, unpacking, NULL, supply_input, NULL) != ARCHIVE_OK)
+	libarchive.read_support_format_tar(archive);
+	if (libarchive.bzlib_version()) /* Without the library it would start a program. */
+		libarchive.read_support_filter_bzip2(archive);
+	if (libarchive.read_open(archive, unpacking, NULL, supply_input, NULL) != ARCHIVE_OK)
 		return note_damage(unpacking);
 	while (!err && !unpacking->tarball->damage) {
-		int result = archive_read_next_header(archive, &entry);
+		int result = libarchive.read_next_header(archive, &entry);
 
 		if (result == ARCHIVE_EOF)
 			return read_to_end(unpacking);
@@ -243,17 +243,16 @@ static struct error *read_entries(struct unpacking *unpacking,
 struct error *tarball_read(struct tarball *tarball, struct unpacker *unpacker,
 			   enum member_use (*use_of)(const char *name))
 {
-	struct unpacking *unpacking = calloc(1, sizeof(*unpacking));
+	struct error *err = libarchive_load();
+	struct unpacking *unpacking = err ? NULL : calloc(1, sizeof(*unpacking));
 
 	if (!unpacking)
-		return error_no_memory();
+		return err ? err : error_no_memory();
 	unpacking->tarball = tarball;
 	unpacking->unpacker = unpacker;
-	unpacking->archive = archive_read_new();
+	unpacking->archive = libarchive.read_new();
 	spool_init(&unpacking->shared);
-
-	struct error *err =
-		unpacking->archive ? read_entries(unpacking, use_of) : error_no_memory();
+	err = unpacking->archive ? read_entries(unpacking, use_of) : error_no_memory();
 	if (!err && unpacking->shared.fd >= 0)
 		err = error_unless_allocated(vec_push(&tarball->fds, unpacking->shared.fd));
 	if (!err)
@@ -262,7 +261,7 @@ struct error *tarball_read(struct tarball *tarball, struct unpacker *unpacker,
 		error_free(err);
 		err = unpacking->error;
 	}
-	archive_read_free(unpacking->archive);
+	libarchive.read_free(unpacking->archive);
 	spool_deinit(&unpacking->shared);
 	free(unpacking);
 	return err;

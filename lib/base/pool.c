@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 struct worker {
@@ -18,23 +19,30 @@ struct pool {
 	struct worker workers[POOL_MAX_THREADS]; /* [0] stands for the creating thread */
 };
 
-/* Runs the queued task that `link` points to, and releases the lock meanwhile. */
-static void run_queued(struct pool *pool, struct task **link, uint32_t thread)
+static struct task *dequeue(struct pool *pool, struct task **link)
 {
 	struct task *task = *link;
 
 	*link = task->next;
 	if (!task->next)
 		pool->tail = link;
+	return task;
+}
+
+/* Runs the queued task that `link` points to, and releases the lock meanwhile. */
+static void run_queued(struct pool *pool, struct task **link, uint32_t thread)
+{
+	struct task *task = dequeue(pool, link);
+
 	task->state = TASK_RUNNING;
 	pthread_mutex_unlock(&pool->lock);
 	task->run(task, thread);
 	pthread_mutex_lock(&pool->lock);
 	task->state = TASK_IDLE;
-	pthread_cond_signal(&pool->task_done);
+	pthread_cond_broadcast(&pool->task_done);
 }
 
-static void *work(void *argument)
+static void *serve(void *argument)
 {
 	struct worker *worker = argument;
 	struct pool *pool = worker->pool;
@@ -76,7 +84,7 @@ struct pool *pool_create(uint32_t threads)
 		struct worker *worker = &pool->workers[pool->size];
 
 		worker->pool = pool;
-		if (pthread_create(&worker->thread, NULL, work, worker) != 0)
+		if (pthread_create(&worker->thread, NULL, serve, worker) != 0)
 			break; /* Fewer threads give the same result. */
 	}
 	return pool;
@@ -139,4 +147,73 @@ void pool_wait(struct pool *pool, struct task *task)
 			pthread_cond_wait(&pool->task_done, &pool->lock);
 	}
 	pthread_mutex_unlock(&pool->lock);
+}
+
+struct shared_work {
+	pool_part_fn *work;
+	void *context;
+	size_t count;
+	atomic_size_t next;
+};
+
+struct helper {
+	struct task task;
+	struct shared_work *shared;
+};
+
+static void take_parts(struct shared_work *shared)
+{
+	for (size_t part; (part = atomic_fetch_add(&shared->next, 1)) < shared->count;)
+		shared->work(shared->context, part);
+}
+
+static void help(struct task *task, uint32_t thread)
+{
+	(void)thread;
+	take_parts(container_of(task, struct helper, task)->shared);
+}
+
+/* It goes first, as other tasks may only wait for a lock that the caller holds. */
+static void call_helper(struct pool *pool, struct task *task)
+{
+	pthread_mutex_lock(&pool->lock);
+	task->next = pool->first;
+	task->state = TASK_QUEUED;
+	if (!pool->first)
+		pool->tail = &task->next;
+	pool->first = task;
+	pthread_mutex_unlock(&pool->lock);
+	pthread_cond_signal(&pool->task_queued);
+	pthread_cond_broadcast(&pool->task_done); /* for thread 0 */
+}
+
+static void dismiss_helper(struct pool *pool, struct task *task)
+{
+	pthread_mutex_lock(&pool->lock);
+	if (task->state == TASK_QUEUED) {
+		struct task **link = &pool->first;
+
+		while (*link && *link != task)
+			link = &(*link)->next;
+		if (*link)
+			dequeue(pool, link);
+	}
+	while (task->state == TASK_RUNNING)
+		pthread_cond_wait(&pool->task_done, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_share(struct pool *pool, size_t count, pool_part_fn *work, void *context)
+{
+	struct shared_work shared = { .work = work, .context = context, .count = count };
+	struct helper helpers[POOL_MAX_THREADS];
+	size_t threads = pool ? (size_t)min_u64(pool->size, count) : 1;
+
+	for (size_t i = 1; i < threads; i++) {
+		helpers[i] = (struct helper){ .task.run = help, .shared = &shared };
+		call_helper(pool, &helpers[i].task);
+	}
+	take_parts(&shared);
+	for (size_t i = 1; i < threads; i++)
+		dismiss_helper(pool, &helpers[i].task);
 }

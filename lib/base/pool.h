@@ -41,3 +41,11 @@ void pool_submit_slow(struct pool *pool, struct task *task);
 
 /* Runs queued tasks until `task` is done. Returns at once for an idle task. Thread 0 only. */
 void pool_wait(struct pool *pool, struct task *task);
+
+typedef void pool_part_fn(void *context, size_t part);
+
+/*
+ * Runs `work` for each of `count` parts, on the calling thread and on any that are free. Any thread
+ * may call it, from a task too: it waits only for parts that have begun. `pool` may be NULL.
+ */
+void pool_share(struct pool *pool, size_t count, pool_part_fn *work, void *context);

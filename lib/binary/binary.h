@@ -96,6 +96,9 @@ const char *binary_display_name(const struct binary *binary, const struct symbol
 /* Fills `variables`. Only the first call counts. */
 struct error *binary_read_variables(struct binary *binary);
 
+/* After binary_prepare_names(): says which addresses, in rising order, are to be described. */
+struct error *binary_look_ahead(struct binary *binary, const uint64_t *addresses, size_t count);
+
 enum scope_of_name {
 	NAME_ADDRESS,
 	NAME_FUNCTION, /* the whole function at the address: one frame, without a line */

@@ -232,6 +232,31 @@ static struct error *find_frames(struct binary *binary, uint64_t address,
 	return error_unless_allocated(vec_last(frames)->candidates);
 }
 
+struct error *binary_look_ahead(struct binary *binary, const uint64_t *addresses, size_t count)
+{
+	const struct line_provider *first = &binary->providers[0];
+	VEC(struct source_query) queries = { 0 };
+	struct error *err = NULL;
+
+	if (!binary->provider_count || !first->index->look_ahead)
+		return NULL;
+	for (size_t i = 0; !err && i < count; i++) {
+		const struct symbol *symbol = symtab_find(&binary->symtab, addresses[i]);
+		struct source_query query = { addresses[i], !symbol && binary->naming.inlines };
+
+		/* The few with rivals are left to binary_describe(). */
+		if (!symbol ||
+		    (!symbol->is_plt && !symtab_next_rival(&binary->symtab, symbol, addresses[i])))
+			err = error_unless_allocated(vec_push(&queries, query));
+	}
+	if (!err)
+		err = attempt_log_add_error(
+			&binary->log, ROLE_DEBUG, first->path,
+			first->index->look_ahead(first->index, queries.data, queries.len));
+	vec_free(&queries);
+	return err;
+}
+
 struct error *binary_describe(struct binary *binary, uint64_t address, enum scope_of_name scope,
 			      struct arena *arena, const struct description **ret)
 {

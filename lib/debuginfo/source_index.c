@@ -1,5 +1,6 @@
 #include "debuginfo/dwarf/dwarf.h"
 #include "debuginfo/jitdump_index.h"
+#include "debuginfo/memo_index.h"
 #include "debuginfo/pdb/pdb_index.h"
 
 typedef struct error *open_fn(struct image *image, const struct naming *naming,
@@ -14,5 +15,8 @@ struct error *source_index_open(struct image *image, const struct naming *naming
 		[SOURCE_FORMAT_JITDUMP] = jitdump_index_open,
 	};
 
-	return readers[image->source_format](image, naming, companions, ret);
+	struct error *err = readers[image->source_format](image, naming, companions, ret);
+	if (err || !*ret || !(*ret)->fork || !(naming->pool || naming->cache))
+		return err;
+	return memo_index_open(*ret, naming, ret);
 }

@@ -11,6 +11,8 @@ struct naming {
 	bool demangle, inlines, lines;
 	bool declarations; /* see struct declaration */
 	bool call_sites;   /* see struct tail_calls */
+	struct pool *pool; /* that shares the work on a large file; may be NULL */
+	const char *cache; /* the folder of base/disk_cache.h; may be NULL */
 };
 
 #define MAX_LISTED_CANDIDATES 256
@@ -132,6 +134,11 @@ struct tail_calls {
 	VEC(struct tail_call) list;
 };
 
+struct source_query {
+	uint64_t address;
+	bool names_outermost;
+};
+
 /* It belongs to one thread at a time, together with its image. */
 struct source_index {
 	/*
@@ -148,7 +155,24 @@ struct source_index {
 	/* Fills the zeroed `calls` for the function at `address`. May be NULL. */
 	struct error *(*list_tail_calls)(struct source_index *index, uint64_t address,
 					 struct tail_calls *calls);
+
+	/* Is told, by rising address, what look_up() will soon be asked. May be NULL. */
+	struct error *(*look_ahead)(struct source_index *index, const struct source_query *queries,
+				    size_t count);
+
+	/*
+	 * Another index with the same answers, for another thread; NULL if it cannot give one. It
+	 * must be destroyed first. May be NULL.
+	 */
+	struct error *(*fork)(struct source_index *index, struct source_index **ret);
+
+	/* For a fork: a number that the addresses share for which it reads the same part. */
+	uint64_t (*unit_of)(struct source_index *index, uint64_t address);
 	void (*destroy)(struct source_index *index);
+
+	/* With fork(): what its answers come from, unless reading shows that it needs more. */
+	const struct image *files[2];
+	bool needs_other_files;
 };
 
 /* For an image that has_source_info(). The arguments are borrowed. */

@@ -1,15 +1,21 @@
 #include "format/image.h"
 
 #include <errno.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "archive/zip.h"
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/hash.h"
+#include "base/pool.h"
 #include "format/elf/elf.h"
 #include "format/pe/pdb.h"
 #include "format/pe/pe.h"
 
 #define LONGEST_MAGIC 24
+#define HASHED_AT_ONCE (4 * MIB)
 #define MAX_UNPACKED_SIZE (1024 * MIB)
 
 static const struct {
@@ -109,6 +115,39 @@ void image_destroy(struct image *image)
 		return;
 	free(image->go_table);
 	image->ops->destroy(image);
+}
+
+void image_release_bytes(const struct image *image, struct span bytes)
+{
+	size_t before = (uintptr_t)bytes.data % (size_t)sysconf(_SC_PAGESIZE);
+
+	if (image->is_mapped && bytes.size)
+		madvise((void *)((uintptr_t)bytes.data - before), before + bytes.size,
+			MADV_DONTNEED);
+}
+
+struct hashing {
+	const struct image *image;
+	_Atomic uint64_t sum;
+};
+
+static void hash_part(void *context, size_t part)
+{
+	struct hashing *hashing = context;
+	struct cursor rest = cursor_at(hashing->image->file, part * HASHED_AT_ONCE, false);
+	struct span bytes = cursor_span(&rest, min_u64(rest.left, HASHED_AT_ONCE));
+
+	hashing->sum += hash_bytes(bytes.data, bytes.size, part);
+	image_release_bytes(hashing->image, bytes);
+}
+
+uint64_t image_hash(const struct image *image, struct pool *pool)
+{
+	struct hashing hashing = { .image = image };
+
+	pool_share(pool, (size_t)((image->file.size + HASHED_AT_ONCE - 1) / HASHED_AT_ONCE),
+		   hash_part, &hashing);
+	return hashing.sum;
 }
 
 bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret)

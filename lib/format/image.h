@@ -33,6 +33,7 @@ struct image {
 	uint16_t elf_machine; /* of an ELF file, which says it even where `arch` is NULL */
 	uint8_t word_size;
 	bool big_endian;
+	bool is_mapped;	      /* `file` is an unchanged mapping of a file */
 	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
 	bool is_debug_only;   /* it describes code that it does not hold */
 	bool is_generated;    /* a JIT compiler made its code, which has no link-time addresses */
@@ -45,6 +46,7 @@ struct image {
 };
 
 struct cfi_table;
+struct pool;
 
 enum cfi_section {
 	CFI_EH_FRAME,
@@ -98,7 +100,10 @@ struct image_ops {
 	/* The address of a function that it offers to other files; 0 if there is none. */
 	struct error *(*find_export)(struct image *image, const char *name, uint64_t *address_ret);
 
-	/* Unpacked, and empty if there is no such section. */
+	/*
+	 * Unpacked, and empty if there is no such section. If the image is mapped and not
+	 * relocatable, several threads may read different sections at once.
+	 */
 	struct error *(*read_section)(struct image *image, const char *name, struct span *ret);
 
 	/* The table that would cover `address`, valid until the next call. It may be empty. */
@@ -134,6 +139,12 @@ struct error *image_open_at(int fd, uint64_t offset, struct image **ret);
 
 /* Accepts NULL. */
 void image_destroy(struct image *image);
+
+/* Says that these bytes of its file have served, so that they need not stay in memory. */
+void image_release_bytes(const struct image *image, struct span bytes);
+
+/* Of all bytes of its file. `pool` may be NULL. */
+uint64_t image_hash(const struct image *image, struct pool *pool);
 
 /* The address_of() of a format in which the two are the same. */
 bool image_offset_is_address(const struct image *image, uint64_t offset, uint64_t *address_ret);

@@ -3,18 +3,23 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <time.h>
+#include <unistd.h>
 
 #define DEFAULT_TIMEOUT 30
 #define ABSENCE_SECONDS 600 /* for which "not found" is believed */
 
 struct watched_download {
-	const struct locate_options *options;
+	struct downloader *downloader;
 	const char *subject;
 };
 
 void downloader_deinit(struct downloader *downloader)
 {
-	http_client_destroy(downloader->client);
+	vec_for_each(client, &downloader->idle_clients)
+		http_client_destroy(*client);
+	vec_free(&downloader->idle_clients);
+	table_deinit(&downloader->under_way);
+	pthread_cond_destroy(&downloader->download_ended);
 	vec_free(&downloader->servers);
 	text_deinit(&downloader->headers);
 	arena_deinit(&downloader->arena);
@@ -74,9 +79,32 @@ static uint64_t setting(const char *name, uint64_t fallback)
 static void show_progress(void *context, uint64_t bytes, uint64_t total)
 {
 	const struct watched_download *watched = context;
+	const struct locate_options *options = watched->downloader->options;
 
-	watched->options->progress(watched->options->progress_context, watched->subject, bytes,
-				   total);
+	pthread_mutex_lock(&watched->downloader->lock);
+	options->progress(options->progress_context, watched->subject, bytes, total);
+	pthread_mutex_unlock(&watched->downloader->lock);
+}
+
+static struct error *transfer(struct downloader *downloader, const struct http_request *request,
+			      struct http_result *ret)
+{
+	struct http_client *client = NULL;
+	struct error *err = NULL;
+
+	if (downloader->idle_clients.len)
+		client = downloader->idle_clients.data[--downloader->idle_clients.len];
+	else
+		err = http_client_create(&client);
+	downloader->lacks_clients = err;
+	if (!err) {
+		pthread_mutex_unlock(&downloader->lock);
+		err = http_get(client, request, ret);
+		pthread_mutex_lock(&downloader->lock);
+	}
+	if (downloader->lacks_clients || !vec_push(&downloader->idle_clients, client))
+		http_client_destroy(client);
+	return err;
 }
 
 static struct error *blame(struct downloader *downloader, struct server *server,
@@ -93,7 +121,7 @@ static struct error *get(struct downloader *downloader, struct server *server,
 			 const struct download *download, int fd, struct http_result *ret)
 {
 	CLEANUP(text_deinit) struct text url = { 0 };
-	struct watched_download watched = { downloader->options, download->subject };
+	struct watched_download watched = { downloader, download->subject };
 
 	text_printf(&url, "%s%s", server->url, download->request.data);
 
@@ -107,12 +135,11 @@ static struct error *get(struct downloader *downloader, struct server *server,
 		downloader->options->progress ? show_progress : NULL,
 		&watched
 	};
-	struct error *err =
-		request.url ? http_get(downloader->client, &request, ret) : error_no_memory();
+	struct error *err = request.url ? transfer(downloader, &request, ret) : error_no_memory();
 
 	if (err || ret->outcome <= HTTP_ABSENT)
 		return err;
-	server->is_given_up = ret->outcome == HTTP_TIMED_OUT;
+	server->is_given_up |= ret->outcome == HTTP_TIMED_OUT;
 	return blame(downloader, server, ret->trouble);
 }
 
@@ -162,25 +189,38 @@ static struct error *fetch(struct downloader *downloader, struct server *server,
 				    : "it answers with another file");
 }
 
-/* Leaves the client NULL if there can be none. */
-static struct error *prepare(struct downloader *downloader, const struct download *download)
+static bool may_ask(const struct downloader *downloader, const struct server *server)
 {
-	if (download->request.failed || download->path.failed)
-		return error_no_memory();
-	if (downloader->has_sought_client)
-		return NULL;
-	downloader->has_sought_client = true;
-	return http_client_create(&downloader->client);
+	return !downloader->lacks_clients && !server->is_given_up;
+}
+
+/* Says whether another thread has fetched it meanwhile. */
+static bool await_same_download(struct downloader *downloader, uint64_t key, const char *path)
+{
+	if (!table_get(&downloader->under_way, key))
+		return false;
+	while (table_get(&downloader->under_way, key))
+		pthread_cond_wait(&downloader->download_ended, &downloader->lock);
+	return access(path, R_OK) == 0;
 }
 
 struct error *download_from(struct downloader *downloader, struct server *server,
 			    const struct download *download, bool *is_done_ret)
 {
-	struct error *err = prepare(downloader, download);
+	uint64_t key = hash_bytes(download->path.data, download->path.len, 0);
 
 	*is_done_ret = false;
-	if (!err && downloader->client && !server->is_given_up)
-		err = fetch(downloader, server, download, is_done_ret);
+	if (download->request.failed || download->path.failed)
+		return error_no_memory();
+	*is_done_ret = await_same_download(downloader, key, download->path.data);
+	if (*is_done_ret || !may_ask(downloader, server))
+		return NULL;
+	if (!table_put(&downloader->under_way, key, server))
+		return error_no_memory();
+
+	struct error *err = fetch(downloader, server, download, is_done_ret);
+	table_remove(&downloader->under_way, hash_u64(key), server);
+	pthread_cond_broadcast(&downloader->download_ended);
 	*is_done_ret &= !err;
 	return downloader_note_trouble(downloader, err);
 }
@@ -189,9 +229,9 @@ struct error *download_probe(struct downloader *downloader, struct server *serve
 			     const struct download *download, bool *is_there_ret)
 {
 	struct http_result result = { .outcome = HTTP_FAILED };
-	struct error *err = prepare(downloader, download);
+	struct error *err = error_unless_allocated(!download->request.failed);
 
-	if (!err && downloader->client && !server->is_given_up)
+	if (!err && may_ask(downloader, server))
 		err = get(downloader, server, download, -1, &result);
 	*is_there_ret = result.outcome == HTTP_DONE && !result.is_page;
 	return downloader_note_trouble(downloader, err);

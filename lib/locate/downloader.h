@@ -12,15 +12,20 @@ struct server {
 	bool is_given_up;
 };
 
-/* All but its first two members belong to whoever holds the lock. */
+/*
+ * All but its first two members belong to whoever holds the lock. A download lets go of it while it
+ * waits for the server, so that those of several threads run side by side.
+ */
 struct downloader {
 	const struct locate_options *options;
 	const char *protocol; /* for messages */
 	pthread_mutex_t lock;
 	VEC(struct server) servers;
 	struct text headers;
-	struct http_client *client;
-	bool has_sought_client;
+	VEC(struct http_client *) idle_clients;
+	bool lacks_clients;
+	struct table under_way; /* the downloads, by the hash of their path */
+	pthread_cond_t download_ended;
 	const char *trouble; /* of this machine; NULL if there was none */
 	struct arena arena;
 };
@@ -39,7 +44,8 @@ struct download {
 static inline struct downloader downloader_for(const struct locate_options *options,
 					       const char *protocol)
 {
-	return (struct downloader){ options, protocol, .lock = PTHREAD_MUTEX_INITIALIZER };
+	return (struct downloader){ options, protocol, .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .download_ended = PTHREAD_COND_INITIALIZER };
 }
 
 void downloader_deinit(struct downloader *downloader);

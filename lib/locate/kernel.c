@@ -9,7 +9,6 @@
 
 #define OTHER_KERNEL "it is of another kernel: its code does not have the recorded size"
 #define MODULE_ALIGNMENT 4096
-#define KALLSYMS_LIMIT (256 * MIB)
 
 struct error *read_kallsyms(const struct locator *locator, const char *path, struct kallsyms **ret)
 {
@@ -57,8 +56,12 @@ static const struct known_kallsyms *read_once(struct locator *locator, const cha
 					.is_in_use = true };
 	if (!known.key)
 		return NULL;
-	known.error = member ? read_archived_kallsyms(member, &known.list)
-			     : read_kallsyms(locator, key, &known.list);
+	if (member)
+		known.error = read_archived_kallsyms(member, &known.list);
+	else if (equals(key, HOST_KALLSYMS))
+		known.error = read_host_kallsyms(locator, &known.list);
+	else
+		known.error = read_kallsyms(locator, key, &known.list);
 	locator->kallsyms.data[locator->kallsyms.len++] = known;
 	return vec_last(&locator->kallsyms);
 }

@@ -30,6 +30,7 @@ struct given_map {
 /* All strings are borrowed; each may be NULL. */
 struct locate_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
+	const char *cache; /* the folder of base/disk_cache.h */
 	name_list debug_dirs, source_dirs, archives;
 	name_list symbol_paths; /* each a URL, a folder, or a list in the form of _NT_SYMBOL_PATH */
 	VEC(struct path_map) path_maps;

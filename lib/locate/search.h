@@ -324,5 +324,10 @@ struct error *miss_companion(struct companions *companions, const char *what);
 /* `path` may be a pipe. */
 struct error *read_kallsyms(const struct locator *locator, const char *path, struct kallsyms **ret);
 
+/* The same for that of the running kernel, which the cache may have. */
+struct error *read_host_kallsyms(const struct locator *locator, struct kallsyms **ret);
+
+#define KALLSYMS_LIMIT (256 * MIB)
+
 /* Keeps the lists that are in use for one more capture, or none. */
 void forget_kallsyms(struct locator *locator, bool keeps_used);

@@ -72,24 +72,9 @@ bool data_names_apply(struct data_names *names, const struct event *event)
 
 	struct mapping mapping = { event->map.start,
 				   add_saturating(event->map.start, event->map.size), 0,
-				   region_of(names, event->map.path) };
+				   .dso = region_of(names, event->map.path) };
 	return mapping.dso &&
 	       (mapping.start == mapping.end || space_map(&process->space, mapping, &copied));
-}
-
-/* The mapping that starts at `address`, or nearest below it. */
-static const struct mapping *mapping_below(const struct space *space, uint64_t address)
-{
-	const struct mapping *best = NULL;
-
-	for (; space; space = space->base) {
-		size_t rank =
-			sorted_rank(space->mappings, space->count, sizeof(struct mapping), address);
-
-		if (rank && (!best || space->mappings[rank - 1].start > best->start))
-			best = &space->mappings[rank - 1];
-	}
-	return best;
 }
 
 static struct error *find_variable(const struct mapping *code, uint64_t address,
@@ -123,9 +108,9 @@ struct error *name_data_address(struct data_names *names, const struct event *sa
 	const struct data_process *process = table_get(&names->processes, (uint32_t)sample->pid);
 	const struct mapping *region = process ? space_find(process->space, address) : NULL;
 	const struct mapping *neighbours[] = {
-		mapping_below(setting->user_space, address),
+		space_find_before(setting->user_space, address),
 		space_find_from(setting->user_space, address),
-		region ? NULL : mapping_below(setting->kernel_space, address)
+		region ? NULL : space_find_before(setting->kernel_space, address)
 	};
 	struct error *err = NULL;
 

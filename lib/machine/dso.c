@@ -31,7 +31,6 @@ struct dso *dso_create(struct dso_context *context, const struct code_identity *
 		.sites_lock = BRIEF_LOCK_INITIALIZER,
 		.files_lock = BRIEF_LOCK_INITIALIZER,
 		.lookup = lookup,
-
 	};
 	return dso;
 }
@@ -290,6 +289,26 @@ struct site_by_offset {
 	struct site *site;
 };
 
+static struct error *look_ahead(struct dso *dso, const struct site_by_offset *sites, size_t count)
+{
+	VEC(uint64_t) addresses = { 0 };
+	struct error *err = lookup_prepare_names(dso->lookup, &dso->context->naming);
+
+	if (err || !dso->lookup->binary || !dso->lookup->binary->provider_count)
+		return err;
+	for (size_t i = 0; !err && i < count; i++) {
+		uint64_t address;
+
+		if (!site_description(sites[i].site) &&
+		    lookup_address_of(dso->lookup, sites[i].offset, &address))
+			err = error_unless_allocated(vec_push(&addresses, address));
+	}
+	if (!err)
+		err = binary_look_ahead(dso->lookup->binary, addresses.data, addresses.len);
+	vec_free(&addresses);
+	return err;
+}
+
 /*
  * In the order of their addresses, so that each lookup finds
  * in the caches what the last has used.
@@ -306,6 +325,8 @@ static struct error *describe_all(struct dso *dso)
 						 slot->item };
 
 	struct error *err = error_unless_allocated(vec_sort_by_key(&sites));
+	if (!err)
+		err = look_ahead(dso, sites.data, sites.len);
 	for (size_t i = 0; !err && i < sites.len; i++) {
 		prefetch(sites.data[min_u64(i + SITES_AHEAD, sites.len - 1)].site, 0,
 			 sizeof(struct site));

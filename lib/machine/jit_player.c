@@ -31,7 +31,7 @@ bool jit_player_add(struct jit_player *player, struct dso *dso)
 static struct mapping mapping_of(const struct jit_track *track, const struct jit_load *load)
 {
 	return (struct mapping){ load->start, add_saturating(load->start, load->size), load->offset,
-				 track->dso };
+				 .dso = track->dso };
 }
 
 static bool map_unambiguous(struct jit_track *track, struct space **space, uint64_t *copied)

@@ -342,7 +342,7 @@ struct error *registry_map(struct registry *registry, const struct event *event,
 			   struct mapped_range range, struct mapping *ret)
 {
 	/* Code without a file offset goes by its run-time address. */
-	*ret = (struct mapping){ range.start, range.end, range.start, NULL };
+	*ret = (struct mapping){ range.start, range.end, range.start, .dso = NULL };
 	if (is_kernel_map(&event->map))
 		return map_kernel(registry, &event->map, ret);
 
@@ -395,7 +395,7 @@ struct error *registry_map_kernel_symbol(struct registry *registry,
 					 struct mapping *ret)
 {
 	*ret = (struct mapping){ symbol->start, add_saturating(symbol->start, symbol->size),
-				 symbol->start, NULL };
+				 symbol->start, .dso = NULL };
 	if (symbol->removed)
 		return NULL;
 	ret->dso = add_dso(registry,

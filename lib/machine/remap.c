@@ -23,7 +23,8 @@ static bool survives(const struct mapping *old, const struct mapping *new,
 
 static struct mapping part_of(struct mapping whole, uint64_t start, uint64_t end)
 {
-	return (struct mapping){ start, end, whole.offset + (start - whole.start), whole.dso };
+	return (struct mapping){ start, end, whole.offset + (start - whole.start),
+				 .dso = whole.dso };
 }
 
 bool map_anonymous(struct space **space, struct mapping mapping, const struct dso *program,

@@ -1,125 +1,174 @@
 #include "machine/space.h"
 
-/* A smaller space is simply copied, which keeps its lookups to one search. */
-#define SMALLEST_BASE 256
+#define MAX_ENTRIES 64
 
-/* A space has at most one mapping of its own for so many of its base. */
-#define BASE_RATIO 8
-
-static const struct mapping *find_own_from(const struct space *space, uint64_t address)
+/* Recursion ends at the leaves, here and below. */
+void space_destroy(struct space *space)
 {
-	size_t rank =
-		space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping), address)
-		      : 0;
+	for (uint32_t i = 0; space->is_inner && i < space->count; i++)
+		space_put(space->entries[i].subtree);
+	free(space);
+}
 
-	rank -= rank && address < space->mappings[rank - 1].end;
-	return space && rank < space->count ? &space->mappings[rank] : NULL;
+static uint32_t rank_in(const struct space *node, uint64_t address)
+{
+	return (uint32_t)sorted_rank(node->entries, node->count, sizeof(struct mapping), address);
 }
 
 const struct mapping *space_find_from(const struct space *space, uint64_t address)
 {
-	const struct mapping *own = find_own_from(space, address),
-			     *shared = space ? find_own_from(space->base, address) : NULL;
+	while (space) {
+		uint32_t rank = rank_in(space, address);
 
-	return !own || (shared && shared->start < own->start) ? shared : own;
+		rank -= rank && address < space->entries[rank - 1].end;
+		if (rank == space->count)
+			break;
+		if (!space->is_inner)
+			return &space->entries[rank];
+		space = space->entries[rank].subtree;
+	}
+	return NULL;
 }
 
-/* NULL if memory ran out. */
-static struct space *create_space(size_t count, uint64_t *copied)
+/* With room for at least one more entry. NULL if memory ran out. */
+static struct space *create_node(const struct mapping *entries, uint32_t count, bool is_inner,
+				 uint64_t *copied)
 {
-	size_t capacity = count * 9 / 8 + 4,
-	       size = sizeof(struct space) + capacity * sizeof(struct mapping);
-	struct space *space = malloc(size);
+	uint32_t capacity = count * 9 / 8 + 4;
+	size_t size = sizeof(struct space) + capacity * sizeof(struct mapping);
+	struct space *node = malloc(size);
 
-	if (space)
-		*space = (struct space){ .references = 1, .capacity = capacity };
+	if (!node)
+		return NULL;
+	*node = (struct space){
+		.references = 1, .count = count, .capacity = capacity, .is_inner = is_inner
+	};
+	memcpy(node->entries, entries, count * sizeof(*entries));
 	*copied += size;
-	return space;
+	return node;
 }
 
-/* Makes `*space` the caller's alone, with room for `count` mappings of its own. */
-static bool make_writable(struct space **space, size_t count, uint64_t *copied)
+/* Makes `*node` the caller's alone, with room for one more entry. */
+static bool make_writable(struct space **node, uint64_t *copied)
 {
-	struct space *old = *space;
+	struct space *old = *node;
 
-	if (old && old->references == 1 && count <= old->capacity)
+	if (old->references == 1 && old->count < old->capacity) {
+		old->serial = 0;
 		return true;
+	}
 
-	struct space *copy = create_space((size_t)max_u64(count, old ? old->count : 0), copied);
+	struct space *copy = create_node(old->entries, old->count, old->is_inner, copied);
 	if (!copy)
 		return false;
-	if (old) {
-		copy->count = old->count;
-		copy->base = space_get(old->base);
-		memcpy(copy->mappings, old->mappings, old->count * sizeof(struct mapping));
-	}
+	for (uint32_t i = 0; copy->is_inner && i < copy->count; i++)
+		space_get(copy->entries[i].subtree);
 	space_put(old);
-	*space = copy;
+	*node = copy;
 	return true;
 }
 
-/* Replaces a space that has a base by an equal one without. */
-static bool flatten(struct space **space, uint64_t *copied)
+static struct mapping entry_for(struct space *node)
 {
-	const struct space *old = *space, *base = old->base;
-	struct space *flat = create_space(old->count + base->count, copied);
+	return (struct mapping){ .start = node->entries[0].start,
+				 .end = node->entries[node->count - 1].end,
+				 .subtree = node };
+}
 
-	if (!flat)
-		return false;
-	for (size_t own = 0, shared = 0; own < old->count || shared < base->count;) {
-		bool takes_own = shared == base->count ||
-				 (own < old->count &&
-				  old->mappings[own].start < base->mappings[shared].start);
+static void insert_entry(struct space *node, uint32_t index, struct mapping entry)
+{
+	memmove(&node->entries[index + 1], &node->entries[index],
+		(node->count++ - index) * sizeof(entry));
+	node->entries[index] = entry;
+}
 
-		flat->mappings[flat->count++] =
-			takes_own ? old->mappings[own++] : base->mappings[shared++];
+/* Brings an entry of a writable node up to date with its subtree, which is split if overfull. */
+static bool settle_subtree(struct space *node, uint32_t index, uint64_t *copied)
+{
+	struct space *subtree = node->entries[index].subtree;
+
+	if (subtree->count > MAX_ENTRIES) {
+		uint32_t kept = subtree->count / 2;
+		struct space *upper = create_node(&subtree->entries[kept], subtree->count - kept,
+						  subtree->is_inner, copied);
+
+		if (!upper)
+			return false;
+		subtree->count = kept;
+		insert_entry(node, index + 1, entry_for(upper));
 	}
-	space_put(*space);
-	*space = flat;
+	node->entries[index] = entry_for(subtree);
 	return true;
 }
 
-static bool overlaps(const struct space *space, struct mapping range)
+/* It may leave `*node` overfull. */
+static bool insert_below(struct space **node, struct mapping mapping, uint64_t *copied)
 {
-	const struct mapping *next = find_own_from(space, range.start);
+	if (!make_writable(node, copied))
+		return false;
 
-	return next && next->start < range.end;
+	uint32_t rank = rank_in(*node, mapping.start), index = rank ? rank - 1 : 0;
+	if ((*node)->is_inner)
+		return insert_below(&(*node)->entries[index].subtree, mapping, copied) &&
+		       settle_subtree(*node, index, copied);
+	insert_entry(*node, rank, mapping);
+	return true;
 }
 
-/*
- * Sees to it that `range` overlaps nothing in a base, and
- * makes one where that saves a large copy.
- */
-static bool choose_base(struct space **space, struct mapping range, uint64_t *copied)
+/* `mapping` overlaps nothing. */
+static bool insert(struct space **space, struct mapping mapping, uint64_t *copied)
 {
-	struct space *old = *space;
-
-	if (old->base)
-		return (!overlaps(old->base, range) &&
-			old->count < old->base->count / BASE_RATIO) ||
-		       flatten(space, copied);
-	if (old->references == 1 || old->count < SMALLEST_BASE || !range.dso ||
-	    overlaps(old, range))
+	if (!*space) {
+		*space = create_node(&mapping, 1, false, copied);
+		return *space;
+	}
+	if (!insert_below(space, mapping, copied))
+		return false;
+	if ((*space)->count <= MAX_ENTRIES)
 		return true;
 
-	struct space *layer = create_space(0, copied);
-	if (!layer)
+	struct mapping whole = entry_for(*space);
+	struct space *root = create_node(&whole, 1, true, copied);
+	if (!root)
 		return false;
-	layer->base = old;
-	*space = layer;
+	*space = root;
+	return settle_subtree(root, 0, copied);
+}
+
+/* Removes the mapping at `start`. Nodes are never joined: one goes when it is empty. */
+static bool erase(struct space **node, uint64_t start, uint64_t *copied)
+{
+	if (!make_writable(node, copied))
+		return false;
+
+	uint32_t index = rank_in(*node, start) - 1;
+	struct mapping *entry = &(*node)->entries[index];
+	if ((*node)->is_inner) {
+		if (!erase(&entry->subtree, start, copied))
+			return false;
+		if (entry->subtree)
+			return settle_subtree(*node, index, copied);
+	}
+	memmove(entry, entry + 1, (--(*node)->count - index) * sizeof(*entry));
+	if (!(*node)->count) {
+		free(*node);
+		*node = NULL;
+	}
 	return true;
 }
 
-/* The indices of the mappings that overlap `range`, or where it would go. */
-static void find_overlap(const struct space *space, struct mapping range, size_t *first_ret,
-			 size_t *end_ret)
+/* Leaves of `old` what lies outside `range`. */
+static bool cut_out(struct space **space, struct mapping old, struct mapping range,
+		    uint64_t *copied)
 {
-	*end_ret = space ? sorted_rank(space->mappings, space->count, sizeof(struct mapping),
-				       range.end - 1)
-			 : 0;
-	*first_ret = *end_ret;
-	while (*first_ret && space->mappings[*first_ret - 1].end > range.start)
-		--*first_ret;
+	struct mapping below = old, above = old;
+
+	below.end = range.start;
+	above.start = range.end;
+	above.offset = mapping_offset_of(&old, range.end);
+	return erase(space, old.start, copied) &&
+	       (below.start >= below.end || insert(space, below, copied)) &&
+	       (above.start >= above.end || insert(space, above, copied));
 }
 
 static bool covers_alike(const struct mapping *old, struct mapping new)
@@ -130,39 +179,13 @@ static bool covers_alike(const struct mapping *old, struct mapping new)
 
 bool space_map(struct space **space, struct mapping mapping, uint64_t *copied)
 {
-	const struct mapping *same = space_find(*space, mapping.start);
-	struct mapping pieces[3];
-	size_t first, end, count = 0;
+	const struct mapping *old = space_find_from(*space, mapping.start);
 
-	if (mapping.start >= mapping.end || (same && covers_alike(same, mapping)))
+	if (mapping.start >= mapping.end || (old && covers_alike(old, mapping)))
 		return true;
-	if (*space && !choose_base(space, mapping, copied))
-		return false;
-
-	const struct space *old = *space;
-	find_overlap(old, mapping, &first, &end);
-	if (first == end && !mapping.dso)
-		return true;
-
-	if (first < end && old->mappings[first].start < mapping.start) {
-		pieces[count] = old->mappings[first];
-		pieces[count++].end = mapping.start;
+	for (; old && old->start < mapping.end; old = space_find_from(*space, mapping.start)) {
+		if (!cut_out(space, *old, mapping, copied))
+			return false;
 	}
-	if (mapping.dso)
-		pieces[count++] = mapping;
-	if (first < end && old->mappings[end - 1].end > mapping.end) {
-		pieces[count] = old->mappings[end - 1];
-		pieces[count].offset += mapping.end - pieces[count].start;
-		pieces[count++].start = mapping.end;
-	}
-
-	size_t after = old ? old->count - end : 0;
-	if (!make_writable(space, first + count + after, copied))
-		return false;
-	memmove(&(*space)->mappings[first + count], &(*space)->mappings[end],
-		after * sizeof(mapping));
-	memcpy(&(*space)->mappings[first], pieces, count * sizeof(mapping));
-	(*space)->count = first + count + after;
-	(*space)->serial = 0;
-	return true;
+	return !mapping.dso || insert(space, mapping, copied);
 }

@@ -5,8 +5,8 @@
  * that its sample saw while the reader moves on. Only the reading thread counts references. NULL is
  * the empty space.
  *
- * A large space is not copied for a mapping that overlaps none of its own. It becomes the base of a
- * small one, so that the children of a process, and its versions, share what they have in common.
+ * A space is a B-tree, and a change copies only the nodes on its way down. So the children of a
+ * process, and its versions, share what they have in common. Most spaces are one leaf.
  */
 #pragma once
 
@@ -15,7 +15,10 @@
 struct mapping {
 	uint64_t start, end;
 	uint64_t offset; /* in `dso`, of `start` */
-	struct dso *dso;
+	union {
+		struct dso *dso;
+		struct space *subtree; /* in an inner node, where the range is that of all below */
+	};
 };
 
 static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t address)
@@ -25,10 +28,10 @@ static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t
 
 struct space {
 	size_t references;
-	uint64_t serial;    /* of these contents, from their first sample on; 0 before */
-	struct space *base; /* NULL, or one without a base whose mappings overlap none of these */
-	size_t count, capacity;
-	struct mapping mappings[]; /* sorted and disjoint */
+	uint64_t serial; /* of these contents, from their first sample on; 0 before */
+	uint32_t count, capacity;
+	bool is_inner;
+	struct mapping entries[]; /* sorted and disjoint; at least one */
 };
 
 static inline struct space *space_get(struct space *space)
@@ -38,36 +41,45 @@ static inline struct space *space_get(struct space *space)
 	return space;
 }
 
+/* For space_put(). */
+void space_destroy(struct space *space);
+
 static inline void space_put(struct space *space)
 {
-	while (space && --space->references == 0) {
-		struct space *base = space->base;
+	if (space && --space->references == 0)
+		space_destroy(space);
+}
 
-		free(space);
-		space = base;
+/* The last mapping that starts at or below `address`. */
+static inline const struct mapping *space_find_before(const struct space *space, uint64_t address)
+{
+	while (space) {
+		size_t rank =
+			sorted_rank(space->entries, space->count, sizeof(struct mapping), address);
+
+		if (unlikely(!rank))
+			break;
+		if (likely(!space->is_inner))
+			return &space->entries[rank - 1];
+		space = space->entries[rank - 1].subtree;
 	}
+	return NULL;
 }
 
 static inline const struct mapping *space_find(const struct space *space, uint64_t address)
 {
-	for (; space; space = space->base) {
-		size_t rank =
-			sorted_rank(space->mappings, space->count, sizeof(struct mapping), address);
+	const struct mapping *mapping = space_find_before(space, address);
 
-		if (likely(rank && address < space->mappings[rank - 1].end))
-			return &space->mappings[rank - 1];
-	}
-	return NULL;
+	return likely(mapping && address < mapping->end) ? mapping : NULL;
 }
 
 /* The mapping that holds `address`, or else the next one. */
 const struct mapping *space_find_from(const struct space *space, uint64_t address);
 
-/* In no particular order. The space must not change meanwhile. */
-#define space_for_each(item, whole)                                                                \
-	for (const struct space *layer = (whole); layer; layer = layer->base)                      \
-		for (const struct mapping *item = layer->mappings;                                 \
-		     item < layer->mappings + layer->count; item++)
+/* By address. The space must not change meanwhile. */
+#define space_for_each(item, space)                                                                \
+	for (const struct mapping *item = space_find_from(space, 0); item;                         \
+	     item = space_find_from(space, item->end))
 
 /*
  * Puts `mapping` in place of whatever it overlaps; without a dso it only clears its range. Adds the

@@ -94,13 +94,13 @@ static bool map_code(const struct wine_process *process, const struct windows_im
 
 	if (!layout)
 		return space_map(process->space,
-				 (struct mapping){ image->base, image->end, 0, image->dso },
+				 (struct mapping){ image->base, image->end, 0, .dso = image->dso },
 				 process->copied);
 	vec_for_each(section, &layout->sections) {
 		uint64_t start = image->base + section->address;
 		struct mapping code = { start,
 					min_u64(start + round_to_pages(section->size), image->end),
-					section->address, image->dso };
+					section->address, .dso = image->dso };
 
 		if (section->is_code && !space_map(process->space, code, process->copied))
 			return false;

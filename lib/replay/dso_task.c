@@ -1,5 +1,8 @@
 #include "replay/dso_task.h"
 
+/* Naming a site takes about as long as unpacking so many bytes of a debug file. */
+#define SITE_EFFORT 256
+
 static void run(struct task *base, uint32_t thread)
 {
 	struct dso_task *task = container_of(base, struct dso_task, task);
@@ -23,43 +26,58 @@ struct error *dso_task_wait(struct dso_task *task, struct pool *pool)
 	return err;
 }
 
-static int by_most_sites(const void *a, const void *b)
+static uint64_t effort_of(const struct dso *dso)
+{
+	const struct lookup *lookup = dso->lookup;
+
+	return dso->sites.count * SITE_EFFORT +
+	       (lookup->debug.image ? lookup->debug.image->file.size : 0);
+}
+
+static int by_most_effort(const void *a, const void *b)
 {
 	const struct dso_task *first = a, *second = b;
 
-	return compare_u64(second->dso->sites.count, first->dso->sites.count);
+	return compare_u64(effort_of(second->dso), effort_of(first->dso));
 }
 
-/*
- * Opening debug information may take longer than all else, and nothing foretells it. So every dso
- * is opened before any is described, and no slow one is left to run alone at the end.
+/* Runs `work` for each, in their order. */
+static struct error *run_all(struct dso_task *tasks, size_t count,
+			     struct error *(*work)(struct dso *dso), struct pool *pool)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		tasks[i].work = work;
+		pool_submit(pool, &tasks[i].task);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct error *failure = dso_task_wait(&tasks[i], pool);
+
+		error_free(err ? failure : NULL);
+		err = err ? err : failure;
+	}
+	return err;
+}
+
+/* The files are found first: their sizes tell which dso must not be left to run alone at the end.
  */
 struct error *describe_all_sites(const struct registry *registry, struct pool *pool)
 {
 	VEC(struct dso_task) tasks = { 0 };
 	struct error *err = NULL;
 
-	if (!vec_reserve(&tasks, 2 * registry->dsos.len) || !tasks.data)
-		return error_unless_allocated(!registry->dsos.len);
 	vec_for_each(dso, &registry->dsos) {
-		if ((*dso)->sites.count)
-			tasks.data[tasks.len++] = (struct dso_task){ .task.run = run,
-								     .dso = *dso,
-								     .work = dso_prepare_names };
+		if (!err && (*dso)->sites.count)
+			err = error_unless_allocated(vec_push(
+				&tasks, (struct dso_task){ .task.run = run, .dso = *dso }));
 	}
-	vec_sort(&tasks, by_most_sites);
-	for (size_t i = 0, count = tasks.len; i < count; i++)
-		tasks.data[tasks.len++] = (struct dso_task){ .task.run = run,
-							     .dso = tasks.data[i].dso,
-							     .work = dso_describe_sites };
-	vec_for_each(task, &tasks)
-		pool_submit(pool, &task->task);
-	vec_for_each(task, &tasks) {
-		struct error *failure = dso_task_wait(task, pool);
-
-		error_free(err ? failure : NULL);
-		err = err ? err : failure;
-	}
+	vec_sort(&tasks, by_most_effort);
+	if (!err)
+		err = run_all(tasks.data, tasks.len, dso_prepare_names, pool);
+	vec_sort(&tasks, by_most_effort);
+	if (!err)
+		err = run_all(tasks.data, tasks.len, dso_describe_sites, pool);
 	vec_free(&tasks);
 	return err;
 }

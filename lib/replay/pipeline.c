@@ -59,7 +59,7 @@ static struct error *start_reading(struct pipeline *pipeline)
 		(struct naming){ pipeline->strings, options->demangle, options->inlines,
 				 options->lines,
 				 options->declarations || filter_has_names(&options->filter),
-				 options->tail_calls });
+				 options->tail_calls, pipeline->pool, options->locate.cache });
 
 	if (!err && uses_names(options))
 		err = foresee_at_start(pipeline->capture, &pipeline->machine);

@@ -150,6 +150,7 @@ const struct option_spec option_specs[] = {
 	{ OPTION_SOURCE_DIR, ALL | UNLISTED(ALL & ~SOURCE_READERS), 0, "source-dir", "DIR",
 	  "look for sources under DIR" },
 	{ OPTION_NO_DEBUGINFOD, ALL, 0, "no-debuginfod", NULL, "do not ask DEBUGINFOD_URLS" },
+	{ OPTION_NO_CACHE, ALL, 0, "no-cache", NULL, "neither read nor write ~/.cache/perfsym" },
 	{ OPTION_SYMBOL_SERVER, ALL, 0, "symbol-server", "URL",
 	  "look for PDBs and PE files on this server, or in this folder (repeatable)" },
 	{ OPTION_PE_IMAGE, READERS, 0, "pe-image", "FILE@BASE",

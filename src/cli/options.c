@@ -150,6 +150,7 @@ static bool apply_setting(struct options *options, enum option_id id, const char
 	case OPTION_VMLINUX:		pipeline->locate.vmlinux = value; break;
 	case OPTION_BUILDID_DIR:	pipeline->locate.buildid_dir = value; break;
 	case OPTION_NO_DEBUGINFOD:	pipeline->locate.no_debuginfod = true; break;
+	case OPTION_NO_CACHE:		options->no_cache = true; break;
 	case OPTION_SHOW_SOURCE:	options->shows_source = true; break;
 	case OPTION_WITH_SOURCES:	options->with_sources = true; break;
 	case OPTION_KEEP_DUMPS:		options->dumps = DUMPS_KEPT; break;

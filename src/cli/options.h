@@ -56,6 +56,7 @@ struct options {
 	name_list operands;
 	given_options given;
 	bool wants_browser;
+	bool no_cache;
 	const char *named_input; /* the last that -i gave */
 	struct pipeline_options pipeline;
 	enum weight weight;

@@ -9,13 +9,17 @@
 #include "cmd/filter_check.h"
 #include "doctor/header.h"
 #include "doctor/wording.h"
+#include "locate/download_cache.h"
 #include "replay/missing.h"
 #include "replay/review.h"
 
-void job_start_progress(struct job *job)
+void job_start(struct job *job)
 {
 	struct pipeline_options *pipeline = &job->options.pipeline;
 
+	if (!job->options.no_cache && !job->cache.len)
+		append_user_cache(&job->cache, "perfsym");
+	pipeline->locate.cache = job->cache.len ? text_string(&job->cache) : NULL;
 	progress_start(&job->progress, !job->options.quiet);
 	pipeline->progress = progress_of_reading;
 	pipeline->locate.progress = progress_of_download;
@@ -64,7 +68,7 @@ static struct error *start_pipeline(struct job *job, const char *path)
 
 	if (err)
 		return err;
-	job_start_progress(job);
+	job_start(job);
 	job->options.pipeline.usage = &job->usage;
 	job->options.pipeline.locate.has_several_captures = job->options.operands.len > 1;
 	return pipeline_open(path, &job->options.pipeline, &job->pipeline);
@@ -278,6 +282,7 @@ enum exit_status job_finish(struct job *job, const char *command, struct error *
 	error_free(err);
 	error_free(output_error);
 	pipeline_close(job->pipeline);
+	text_deinit(&job->cache);
 	filter_usage_deinit(&job->usage);
 	known_names_deinit(&job->names);
 	findings_deinit(&job->findings);

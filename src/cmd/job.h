@@ -15,6 +15,7 @@
 /* Starts zeroed. */
 struct job {
 	struct options options;
+	struct text cache; /* its folder */
 	struct progress progress;
 	struct destination destination;
 	enum stored_kind output_kind; /* set before the pipeline is opened */
@@ -27,7 +28,8 @@ struct job {
 	const char *regression; /* what --fail-over has found */
 };
 
-void job_start_progress(struct job *job);
+/* Gives the pipeline's options the cache, and starts showing progress. */
+void job_start(struct job *job);
 
 /* Sets `pipeline`, for the one capture that the user named. Also starts the progress. */
 struct error *job_open_pipeline(struct job *job);

@@ -174,13 +174,14 @@ struct error *run_symbolize(struct job *job)
 	const struct pipeline_options *options = &job->options.pipeline;
 	struct symbolizer symbolizer = { .job = job,
 					 .naming = { &symbolizer.strings, options->demangle,
-						     options->inlines, .lines = true },
+						     options->inlines, .lines = true,
+						     .cache = options->locate.cache },
 					 .sources.lookup = &symbolizer.lookup };
 	struct locator *locator = NULL;
 	struct error *err = check_operands(&job->options);
 
 	string_pool_init(&symbolizer.strings);
-	job_start_progress(job);
+	job_start(job);
 	if (!err)
 		err = locator_create(&options->locate, &locator);
 	if (!err)

@@ -1,7 +1,8 @@
 #include "doctor/package.h"
 
-#include <archive.h>
 #include <glob.h>
+
+#include "archive/libarchive.h"
 
 #define APT_LISTS "/var/lib/apt/lists/*_Packages*"
 #define NAME_FIELD "Package: "
@@ -41,21 +42,28 @@ static void take_block(struct list_reader *reader, const char *block, size_t siz
 /* apt may keep its lists compressed. */
 static void read_list(const char *path, struct text *lines)
 {
+	struct error *err = libarchive_load();
+
+	if (err) {
+		error_free(err);
+		return;
+	}
+
 	struct list_reader reader = { .lines = lines };
-	struct archive *list = archive_read_new();
+	struct archive *list = libarchive.read_new();
 	struct archive_entry *entry;
 	const void *block;
 	size_t size;
 	la_int64_t offset;
 
-	if (list && archive_read_support_filter_all(list) >= ARCHIVE_WARN &&
-	    archive_read_support_format_raw(list) == ARCHIVE_OK &&
-	    archive_read_open_filename(list, path, BLOCK_SIZE) == ARCHIVE_OK &&
-	    archive_read_next_header(list, &entry) == ARCHIVE_OK) {
-		while (archive_read_data_block(list, &block, &size, &offset) == ARCHIVE_OK)
+	if (list && libarchive.read_support_filter_all(list) >= ARCHIVE_WARN &&
+	    libarchive.read_support_format_raw(list) == ARCHIVE_OK &&
+	    libarchive.read_open_filename(list, path, BLOCK_SIZE) == ARCHIVE_OK &&
+	    libarchive.read_next_header(list, &entry) == ARCHIVE_OK) {
+		while (libarchive.read_data_block(list, &block, &size, &offset) == ARCHIVE_OK)
 			take_block(&reader, block, size);
 	}
-	archive_read_free(list);
+	libarchive.read_free(list);
 	text_deinit(&reader.pending);
 	text_deinit(&reader.package);
 }

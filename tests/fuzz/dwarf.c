@@ -48,7 +48,7 @@ static struct error *miss_quietly(struct companions *companions, const char *wha
 void look_up_sources(struct image *image, const struct probes *probes)
 {
 	struct string_pool strings;
-	struct naming naming = { &strings, true, true, true, true, true };
+	struct naming naming = { &strings, true, true, true, true, true, NULL, NULL };
 	struct own_companions own = { { find_itself, miss_quietly }, image };
 	struct source_index *index = NULL;
 	source_stack frames = { 0 };

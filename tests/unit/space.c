@@ -2,7 +2,7 @@
 
 #include "unit.h"
 
-#define PAGES 64
+#define PAGES 1024
 
 /* What each address maps to: a dso, which is never followed here, and an offset. */
 struct model {
@@ -33,7 +33,8 @@ TEST(spaces_follow_a_model_and_old_versions_never_change)
 		uint64_t start = next_random(&seed) % PAGES, choice = next_random(&seed) % 4;
 		struct mapping mapping = {
 			.start = start,
-			.end = min_u64(start + next_random(&seed) % 12, PAGES),
+			.end = min_u64(start + next_random(&seed) % (step % 500 ? 12 : PAGES),
+				       PAGES),
 			.offset = start + next_random(&seed) % 2,
 			.dso = choice < ARRAY_SIZE(dsos) ? (struct dso *)&dsos[choice] : NULL,
 		};
@@ -57,7 +58,7 @@ TEST(spaces_follow_a_model_and_old_versions_never_change)
 
 static struct mapping page_at(uint64_t start, struct dso *dso)
 {
-	return (struct mapping){ start, start + 1, start, dso };
+	return (struct mapping){ start, start + 1, start, .dso = dso };
 }
 
 TEST(children_share_the_mappings_of_a_large_space)
@@ -73,7 +74,7 @@ TEST(children_share_the_mappings_of_a_large_space)
 	struct space *child = space_get(parent);
 	copied = 0;
 	assert_true(space_map(&child, page_at(501, new), &copied));
-	assert_true(copied < 1000);
+	assert_true(copied < 4000);
 	assert_ptr_equal(space_find(child, 500)->dso, old);
 	assert_ptr_equal(space_find(child, 501)->dso, new);
 	assert_int_equal(space_find_from(child, 499)->start, 500);

@@ -11,8 +11,9 @@
 struct attributes {
 	const char *linkage_name;
 	Dwarf_Die with_file; /* zeroed if none has one */
+	Dwarf_Die last;	     /* the one that stands in its scope */
 	uint64_t line;
-	bool is_external;
+	bool is_external, is_artificial;
 };
 
 static struct attributes gather_attributes(Dwarf_Die die)
@@ -27,6 +28,8 @@ static struct attributes gather_attributes(Dwarf_Die die)
 		if (!found.with_file.addr && dwarf_hasattr(&die, DW_AT_decl_file))
 			found.with_file = die;
 		found.is_external |= dwarf_hasattr(&die, DW_AT_external) != 0;
+		found.is_artificial |= dwarf_hasattr(&die, DW_AT_artificial) != 0;
+		found.last = die;
 		if (!dwarf_follow(&die, DW_AT_abstract_origin) &&
 		    !dwarf_follow(&die, DW_AT_specification))
 			break;
@@ -133,6 +136,31 @@ static struct error *declare_by_code(struct dwarf_index *index, struct unit *uni
 	return error_unless_allocated(declaration->file);
 }
 
+/* What the compiler has made up, such as a lambda's operator, lies where its class or its unit
+ * does. */
+static struct error *declare_by_scope(struct dwarf_index *index, Dwarf_Die die,
+				      struct declaration *declaration)
+{
+	bool is_nested;
+	struct error *err = dwarf_leave(index, &die, &is_nested);
+
+	if (err)
+		return err;
+
+	struct attributes scope = gather_attributes(die);
+	if (is_nested && scope.with_file.addr) {
+		declaration->line = (uint32_t)scope.line;
+		return find_declaring_file(index, &scope.with_file, &declaration->file);
+	}
+
+	struct unit *unit = dwarf_unit_of(index, &die);
+	struct file_entry entry = { .name = unit ? string_of(&unit->root, DW_AT_name) : NULL };
+	if (!entry.name)
+		return error_unless_allocated(unit);
+	declaration->file = intern_path(index, string_of(&unit->die, DW_AT_comp_dir), entry);
+	return error_unless_allocated(declaration->file);
+}
+
 static struct error *declare_by_attributes(struct dwarf_index *index, struct attributes *attributes,
 					   struct declaration *declaration)
 {
@@ -166,9 +194,13 @@ struct error *dwarf_declare(struct dwarf_index *index, struct unit *unit, Dwarf_
 		return NULL;
 
 	struct declaration declaration = { .name = frame->function };
-	struct error *err =
-		is_bare ? declare_by_code(index, unit, position_of(&origin), &declaration)
-			: declare_by_attributes(index, &attributes, &declaration);
+	struct error *err;
+	if (!is_bare)
+		err = declare_by_attributes(index, &attributes, &declaration);
+	else if (attributes.is_artificial)
+		err = declare_by_scope(index, attributes.last, &declaration);
+	else
+		err = declare_by_code(index, unit, position_of(&origin), &declaration);
 	if (err)
 		return err;
 	frame->declaration = intern_declaration(index->naming, declaration);

@@ -155,6 +155,56 @@ static struct error *add_functions(struct dwarf_index *index, struct unit *unit,
 		       : add_calls(index, unit, instance, address, frames, is_whole);
 }
 
+/* .debug_aranges is often absent or incomplete; the units themselves never are. */
+static bool index_units(struct dwarf_index *index)
+{
+	Dwarf_CU *handle = NULL;
+	Dwarf_Die die;
+
+	while (dwarf_checked(index, dwarf_get_units(index->file.dwarf, handle, &handle, NULL, NULL,
+						    &die, NULL)) == 0) {
+		size_t known = index->unit_ranges.len;
+
+		if (die.addr && !dwarf_add_ranges(index, NULL, &die, (uint32_t)index->units.len,
+						  &index->unit_ranges))
+			return false;
+		if (index->unit_ranges.len == known)
+			continue;
+
+		struct unit *unit = dwarf_unit_of(index, &die);
+		if (!unit)
+			return false;
+		index->base.needs_other_files |= dwarf_split_name(unit) != NULL;
+	}
+	return vec_sort_by_key(&index->unit_ranges);
+}
+
+/* Once its sections are there. */
+static struct error *open_units(struct dwarf_index *index)
+{
+	struct error *err = dwarf_file_open(&index->file, index->image);
+
+	if (!err && index->shared_image)
+		err = dwarf_join_shared(index);
+	return err ? err : error_unless_allocated(index_units(index));
+}
+
+/* Unpacking the sections takes longest of all, so it waits for the first address. */
+static struct error *load(struct dwarf_index *index)
+{
+	uint64_t sections = dwarf_needed_sections(index->naming);
+	struct pool *pool = index->naming->pool;
+
+	if (likely(index->is_loaded))
+		return NULL;
+	index->is_loaded = true;
+
+	struct error *err = dwarf_file_read(&index->file, index->image, sections, "", pool);
+	if (!err && index->shared_image)
+		err = dwarf_file_read(&index->shared, index->shared_image, sections, "", pool);
+	return err ? err : open_units(index);
+}
+
 static struct error *take_damage(struct dwarf_index *index)
 {
 	struct error *err = index->damage;
@@ -169,7 +219,10 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
 	size_t first = frames->len;
 	bool is_whole = true;
+	struct error *err = load(index);
 
+	if (err)
+		return err;
 	address += index->image->debug_base;
 
 	const struct code_range *range = find_range(&index->unit_ranges, address);
@@ -179,7 +232,7 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 		return error_no_memory();
 
 	struct unit *unit = index->units.data[range->owner];
-	struct error *err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
+	err = add_functions(index, unit, address, names_outermost, frames, &is_whole);
 	if (!err && is_whole && index->naming->lines)
 		err = dwarf_locate_address(index, unit, address, vec_last(frames));
 	source_stack_reverse(frames, first);
@@ -190,13 +243,14 @@ static struct error *list_tail_calls(struct source_index *base, uint64_t address
 				     struct tail_calls *calls)
 {
 	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
-	const struct code_range *range =
-		find_range(&index->unit_ranges, address + index->image->debug_base);
-	struct unit *unit = range ? index->units.data[range->owner] : NULL;
-	struct error *err =
-		unit ? find_function(index, unit, address + index->image->debug_base, &range)
-		     : NULL;
+	struct error *err = load(index);
 
+	address += index->image->debug_base;
+
+	const struct code_range *range = find_range(&index->unit_ranges, address);
+	struct unit *unit = range ? index->units.data[range->owner] : NULL;
+	if (!err && unit)
+		err = find_function(index, unit, address, &range);
 	if (err || !unit || !range)
 		return err;
 
@@ -237,50 +291,75 @@ static void destroy(struct source_index *base)
 	free(index);
 }
 
-/* .debug_aranges is often absent or incomplete; the units themselves never are. */
-static bool index_units(struct dwarf_index *index)
+static uint64_t unit_of(struct source_index *base, uint64_t address)
 {
-	Dwarf_CU *handle = NULL;
-	Dwarf_Die die;
+	const struct dwarf_index *index = container_of(base, struct dwarf_index, base);
+	const struct code_range *range =
+		find_range(&index->unit_ranges, address + index->image->debug_base);
 
-	while (dwarf_checked(index, dwarf_get_units(index->file.dwarf, handle, &handle, NULL, NULL,
-						    &die, NULL)) == 0) {
-		size_t known = index->unit_ranges.len;
-
-		if (die.addr && !dwarf_add_ranges(index, NULL, &die, (uint32_t)index->units.len,
-						  &index->unit_ranges))
-			return false;
-		if (index->unit_ranges.len > known && !dwarf_unit_of(index, &die))
-			return false;
-	}
-	return vec_sort_by_key(&index->unit_ranges);
+	return range ? range->owner : UINT64_MAX;
 }
 
-struct error *dwarf_index_open(struct image *image, const struct naming *naming,
-			       struct companions *companions, struct source_index **ret)
+static struct error *fork_index(struct source_index *base, struct source_index **ret);
+
+/* NULL if memory ran out. */
+static struct dwarf_index *create(struct image *image, const struct naming *naming)
 {
 	struct dwarf_index *index = malloc(sizeof(*index));
 
-	if (!index)
-		return error_no_memory();
-	*index = (struct dwarf_index){ .base = { .look_up = look_up,
-						 .checksum_of = checksum_of,
-						 .list_tail_calls = list_tail_calls,
-						 .destroy = destroy },
-				       .image = image,
-				       .naming = naming,
-				       .companions = companions };
+	if (index)
+		*index = (struct dwarf_index){ .base = { .look_up = look_up,
+							 .checksum_of = checksum_of,
+							 .list_tail_calls = list_tail_calls,
+							 .fork = fork_index,
+							 .unit_of = unit_of,
+							 .destroy = destroy,
+							 .files = { image } },
+					       .image = image,
+					       .naming = naming };
+	return index;
+}
 
-	struct error *err = dwarf_file_read(&index->file, image, dwarf_needed_sections(naming), "");
-	if (!err)
-		err = dwarf_file_open(&index->file, image);
-	if (!err)
-		err = dwarf_join_shared(index);
-	if (!err && !index_units(index))
-		err = error_no_memory();
+static struct error *hand_over(struct dwarf_index *index, struct error *err,
+			       struct source_index **ret)
+{
 	if (err)
 		destroy(&index->base);
 	else
 		*ret = &index->base;
 	return err;
+}
+
+/* libdw has no locks, so it gets a handle of its own over the same bytes. */
+static struct error *fork_index(struct source_index *base, struct source_index **ret)
+{
+	struct dwarf_index *index = container_of(base, struct dwarf_index, base);
+	struct error *err = load(index);
+
+	*ret = NULL;
+	if (err || base->needs_other_files || !index->unit_ranges.len)
+		return err;
+
+	struct dwarf_index *fork = create(index->image, index->naming);
+	if (!fork)
+		return error_no_memory();
+	fork->is_loaded = true;
+	fork->shared_image = index->shared_image;
+	memcpy(fork->file.sections, index->file.sections, sizeof(fork->file.sections));
+	memcpy(fork->shared.sections, index->shared.sections, sizeof(fork->shared.sections));
+	return hand_over(fork, open_units(fork), ret);
+}
+
+struct error *dwarf_index_open(struct image *image, const struct naming *naming,
+			       struct companions *companions, struct source_index **ret)
+{
+	struct dwarf_index *index = create(image, naming);
+
+	if (!index)
+		return error_no_memory();
+	index->companions = companions;
+
+	struct error *err = dwarf_find_shared(index);
+	index->base.files[1] = index->shared_image;
+	return hand_over(index, err, ret);
 }

@@ -8,7 +8,7 @@
 #include <dwarf.h>
 
 #include "debuginfo/dwarf/dwarf.h"
-#include "format/dwarf/dwarf_file.h"
+#include "format/dwarf/die_reader.h"
 
 #define MAX_DIE_DEPTH 500
 #define NO_SCOPE UINT32_MAX
@@ -30,7 +30,7 @@ struct instance {
 
 /* A DIE that others may be declared in. */
 struct scope {
-	uint64_t start, last; /* the positions of itself and of its last descendant */
+	uint64_t start, end; /* the positions of itself, and of what follows its children */
 	uint32_t parent;
 };
 
@@ -57,6 +57,7 @@ struct unit {
 	Dwarf_Die root; /* of its tree: the same, unless that is split off */
 	struct split_unit *split;
 	bool is_indexed;
+	struct unit_layout layout; /* of its tree */
 	VEC(struct instance) instances;
 	code_ranges function_ranges, call_ranges; /* their owners are instances */
 	VEC(struct scope) scopes;
@@ -79,7 +80,9 @@ struct dwarf_index {
 	struct image *image;
 	const struct naming *naming;
 	struct companions *companions;
+	struct image *shared_image;
 	struct dwarf_file file, shared;
+	bool is_loaded; /* or that has failed */
 	bool has_sought_package;
 	struct image *package;
 
@@ -164,6 +167,9 @@ struct error *dwarf_locate_call(struct dwarf_index *index, struct unit *unit, Dw
 /* Moves `die` to the one that its attribute `name` refers to, if there is one. */
 bool dwarf_follow(Dwarf_Die *die, uint32_t name);
 
+/* Moves `die` to the scope that it is in. Says false at the top of its unit. */
+struct error *dwarf_leave(struct dwarf_index *index, Dwarf_Die *die, bool *is_nested_ret);
+
 /* NULL unless the DIE itself has a mangled one. */
 const char *dwarf_linkage_name(Dwarf_Die *die);
 
@@ -217,10 +223,16 @@ struct error *dwarf_find_line(struct dwarf_index *index, struct unit *unit, uint
 
 /* dwarf_shared.c */
 
-/* If the debug file refers to such a file, finds it and lets libdw follow the references. */
+/* Sets `shared_image`, if the debug file refers to one. */
+struct error *dwarf_find_shared(struct dwarf_index *index);
+
+/* Lets libdw follow references into the sections of `shared`. */
 struct error *dwarf_join_shared(struct dwarf_index *index);
 
 /* dwarf_split.c */
+
+/* NULL unless it is a skeleton. */
+const char *dwarf_split_name(struct unit *unit);
 
 /* If the unit is a skeleton, finds the rest of it and makes that its root. */
 struct error *dwarf_join_split_unit(struct dwarf_index *index, struct unit *unit);

@@ -54,8 +54,7 @@ static struct die_names find_names(Dwarf_Die die)
 	return found;
 }
 
-/* Moves `die` to the scope that it is in. Says false at the top of its unit. */
-static struct error *leave(struct dwarf_index *index, Dwarf_Die *die, bool *is_nested_ret)
+struct error *dwarf_leave(struct dwarf_index *index, Dwarf_Die *die, bool *is_nested_ret)
 {
 	struct unit *unit = dwarf_unit_of(index, die);
 
@@ -64,7 +63,7 @@ static struct error *leave(struct dwarf_index *index, Dwarf_Die *die, bool *is_n
 
 	size_t rank = vec_rank(&unit->scopes, position_of(die) - 1);
 	uint32_t scope = rank ? (uint32_t)(rank - 1) : NO_SCOPE;
-	while (scope != NO_SCOPE && unit->scopes.data[scope].last < position_of(die))
+	while (scope != NO_SCOPE && unit->scopes.data[scope].end <= position_of(die))
 		scope = unit->scopes.data[scope].parent;
 	*is_nested_ret = scope != NO_SCOPE && unit->scopes.data[scope].parent != NO_SCOPE;
 	if (*is_nested_ret)
@@ -87,7 +86,7 @@ static struct error *qualify(struct dwarf_index *index, Dwarf_Die inner, const c
 			     uint32_t depth, struct text *out)
 {
 	bool is_nested = false;
-	struct error *err = depth < MAX_QUALIFIERS ? leave(index, &inner, &is_nested) : NULL;
+	struct error *err = depth < MAX_QUALIFIERS ? dwarf_leave(index, &inner, &is_nested) : NULL;
 
 	if (err || !is_nested)
 		return err;

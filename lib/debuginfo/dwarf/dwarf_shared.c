@@ -2,16 +2,14 @@
 #include "debuginfo/dwarf/dwarf_index.h"
 
 /* A file with nothing but strings has no units, which libdw refuses. It is given an empty one. */
-static struct error *open_shared(struct dwarf_index *index, struct image *image)
+struct error *dwarf_join_shared(struct dwarf_index *index)
 {
 	static const uint8_t no_units[1];
-	struct error *err =
-		dwarf_file_read(&index->shared, image, dwarf_needed_sections(index->naming), "");
 
 	if (!index->shared.sections[DEBUG_INFO].size)
 		index->shared.sections[DEBUG_INFO] = (struct span){ no_units, sizeof(no_units) };
-	if (!err)
-		err = dwarf_file_open(&index->shared, image);
+
+	struct error *err = dwarf_file_open(&index->shared, index->shared_image);
 	if (!err)
 		dwarf_setalt(index->file.dwarf, index->shared.dwarf);
 	return err;
@@ -66,17 +64,15 @@ static struct error *read_shared_link(struct image *image, struct supplement *re
 	return read_supplement(image, ret);
 }
 
-struct error *dwarf_join_shared(struct dwarf_index *index)
+struct error *dwarf_find_shared(struct dwarf_index *index)
 {
-	struct image *shared = NULL;
 	struct supplement link;
 	struct error *err = read_shared_link(index->image, &link);
 
 	if (err || link.is_shared || !(*link.wanted.name || link.wanted.build_id.size))
 		return err;
-	err = index->companions->find(index->companions, &link.wanted, &shared);
-	if (err)
-		return err;
-	return shared ? open_shared(index, shared)
-		      : index->companions->miss(index->companions, link.wanted.name);
+	err = index->companions->find(index->companions, &link.wanted, &index->shared_image);
+	return err || index->shared_image
+		       ? err
+		       : index->companions->miss(index->companions, link.wanted.name);
 }

@@ -90,7 +90,7 @@ static uint64_t id_of_unit(Dwarf_Die *die)
 static struct error *try_image(struct split_unit *split, struct image *image, bool *is_right_ret)
 {
 	struct span table = { 0 };
-	struct error *err = dwarf_file_read(&split->file, image, SPLIT_SECTIONS, ".dwo");
+	struct error *err = dwarf_file_read(&split->file, image, SPLIT_SECTIONS, ".dwo", NULL);
 
 	*is_right_ret = false;
 	if (!err && image->ops->read_section)
@@ -158,12 +158,17 @@ static struct error *find_split_file(struct dwarf_index *index, struct split_uni
 	return err || is_packaged ? err : companions->find(companions, &split->wanted, &image);
 }
 
-struct error *dwarf_join_split_unit(struct dwarf_index *index, struct unit *unit)
+const char *dwarf_split_name(struct unit *unit)
 {
 	const char *name = string_of(&unit->die, DW_AT_dwo_name);
 
-	if (!name)
-		name = string_of(&unit->die, DW_AT_GNU_dwo_name);
+	return name ? name : string_of(&unit->die, DW_AT_GNU_dwo_name);
+}
+
+struct error *dwarf_join_split_unit(struct dwarf_index *index, struct unit *unit)
+{
+	const char *name = dwarf_split_name(unit);
+
 	if (!name)
 		return NULL;
 

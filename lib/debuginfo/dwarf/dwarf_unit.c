@@ -28,6 +28,7 @@ struct unit *dwarf_unit_of(struct dwarf_index *index, Dwarf_Die *die)
 void dwarf_unit_destroy(struct unit *unit)
 {
 	dwarf_split_destroy(unit->split);
+	unit_layout_deinit(&unit->layout);
 	vec_free(&unit->function_ranges);
 	vec_free(&unit->call_ranges);
 	vec_free(&unit->instances);
@@ -57,10 +58,11 @@ bool dwarf_add_ranges(struct dwarf_index *index, struct unit *unit, Dwarf_Die *d
 	}
 }
 
-static bool may_hold_functions(int tag)
+static bool may_hold_functions(const struct abbreviation *abbreviation)
 {
-	switch (tag) {
+	switch (abbreviation->tag) {
 	case DW_TAG_subprogram:
+		return !abbreviation->is_declaration;
 	case DW_TAG_namespace:
 	case DW_TAG_module:
 	case DW_TAG_class_type:
@@ -68,91 +70,115 @@ static bool may_hold_functions(int tag)
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
 	case DW_TAG_lexical_block:
-		return true;
+		return !abbreviation->has_signature;
 	default:
 		return false;
 	}
 }
 
-static bool add_instance(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
-			 code_ranges *ranges)
+struct unit_walk {
+	struct dwarf_index *index;
+	struct unit *unit;
+	struct die_reader reader;
+};
+
+/* Whether `parent` has children, at which the walk then stands. */
+static bool enter(struct unit_walk *walk, const Dwarf_Die *parent)
 {
-	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
-		return true;
-	return dwarf_add_ranges(index, unit, die, (uint32_t)unit->instances.len, ranges) &&
-	       vec_push(&unit->instances, (struct instance){ .die = *die });
+	struct die_outline outline;
+
+	walk->reader = die_reader_at(&walk->unit->layout, parent);
+	return die_reader_next(&walk->reader, &outline) && outline.abbreviation->has_children;
 }
 
-/* Indexes what is inside `parent`, which becomes a scope. Recursion ends at MAX_DIE_DEPTH. */
-static bool index_scope(struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
-			uint32_t outer, uint32_t depth)
+static void note_damage(const struct unit_walk *walk)
 {
+	if (!cursor_ok(&walk->reader.bytes) && !walk->index->damage)
+		walk->index->damage =
+			error_new(ERROR_FORMAT, "cannot read its DWARF: a unit is damaged");
+}
+
+static bool add_instance(const struct unit_walk *walk, const struct die_outline *outline,
+			 code_ranges *ranges)
+{
+	struct unit *unit = walk->unit;
+	Dwarf_Die die = { .addr = (void *)(uintptr_t)outline->start, .cu = unit->root.cu };
+
+	return !outline->abbreviation->has_code ||
+	       (dwarf_add_ranges(walk->index, unit, &die, (uint32_t)unit->instances.len, ranges) &&
+		vec_push(&unit->instances, (struct instance){ .die = die }));
+}
+
+/* Indexes the children of the DIE at `start`, which is a scope. Recursion ends at MAX_DIE_DEPTH. */
+static bool index_scope(struct unit_walk *walk, uint64_t start, uint32_t outer, uint32_t depth)
+{
+	struct unit *unit = walk->unit;
 	uint32_t self = (uint32_t)unit->scopes.len;
-	uint64_t last = 0;
-	Dwarf_Die die;
 
-	if (depth == MAX_DIE_DEPTH || dwarf_checked(index, dwarf_child(parent, &die)) != 0)
-		return true;
-	if (!vec_push(&unit->scopes, (struct scope){ position_of(parent), 0, outer }))
+	if (!vec_push(&unit->scopes, (struct scope){ start, 0, outer }))
 		return false;
-	do {
-		int tag = dwarf_tag(&die);
+	for (struct die_outline die; die_reader_next(&walk->reader, &die);) {
+		const struct abbreviation *abbreviation = die.abbreviation;
 
-		last = position_of(&die);
-		if (tag == DW_TAG_subprogram &&
-		    !add_instance(index, unit, &die, &unit->function_ranges))
+		if (abbreviation->tag == DW_TAG_subprogram &&
+		    !add_instance(walk, &die, &unit->function_ranges))
 			return false;
-		if (may_hold_functions(tag) &&
-		    !dwarf_hasattr(&die, tag == DW_TAG_subprogram ? DW_AT_declaration
-								  : DW_AT_signature) &&
-		    !index_scope(index, unit, &die, self, depth + 1))
+		if (!abbreviation->has_children)
+			continue;
+		if (!may_hold_functions(abbreviation) || depth == MAX_DIE_DEPTH)
+			die_reader_skip_children(&walk->reader, &die);
+		else if (!index_scope(walk, (uintptr_t)die.start, self, depth + 1))
 			return false;
-	} while (dwarf_checked(index, dwarf_siblingof(&die, &die)) == 0);
-	/* The scopes from here on are all inside this one, and the last of them ends latest. */
-	for (uint32_t inner = (uint32_t)unit->scopes.len - 1; inner != self;
-	     inner = unit->scopes.data[inner].parent)
-		last = max_u64(last, unit->scopes.data[inner].last);
-	unit->scopes.data[self].last = last;
+	}
+	unit->scopes.data[self].end = (uintptr_t)walk->reader.bytes.position;
 	return true;
 }
 
 bool dwarf_index_unit(struct dwarf_index *index, struct unit *unit)
 {
+	struct unit_walk walk = { .index = index, .unit = unit };
+
 	if (unit->is_indexed)
 		return true;
 	unit->is_indexed = true;
-	return index_scope(index, unit, &unit->root, NO_SCOPE, 0) &&
-	       vec_sort_by_key(&unit->function_ranges);
+	if (!unit_layout_read(&unit->layout, &unit->root, index->image->big_endian) ||
+	    (enter(&walk, &unit->root) &&
+	     !index_scope(&walk, position_of(&unit->root), NO_SCOPE, 0)))
+		return false;
+	note_damage(&walk);
+	return vec_sort_by_key(&unit->function_ranges);
 }
 
-/* Recursion ends at MAX_DIE_DEPTH. */
-static bool index_calls_in(struct dwarf_index *index, struct unit *unit, Dwarf_Die *parent,
-			   uint32_t depth)
+static bool index_calls_in(struct unit_walk *walk)
 {
-	Dwarf_Die die;
+	struct die_outline die;
 
-	if (depth == MAX_DIE_DEPTH || dwarf_checked(index, dwarf_child(parent, &die)) != 0)
-		return true;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_inlined_subroutine &&
-		    !add_instance(index, unit, &die, &unit->call_ranges))
+	for (size_t depth = 1; depth;) {
+		if (!die_reader_next(&walk->reader, &die)) {
+			depth--;
+			continue;
+		}
+		if (die.abbreviation->tag == DW_TAG_inlined_subroutine &&
+		    !add_instance(walk, &die, &walk->unit->call_ranges))
 			return false;
-		if (is_block_tag(tag) && !index_calls_in(index, unit, &die, depth + 1))
-			return false;
-	} while (dwarf_checked(index, dwarf_siblingof(&die, &die)) == 0);
+		if (is_block_tag((int)die.abbreviation->tag))
+			depth += die.abbreviation->has_children;
+		else
+			die_reader_skip_children(&walk->reader, &die);
+	}
 	return true;
 }
 
 bool dwarf_index_calls(struct dwarf_index *index, struct unit *unit, uint32_t instance)
 {
 	struct instance caller = unit->instances.data[instance]; /* a copy, as the list will grow */
+	struct unit_walk walk = { .index = index, .unit = unit };
 
 	if (caller.has_calls)
 		return true;
 	caller.first_range = (uint32_t)unit->call_ranges.len;
-	caller.has_calls = index_calls_in(index, unit, &caller.die, 0);
+	caller.has_calls = !enter(&walk, &caller.die) || index_calls_in(&walk);
+	note_damage(&walk);
 	caller.range_count = (uint32_t)unit->call_ranges.len - caller.first_range;
 	unit->instances.data[instance] = caller;
 	return caller.has_calls;

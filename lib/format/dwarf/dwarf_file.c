@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/encoder.h"
+#include "base/pool.h"
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
 	[DEBUG_INFO] = ".debug_info",	      [DEBUG_ABBREV] = ".debug_abbrev",
@@ -34,19 +35,42 @@ struct error *dwarf_file_error(void)
 			 cause ? cause : "it is damaged");
 }
 
-struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint64_t sections,
-			      const char *suffix)
+struct section_reading {
+	struct dwarf_file *file;
+	struct image *image;
+	uint64_t sections;
+	const char *suffix;
+	struct error *errors[DEBUG_SECTION_COUNT];
+};
+
+static void read_section(void *context, size_t section)
 {
-	struct error *err = NULL;
+	struct section_reading *reading = context;
+	struct image *image = reading->image;
+	struct span *bytes = &reading->file->sections[section];
 	char name[32];
 
+	if (!(reading->sections & BIT(section)))
+		return;
+	*bytes = (struct span){ 0 };
+	snprintf(name, sizeof(name), "%s%s", section_names[section], reading->suffix);
+	if (image->ops->read_section)
+		reading->errors[section] = image->ops->read_section(image, name, bytes);
+}
+
+struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint64_t sections,
+			      const char *suffix, struct pool *pool)
+{
+	struct section_reading reading = { file, image, sections, suffix, { NULL } };
+	struct error *err = NULL;
+
+	pool_share(image->is_mapped && !image->is_relocatable ? pool : NULL, DEBUG_SECTION_COUNT,
+		   read_section, &reading);
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
-		if (!(sections & BIT(i)))
-			continue;
-		file->sections[i] = (struct span){ 0 };
-		snprintf(name, sizeof(name), "%s%s", section_names[i], suffix);
-		if (!err && image->ops->read_section)
-			err = image->ops->read_section(image, name, &file->sections[i]);
+		if (err)
+			error_free(reading.errors[i]);
+		else
+			err = reading.errors[i];
 	}
 	return err;
 }
@@ -160,6 +184,14 @@ struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image
 	return file->dwarf ? NULL : dwarf_file_error();
 }
 
+struct span dwarf_file_section_of(Dwarf_CU *unit, enum dwarf_section section)
+{
+	Elf *shell = dwarf_getelf(dwarf_cu_getdwarf(unit));
+	const Elf_Data *data = elf_getdata(elf_getscn(shell, FIRST_DEBUG_INDEX + section), NULL);
+
+	return (struct span){ data->d_buf, data->d_size };
+}
+
 /* libdw 0.188 lets DW_FORM_strx point just past .debug_str, and never checks DW_FORM_string. */
 const char *dwarf_file_string(Dwarf_Attribute *attribute)
 {
@@ -169,10 +201,9 @@ const char *dwarf_file_string(Dwarf_Attribute *attribute)
 		return NULL;
 
 	bool is_inline = dwarf_whatform(attribute) == DW_FORM_string;
-	Elf *shell = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
-	const Elf_Data *section = elf_getdata(
-		elf_getscn(shell, FIRST_DEBUG_INDEX + (is_inline ? DEBUG_INFO : DEBUG_STR)), NULL);
-	size_t left = (uintptr_t)section->d_buf + section->d_size - (uintptr_t)string;
+	struct span section =
+		dwarf_file_section_of(attribute->cu, is_inline ? DEBUG_INFO : DEBUG_STR);
+	size_t left = (uintptr_t)section.data + section.size - (uintptr_t)string;
 	if (is_inline)
 		return memchr(string, 0, left) ? string : NULL;
 	return left || dwarf_whatform(attribute) == DW_FORM_line_strp ? string : NULL;
@@ -180,7 +211,6 @@ const char *dwarf_file_string(Dwarf_Attribute *attribute)
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
 	file->dwarf = NULL;

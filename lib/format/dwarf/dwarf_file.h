@@ -31,14 +31,17 @@ struct dwarf_file {
 	uint64_t shell[144];
 };
 
-/* Fills the chosen `sections` from the image. Their names end in `suffix`. */
+/* Fills the chosen `sections` from the image. Their names end in `suffix`. `pool` may be NULL. */
 struct error *dwarf_file_read(struct dwarf_file *file, struct image *image, uint64_t sections,
-			      const char *suffix);
+			      const char *suffix, struct pool *pool);
 
 /* Sets `dwarf`. The image gives the byte order and the architecture. */
 struct error *dwarf_file_open(struct dwarf_file *file, const struct image *image);
 
 void dwarf_file_close(struct dwarf_file *file);
+
+/* A section of the file that holds `unit`. */
+struct span dwarf_file_section_of(Dwarf_CU *unit, enum dwarf_section section);
 
 /* dwarf_formstring(), but NULL for a string that runs past the end of its section. */
 const char *dwarf_file_string(Dwarf_Attribute *attribute);

@@ -1,5 +1,6 @@
 #include "format/elf/elf.h"
 
+#include "base/file.h"
 #include "format/compressed_section.h"
 
 #define NOTE_GO_BUILD_ID 4
@@ -141,9 +142,6 @@ static struct error *read_headers(struct elf_image *image)
 
 	if (!gelf_getehdr(image->elf, &header))
 		return elf_image_error("cannot read its ELF header");
-	image->image.file.data = (const uint8_t *)elf_rawfile(image->elf, &image->image.file.size);
-	if (!image->image.file.data)
-		return elf_image_error("cannot read it");
 
 	uint8_t word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	image->image.big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
@@ -167,6 +165,14 @@ static struct error *read_headers(struct elf_image *image)
 	return error_unless_allocated(image->segments.len || elf_make_up_segment(image));
 }
 
+static void free_bytes(struct span bytes, bool is_mapped)
+{
+	if (is_mapped)
+		file_unmap(bytes);
+	else
+		free((void *)(uintptr_t)bytes.data);
+}
+
 static void destroy(struct image *base)
 {
 	struct elf_image *image = elf_image_of(base);
@@ -181,7 +187,7 @@ static void destroy(struct image *base)
 	vec_free(&image->sections);
 	vec_free(&image->exports);
 	vec_free(&image->plts);
-	free(image->memory);
+	free_bytes(image->image.file, image->image.is_mapped);
 	free(image);
 }
 
@@ -339,19 +345,22 @@ static const struct image_ops elf_ops = {
 	.find_table = find_table,
 };
 
-/* Takes `elf` and `memory`. */
-static struct error *create(Elf *elf, void *memory, struct image **ret)
+/* Takes `bytes`. */
+static struct error *create(struct span bytes, bool is_mapped, struct image **ret)
 {
 	struct elf_image *image = malloc(sizeof(*image));
 
 	if (!image) {
-		elf_end(elf);
-		free(memory);
+		free_bytes(bytes, is_mapped);
 		return error_no_memory();
 	}
-	*image = (struct elf_image){ .image.ops = &elf_ops, .elf = elf, .memory = memory };
+	*image = (struct elf_image){
+		.image = { .ops = &elf_ops, .file = bytes, .is_mapped = is_mapped },
+		.elf = elf_memory((char *)(uintptr_t)bytes.data, bytes.size), /* It only reads. */
+	};
 
-	struct error *err = elf ? read_headers(image) : elf_image_error("cannot read it as ELF");
+	struct error *err =
+		image->elf ? read_headers(image) : elf_image_error("cannot read it as ELF");
 	if (err)
 		destroy(&image->image);
 	else
@@ -361,17 +370,13 @@ static struct error *create(Elf *elf, void *memory, struct image **ret)
 
 struct error *elf_image_open(int fd, struct image **ret)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	struct span bytes = { 0 };
+	struct error *err = file_map(fd, &bytes);
 
-	/* A capture can name more files than a process may keep open. */
-	if (elf && elf_cntl(elf, ELF_C_FDREAD) != 0) {
-		elf_end(elf);
-		elf = NULL;
-	}
-	return create(elf, NULL, ret);
+	return err ? err : create(bytes, true, ret);
 }
 
 struct error *elf_image_from_memory(void *data, size_t size, struct image **ret)
 {
-	return create(elf_memory(data, size), data, ret);
+	return create((struct span){ data, size }, false, ret);
 }

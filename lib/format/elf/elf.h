@@ -33,7 +33,6 @@ struct elf_export {
 struct elf_image {
 	struct image image;
 	Elf *elf;
-	void *memory; /* what `elf` reads, unless that is a file */
 
 	VEC(GElf_Phdr) segments;	  /* the loadable ones */
 	VEC(struct elf_section) sections; /* by index */

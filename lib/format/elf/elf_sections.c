@@ -86,6 +86,8 @@ static struct error *prepare(const struct elf_image *image, const struct elf_sec
 		err = unpack_gnu_section(bytes, contents);
 	else if (relocations)
 		text_append(contents, (const char *)bytes.data, bytes.size);
+	if (contents->len)
+		image_release_bytes(&image->image, bytes);
 	if (err || !relocations)
 		return err;
 	if (!arch || !arch->absolute64_relocation || relocations->header.sh_type != SHT_RELA)
