@@ -618,6 +618,8 @@ libcommand_la_SOURCES = \
 	src/export/markup.h \
 	src/export/page_sources.c \
 	src/export/page_sources.h \
+	src/export/page_stacks.c \
+	src/export/page_stacks.h \
 	src/export/page_tables.c \
 	src/export/page_tables.h \
 	src/export/page_timeline.c \
@@ -778,6 +780,7 @@ cli_tests = \
 	tests/cli/rewrite.bats \
 	tests/cli/assembly.bats \
 	tests/cli/commands.bats \
+	tests/cli/cache.bats \
 	tests/cli/containers.bats \
 	tests/cli/debuginfod.bats \
 	tests/cli/dispatchers.bats \
@@ -810,6 +813,7 @@ tests_unit_tests_SOURCES = \
 # Needs clang: see tests/fuzz/run.
 EXTRA_PROGRAMS = tests/fuzzer
 tests_fuzzer_SOURCES = \
+	tests/fuzz/answers.c \
 	tests/fuzz/captures.c \
 	tests/fuzz/dwarf.c \
 	tests/fuzz/elf.c \

@@ -14,16 +14,23 @@ static bool is_same_pair(const void *item, const void *key)
 	return pair->first == wanted->pair.first && pair->second == wanted->pair.second;
 }
 
-uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second)
+uint32_t find_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second)
 {
 	struct wanted_pair wanted = { numbering, { first, second } };
-	uint64_t hash = hash_mix(first, second);
-	uintptr_t found = (uintptr_t)table_find(&numbering->table, hash, is_same_pair, &wanted);
+	void *found = table_find(&numbering->table, hash_mix(first, second), is_same_pair, &wanted);
 
-	if (found)
-		return (uint32_t)(found - 1);
-	if (vec_push(&numbering->pairs, wanted.pair) &&
-	    table_insert(&numbering->table, hash, (void *)(uintptr_t)numbering->pairs.len))
+	return (uint32_t)((uintptr_t)found - 1);
+}
+
+uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second)
+{
+	uint32_t found = find_pair(numbering, first, second);
+
+	if (found != NO_NUMBER)
+		return found;
+	if (vec_push(&numbering->pairs, (struct numbered){ first, second }) &&
+	    table_insert(&numbering->table, hash_mix(first, second),
+			 (void *)(uintptr_t)numbering->pairs.len))
 		return (uint32_t)(numbering->pairs.len - 1);
 	numbering->failed = true;
 	return 0;

@@ -20,6 +20,9 @@ struct numbering {
 /* 0 after a failure. */
 uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second);
 
+/* NO_NUMBER unless the pair has come already. */
+uint32_t find_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second);
+
 static inline uint32_t number_pointer(struct numbering *numbering, const void *pointer)
 {
 	return number_pair(numbering, (uintptr_t)pointer, 0);

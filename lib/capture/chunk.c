@@ -9,7 +9,10 @@
 #include "capture/event.h"
 
 #define BUFFER_SIZE (512 * KIB)
-#define RESIDENT_BUDGET (44 * MIB)
+
+/* Evicting a buffer takes a write, and so is put off for longer. */
+#define MAPPING_BUDGET (16 * MIB)
+#define BUFFER_BUDGET (40 * MIB)
 
 void chunk_store_init(struct chunk_store *store)
 {
@@ -126,7 +129,8 @@ static void evict(struct chunk *chunk)
 
 void chunk_leave(struct chunk *chunk)
 {
-	if (chunk && chunk->references > 1 && chunk->store->resident > RESIDENT_BUDGET)
+	if (chunk && chunk->references > 1 &&
+	    chunk->store->resident > (chunk->is_buffer ? BUFFER_BUDGET : MAPPING_BUDGET))
 		evict(chunk);
 	chunk_put(chunk);
 }

@@ -15,7 +15,7 @@ static uint32_t rank_in(const struct space *node, uint64_t address)
 	return (uint32_t)sorted_rank(node->entries, node->count, sizeof(struct mapping), address);
 }
 
-const struct mapping *space_find_from(const struct space *space, uint64_t address)
+struct mapping_run space_run_from(const struct space *space, uint64_t address)
 {
 	while (space) {
 		uint32_t rank = rank_in(space, address);
@@ -24,10 +24,11 @@ const struct mapping *space_find_from(const struct space *space, uint64_t addres
 		if (rank == space->count)
 			break;
 		if (!space->is_inner)
-			return &space->entries[rank];
+			return (struct mapping_run){ &space->entries[rank],
+						     &space->entries[space->count] };
 		space = space->entries[rank].subtree;
 	}
-	return NULL;
+	return (struct mapping_run){ 0 };
 }
 
 /* With room for at least one more entry. NULL if memory ran out. */

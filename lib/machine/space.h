@@ -73,13 +73,23 @@ static inline const struct mapping *space_find(const struct space *space, uint64
 	return likely(mapping && address < mapping->end) ? mapping : NULL;
 }
 
-/* The mapping that holds `address`, or else the next one. */
-const struct mapping *space_find_from(const struct space *space, uint64_t address);
+struct mapping_run {
+	const struct mapping *first, *end; /* NULL if there is none */
+};
 
-/* By address. The space must not change meanwhile. */
+/* The mapping that holds `address`, or else the next one, and some that follow it. */
+struct mapping_run space_run_from(const struct space *space, uint64_t address);
+
+static inline const struct mapping *space_find_from(const struct space *space, uint64_t address)
+{
+	return space_run_from(space, address).first;
+}
+
+/* By address. The space must not change meanwhile, and `break` does not leave the loop. */
 #define space_for_each(item, space)                                                                \
-	for (const struct mapping *item = space_find_from(space, 0); item;                         \
-	     item = space_find_from(space, item->end))
+	for (struct mapping_run run = space_run_from(space, 0); run.first;                         \
+	     run = space_run_from(space, run.end[-1].end))                                         \
+		for (const struct mapping *item = run.first; item < run.end; item++)
 
 /*
  * Puts `mapping` in place of whatever it overlaps; without a dso it only clears its range. Adds the

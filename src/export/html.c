@@ -4,6 +4,7 @@
 #include "doctor/doctor.h"
 #include "export/markup.h"
 #include "export/page_sources.h"
+#include "export/page_stacks.h"
 #include "export/page_tables.h"
 
 /* Only those that choose samples: the others may hold paths of this machine. */
@@ -42,69 +43,6 @@ static void write_machine(struct json *json, const struct recorded_machine *mach
 	json_close(json, '}');
 }
 
-/* As `places` has them. NULL if memory ran out. */
-static struct page_frame *list_frames(const struct places *places, struct page_sources *sources)
-{
-	struct page_frame *frames = calloc(places->frames.len + 1, sizeof(*frames)), *next = frames;
-
-	for (size_t i = 0; frames && i < places->profile->locations.len; i++) {
-		const struct location *location = &places->profile->locations.data[i];
-
-		for (uint32_t j = 0; j < location->description->count; j++, next++)
-			*next = (struct page_frame){ places->frames.data[next - frames],
-						     page_site(sources, location, j),
-						     j + 1 < location->description->count };
-	}
-	return frames;
-}
-
-static uint32_t add_nodes(struct page_tables *tables, const struct places *places,
-			  const struct page_frame *frames, const struct stack *stack)
-{
-	size_t count = 0;
-	uint32_t node = NO_NUMBER;
-
-	for (uint32_t depth = 0; depth < stack->depth; depth++)
-		count += stack_location(places->profile, stack, depth)->description->count;
-	for (uint32_t depth = stack->depth; depth--;) {
-		const uint32_t *start = &places->starts[stack->locations[depth]];
-
-		for (uint32_t i = start[1]; i-- > start[0]; count--)
-			node = count > places->profile->max_frames
-				       ? node
-				       : page_add_node(tables, node, frames[i]);
-	}
-	return node;
-}
-
-static void write_stacks(struct json *json, const struct export_input *input,
-			 struct page_sources *sources)
-{
-	const struct profile *profile = input->profile;
-	struct page_tables tables = { json, .strings = profile->strings };
-	struct page_frame *frames = list_frames(input->places, sources);
-	CLEANUP(table_deinit) struct table rows = { 0 };
-	bool allocated = frames;
-
-	for (size_t i = 0; allocated && i < profile->stacks.len; i++) {
-		const struct stack *stack = profile->stacks.data[i];
-		struct traits traits = { .blame = blame_for(
-						 profile, profile_unwound_stacks(profile)->data[i]),
-					 .event = stack->origin->counter };
-		uintptr_t row =
-			page_add_cost(&tables, add_nodes(&tables, input->places, frames, stack),
-				      stack, traits, 0);
-
-		allocated = table_put(&rows, (uintptr_t)stack, (void *)(row + 1));
-	}
-	free(frames);
-	page_write_tables(&tables, profile->capture_count > 1);
-	if (allocated)
-		page_write_timeline(json, profile, &rows);
-	else
-		writer_fail(json->out);
-}
-
 static struct error *write_findings(struct json *json, const struct export_input *input)
 {
 	struct doctor doctor = { .profile = input->profile,
@@ -136,7 +74,7 @@ static struct error *write_profile(struct json *json, const void *context)
 		write_event(json, *counter,
 			    input->profile->unfiltered_totals.data[(*counter)->index]);
 	json_close(json, ']');
-	write_stacks(json, input, &sources);
+	page_write_stacks(json, input, &sources);
 	page_write_sources(&sources, json);
 	write_machine(json, &input->profile->machine);
 	json_warnings(json, input->warnings);

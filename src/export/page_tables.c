@@ -12,13 +12,21 @@ struct page_thread {
 	uint64_t run;
 };
 
-uint32_t page_add_node(struct page_tables *tables, uint32_t parent, struct page_frame frame)
+static uint32_t number_frame(struct page_tables *tables, struct page_frame frame)
 {
 	uintptr_t function = number_pointer(&tables->functions, frame.place);
 
-	return number_pair(
-		&tables->nodes, parent,
-		number_pair(&tables->frames, 2 * function + frame.is_inlined, frame.site));
+	return number_pair(&tables->frames, 2 * function + frame.is_inlined, frame.site);
+}
+
+uint32_t page_add_node(struct page_tables *tables, uint32_t parent, struct page_frame frame)
+{
+	return number_pair(&tables->nodes, parent, number_frame(tables, frame));
+}
+
+uint32_t page_find_node(struct page_tables *tables, uint32_t parent, struct page_frame frame)
+{
+	return find_pair(&tables->nodes, parent, number_frame(tables, frame));
 }
 
 static uint32_t number_object(struct page_tables *tables, struct numbering *numbering,

@@ -40,6 +40,9 @@ struct page_frame {
 /* The node of a frame that `parent` calls, which is NO_NUMBER for the outermost. */
 uint32_t page_add_node(struct page_tables *tables, uint32_t parent, struct page_frame frame);
 
+/* The same if there is one already, else NO_NUMBER. */
+uint32_t page_find_node(struct page_tables *tables, uint32_t parent, struct page_frame frame);
+
 /* Returns the row that has got the cost. `run` tells the sides of a comparison apart. */
 uint32_t page_add_cost(struct page_tables *tables, uint32_t node, const struct stack *stack,
 		       struct traits traits, uint32_t run);

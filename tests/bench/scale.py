@@ -1,20 +1,15 @@
-"""How perfsym's time and memory grow with the samples, and with the size of a binary.
+"""How perfsym's time and memory grow with the samples.
 
-usage: scale.py PERFSYM WORK-DIRECTORY [LARGE-BINARY]
-The directory is the benchmark's. The binary is a vmlinux with debug information.
+usage: scale.py PERFSYM WORK-DIRECTORY
 """
 import os
-import random
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "cli"))
-from perfdata import KERNEL, Capture, symbols_of  # noqa: E402
-
-ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": "home", "DEBUGINFOD_URLS": ""}
+ENVIRONMENT = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": os.devnull, "DEBUGINFOD_URLS": ""}
 TESTDATA = Path(__file__).resolve().parent.parent.parent / "testdata"
 
 
@@ -38,15 +33,7 @@ def record(name, flags, rounds):
                        stdout=out, env=ENVIRONMENT, check=True)
 
 
-def sample_everywhere(vmlinux):
-    symbols, dice, c = symbols_of(vmlinux), random.Random(1), Capture()
-    c.kernel_map(symbols["_text"], symbols["_etext"] - symbols["_text"])
-    for _ in range(50000):
-        c.sample(7, dice.randrange(symbols["_text"], symbols["_etext"]), mode=KERNEL)
-    c.write("large.data")
-
-
-perfsym, *large = (os.path.abspath(path) for path in sys.argv[1:2] + sys.argv[3:])
+perfsym = os.path.abspath(sys.argv[1])
 os.chdir(sys.argv[2])
 show("`testdata/demo.data`", f"{{}} report -q --symfs {TESTDATA}/sysroot {TESTDATA}/demo.data")
 for flags in [], ["-z"]:
@@ -56,8 +43,3 @@ for flags in [], ["-z"]:
         show(title + ", from a file", "{} report -q scale.data")
         show(title + ", from a pipe", "cat scale.data | {} report -q -")
 os.remove("scale.data")
-for binary in large:
-    sample_everywhere(binary)
-    for option in "--no-inline", "--inline":
-        show(f"{os.path.getsize(binary) / 1e6:.0f} MB of vmlinux, `{option}`",
-             f"{{}} report -q {option} --vmlinux {binary} large.data")

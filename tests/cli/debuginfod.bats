@@ -90,7 +90,7 @@ serve() {
 	server=$!
 	until_true grep listening connections
 	run -0 env DEBUGINFOD_URLS="$url" DEBUGINFOD_TIMEOUT=2 TERM=xterm \
-		script -qec "perfsym report --no-pager" /dev/null </dev/null
+		script -qec "perfsym report -j1 --no-pager" /dev/null </dev/null
 	has "$output" "perfsym: downloading for"
 	has "$output" "debuginfod: $url: no answer in time"
 	same "$(grep -c connection connections)" 1
@@ -164,4 +164,26 @@ mock_server() {
 	done
 	same "$(grep -c "$id/executable" requests)" 1
 	same "$(DEBUGINFOD_URLS=$url/good samples '.frames[0].symbol')" "main null"
+}
+
+@test "downloads run side by side" {
+	prepare
+	# It answers only once two requests wait together.
+	python3 -u - "$port" >requests 2>&1 3>&- <<-'EOF' &
+		import http.server, sys, threading
+		both = threading.Barrier(2, timeout=10)
+		class Handler(http.server.BaseHTTPRequestHandler):
+		    def do_GET(self):
+		        if "executable" in self.path:
+		            both.wait()
+		            print("together")
+		        self.send_error(404)
+		server = http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
+		print("ready")
+		server.serve_forever()
+	EOF
+	server=$!
+	until_true grep -q ready requests
+	DEBUGINFOD_URLS=$url perfsym report -q -j4 >/dev/null
+	grep -q together requests
 }

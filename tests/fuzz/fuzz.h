@@ -39,3 +39,4 @@ void fuzz_zip(struct span input);
 void fuzz_name(struct span input);
 void fuzz_jit(struct span input);
 void fuzz_kallsyms(struct span input);
+void fuzz_answers(struct span input);

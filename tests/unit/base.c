@@ -121,3 +121,39 @@ TEST(pool_runs_each_task_once)
 		pool_destroy(pool);
 	}
 }
+
+struct sharing_task {
+	struct task task;
+	struct pool *pool;
+	uint32_t runs[100];
+};
+
+static void count_part(void *context, size_t part)
+{
+	((struct sharing_task *)context)->runs[part]++;
+}
+
+static void share_parts(struct task *task, uint32_t thread)
+{
+	struct sharing_task *sharing = container_of(task, struct sharing_task, task);
+
+	(void)thread;
+	pool_share(sharing->pool, ARRAY_SIZE(sharing->runs), count_part, sharing);
+}
+
+TEST(tasks_share_their_parts_even_when_all_threads_do)
+{
+	struct sharing_task tasks[20];
+	struct pool *pool = pool_create(4);
+
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		tasks[i] = (struct sharing_task){ .task.run = share_parts, .pool = pool };
+		pool_submit(pool, &tasks[i].task);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		pool_wait(pool, &tasks[i].task);
+		for (size_t part = 0; part < ARRAY_SIZE(tasks[i].runs); part++)
+			assert_int_equal(tasks[i].runs[part], 1);
+	}
+	pool_destroy(pool);
+}

@@ -5,6 +5,9 @@
 const ROOT = -1;
 const profile = JSON.parse(document.getElementById("profile").textContent);
 const comparison = profile.comparison;
+if (profile.shortenedSamples)
+  profile.warnings.push(`The capture has more distinct stacks than a page can hold. ${profile.shortenedSamples.toLocaleString("en")} samples ` +
+    "have [rare calls left out] in place of some callers, whose totals are therefore too low. Self costs are exact.");
 const runCount = comparison ? comparison.oldRuns + comparison.newRuns : 1;
 
 // Splits records of varints into a typed array for each field.
