@@ -35,10 +35,13 @@ libperfsym_core_la_SOURCES = \
 	lib/arch/arch.c \
 	lib/arch/arch.h \
 	lib/arch/arm.c \
+	lib/arch/arm_outlook.c \
+	lib/arch/arm_outlook.h \
 	lib/arch/i386.c \
 	lib/arch/instruction.h \
 	lib/arch/ppc64.c \
 	lib/arch/register_names.c \
+	lib/arch/riscv64.c \
 	lib/arch/s390x.c \
 	lib/arch/x86.c \
 	lib/arch/x86.h \
@@ -106,6 +109,8 @@ libperfsym_core_la_SOURCES = \
 	lib/base/util.h \
 	lib/base/vec.c \
 	lib/base/vec.h \
+	lib/base/words.c \
+	lib/base/words.h \
 	lib/binary/assembly.c \
 	lib/binary/assembly.h \
 	lib/binary/attempt.c \
@@ -196,10 +201,10 @@ libperfsym_core_la_SOURCES = \
 	lib/debuginfo/function_name.h \
 	lib/debuginfo/go_index.c \
 	lib/debuginfo/go_index.h \
-	lib/debuginfo/jitdump_index.c \
-	lib/debuginfo/jitdump_index.h \
 	lib/debuginfo/memo_index.c \
 	lib/debuginfo/memo_index.h \
+	lib/debuginfo/own_index.c \
+	lib/debuginfo/own_index.h \
 	lib/debuginfo/pdb/pdb_index.c \
 	lib/debuginfo/pdb/pdb_index.h \
 	lib/debuginfo/pdb/pdb_inline.c \
@@ -217,6 +222,11 @@ libperfsym_core_la_SOURCES = \
 	lib/disasm/extent.h \
 	lib/disasm/libbfd.c \
 	lib/disasm/libbfd.h \
+	lib/format/breakpad/breakpad.c \
+	lib/format/breakpad/breakpad.h \
+	lib/format/breakpad/breakpad_index.c \
+	lib/format/breakpad/breakpad_source.c \
+	lib/format/breakpad/breakpad_stack.c \
 	lib/format/compressed_section.c \
 	lib/format/compressed_section.h \
 	lib/format/dwarf/cfi_entry.c \
@@ -310,6 +320,7 @@ libperfsym_core_la_SOURCES = \
 	lib/locate/sources.c \
 	lib/locate/sources.h \
 	lib/locate/stray_maps.c \
+	lib/locate/symbol_file.c \
 	lib/locate/symbol_store.c \
 	lib/locate/symbol_store.h \
 	lib/locate/vdso.c \
@@ -780,6 +791,7 @@ cli_tests = \
 	tests/cli/rewrite.bats \
 	tests/cli/assembly.bats \
 	tests/cli/commands.bats \
+	tests/cli/breakpad.bats \
 	tests/cli/cache.bats \
 	tests/cli/containers.bats \
 	tests/cli/debuginfod.bats \
@@ -814,6 +826,7 @@ tests_unit_tests_SOURCES = \
 EXTRA_PROGRAMS = tests/fuzzer
 tests_fuzzer_SOURCES = \
 	tests/fuzz/answers.c \
+	tests/fuzz/breakpad.c \
 	tests/fuzz/captures.c \
 	tests/fuzz/dwarf.c \
 	tests/fuzz/elf.c \

@@ -7,6 +7,7 @@ static const struct arch *const architectures[] = {
 	[PERFSYM_ARCH_X86_64] = &arch_x86_64,	[PERFSYM_ARCH_I386] = &arch_i386,
 	[PERFSYM_ARCH_AARCH64] = &arch_aarch64, [PERFSYM_ARCH_ARM] = &arch_arm,
 	[PERFSYM_ARCH_PPC64] = &arch_ppc64,	[PERFSYM_ARCH_S390X] = &arch_s390x,
+	[PERFSYM_ARCH_RISCV64] = &arch_riscv64,
 };
 
 const struct arch *api_arch(enum perfsym_arch id)

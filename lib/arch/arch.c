@@ -1,7 +1,7 @@
 #include "arch/arch.h"
 
 static const struct arch *const architectures[] = {
-	&arch_x86_64, &arch_i386, &arch_aarch64, &arch_arm, &arch_ppc64, &arch_s390x,
+	&arch_x86_64, &arch_i386, &arch_aarch64, &arch_arm, &arch_ppc64, &arch_s390x, &arch_riscv64,
 };
 
 const struct arch *arch_from_uname(const char *machine)
@@ -60,11 +60,11 @@ uint64_t arch_unwinding_mask(const struct arch *arch)
 	return mask & arch->default_register_mask;
 }
 
-/* x86 and s390x jump with j, the others with b; arm has cbz and tbz as well. */
+/* Jumps start with j or b; arm has cbz and tbz as well. */
 bool is_jump_instruction(const char *text)
 {
-	bool is_call =
-		starts_with(text, "call") || starts_with(text, "bl ") || starts_with(text, "brasl");
+	bool is_call = starts_with(text, "call") || starts_with(text, "bl ") ||
+		       starts_with(text, "brasl") || starts_with(text, "jal");
 
 	return !is_call && *text && strchr("jbct", text[0]);
 }

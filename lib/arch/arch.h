@@ -41,7 +41,15 @@ enum frame_chain {
 	CHAIN_NONE,	     /* compilers do not agree */
 	CHAIN_RECORD_ON_TOP, /* the caller's frame pointer and the return address start the frame */
 	CHAIN_RECORD_INSIDE, /* they lie anywhere in it, so the caller's stack pointer is lost */
+	CHAIN_RECORD_BELOW,  /* they start the frame, and the frame pointer is the CFA above them */
 	CHAIN_BACK_POINTER,  /* the stack pointer points to that of the caller */
+};
+
+/* Whether the kernel puts the link register into a chain, after the interrupted address. */
+enum link_in_chains {
+	LINK_NOT_RECORDED,
+	LINK_IS_INSERTED,
+	LINK_REPLACES_ENTRY, /* the first return address that the frame pointer leads to */
 };
 
 struct arch {
@@ -65,8 +73,8 @@ struct arch {
 	uint64_t general_registers;  /* a bit for each one that unwinding tracks */
 	uint8_t cfa_bias;	     /* how far the CFA lies above the caller's stack pointer */
 	enum frame_chain frame_chain;
-	bool has_effects;      /* decode() gives enough of them to follow a function by */
-	bool chains_have_link; /* in a recorded chain, the link register follows each first entry */
+	enum link_in_chains link_in_chains;
+	bool has_effects; /* decode() gives enough of them to follow a function by */
 
 	uint8_t mode_bits; /* of a code address: they choose the instruction set */
 	/* If return addresses may be signed: how many bits an address can have. It ends with 0. */
@@ -175,7 +183,8 @@ const struct arch *arch_from_elf(uint16_t machine, uint8_t word_size);
 const struct arch *arch_from_register_mask(uint64_t mask);
 const struct arch *arch_from_library_path(const char *path);
 
-extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_s390x;
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_ppc64, arch_s390x,
+	arch_riscv64;
 
 /*
  * Whether an instruction that names an address jumps there,

@@ -12,6 +12,7 @@ enum {
 #define INSTRUCTION_SIZE 4
 #define BLR 0x4e800020
 #define BCTR 0x4e800420
+#define RESTORE_TOC 0xe8410018 /* ld r2, 24(r1) */
 #define MTCTR_R12 0x7d8903a6
 
 /* clang-format off */
@@ -72,6 +73,22 @@ static struct instruction decode(struct cursor code, uint64_t offset)
 	};
 }
 
+/* A call to another file goes to a stub that nothing names, and then restores the TOC pointer. */
+static struct call call_before(struct span bytes, uint64_t offset)
+{
+	struct cursor code = cursor_over(bytes, false);
+	uint32_t word = word_at(code, offset - INSTRUCTION_SIZE);
+
+	if (kind_of(__builtin_bswap32(word), 0) == INSTRUCTION_CALL &&
+	    kind_of(word, 0) != INSTRUCTION_CALL)
+		return (struct call){ CALL_UNKNOWN, 0 }; /* The code may be big-endian. */
+	if (kind_of(word, 0) != INSTRUCTION_CALL || offset % INSTRUCTION_SIZE)
+		return (struct call){ CALL_NONE, 0 };
+	if ((word & 0xfc000003) != 0x48000001 || word_at(code, offset) == RESTORE_TOC)
+		return (struct call){ CALL_INDIRECT, 0 };
+	return (struct call){ CALL_DIRECT, (signed_bits_of(word, 2, 24) - 1) * INSTRUCTION_SIZE };
+}
+
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
 	.bfd_name = "powerpc:common64",
@@ -89,8 +106,9 @@ const struct arch arch_ppc64 = {
 	.high_column = LR,
 	.general_registers = BIT(REGISTER_HIGH + 1) - 1,
 	.frame_chain = CHAIN_BACK_POINTER,
-	.chains_have_link = true,
+	.link_in_chains = LINK_IS_INSERTED,
 	.absolute32_relocation = R_PPC64_ADDR32,
 	.absolute64_relocation = R_PPC64_ADDR64,
 	.decode = decode,
+	.call_before = call_before,
 };

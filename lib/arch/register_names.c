@@ -24,6 +24,10 @@ static const struct naming_scheme {
 	{ EM_S390, 16, "R",
 	  STRINGS("FP0", "FP1", "FP2", "FP3", "FP4", "FP5", "FP6", "FP7", "FP8", "FP9", "FP10",
 		  "FP11", "FP12", "FP13", "FP14", "FP15", "MASK", "PC") },
+	{ EM_RISCV, 0, "",
+	  STRINGS("pc", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2",
+		  "a3", "a4", "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9",
+		  "s10", "s11", "t3", "t4", "t5", "t6") },
 };
 
 const char *sampled_register_name(const struct arch *arch, uint32_t bit,

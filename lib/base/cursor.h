@@ -16,9 +16,20 @@ struct span {
 	size_t size;
 };
 
+/* Without its NUL. Accepts NULL. */
+static inline struct span string_span(const char *string)
+{
+	return (struct span){ (const uint8_t *)string, string ? strlen(string) : 0 };
+}
+
 static inline bool span_starts_with(struct span bytes, const char *prefix)
 {
 	return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool span_equals(struct span bytes, const char *string)
+{
+	return bytes.size == strlen(string) && span_starts_with(bytes, string);
 }
 
 struct cursor {

@@ -25,6 +25,8 @@ struct binary *binary_create(struct found_file code, struct companions companion
 
 bool binary_set_debug_file(struct binary *binary, struct found_file debug)
 {
+	if (debug.image && debug.image->ops->pair_with)
+		debug.image->ops->pair_with(debug.image, binary->code.image);
 	return adopt_file(binary, &binary->debug, debug);
 }
 

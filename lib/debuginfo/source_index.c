@@ -1,6 +1,6 @@
 #include "debuginfo/dwarf/dwarf.h"
-#include "debuginfo/jitdump_index.h"
 #include "debuginfo/memo_index.h"
+#include "debuginfo/own_index.h"
 #include "debuginfo/pdb/pdb_index.h"
 
 typedef struct error *open_fn(struct image *image, const struct naming *naming,
@@ -12,7 +12,7 @@ struct error *source_index_open(struct image *image, const struct naming *naming
 	static open_fn *const readers[] = {
 		[SOURCE_FORMAT_DWARF] = dwarf_index_open,
 		[SOURCE_FORMAT_CODEVIEW] = pdb_index_open,
-		[SOURCE_FORMAT_JITDUMP] = jitdump_index_open,
+		[SOURCE_FORMAT_OWN] = own_index_open,
 	};
 
 	struct error *err = readers[image->source_format](image, naming, companions, ret);

@@ -9,7 +9,9 @@
 #include "base/decompress.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/lines.h"
 #include "base/pool.h"
+#include "format/breakpad/breakpad.h"
 #include "format/elf/elf.h"
 #include "format/pe/pdb.h"
 #include "format/pe/pe.h"
@@ -25,6 +27,8 @@ static const struct {
 	{ ELFMAG, elf_image_open },
 	{ PE_MAGIC, pe_image_open },
 	{ PDB_MAGIC, pdb_image_open },
+	{ BREAKPAD_MAGIC, breakpad_image_open },
+	{ BYTE_ORDER_MARK BREAKPAD_MAGIC, breakpad_image_open },
 };
 
 void image_library_init(void)

@@ -19,7 +19,7 @@ enum source_format {
 	SOURCE_FORMAT_NONE,
 	SOURCE_FORMAT_DWARF,
 	SOURCE_FORMAT_CODEVIEW,
-	SOURCE_FORMAT_JITDUMP,
+	SOURCE_FORMAT_OWN, /* see find_frames() */
 };
 
 struct image {
@@ -29,6 +29,7 @@ struct image {
 	uint64_t offset_in_file; /* of those, if it is a member of a zip file */
 	struct build_id build_id;
 	uint64_t entry;	      /* where a process starts in it; 0 in a library */
+	uint64_t load_base;   /* the address of its first byte in memory */
 	uint64_t debug_base;  /* what its DWARF adds to every address */
 	uint16_t elf_machine; /* of an ELF file, which says it even where `arch` is NULL */
 	uint8_t word_size;
@@ -36,6 +37,7 @@ struct image {
 	bool is_mapped;	      /* `file` is an unchanged mapping of a file */
 	bool is_relocatable;  /* an object file or a kernel module, laid out from address 0 */
 	bool is_debug_only;   /* it describes code that it does not hold */
+	bool is_symbol_file;  /* it does not even say where that code lay in its own file */
 	bool is_generated;    /* a JIT compiler made its code, which has no link-time addresses */
 	bool is_from_capture; /* and lasts only as long as that */
 	bool has_all_symbols; /* it is not stripped */
@@ -73,6 +75,24 @@ struct function_bounds {
 	uint64_t entry;	     /* of the function that this is a part of */
 };
 
+/* How a 32-bit Windows function has laid out its frame. */
+struct frame_data {
+	struct span
+		program; /* in postfix, as "$eip $T0 ^ ="; empty for a record of the older kind */
+	uint32_t locals_size, saved_size;
+	bool spoils_frame_pointer; /* only the older kind says so */
+};
+
+/* A function at an address, in a format that needs no reader of its own. Each span may be empty. */
+struct image_frame {
+	struct span function, parameters; /* as people read them */
+	struct span home;		  /* the source file in which it starts */
+	struct span file;
+	uint32_t line;
+};
+
+typedef VEC(struct image_frame) image_frames;
+
 /* A format leaves out the operations after read_symbols() that it has no use for. */
 struct image_ops {
 	void (*destroy)(struct image *image);
@@ -109,6 +129,15 @@ struct image_ops {
 	/* The table that would cover `address`, valid until the next call. It may be empty. */
 	struct error *(*open_cfi)(struct image *image, enum cfi_section section, uint64_t address,
 				  struct cfi_table **ret);
+
+	/* False if it has none for `address`. */
+	bool (*find_frame_data)(struct image *image, uint64_t address, struct frame_data *ret);
+
+	/* Appends those at `address`, outermost first. */
+	struct error *(*find_frames)(struct image *image, uint64_t address, image_frames *frames);
+
+	/* Tells a debug file which code it describes, before any address is used. */
+	void (*pair_with)(struct image *image, const struct image *code);
 
 	/* The reverse of address_of(). */
 	bool (*offset_of)(const struct image *image, uint64_t address, uint64_t *offset_ret);

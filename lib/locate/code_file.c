@@ -13,6 +13,9 @@ static bool accepts_code(struct search *search, const struct candidate *candidat
 	const struct image *image = candidate->image;
 	uint64_t address;
 
+	if (image->is_symbol_file)
+		return search_reject(search, candidate->path, VERDICT_ABSENT,
+				     "it is a symbol file, without the code");
 	if (image->is_relocatable && !image->ops->address_of(image, 0, &address))
 		return search_reject(search, candidate->path, VERDICT_REFUSED,
 				     "only the kernel knows where it put the code of this module");

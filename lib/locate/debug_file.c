@@ -146,8 +146,9 @@ struct error *locate_debug_file(struct lookup *lookup)
 	search_listing_by_id(search);
 	search_pe_by_key(search);
 	search_debuginfod(search, DOWNLOAD_DEBUG_FILE);
+	if (!has_source_info(code))
+		search_symbol_file(search);
 	debug.takes_second_best = true;
-
 	if (debug.second_best.member)
 		search_archives(search, path_base(debug.second_best.path));
 	search->build_id.size = 0; /* It has passed its checks. */

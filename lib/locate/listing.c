@@ -36,7 +36,8 @@ static struct error *list_file(struct locator *locator, const char *path)
 		return NULL;
 
 	struct debug_dir_file file = { arena_strdup(&locator->arena, path),
-				       image ? image->build_id : (struct build_id){ 0 } };
+				       image ? image->build_id : (struct build_id){ 0 },
+				       image && image->is_symbol_file };
 	image_destroy(image);
 	return error_unless_allocated(file.path && vec_push(&locator->listing, file));
 }
@@ -94,7 +95,7 @@ void search_listing_by_id(struct search *search)
 	if (!search->build_id.size || !has_listing(search))
 		return;
 	vec_for_each(file, &search->lookup->locator->listing) {
-		if (build_id_matches(&file->build_id, &search->build_id))
+		if (!file->is_symbol_file && build_id_matches(&file->build_id, &search->build_id))
 			search_at(search, "%s", file->path);
 	}
 }

@@ -36,6 +36,7 @@ struct locate_options {
 	VEC(struct path_map) path_maps;
 	given_images pe_images;
 	VEC(struct given_map) perf_maps;
+	bool has_symbol_server; /* one of `symbol_paths` was given as an option */
 	bool no_debuginfod;
 	bool has_several_captures; /* so that binaries are worth keeping for the next */
 

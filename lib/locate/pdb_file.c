@@ -49,7 +49,7 @@ static bool is_whole_pdb(const struct search *search, const struct image *image)
 
 static struct stored_file stored_pdb(const struct search *search, const struct pe_layout *layout)
 {
-	struct stored_file file = { source_base_name(layout->pdb_path), "", is_whole_pdb };
+	struct stored_file file = { source_base_name(layout->pdb_path), "", is_whole_pdb, NULL };
 	char guid[BUILD_ID_HEX_SIZE];
 
 	for (char *digit = build_id_hex(&search->build_id, guid); *digit; digit++)
@@ -122,7 +122,7 @@ static bool accepts_twin(struct search *search, const struct candidate *candidat
 void search_pe_by_key(struct search *search)
 {
 	const struct pe_layout *layout = pe_layout_of(search->lookup->code.image);
-	struct stored_file file = { path_base(search->lookup->recorded_path), "", is_twin };
+	struct stored_file file = { path_base(search->lookup->recorded_path), "", is_twin, NULL };
 	const struct search before = *search;
 
 	if (!layout || layout->pdb_path)

@@ -14,6 +14,7 @@
 struct debug_dir_file {
 	const char *path;
 	struct build_id build_id;
+	bool is_symbol_file; /* which only search_symbol_file() takes */
 };
 
 /* One of `list` and `error` is set. */
@@ -316,6 +317,9 @@ void search_pdb(struct search *search);
 
 /* For a PE that names none: its unstripped twin or its debug file, in the symbol stores. */
 void search_pe_by_key(struct search *search);
+
+/* For either kind of binary: a Breakpad file, in the --debug-dirs and the symbol stores. */
+void search_symbol_file(struct search *search);
 
 struct error *find_companion(struct companions *companions, const struct companion *wanted,
 			     struct image **ret);

@@ -157,13 +157,17 @@ static bool has_capitals(const char *text)
 /* False if an earlier spelling reads the same. */
 static bool append_place(struct text *out, const struct stored_file *file, struct spelling spelling)
 {
-	for (size_t part = 0; part < 3; part++) {
+	const char *parts[] = { file->name, file->key, file->leaf ? file->leaf : file->name };
+
+	for (size_t part = 0; part < ARRAY_SIZE(parts); part++) {
 		text_putc(out, '/');
-		append_in_case(out, part == 1 ? file->key : file->name,
+		append_in_case(out, parts[part],
 			       part == 1 ? spelling.has_small_key : spelling.has_small_name);
 	}
 	if (text_string(out) && spelling.is_compressed)
 		out->data[out->len - 1] = '_';
+	if (file->leaf)
+		return !spelling.has_small_name && !spelling.is_compressed;
 	return spelling.has_small_key ? has_capitals(file->key)
 				      : !spelling.has_small_name || has_capitals(file->name);
 }
@@ -352,7 +356,7 @@ void search_symbol_stores(struct search *search, const struct stored_file *file)
 		return;
 	vec_for_each(folder, &stores->folders) {
 		search_store_folder(search, *folder, file);
-		search_at(search, "%s/%s", *folder, file->name);
+		search_at(search, "%s/%s", *folder, file->leaf ? file->leaf : file->name);
 	}
 	for (size_t i = 0; !search_is_over(search) && i < stores->downloader.servers.len; i++)
 		search_server(search, stores, i, file);
@@ -399,7 +403,7 @@ static size_t find_keys(const char *folder, struct stored_file *file, uint64_t s
 void search_stores_by_size(struct search *search, const char *name, uint64_t size)
 {
 	const struct symbol_stores *stores = search->lookup->locator->symbol_stores;
-	struct stored_file file = { name, "", is_any_pe };
+	struct stored_file file = { name, "", is_any_pe, NULL };
 	size_t found = 0;
 
 	if (!stores || search_is_over(search) || !is_storable(name))

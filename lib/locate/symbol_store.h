@@ -11,6 +11,7 @@ struct stored_file {
 	char key[48];
 	/* Whether the image is that file, and whole. Only then does it go into a cache. */
 	bool (*is_it)(const struct search *search, const struct image *image);
+	const char *leaf; /* in place of the second NAME, with no other spelling; may be NULL */
 };
 
 /* In one folder. */

@@ -14,6 +14,7 @@ struct draft {
 	enum stop_reason chain_stop; /* as far as the repair can tell */
 	struct site *last_guess;
 	uint16_t repairs;
+	bool has_gap;	       /* the repair knows that a frame is missing */
 	bool is_kernels_chain; /* it follows frame pointers alone */
 };
 
@@ -60,8 +61,13 @@ static ALWAYS_INLINE void add_frame(struct draft *draft, uint64_t ip, enum frame
 static void finish_part(struct draft *draft)
 {
 	const struct stack_builder *builder = draft->builder;
-	struct chain_part part = { builder->resolver, draft->sample,  builder->frames,
-				   draft->part_start, STOP_CHAIN_END, 0 };
+	struct chain_part part = { builder->resolver,
+				   draft->sample,
+				   builder->frames,
+				   draft->part_start,
+				   STOP_CHAIN_END,
+				   0,
+				   false };
 
 	if (!builder->repairs || !draft->setting->arch || draft->mode == MODE_OTHER ||
 	    draft->sample->was_unwound)
@@ -69,6 +75,7 @@ static void finish_part(struct draft *draft)
 	repair_chain(&part);
 	draft->chain_stop = part.stop;
 	draft->repairs |= part.repairs;
+	draft->has_gap |= part.has_gap || (part.repairs & BIT(REPAIR_NOT_INFERRED));
 	draft->is_kernels_chain = !draft->sample->sampler->is_traced &&
 				  !draft->sample->sampler->has_call_branches &&
 				  !arch_has_link(draft->setting->arch);
@@ -136,10 +143,11 @@ static enum stop_reason judge_whole_chain(const struct draft *draft)
 {
 	const frame_list *frames = draft->builder->frames;
 
+	if (draft->has_gap && !draft->sample->sampler->is_traced &&
+	    !draft->sample->sampler->has_call_branches)
+		return STOP_FRAMES_SKIPPED;
 	if (!draft->is_kernels_chain)
 		return STOP_COMPLETE;
-	if (draft->repairs & BIT(REPAIR_NOT_INFERRED))
-		return STOP_FRAMES_SKIPPED;
 	for (struct frame *frame = &frames->data[draft->part_start]; frame < vec_last(frames);
 	     frame++) {
 		if (frame->is_return_address &&

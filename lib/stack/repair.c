@@ -23,10 +23,12 @@ static void remove_frame(struct chain_part *part, size_t index)
 	part->frames->len--;
 }
 
-static void insert_caller(struct chain_part *part, struct frame caller, enum repair repair)
+static void insert_frame(struct chain_part *part, size_t index, struct frame frame,
+			 enum repair repair)
 {
-	memmove(frame_at(part, 2), frame_at(part, 1), (length_of(part) - 1) * sizeof(struct frame));
-	*frame_at(part, 1) = caller;
+	memmove(frame_at(part, index + 1), frame_at(part, index),
+		(length_of(part) - index) * sizeof(struct frame));
+	*frame_at(part, index) = frame;
 	part->frames->len++;
 	part->repairs |= (uint8_t)BIT(repair);
 }
@@ -64,7 +66,7 @@ static bool restore_caller_from_link(struct chain_part *part)
 	caller.site = code->site;
 	caller.site_id = code->site_id;
 	if (is_mapped(part, &caller))
-		insert_caller(part, caller, REPAIR_FROM_LINK);
+		insert_frame(part, 1, caller, REPAIR_FROM_LINK);
 	return true;
 }
 
@@ -101,29 +103,30 @@ static bool has_caller_already(struct chain_part *part, struct callee callee)
 	       is_in_same_function(part->resolver, leaf->site, callee.site);
 }
 
-/* The first return address is then the caller's own, and the call before it names the caller. */
-static void infer_caller(struct chain_part *part)
+/* The entry before `index` is missing, but the call before that at `index` names its function. */
+static void infer_frame(struct chain_part *part, size_t index)
 {
-	struct callee callee = length_of(part) > 1
-				       ? resolver_callee(part->resolver, frame_at(part, 1))
+	struct callee callee = length_of(part) > index
+				       ? resolver_callee(part->resolver, frame_at(part, index))
 				       : (struct callee){ 0 };
 
 	if (!callee.site)
 		part->repairs |= BIT(REPAIR_NOT_INFERRED);
-	else if (!has_caller_already(part, callee))
-		insert_caller(part,
-			      (struct frame){ .ip = callee.ip,
-					      .site = callee.site,
-					      .site_id = callee.site_id,
-					      .via = VIA_INFERRED },
-			      REPAIR_INFERRED);
+	else if (index > 1 || part->resolver->arch->link_in_chains ||
+		 !has_caller_already(part, callee))
+		insert_frame(part, index,
+			     (struct frame){ .ip = callee.ip,
+					     .site = callee.site,
+					     .site_id = callee.site_id,
+					     .via = VIA_INFERRED },
+			     REPAIR_INFERRED);
 }
 
 static void restore_caller(struct chain_part *part)
 {
 	if (resolver_lacks_frame(part->resolver, frame_at(part, 0)) &&
 	    !(arch_has_link(part->resolver->arch) && restore_caller_from_link(part)))
-		infer_caller(part);
+		infer_frame(part, 1);
 }
 
 static void look_up_exactly(struct chain_part *part, struct frame *frame)
@@ -200,12 +203,26 @@ static void cut_garbage(struct chain_part *part)
 	part->repairs |= BIT(REPAIR_GARBAGE);
 }
 
+static void drop_link(struct chain_part *part, size_t index)
+{
+	remove_frame(part, index);
+	part->repairs |= BIT(REPAIR_STALE_LINK);
+}
+
+static bool uses_no_stack(const struct arch *arch, const struct unwind_rule *rule)
+{
+	return rule && !rule_is_guess(rule) && rule->cfa.base == arch->sp && !rule->cfa.offset &&
+	       !(rule->flags & RULE_OUTERMOST);
+}
+
 /*
  * The chain has the link register, and then the slot in which a function with a frame saves it.
- * Whichever of the two does not hold the leaf's return address is stale, or a double.
+ * Whichever of the two does not hold the leaf's return address is stale, or a double. The slot of a
+ * function without a frame, such as one that calls only the vdso, is not read at all.
  */
-static void drop_stale_link(struct chain_part *part)
+static void mend_inserted_link(struct chain_part *part)
 {
+	const struct arch *arch = part->resolver->arch;
 	const struct unwind_rule *rule = leaf_rule(part);
 	const struct frame *leaf = frame_at(part, 0), *link = frame_at(part, 1);
 	bool has_slot = length_of(part) > 2;
@@ -213,11 +230,95 @@ static void drop_stale_link(struct chain_part *part)
 	if (!rule) {
 		if ((has_slot && link->ip == link[1].ip) || link->ip == leaf->ip ||
 		    is_in_same_function(part->resolver, leaf->site, link->site))
-			remove_frame(part, 1);
-	} else if (!(rule->flags & RULE_NO_FRAME)) {
-		remove_frame(part, 1);
-	} else if (has_slot && (rule->cfa.base != part->resolver->arch->sp || rule->cfa.offset)) {
-		remove_frame(part, 2);
+			drop_link(part, 1);
+	} else if (uses_no_stack(arch, rule) && !(rule->flags & RULE_NO_FRAME)) {
+		drop_link(part, 1);
+		infer_frame(part, 1);
+	} else if (uses_no_stack(arch, rule)) {
+		if (uses_no_stack(arch, resolver_rule(part->resolver, link->ip - 1)))
+			infer_frame(part, 2);
+	} else if (!(rule->flags & RULE_NO_FRAME) || has_slot) {
+		drop_link(part, rule->flags & RULE_NO_FRAME ? 2 : 1);
+	}
+}
+
+/* Before gcc 14, a leaf saves only the frame pointer, where the kernel expects a return address. */
+static bool has_short_record(const struct arch *arch, const struct unwind_rule *rule)
+{
+	for (size_t i = 0; rule && rule->cfa.base == arch->fp && i < rule->saved_count; i++) {
+		if (rule->saved[i].target == arch->fp)
+			return rule->saved[i].offset == -arch->word_size;
+	}
+	return false;
+}
+
+/* The kernel went on from a stale word, which is often the caller's frame pointer all the same. */
+static void check_after_short_record(struct chain_part *part)
+{
+	struct site *callee = length_of(part) > 2
+				      ? resolver_callee(part->resolver, frame_at(part, 2)).site
+				      : NULL;
+
+	if (length_of(part) <= 2 ||
+	    (callee && is_in_same_function(part->resolver, callee, frame_at(part, 1)->site)))
+		return;
+	part->frames->len = part->first + 2;
+	part->stop = STOP_CHAIN_GARBAGE;
+	part->repairs |= BIT(REPAIR_GARBAGE);
+}
+
+/*
+ * The link register stands in for the return address of whichever function owns the frame pointer.
+ * That is no loss only if the leaf owns it, and has made no call yet.
+ */
+static void mend_replacing_link(struct chain_part *part)
+{
+	const struct arch *arch = part->resolver->arch;
+	const struct unwind_rule *rule = leaf_rule(part);
+	struct frame *leaf = frame_at(part, 0), *link = frame_at(part, 1);
+	bool is_linked = !rule || rule->cfa.base == arch->fp ||
+			 (!rule_is_from_table(rule) && !(rule->flags & RULE_NO_FRAME));
+	bool is_stale = is_garbage(part, link) ||
+			(!(rule && rule->return_address.kind == VALUE_REGISTER_PLUS) &&
+			 is_in_same_function(part->resolver, leaf->site, link->site));
+
+	if (is_stale) {
+		drop_link(part, 1);
+		infer_frame(part, 1);
+		part->has_gap |= !is_linked;
+	} else if (has_short_record(arch, rule)) {
+		check_after_short_record(part);
+	} else if (!is_linked) {
+		infer_frame(part, 2);
+	}
+	for (size_t i = 1; i + 1 < length_of(part); i++) {
+		rule = resolver_rule(part->resolver, frame_at(part, i)->ip - 1);
+		part->has_gap |= frame_at(part, i)->is_return_address && rule &&
+				 rule_is_from_table(rule) && rule->cfa.base != arch->fp;
+	}
+}
+
+/*
+ * A handler returns to the start of a trampoline. The function that the signal has interrupted is
+ * in no chain. Where calls push their address, the next entry leads to it or to its caller.
+ */
+static void mend_signal_frames(struct chain_part *part)
+{
+	const struct arch *arch = part->resolver->arch;
+
+	for (size_t i = 1; i < length_of(part); i++) {
+		struct frame *frame = frame_at(part, i);
+
+		if (likely(resolver_call(part->resolver, frame) != CALL_NONE &&
+			   !arch->link_in_chains) ||
+		    !frame->is_return_address ||
+		    !is_signal_frame(resolver_rule(part->resolver, frame->ip - 1)))
+			continue;
+		look_up_exactly(part, frame);
+		part->has_gap = true;
+		if (!arch_has_link(arch) && i + 1 < length_of(part) &&
+		    resolver_call(part->resolver, frame + 1) == CALL_DIRECT)
+			infer_frame(part, ++i);
 	}
 }
 
@@ -264,21 +365,24 @@ static void end_at_outermost(struct chain_part *part)
 void repair_chain(struct chain_part *part)
 {
 	const struct arch *arch = part->resolver->arch;
-	size_t length = length_of(part);
+	bool in_kernel = frame_at(part, 0)->in_kernel;
 
-	if (arch->chains_have_link && length > 1) {
-		drop_stale_link(part);
-		part->repairs |= length_of(part) < length ? BIT(REPAIR_STALE_LINK) : 0;
-		if (!vec_last(part->frames)->ip && !frame_at(part, 0)->in_kernel)
+	if (arch->link_in_chains == LINK_IS_INSERTED && length_of(part) > 1) {
+		mend_inserted_link(part);
+		if (!vec_last(part->frames)->ip && !in_kernel)
 			part->stop = STOP_COMPLETE;
 	}
 	if (arch_has_link(arch))
 		drop_zeros(part);
-	if (arch->chains_have_link || frame_at(part, 0)->in_kernel)
+	if (in_kernel)
 		return;
-	if (!end_at_fiber_start(part)) {
+	if (arch->link_in_chains == LINK_REPLACES_ENTRY && length_of(part) > 1)
+		mend_replacing_link(part);
+	if (arch->link_in_chains != LINK_IS_INSERTED && !end_at_fiber_start(part)) {
 		end_at_outermost(part);
 		cut_garbage(part);
 	}
-	restore_caller(part);
+	if (!arch->link_in_chains)
+		restore_caller(part);
+	mend_signal_frames(part);
 }

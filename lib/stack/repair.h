@@ -8,10 +8,11 @@
 struct chain_part {
 	struct resolver *resolver; /* which has entered their address space */
 	const struct sample *sample;
-	frame_list *frames; /* with room for one more */
+	frame_list *frames; /* with room for as many again */
 	size_t first;
 	enum stop_reason stop; /* set if the chain itself shows why it ends */
 	uint8_t repairs;       /* a bit for each that was made */
+	bool has_gap;	       /* frames may be missing that no repair could put back */
 };
 
 /* The resolver's architecture must be known. */

@@ -1,4 +1,5 @@
 /* Compiles .ARM.exidx, the exception tables of 32-bit ARM. They describe a frame that is whole. */
+#include "arch/arm_outlook.h"
 #include "unwind/rulebook.h"
 
 #define WORD 4
@@ -125,6 +126,36 @@ static void compile_layout(const struct frame_layout *layout, struct unwind_rule
 		rule->flags = RULE_SIGNAL_FRAME;
 }
 
+/* Restates the layout for a stack pointer that lies `offset` above its base. */
+static void rebase(struct frame_layout *layout, int64_t offset)
+{
+	layout->base = SP;
+	layout->top -= offset;
+	for (uint32_t number = 0; number <= PC; number++) {
+		layout->places[number] -= offset;
+		/* What would lie below the stack pointer is in its register. */
+		if (layout->places[number] < 0)
+			layout->popped &= ~(uint32_t)BIT(number);
+	}
+}
+
+/* In a prologue or an epilogue only a part of the frame is there. The code ahead shows which. */
+static void fit_to_code(const struct rule_query *query, struct frame_layout *layout)
+{
+	struct image_section code = image_code(query->image, query->address);
+	struct arm_outlook ahead = arm_look_ahead(code.bytes, query->address - code.address);
+	bool saves_link = layout->popped & BIT(LR);
+
+	if ((ahead.kind == OUTLOOK_PUSHES_LINK || ahead.kind == OUTLOOK_POPS_LINK) && saves_link)
+		rebase(layout, layout->places[LR] - ahead.place);
+	else if (ahead.kind == OUTLOOK_RETURNS)
+		rebase(layout, layout->top - ahead.sp);
+	else if (ahead.kind == OUTLOOK_SETS_FRAME && layout->base != SP)
+		rebase(layout, -ahead.place);
+	else if (ahead.sp < 0 && layout->base == SP && -ahead.sp <= layout->top)
+		rebase(layout, -ahead.sp);
+}
+
 /* An address in 31 bits, counted from where it is stored. */
 static uint32_t relative_address(uint32_t word, uint64_t place)
 {
@@ -184,9 +215,12 @@ bool compile_exidx(const struct rule_query *query, struct unwind_rule *rule)
 		program = long_program(image,
 				       relative_address(program.word, table.address + end - WORD));
 	rule->via = VIA_EXIDX;
-	if (run_program(program, &layout))
-		compile_layout(&layout, rule);
-	else
+	if (!run_program(program, &layout)) {
 		rule_set_dead_end(rule, STOP_BAD_UNWIND_INFO);
+		return true;
+	}
+	if (query->is_exact && !(layout.popped & BIT(PC)))
+		fit_to_code(query, &layout);
+	compile_layout(&layout, rule);
 	return true;
 }

@@ -1,10 +1,11 @@
 /*
- * Rules for 32-bit Windows code, from the frame data and FPO records of its PDB. Neither knows of
- * epilogues, or of the arguments that a function has pushed, so the return address must be sought.
+ * Rules for 32-bit Windows code, from the frame data and FPO records of its debug file. Neither
+ * knows of epilogues, or of the arguments that a function has pushed, so the return address must be
+ * sought.
  */
 #include <ctype.h>
 
-#include "format/pe/pdb.h"
+#include "base/words.h"
 #include "unwind/rulebook.h"
 
 #define WORD 4
@@ -30,7 +31,7 @@ struct term {
 };
 
 struct program {
-	const struct pdb_frame *frame;
+	const struct frame_data *frame;
 	struct term values[VARIABLE_COUNT], stack[MAX_DEPTH];
 	size_t depth;
 };
@@ -44,27 +45,23 @@ static struct term constant(uint64_t value)
 			      .offset = (uint32_t)value };
 }
 
-static bool is_word(struct span word, const char *text)
-{
-	return word.size == strlen(text) && span_starts_with(word, text);
-}
-
 static struct term read_operand(const struct program *program, struct span word)
 {
 	for (uint32_t i = 0; variables[i]; i++) {
 		struct term value = program->values[i];
 
 		value.variable = i + 1;
-		if (is_word(word, variables[i]))
+		if (span_equals(word, variables[i]))
 			return value;
 	}
 	if (span_starts_with(word, ".raSearch"))
 		return (struct term){ .base = BASE_SOUGHT };
-	if (is_word(word, ".cbLocals") || is_word(word, ".cbSavedRegs"))
-		return constant(is_word(word, ".cbLocals") ? program->frame->locals_size
-							   : program->frame->saved_size);
-	return isdigit(word.data[0]) ? constant(strtoull((const char *)word.data, NULL, 10))
-				     : unknown;
+	if (span_equals(word, ".cbLocals") || span_equals(word, ".cbSavedRegs"))
+		return constant(span_equals(word, ".cbLocals") ? program->frame->locals_size
+							       : program->frame->saved_size);
+
+	uint64_t number;
+	return span_to_number(word, 10, &number) ? constant(number) : unknown;
 }
 
 static struct term pop(struct program *program)
@@ -86,7 +83,7 @@ static struct term apply(struct program *program, uint8_t sign)
 
 static void execute(struct program *program, struct span word)
 {
-	if (is_word(word, "=")) {
+	if (span_equals(word, "=")) {
 		struct term value = pop(program), target = pop(program);
 
 		if (target.variable)
@@ -100,17 +97,13 @@ static void execute(struct program *program, struct span word)
 		program->stack[program->depth++] = value;
 }
 
-static void run(struct program *program, const char *text)
+static void run(struct program *program, struct span text)
 {
 	for (size_t i = 0; i < VARIABLE_COUNT; i++)
 		program->values[i] =
 			(struct term){ .base = i < VARIABLE_PC ? (uint8_t)i : BASE_UNKNOWN };
-	while (*(text += strspn(text, " "))) {
-		struct span word = { (const uint8_t *)text, strcspn(text, " ") };
-
-		execute(program, word);
-		text += word.size;
-	}
+	for (struct cursor rest = cursor_over(text, false), line = cursor_line(&rest); line.left;)
+		execute(program, cursor_word(&line));
 }
 
 static void add_saved(const struct program *program, const struct arch *arch,
@@ -135,14 +128,16 @@ static void add_saved(const struct program *program, const struct arch *arch,
 bool compile_frame_data(const struct rule_query *query, struct unwind_rule *rule)
 {
 	const struct arch *arch = query->arch;
-	struct pdb_frame frame;
+	struct image *debug = query->debug_image;
+	struct frame_data frame;
 	struct program program = { .frame = &frame };
 
-	if (arch != &arch_i386 || !pdb_find_frame(query->debug_image, query->address, &frame))
+	if (arch != &arch_i386 || !debug || !debug->ops->find_frame_data ||
+	    !debug->ops->find_frame_data(debug, query->address, &frame))
 		return false;
 	if (compile_exit(query, rule))
 		return true;
-	run(&program, frame.program ? frame.program : "$eip .raSearch ^ =");
+	run(&program, frame.program.size ? frame.program : string_span("$eip .raSearch ^ ="));
 	if (frame.spoils_frame_pointer)
 		program.values[arch->fp] = unknown;
 

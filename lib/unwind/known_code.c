@@ -97,7 +97,8 @@ bool compile_frameless(const struct rule_query *query, struct unwind_rule *rule)
 		return false;
 
 	struct frame_state state = look_ahead(query_decoder(query), query->address);
-	if (!is_frameless(state))
+	if (!is_frameless(state) ||
+	    (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_BELOW))
 		return false;
 	if (state.kind == FRAME_PENDING && arch->frame_chain == CHAIN_RECORD_INSIDE) {
 		/* Nothing ahead says how much of the frame has been allocated. */

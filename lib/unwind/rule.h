@@ -149,10 +149,11 @@ static inline struct value_rule value_at_register(uint8_t base, int32_t offset)
 	return (struct value_rule){ .kind = VALUE_AT_REGISTER, .base = base, .offset = offset };
 }
 
-/* The frame pointer points to that of the caller, and the return address lies above it. */
+/* The frame pointer leads to that of the caller, and the return address lies above that. */
 static inline void rule_set_frame_record(struct unwind_rule *rule, const struct arch *arch)
 {
-	rule->cfa = value_of_register(arch->fp, 2 * arch->word_size);
+	rule->cfa = value_of_register(
+		arch->fp, arch->frame_chain == CHAIN_RECORD_BELOW ? 0 : 2 * arch->word_size);
 	rule->return_address = value_at_cfa(-arch->word_size, 0);
 	rule->saved[rule->saved_count++] = value_at_cfa(-2 * arch->word_size, arch->fp);
 }

@@ -156,9 +156,10 @@ static bool lacks_frame(const struct rule_query *query, const struct unwind_rule
 
 /* docs/stacks.md gives the reasons for this order. */
 static rule_source_fn *const sources[] = {
-	compile_wine,	   compile_go,		 compile_pdata, compile_trampoline, compile_cfi,
-	compile_sframe,	   compile_plt,		 compile_clone, compile_frame_data, compile_deduced,
-	compile_frameless, compile_windows_leaf, compile_exidx,
+	compile_wine,	      compile_go,      compile_pdata, compile_trampoline,
+	compile_cfi,	      compile_sframe,  compile_plt,   compile_clone,
+	compile_frame_data,   compile_deduced, compile_exidx, compile_frameless,
+	compile_windows_leaf,
 };
 
 /* NULL after an error. */

@@ -197,6 +197,7 @@ static struct error *add_symbol_server(struct locate_options *locate, const char
 {
 	if (!strstr(value, "://") && !strpbrk(value, "*;") && access(value, X_OK) != 0)
 		return error_new(ERROR_ARGUMENT, "%s is neither a URL nor a folder", value);
+	locate->has_symbol_server = true;
 	return add_name(&locate->symbol_paths, value);
 }
 

@@ -71,12 +71,12 @@ stacks() {
 }
 
 @test "an unknown architecture gets its chains, and one line about its dumps" {
-	made_up i386-linux-gnu riscv64 "regs_mask=1, dump_size=32" <<-EOF
+	made_up i386-linux-gnu loongarch64 "regs_mask=1, dump_size=32" <<-EOF
 		c.sample(7, s["in_leaf"], chain=[CONTEXT_USER, s["in_leaf"], s["in_outer"]], regs=[1], stack=bytes(8))
 	EOF
 	run --separate-stderr -0 perfsym export --format folded
 	same "$output" ":7;[frames];[frames] 1000"
-	same "$stderr" "perfsym: warning: perf.data: stack dumps were not unwound: perfsym cannot unwind riscv64"
+	same "$stderr" "perfsym: warning: perf.data: stack dumps were not unwound: perfsym cannot unwind loongarch64"
 }
 
 @test "a file of another architecture gives no name, even where it is trusted" {
@@ -105,6 +105,7 @@ corpus_of() {
 @test "the corpus: armhf" { corpus_of armhf; }
 @test "the corpus: i386" { corpus_of i386; }
 @test "the corpus: ppc64el" { corpus_of ppc64el; }
+@test "the corpus: riscv64" { corpus_of riscv64; }
 @test "the corpus: s390x" { corpus_of s390x; }
 
 @test "simpleperf's symbols, in both of their forms" {
@@ -166,4 +167,78 @@ between() {
 @test "aarch64: assembly without a table or a frame pointer" {
 	same "$(between 'stp x19, x30, [sp, #-16]!; sub sp, sp, #32; bl leaf; in_outer: add sp, sp, #32; ldp x19, x30, [sp], #16; ret' \
 		'' '*[0] * 5, in_start')" "leaf:sample,outer:code,_start:code,complete"
+}
+
+@test "riscv64: dumps through code with and without a table" {
+	made_up riscv64-linux-gnu riscv64 "regs_mask=0x107, dump_size=48" <<-EOF
+		c.sample(7, s["in_leaf"], regs=[s["in_leaf"], s["in_middle"], 0x9000, 0x9030],
+		         stack=c.words(0, 0, 0, s["in_outer"], 0, s["in_start"]))
+	EOF
+	same "$(stacks)" "leaf:sample,middle:cfi,outer:code,_start:cfi,complete"
+	has "$(perfsym annotate --symfs . leaf)" ret
+}
+
+@test "riscv64: in a chain, the link register has replaced a return address" {
+	made_up riscv64-linux-gnu riscv64 "" <<-EOF
+		for ip, link in ("before_call", "in_second"), ("in_third", "in_third"), ("in_leaf", "in_third"):
+		    c.sample(7, s[ip], chain=[CONTEXT_USER, s[ip], s[link], s["in_top"]])
+	EOF
+	same "$(stacks | xargs -n1)" "third:sample,second:callchain,top:callchain,complete
+third:sample,second:inferred,top:callchain,complete
+leaf:sample,third:callchain,second:inferred,top:callchain,complete"
+}
+
+@test "the corpus: riscv64's PLT, mapping symbols and instructions" {
+	needs_corpus foreign
+	tar -xf "$corpus/riscv64.tar.xz" --strip-components=1
+	has "$(perfsym symbolize sysroot/opt/work/fp/workload a14)" "pthread_self@plt"
+	lacks "$(perfsym report -q --symfs sysroot --kallsyms kernel/kallsyms captures/dwarf.data)" '$x'
+	has "$(perfsym annotate -q --symfs sysroot --asm -i captures/dwarf.data leaf_spin)" mulw
+}
+
+@test "ppc64le: a chain gets back the caller of a function that has no frame, but makes a call" {
+	made_up powerpc64le-linux-gnu ppc64le "" <<-EOF
+		for ip in s["in_frameless"], s["in_leaf"]:
+		    c.sample(7, ip, chain=[CONTEXT_USER, ip, s["in_frameless"], s["in_start"]])
+	EOF
+	same "$(stacks | xargs -n1)" "frameless:sample,outer:inferred,_start:callchain,complete
+leaf:sample,frameless:callchain,outer:inferred,_start:callchain,complete"
+}
+
+@test "the corpus: a chain names its signal trampoline, and is not called complete" {
+	needs_corpus foreign
+	for arch in aarch64 i386 ppc64el riscv64; do
+		tar -xf "$corpus/$arch.tar.xz"
+		perfsym script --json -q --symfs $arch/sysroot --debug-dir $arch/kernel $arch/captures/fp.data |
+			jq -es 'map(select(any(.frames[]; .symbol == "on_signal"))) | length > 9 and
+				all(.stop != "complete" and any(.frames[]; .symbol // "" | test("sigreturn|sigtramp")))'
+	done
+}
+
+@test "ARM: each instruction of a prologue and an epilogue, with only .ARM.exidx" {
+	for set in thumb arm; do
+		clang --target=armv7-linux-gnueabihf -nostdlib -static -fuse-ld=lld -o app -x assembler - \
+			-Wl,--image-base=0x10000,-z,max-page-size=4096,-z,separate-code <<-EOF
+				.syntax unified; .$set; .globl _start, __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1
+				.type _start, %function; .type f, %function
+				_start: .fnstart; .cantunwind; mov r0, r1; mov r1, r2; mov r2, r3; bl f; back: nop; .fnend
+				f: .fnstart; .save {r4, r5, lr}; .vsave {d8}; .pad #1024
+				a0: mov r1, r0; b0: push {r4, r5, lr}; a12: mov r4, r0; b12: vpush {d8}
+				a20: sub sp, sp, #1024; a1044: bl f; b1044: add sp, sp, #1024
+				b20: mov r0, r4; c20: vpop {d8}; c12: pop {r4, r5, pc}; .fnend; .size f, . - f
+				__aeabi_unwind_cpp_pr0: __aeabi_unwind_cpp_pr1: nop; nop; nop; nop
+			EOF
+		# A label has the depth of the stack there.
+		capture "arch='armv7l'" <<-EOF
+			s = symbols_of("app")
+			c.event("e", "IP TID REGS_USER STACK_USER", regs_mask=0xe000, dump_size=2048)
+			c.mmap(7, 0x10000, 0x10000, "/app")
+			for label in "a0 b0 a12 b12 a20 a1044 b1044 b20 c20 c12".split():
+			    depth = int(label[1:])
+			    stack = bytes(depth - 4) + c.pack("I", s["back"]) if depth else b""
+			    c.sample(7, s[label], abi=1, regs=[0x9000, 0 if depth else s["back"], s[label]],
+			             stack=stack.ljust(2048, b"\0"))
+		EOF
+		same "$(stacks | xargs -n1 | uniq -c | xargs)" "10 f:sample,_start:exidx,complete"
+	done
 }

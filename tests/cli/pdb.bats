@@ -123,6 +123,22 @@ narrow_frames="after_other, 0, 0, after_inner, 1, 2, 0, 0, after_outer, 3"
 	same "$(narrow_stack "$narrow_frames" --no-repair)" "inner:sample<outer:fpo<start:fpo"
 }
 
+@test "so do the STACK WIN records of a Breakpad file" {
+	build_narrow
+	rm tiny-pdb.pdb
+	id=$(perfsym symbolize -v --debug-dir . app.exe 1000 2>&1 | grep -om1 -E '[0-9A-F]{32}1')
+	mkdir -p "store/tiny-pdb.pdb/$id"
+	python3 - >"store/tiny-pdb.pdb/$id/tiny-pdb.sym" <<-EOF
+		at = {w[1][1:]: int(w[2], 16) - 0x10000000 for w in map(str.split, open("map")) if w[2:] and w[1][0] == "_"}
+		print("MODULE windows x86 $id tiny-pdb.pdb")
+		for name in "inner", "outer", "start":
+		    print(f"PUBLIC {at[name]:x} 0 {name}")
+		print(f"STACK WIN 0 {at['inner']:x} 20 4 0 0 4 8 0 0 0")
+		print(f"STACK WIN 4 {at['outer']:x} 20 4 0 0 4 4 0 1 \$T0 .raSearch = \$eip \$T0 ^ = \$esp \$T0 4 + =")
+	EOF
+	same "$(narrow_stack "$narrow_frames" --no-repair --symbol-server store)" "inner:sample<outer:fpo<start:fpo"
+}
+
 @test "without a PDB, the instructions show which callee pops its arguments" {
 	build_narrow
 	rm tiny-pdb.pdb

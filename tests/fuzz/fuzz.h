@@ -40,3 +40,4 @@ void fuzz_name(struct span input);
 void fuzz_jit(struct span input);
 void fuzz_kallsyms(struct span input);
 void fuzz_answers(struct span input);
+void fuzz_breakpad(struct span input);

@@ -18,7 +18,7 @@ static const struct target {
 	{ "capture", fuzz_capture }, { "bundle", fuzz_capture }, { "cfi", fuzz_cfi },
 	{ "sframe", fuzz_sframe }, { "exidx", fuzz_exidx }, { "pdata", fuzz_binary },
 	{ "codeview", fuzz_binary }, { "names", fuzz_name }, { "jit", fuzz_jit },
-	{ "kallsyms", fuzz_kallsyms }, { "elf", fuzz_elf }, { "dwarf", fuzz_dwarf }, { "go", fuzz_go }, { "zip", fuzz_zip }, { "pprof", fuzz_profile }, { "answers", fuzz_answers },
+	{ "kallsyms", fuzz_kallsyms }, { "elf", fuzz_elf }, { "dwarf", fuzz_dwarf }, { "go", fuzz_go }, { "zip", fuzz_zip }, { "pprof", fuzz_profile }, { "answers", fuzz_answers }, { "breakpad", fuzz_breakpad },
 }, *chosen;
 
 int file_of(struct span bytes)

@@ -61,6 +61,60 @@ END(leaf)
 FUNCTION(__aeabi_unwind_cpp_pr0)
 	nop
 
+#elif defined(__riscv)
+	.option norelax
+#define ENTER addi sp, sp, -16; .cfi_def_cfa_offset 16; sd ra, 8(sp); sd s0, 0(sp); \
+	.cfi_offset ra, -8; .cfi_offset s0, -16; addi s0, sp, 16; .cfi_def_cfa s0, 0
+FUNCTION(_start)
+	.cfi_startproc
+	.cfi_undefined ra
+	call outer
+in_start: nop
+	.cfi_endproc
+END(_start)
+FUNCTION(outer)
+	.cfi_startproc
+	ENTER
+	jal middle
+in_outer: nop
+	.cfi_endproc
+END(outer)
+FUNCTION(middle) /* It has no table. */
+	addi sp, sp, -32
+	sd ra, 24(sp)
+	jal leaf
+in_middle: ld ra, 24(sp)
+	addi sp, sp, 32
+	ret
+END(middle)
+FUNCTION(leaf)
+	.cfi_startproc
+in_leaf: ret
+	.cfi_endproc
+END(leaf)
+FUNCTION(top)
+	.cfi_startproc
+	.cfi_undefined ra
+	call second
+in_top: nop
+	.cfi_endproc
+END(top)
+FUNCTION(second)
+	.cfi_startproc
+	ENTER
+	call third
+in_second: nop
+	.cfi_endproc
+END(second)
+FUNCTION(third)
+	.cfi_startproc
+	ENTER
+before_call: beqz a0, in_third
+	call leaf
+in_third: nop
+	.cfi_endproc
+END(third)
+
 #elif defined(__powerpc64__)
 	.abiversion 2
 FUNCTION(_start)
@@ -87,6 +141,17 @@ FUNCTION(leaf)
 in_leaf: blr
 	.cfi_endproc
 END(leaf)
+FUNCTION(frameless) /* as those that call only the vdso */
+	.cfi_startproc
+	mflr 0
+	std 0, 16(1)
+	.cfi_offset 65, 16
+	bl leaf
+in_frameless: ld 0, 16(1)
+	mtlr 0
+	blr
+	.cfi_endproc
+END(frameless)
 
 #else
 FUNCTION(_start)

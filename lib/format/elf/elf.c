@@ -158,6 +158,8 @@ static struct error *read_headers(struct elf_image *image)
 		return err;
 	if (elf_image_section(image, ".debug_info"))
 		image->image.source_format = SOURCE_FORMAT_DWARF;
+	if (image->segments.len)
+		image->image.load_base = image->segments.data[0].p_vaddr;
 	if (image->image.is_debug_only)
 		elf_restore_offsets(image);
 	if (image->image.is_relocatable)

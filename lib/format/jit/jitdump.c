@@ -11,6 +11,7 @@
 #define FIRST_ADDRESS 0x1000
 #define CFI_ALIGNMENT 8
 #define SAME_FILE "\xff"
+#define FILE_URL "file://" /* as V8 names modules */
 
 enum record_type {
 	RECORD_LOAD,
@@ -46,7 +47,8 @@ struct parser {
 
 struct line_row {
 	uint64_t address;
-	struct jit_line place;
+	const char *file; /* NULL if unknown */
+	uint32_t line;
 };
 
 static struct jitdump *jitdump_of(const struct image *image)
@@ -110,42 +112,47 @@ static struct error *open_cfi(struct image *base, enum cfi_section section, uint
 	return cfi_table_open(*ret, base, section, frames, (struct image_section){ 0 });
 }
 
-static const struct image_ops jitdump_ops = {
-	.destroy = destroy,
-	.address_of = image_offset_is_address,
-	.read_symbols = read_symbols,
-	.open_cfi = open_cfi,
-	.find_code = find_code,
-};
-
 /* `row` holds the one before. False at the end. */
 static bool next_line_row(struct cursor *rows, struct line_row *row)
 {
 	row->address = cursor_u64(rows);
-	row->place.line = cursor_u32(rows);
+	row->line = cursor_u32(rows);
 	cursor_skip(rows, 4); /* the column */
 
 	const char *file = cursor_string(rows);
 	if (!equals(file, SAME_FILE))
-		row->place.file = *file ? file : NULL;
+		row->file = *file ? file : NULL;
 	return cursor_ok(rows);
 }
 
-struct jit_line jitdump_line_at(const struct image *image, uint64_t address)
+static struct error *find_frames(struct image *image, uint64_t address, image_frames *frames)
 {
 	const struct jit_code *code = code_at(image, address);
 	struct line_row row = { 0 }, best = { 0 };
 
 	if (!code)
-		return best.place;
+		return NULL;
 	address += code->loaded_at - code->address + jitdump_of(image)->line_bias;
 	for (struct cursor rows = cursor_over(code->lines, image->big_endian);
 	     next_line_row(&rows, &row);) {
 		if (row.address <= address && row.address >= best.address)
 			best = row;
 	}
-	return best.place;
+	if (!best.file)
+		return NULL;
+	best.file += starts_with(best.file, FILE_URL "/") ? strlen(FILE_URL) : 0;
+	return error_unless_allocated(vec_push(
+		frames, (struct image_frame){ .file = string_span(best.file), .line = best.line }));
 }
+
+static const struct image_ops jitdump_ops = {
+	.destroy = destroy,
+	.address_of = image_offset_is_address,
+	.read_symbols = read_symbols,
+	.open_cfi = open_cfi,
+	.find_frames = find_frames,
+	.find_code = find_code,
+};
 
 uint64_t jitdump_bias_at(const struct image *image, uint64_t address)
 {
@@ -301,7 +308,7 @@ struct error *jitdump_image(struct text *contents, struct image **ret)
 	*dump = (struct jitdump){ .image = { .ops = &jitdump_ops,
 					     .is_generated = true,
 					     .has_all_symbols = true,
-					     .source_format = SOURCE_FORMAT_JITDUMP },
+					     .source_format = SOURCE_FORMAT_OWN },
 				  .contents = *contents };
 	*contents = (struct text){ 0 };
 

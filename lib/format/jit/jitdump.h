@@ -19,19 +19,12 @@ struct jit_timeline {
 	bool is_timed_by_tsc;	    /* and not by CLOCK_MONOTONIC */
 };
 
-struct jit_line {
-	const char *file; /* NULL if unknown */
-	uint32_t line;
-};
-
 /* Takes over `contents`. */
 struct error *jitdump_image(struct text *contents, struct image **ret);
 
 /* NULL if the image is no jitdump. It lasts as long as the image. */
 const struct jit_timeline *jitdump_timeline(const struct image *image);
 
-/* These two are for a jitdump only. */
-struct jit_line jitdump_line_at(const struct image *image, uint64_t address);
-
-/* What to add to an address to get the one that the code at `address` first had at run time. */
+/* For a jitdump only: what to add to an address to get the one that the code at `address` first had
+ * at run time. */
 uint64_t jitdump_bias_at(const struct image *image, uint64_t address);

@@ -106,13 +106,19 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
 	return 0;
 }
 
+/* Mapping symbols, and the assembler's local labels, which the modules of RISC-V keep. */
+static bool is_label(const char *name)
+{
+	return name[0] == '$' || starts_with(name, ".L") || starts_with(name, "L0\001");
+}
+
 static bool is_code(const struct entry *entry)
 {
 	const char *name = entry->name;
 
 	if (entry->type != 't' && entry->type != 'T' && entry->type != 'w' && entry->type != 'W')
 		return false;
-	return name[0] != '$' && !is_section_mark(name);
+	return !is_label(name) && !is_section_mark(name);
 }
 
 uint64_t kallsyms_module_start(const struct kallsyms *kallsyms, const char *module)
@@ -136,7 +142,7 @@ static uint64_t end_of_symbol(const struct kallsyms *kallsyms, size_t index)
 				 ? page_end(add_saturating(symbol->address, 1), SMALLEST_PAGE)
 				 : add_saturating(symbol->address, LAST_SYMBOL_SIZE);
 
-	while (next < end && (next->address == symbol->address || next->name[0] == '$'))
+	while (next < end && (next->address == symbol->address || is_label(next->name)))
 		next++;
 	if (next == end)
 		return bound;

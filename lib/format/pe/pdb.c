@@ -224,6 +224,7 @@ static const struct image_ops pdb_ops = {
 	.destroy = destroy,
 	.address_of = image_offset_is_address,
 	.read_symbols = pdb_read_symbols,
+	.find_frame_data = pdb_find_frame,
 };
 
 struct pdb_image *as_pdb(const struct image *image)

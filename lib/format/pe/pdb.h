@@ -11,16 +11,8 @@ struct error *pdb_image_open(int fd, struct image **ret);
 /* Whether the image is a PDB of this age. Its GUID is its build id. */
 bool pdb_has_age(const struct image *image, uint32_t age);
 
-/* How a 32-bit function has laid out its frame. */
-struct pdb_frame {
-	const char
-		*program; /* in postfix, as "$eip $T0 ^ ="; NULL for a record of the older kind */
-	uint32_t locals_size, saved_size;
-	bool spoils_frame_pointer; /* only the older kind says so */
-};
-
-/* False unless the image is a PDB with frame data or an FPO record for `address`. Accepts NULL. */
-bool pdb_find_frame(struct image *image, uint64_t address, struct pdb_frame *ret);
+/* From its frame data, or else an FPO record. */
+bool pdb_find_frame(struct image *image, uint64_t address, struct frame_data *ret);
 
 /*
  * The rest is for the readers of its streams. Its addresses are those that the linker gave, which

@@ -42,7 +42,7 @@ static struct cursor find_entry(struct span stream, size_t size, uint64_t addres
 	return (struct cursor){ .failed = true };
 }
 
-static bool find_frame_data(struct pdb_image *pdb, uint64_t address, struct pdb_frame *frame)
+static bool find_frame_data(struct pdb_image *pdb, uint64_t address, struct frame_data *frame)
 {
 	uint64_t offset;
 	struct cursor entry = find_entry(stream_or_none(pdb, pdb->optional_streams[PDB_FRAME_DATA]),
@@ -50,14 +50,15 @@ static bool find_frame_data(struct pdb_image *pdb, uint64_t address, struct pdb_
 
 	frame->locals_size = cursor_u32(&entry);
 	cursor_skip(&entry, 8); /* the size of its arguments, and the most that it pushes */
-	frame->program = pdb_name_at(stream_or_none(pdb, pdb->names_stream), cursor_u32(&entry));
+	frame->program = string_span(
+		pdb_name_at(stream_or_none(pdb, pdb->names_stream), cursor_u32(&entry)));
 	cursor_skip(&entry, 2); /* the size of its prologue */
 	frame->saved_size = cursor_u16(&entry);
-	return cursor_ok(&entry) && *frame->program;
+	return cursor_ok(&entry) && frame->program.size;
 }
 
 /* Any but kind 0 is of a function with a frame pointer, or of the kernel. */
-static bool find_fpo_record(struct pdb_image *pdb, uint64_t address, struct pdb_frame *frame)
+static bool find_fpo_record(struct pdb_image *pdb, uint64_t address, struct frame_data *frame)
 {
 	uint64_t offset = 0;
 	struct cursor entry =
@@ -69,17 +70,17 @@ static bool find_fpo_record(struct pdb_image *pdb, uint64_t address, struct pdb_
 
 	uint32_t bits = cursor_u16(&entry);
 	bool is_set_up = offset >= bits_of(bits, 0, 8);
-	*frame = (struct pdb_frame){ .locals_size = is_set_up ? 4 * local_words : 0,
-				     .saved_size = is_set_up ? 4 * bits_of(bits, 8, 3) : 0,
-				     .spoils_frame_pointer = bits & FPO_USES_FRAME_POINTER };
+	*frame = (struct frame_data){ .locals_size = is_set_up ? 4 * local_words : 0,
+				      .saved_size = is_set_up ? 4 * bits_of(bits, 8, 3) : 0,
+				      .spoils_frame_pointer = bits & FPO_USES_FRAME_POINTER };
 	return cursor_ok(&entry) && !(bits >> FPO_KIND_SHIFT);
 }
 
-bool pdb_find_frame(struct image *image, uint64_t address, struct pdb_frame *ret)
+bool pdb_find_frame(struct image *image, uint64_t address, struct frame_data *ret)
 {
 	struct pdb_image *pdb = as_pdb(image);
-	uint64_t linked = pdb ? pdb_map_address(pdb->to_linked, address) : 0;
+	uint64_t linked = pdb_map_address(pdb->to_linked, address);
 
-	*ret = (struct pdb_frame){ 0 };
+	*ret = (struct frame_data){ 0 };
 	return linked && (find_frame_data(pdb, linked, ret) || find_fpo_record(pdb, linked, ret));
 }

@@ -37,6 +37,7 @@ enum perfsym_arch {
 	PERFSYM_ARCH_ARM,
 	PERFSYM_ARCH_PPC64,
 	PERFSYM_ARCH_S390X,
+	PERFSYM_ARCH_RISCV64,
 };
 
 /* The strings are copied. NULL in place of options means the defaults. */
