@@ -15,6 +15,10 @@ command_cppflags = $(AM_CPPFLAGS) -iquote $(srcdir)/src
 perfsym_SOURCES = src/cmd/main.c
 perfsym_CPPFLAGS = $(command_cppflags)
 perfsym_LDADD = libcommand.la libperfsym-core.la
+if STATIC_EXECUTABLE
+# That leaves out the formats of libarchive that would need libxml2.
+perfsym_LDFLAGS = -all-static -Wl,--gc-sections
+endif
 
 libperfsym_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib/include
 libperfsym_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/lib/api/libperfsym.map
@@ -717,7 +721,7 @@ else
 libcommand_la_SOURCES += src/cmd/no_browser.c
 endif
 
-EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/shell src/web testdata \
+EXTRA_DIST = CHANGELOG.md README.md bootstrap docs lib/api/libperfsym.map src/package src/shell src/web testdata \
 	tests/bench tests/check_layers.py tests/cli tests/fuzz tests/programs
 
 # Those folders are copied whole, and from the build directory too.
@@ -745,6 +749,26 @@ perfsym.1: perfsym$(EXEEXT) src/shell/make-manual src/shell/perfsym.1.in
 # bash finds it by the name of the command.
 perfsym-completion/perfsym: src/shell/perfsym.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $(srcdir)/src/shell/perfsym.bash $@
+
+# One file to copy to a server, and a Debian package. Each has a build of its own.
+
+.PHONY: static deb
+static:
+	$(MKDIR_P) static-build
+	cd static-build && $(abs_srcdir)/configure -q --enable-static-executable --disable-shared CC='$(CC)' CFLAGS='$(CFLAGS)'
+	$(MAKE) $(AM_MAKEFLAGS) -C static-build perfsym$(EXEEXT)
+	$(STRIP) -o perfsym-static static-build/perfsym$(EXEEXT)
+
+deb:
+	$(MKDIR_P) deb-build
+	cd deb-build && $(abs_srcdir)/configure -q --prefix=/usr --libdir="/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)" \
+		CC='$(CC)' CFLAGS='$(CFLAGS)'
+	rm -rf deb-build/debian
+	$(MAKE) $(AM_MAKEFLAGS) -C deb-build install-strip DESTDIR='$(abs_builddir)/deb-build/debian/perfsym'
+	$(SHELL) $(srcdir)/src/package/make-deb deb-build $(VERSION)
+
+clean-local:
+	rm -rf static-build deb-build perfsym-static perfsym_*.deb
 
 # Tests
 
@@ -814,6 +838,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/evidence.c \
 	tests/unit/expression.c \
 	tests/unit/lasting_name.c \
+	tests/unit/libbfd.c \
 	tests/unit/main.c \
 	tests/unit/order.c \
 	tests/unit/output.c \

@@ -36,6 +36,7 @@ AC_DEFUN([PERFSYM_ADD_WARNINGS],
 # PERFSYM_OPTIONAL_LIBRARY(NAME, LIBRARY, HEADER, DEBIAN-PACKAGE, WHAT-IS-LOST)
 AC_DEFUN([PERFSYM_OPTIONAL_LIBRARY],
   [AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$5])])
+   AS_IF([test "$with_$1" = ""], [AC_CHECK_LIB([$2], [main], [:], [with_$1=no])])
    AS_IF([test "$with_$1" != no],
      [AC_CHECK_HEADERS([$3], [AS_VAR_APPEND([DEPENDENCY_LIBS], [" -l$2"])],
        [AS_IF([test "$with_$1" = yes], [PERFSYM_MISSING([$1 (Debian and Ubuntu: $4)])])])])])

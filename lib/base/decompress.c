@@ -24,6 +24,7 @@ enum progress {
 	MORE,
 	DONE,
 	CORRUPT,
+	PAST_LIMIT,
 	NO_MEMORY
 };
 
@@ -66,6 +67,8 @@ static enum progress step_zstd(ZSTD_DStream *stream, struct step *step)
 
 	step->input.size -= input.pos;
 	step->room -= output.pos;
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return PAST_LIMIT;
 	if (ZSTD_isError(result))
 		return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? NO_MEMORY
 										 : CORRUPT;
@@ -84,6 +87,8 @@ static enum progress step_xz(lzma_stream *stream, struct step *step)
 	step->room = stream->avail_out;
 	if (result == LZMA_OK || result == LZMA_STREAM_END)
 		return result == LZMA_OK ? MORE : DONE;
+	if (result == LZMA_MEMLIMIT_ERROR)
+		return PAST_LIMIT;
 	return result == LZMA_MEM_ERROR ? NO_MEMORY : CORRUPT;
 }
 
@@ -150,6 +155,11 @@ struct error *decompressor_step(struct decompressor *decompressor, struct decomp
 	state->is_done = progress == DONE;
 	if (progress == MORE && is_stuck && !before.input.size && state->expects_more)
 		return NULL;
+	if (progress == PAST_LIMIT)
+		return error_new(ERROR_FORMAT, "it was compressed with %s: unpack it first",
+				 decompressor->compression == COMPRESSION_ZSTD
+					 ? "a window past the limit of 1 GiB"
+					 : "a dictionary past the limit of 256 MiB");
 	if (progress == CORRUPT || (progress == MORE && is_stuck))
 		return error_new(ERROR_FORMAT, "its compressed data is %s",
 				 before.input.size ? "corrupt" : "cut off");

@@ -14,7 +14,7 @@ static bool is_same_pair(const void *item, const void *key)
 	return pair->first == wanted->pair.first && pair->second == wanted->pair.second;
 }
 
-uint32_t find_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second)
+uint32_t known_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second)
 {
 	struct wanted_pair wanted = { numbering, { first, second } };
 	void *found = table_find(&numbering->table, hash_mix(first, second), is_same_pair, &wanted);
@@ -24,7 +24,7 @@ uint32_t find_pair(const struct numbering *numbering, uintptr_t first, uintptr_t
 
 uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second)
 {
-	uint32_t found = find_pair(numbering, first, second);
+	uint32_t found = known_pair(numbering, first, second);
 
 	if (found != NO_NUMBER)
 		return found;

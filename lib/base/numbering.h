@@ -21,7 +21,7 @@ struct numbering {
 uint32_t number_pair(struct numbering *numbering, uintptr_t first, uintptr_t second);
 
 /* NO_NUMBER unless the pair has come already. */
-uint32_t find_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second);
+uint32_t known_pair(const struct numbering *numbering, uintptr_t first, uintptr_t second);
 
 static inline uint32_t number_pointer(struct numbering *numbering, const void *pointer)
 {

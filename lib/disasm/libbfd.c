@@ -1,31 +1,25 @@
 #include "disasm/libbfd.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <stdio.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-/* The only mutable globals of the library: libbfd's state is global itself. */
+#define STATUS_FINISHED 75 /* which libbfd does not exit with */
+
+/* libbfd's state is global, so this is too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static jmp_buf escape;
 
-/* libbfd announces, in English, that it is about to exit, which leaves just time to get out. */
-static void on_error(const char *format, va_list args)
+static void ignore_message(const char *format, va_list args)
 {
-	(void)args;
-	if (strstr(format, "aborting"))
-		longjmp(escape, 1);
+	(void)format, (void)args;
 }
 
-static struct error *run_guarded(struct error *(*work)(void *context), void *context)
-{
-	if (setjmp(escape))
-		return error_new(ERROR_FORMAT, "libbfd cannot make sense of it");
-	return work(context);
-}
-
-struct error *with_libbfd(struct error *(*work)(void *context), void *context)
+struct error *with_libbfd(libbfd_work_fn *work, void *context)
 {
 	static bool is_initialised;
 
@@ -34,15 +28,76 @@ struct error *with_libbfd(struct error *(*work)(void *context), void *context)
 		bfd_init();
 	is_initialised = true;
 
-	bfd_error_handler_type previous = bfd_set_error_handler(on_error);
+	bfd_error_handler_type previous = bfd_set_error_handler(ignore_message);
 	locale_t english = newlocale(LC_ALL_MASK, "C", 0), callers = uselocale(english);
-	struct error *err = english ? run_guarded(work, context) : error_no_memory();
+	struct error *err = english ? work(context) : error_no_memory();
 	uselocale(callers);
 	if (english)
 		freelocale(english);
 	bfd_set_error_handler(previous);
 	pthread_mutex_unlock(&lock);
 	return err;
+}
+
+struct guarded_work {
+	libbfd_work_fn *work;
+	void *context;
+	struct error *volatile result;
+	volatile bool is_done;
+};
+
+static __attribute__((noreturn, noinline)) void work_in_child(struct guarded_work *guarded)
+{
+	/* Some of its messages pass by the handler. */
+	int quiet = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	if (quiet < 0 || dup2(quiet, STDERR_FILENO) < 0)
+		close(STDERR_FILENO);
+	guarded->result = guarded->work(guarded->context);
+	guarded->is_done = true;
+	_exit(STATUS_FINISHED);
+}
+
+static __attribute__((noinline)) pid_t start_child(struct guarded_work *guarded)
+{
+	/* NOLINTBEGIN(*vfork*,*Vfork*,*unsafe-functions*): on Linux it may do what its thread could
+	 */
+	pid_t child = vfork();
+
+	if (!child)
+		work_in_child(guarded);
+	/* NOLINTEND(*vfork*,*Vfork*,*unsafe-functions*) */
+	return child;
+}
+
+/*
+ * The child of vfork() works on this thread's behalf, in this memory, but it can end alone. It must
+ * not run the handler of a signal.
+ */
+static struct error *run_guarded(void *context)
+{
+	struct guarded_work *guarded = context;
+	sigset_t all, before;
+	int status = 0;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	pid_t child = start_child(guarded);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+	if (guarded->is_done)
+		return guarded->result;
+	/* There may be no child to be had. Under an emulator it has only a copy of the memory. */
+	if (child < 0 || (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_FINISHED))
+		return guarded->work(guarded->context);
+	return error_new(ERROR_FORMAT, "libbfd cannot make sense of it");
+}
+
+struct error *with_libbfd_guarded(libbfd_work_fn *work, void *context)
+{
+	return with_libbfd(run_guarded, &(struct guarded_work){ work, context, NULL, false });
 }
 
 /* Even a lack of memory is the file's fault here: libbfd believes any size that it states. */
@@ -75,20 +130,10 @@ static int stat_span(bfd *handle, void *file, struct stat *status)
 	return 0;
 }
 
-/* bfd_check_format() would do, but it puts aside the error handler, and prints what it hears. */
-static bool is_in_format(bfd *handle, bfd_format format)
-{
-	handle->format = format & 7;
-	if (bfd_seek(handle, 0, SEEK_SET) == 0 && BFD_SEND_FMT(handle, _bfd_check_format, (handle)))
-		return true;
-	handle->format = bfd_unknown;
-	return false;
-}
-
 struct error *libbfd_open(struct span *file, const char *target, bfd_format format, bfd **ret)
 {
 	*ret = bfd_openr_iovec("image", target, open_span, file, read_span, NULL, stat_span);
-	if (*ret && is_in_format(*ret, format))
+	if (*ret && bfd_check_format(*ret, format))
 		return NULL;
 
 	struct error *err = libbfd_error("libbfd cannot read it");

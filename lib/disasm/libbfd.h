@@ -9,11 +9,17 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+typedef struct error *libbfd_work_fn(void *context);
+
+/* Runs `work` under the one lock. That is enough for libopcodes. */
+struct error *with_libbfd(libbfd_work_fn *work, void *context);
+
 /*
- * Runs `work` under the one lock. If libbfd gives up inside it, `work` is abandoned, and what
- * `context` does not hold is leaked; the result is then an error.
+ * The same for work in which libbfd parses a file. If it exits or crashes, `work` is abandoned, and
+ * what `context` does not hold is leaked; the result is then an error. `work` may change memory,
+ * but no descriptor.
  */
-struct error *with_libbfd(struct error *(*work)(void *context), void *context);
+struct error *with_libbfd_guarded(libbfd_work_fn *work, void *context);
 
 /* The rest is for such work only. */
 

@@ -80,6 +80,13 @@ static enum exit_status run_command(enum command_id id, int argc, char **argv)
 	return job_finish(&job, commands[id].name, err);
 }
 
+#ifdef STATIC_EXECUTABLE
+#define LIMITS_OF_BUILD                                                                            \
+	"It is static: it cannot download, and may disassemble only its own architecture.\n"
+#else
+#define LIMITS_OF_BUILD ""
+#endif
+
 static enum exit_status run_without_command(const char *word)
 {
 	bool wants_version = equals(word, "--version") || equals(word, "version");
@@ -89,7 +96,7 @@ static enum exit_status run_without_command(const char *word)
 
 	writer_init(&out, is_asked_for ? STDOUT_FILENO : STDERR_FILENO);
 	if (wants_version) {
-		put(&out, PACKAGE_STRING "\n");
+		put(&out, PACKAGE_STRING "\n" LIMITS_OF_BUILD);
 	} else if (is_asked_for || !*word) {
 		write_overview(&out);
 	} else {

@@ -26,7 +26,7 @@ uint32_t page_add_node(struct page_tables *tables, uint32_t parent, struct page_
 
 uint32_t page_find_node(struct page_tables *tables, uint32_t parent, struct page_frame frame)
 {
-	return find_pair(&tables->nodes, parent, number_frame(tables, frame));
+	return known_pair(&tables->nodes, parent, number_frame(tables, frame));
 }
 
 static uint32_t number_object(struct page_tables *tables, struct numbering *numbering,

@@ -117,7 +117,7 @@ struct error *msf_open(struct msf *msf, struct span file)
 	return err || msf->block_size > LIBBFD_LARGEST_BLOCK ||
 			       blocks_for(msf, msf->directory.len) * 4 > msf->block_size
 		       ? err
-		       : with_libbfd(open_container, msf);
+		       : with_libbfd_guarded(open_container, msf);
 }
 
 static struct error *close_container(void *container)
@@ -178,9 +178,9 @@ static struct error *read_stream(struct msf *msf, uint32_t number)
 		return NULL;
 	stream->copy.len = 0;
 
-	struct error *err = is_by_libbfd
-				    ? with_libbfd(copy_member, &(struct stream_job){ msf, number })
-				    : gather(msf, list, stream->size, &stream->copy);
+	struct error *err =
+		is_by_libbfd ? with_libbfd_guarded(copy_member, &(struct stream_job){ msf, number })
+			     : gather(msf, list, stream->size, &stream->copy);
 	if (!err)
 		stream->bytes = span_of(&stream->copy);
 	return err;

@@ -224,7 +224,7 @@ static struct error *read_image(struct pe_image *image)
 	struct error *err = read_headers(image, directories);
 
 	if (!err)
-		err = with_libbfd(read_names_and_id, image);
+		err = with_libbfd_guarded(read_names_and_id, image);
 	if (err)
 		return err;
 	layout->pdata = bytes_of(layout, directories[DIRECTORY_EXCEPTIONS]);

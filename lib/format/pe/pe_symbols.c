@@ -160,7 +160,8 @@ struct error *pe_read_symbols(struct image *base, struct symtab *table)
 	if (!read_exports(job.image, table))
 		return error_no_memory();
 
-	struct error *err = base->has_all_symbols ? with_libbfd(read_coff_symbols, &job) : NULL;
+	struct error *err =
+		base->has_all_symbols ? with_libbfd_guarded(read_coff_symbols, &job) : NULL;
 	free(job.symbols);
 	return err;
 }
