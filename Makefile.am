@@ -823,6 +823,7 @@ cli_tests = \
 	tests/cli/elf.bats \
 	tests/cli/harness.bats \
 	tests/cli/jit.bats \
+	tests/cli/manual.bats \
 	tests/cli/pdb.bats \
 	tests/cli/pe.bats \
 	tests/cli/processes.bats \
