@@ -231,6 +231,8 @@ libperfsym_core_la_SOURCES = \
 	lib/format/breakpad/breakpad_index.c \
 	lib/format/breakpad/breakpad_source.c \
 	lib/format/breakpad/breakpad_stack.c \
+	lib/format/breakpad/signature.c \
+	lib/format/breakpad/signature.h \
 	lib/format/compressed_section.c \
 	lib/format/compressed_section.h \
 	lib/format/dwarf/cfi_entry.c \

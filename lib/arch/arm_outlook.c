@@ -8,6 +8,7 @@
 #define ALWAYS 0xe /* the condition of most A32 instructions */
 #define LINK_BIT 0x4000
 #define PC_BIT 0x8000
+#define MOV_SP_R7 0x46bd
 
 /* A sample does not say which instruction set ran, but the words around it do. */
 static bool is_thumb(struct span code, uint64_t offset)
@@ -25,9 +26,10 @@ static bool is_thumb(struct span code, uint64_t offset)
 
 static bool push(struct arm_outlook *outlook, uint32_t registers)
 {
-	if (registers & LINK_BIT)
-		*outlook = (struct arm_outlook){ OUTLOOK_PUSHES_LINK, outlook->sp - WORD,
-						 outlook->sp };
+	if (registers & LINK_BIT) {
+		outlook->kind = OUTLOOK_PUSHES_LINK;
+		outlook->place = outlook->sp - WORD;
+	}
 	outlook->sp -= WORD * __builtin_popcount(registers);
 	return !outlook->kind;
 }
@@ -35,9 +37,10 @@ static bool push(struct arm_outlook *outlook, uint32_t registers)
 static bool pop(struct arm_outlook *outlook, uint32_t registers)
 {
 	outlook->sp += WORD * __builtin_popcount(registers);
-	if (registers & (LINK_BIT | PC_BIT))
-		*outlook =
-			(struct arm_outlook){ OUTLOOK_POPS_LINK, outlook->sp - WORD, outlook->sp };
+	if (registers & (LINK_BIT | PC_BIT)) {
+		outlook->kind = OUTLOOK_POPS_LINK;
+		outlook->place = outlook->sp - WORD;
+	}
 	return !outlook->kind;
 }
 
@@ -154,6 +157,8 @@ struct arm_outlook arm_look_ahead(struct span code, uint64_t offset)
 
 		if (!thumb)
 			goes_on = apply_a32(&outlook, (uint32_t)cursor_u16(&next) << 16 | first);
+		else if (first == MOV_SP_R7 && !count)
+			outlook.leaves_frame = true;
 		else if (first < 0xe800)
 			goes_on = apply_thumb(&outlook, first);
 		else

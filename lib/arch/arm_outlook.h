@@ -13,7 +13,8 @@ struct arm_outlook {
 		OUTLOOK_SETS_FRAME,  /* the frame pointer, to `place` */
 	} kind;
 	int32_t place;
-	int32_t sp; /* by then */
+	int32_t sp;	   /* by then */
+	bool leaves_frame; /* it starts with mov sp, r7, so places are offsets from r7 instead */
 };
 
 struct arm_outlook arm_look_ahead(struct span code, uint64_t offset);

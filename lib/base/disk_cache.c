@@ -122,12 +122,26 @@ static struct error *write_entry(const char *path, uint64_t key, struct span con
 	return err ? err : partial_file_commit(&file);
 }
 
+/* sudo may keep HOME. A private folder of root's there would shut its owner out. */
+static bool is_of_other_user(const char *path)
+{
+	CLEANUP(text_deinit) struct text folder = { 0 };
+	struct stat status = { 0 };
+
+	text_puts(&folder, path);
+	for (char *slash; text_string(&folder) && stat(folder.data, &status) != 0 &&
+			  (slash = strrchr(folder.data, '/'));)
+		folder.len = (size_t)(slash - folder.data);
+	return geteuid() == 0 && status.st_uid != 0;
+}
+
 void disk_cache_put(const char *folder, uint64_t key, struct span contents)
 {
 	CLEANUP(text_deinit) struct text path = { 0 };
 
 	key = own_key(key);
-	if (contents.size > MAX_CACHE_ENTRY || !path_of(folder, key, &path))
+	if (contents.size > MAX_CACHE_ENTRY || is_of_other_user(folder) ||
+	    !path_of(folder, key, &path))
 		return;
 
 	DIR *listing = opendir(folder);

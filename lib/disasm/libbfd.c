@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -46,6 +47,26 @@ struct guarded_work {
 	volatile bool is_done;
 };
 
+static void end_child(int number)
+{
+	_exit(number);
+}
+
+/* Before Linux 5.16, a core dump kills all that share the memory. The handlers are the child's own.
+ */
+static void end_quietly_on_crashes(void)
+{
+	static const int crashes[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++) {
+		sigaction(crashes[i], &(struct sigaction){ .sa_handler = end_child }, NULL);
+		sigaddset(&set, crashes[i]);
+	}
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 static __attribute__((noreturn, noinline)) void work_in_child(struct guarded_work *guarded)
 {
 	/* Some of its messages pass by the handler. */
@@ -53,6 +74,8 @@ static __attribute__((noreturn, noinline)) void work_in_child(struct guarded_wor
 
 	if (quiet < 0 || dup2(quiet, STDERR_FILENO) < 0)
 		close(STDERR_FILENO);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	end_quietly_on_crashes();
 	guarded->result = guarded->work(guarded->context);
 	guarded->is_done = true;
 	_exit(STATUS_FINISHED);

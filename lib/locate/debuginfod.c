@@ -191,13 +191,15 @@ static struct error *ask_servers(struct debuginfod *debuginfod, const struct bui
 
 	for (size_t i = 0;
 	     debuginfod->is_usable && !err && !*is_done_ret && i < downloader->servers.len; i++) {
+		enum download_result result = DOWNLOAD_FAILED;
 		bool may_ask = true;
 
 		if (wanted->is_source)
 			err = may_know_sources(debuginfod, i, &wanted->id, &may_ask);
 		if (may_ask && !err)
 			err = download_from(downloader, &downloader->servers.data[i],
-					    &wanted->download, is_done_ret);
+					    &wanted->download, &result);
+		*is_done_ret = result == DOWNLOAD_DONE;
 	}
 	return err;
 }

@@ -108,11 +108,14 @@ static struct error *transfer(struct downloader *downloader, const struct http_r
 }
 
 static struct error *blame(struct downloader *downloader, struct server *server,
-			   const char *trouble)
+			   const char *trouble, bool has_timed_out)
 {
+	if (server->is_given_up)
+		return NULL; /* That explains the most. */
+	server->is_given_up = has_timed_out;
 	server->trouble = arena_printf(
 		&downloader->arena, "%s%s", trouble,
-		server->is_given_up ? " (DEBUGINFOD_TIMEOUT), so it was not asked again" : "");
+		has_timed_out ? " (DEBUGINFOD_TIMEOUT), so it was not asked again" : "");
 	return error_unless_allocated(server->trouble);
 }
 
@@ -139,8 +142,7 @@ static struct error *get(struct downloader *downloader, struct server *server,
 
 	if (err || ret->outcome <= HTTP_ABSENT)
 		return err;
-	server->is_given_up |= ret->outcome == HTTP_TIMED_OUT;
-	return blame(downloader, server, ret->trouble);
+	return blame(downloader, server, ret->trouble, ret->outcome == HTTP_TIMED_OUT);
 }
 
 /* An empty file of this name says that the server lacked the download at the time. */
@@ -162,14 +164,17 @@ static bool is_recent(const char *path)
 }
 
 static struct error *fetch(struct downloader *downloader, struct server *server,
-			   const struct download *download, bool *is_done_ret)
+			   const struct download *download, enum download_result *ret)
 {
 	const char *absence = absence_path(downloader, server, download);
 	CLEANUP(partial_file_deinit) struct partial_file file = { .fd = -1 };
 	struct http_result result = { .outcome = HTTP_FAILED };
+	bool is_right = false;
 
-	if (!absence || is_recent(absence))
+	if (!absence || is_recent(absence)) {
+		*ret = DOWNLOAD_ABSENT;
 		return error_unless_allocated(absence);
+	}
 
 	struct error *err = partial_file_init(&file, download->path.data);
 	if (!err)
@@ -177,16 +182,20 @@ static struct error *fetch(struct downloader *downloader, struct server *server,
 	if (err || result.outcome > HTTP_ABSENT)
 		return err;
 	if (result.outcome == HTTP_ABSENT) {
+		*ret = DOWNLOAD_ABSENT;
 		file.path = absence;
 		return partial_file_commit(&file);
 	}
 	/* A gateway may answer anything with a page to log in. */
-	err = download->check(download, &file, result.is_page, is_done_ret);
-	if (err || *is_done_ret)
-		return err ? err : partial_file_commit(&file);
+	err = download->check(download, &file, result.is_page, &is_right);
+	if (!err && is_right && !(err = partial_file_commit(&file)))
+		*ret = DOWNLOAD_DONE;
+	if (err || is_right)
+		return err;
 	return blame(downloader, server,
 		     result.is_page ? "it answers with a web page, perhaps one to log in"
-				    : "it answers with another file");
+				    : "it answers with another file",
+		     false);
 }
 
 static bool may_ask(const struct downloader *downloader, const struct server *server)
@@ -205,23 +214,23 @@ static bool await_same_download(struct downloader *downloader, uint64_t key, con
 }
 
 struct error *download_from(struct downloader *downloader, struct server *server,
-			    const struct download *download, bool *is_done_ret)
+			    const struct download *download, enum download_result *ret)
 {
 	uint64_t key = hash_bytes(download->path.data, download->path.len, 0);
 
-	*is_done_ret = false;
+	*ret = DOWNLOAD_FAILED;
 	if (download->request.failed || download->path.failed)
 		return error_no_memory();
-	*is_done_ret = await_same_download(downloader, key, download->path.data);
-	if (*is_done_ret || !may_ask(downloader, server))
+	if (await_same_download(downloader, key, download->path.data))
+		*ret = DOWNLOAD_DONE;
+	if (*ret == DOWNLOAD_DONE || !may_ask(downloader, server))
 		return NULL;
 	if (!table_put(&downloader->under_way, key, server))
 		return error_no_memory();
 
-	struct error *err = fetch(downloader, server, download, is_done_ret);
+	struct error *err = fetch(downloader, server, download, ret);
 	table_remove(&downloader->under_way, hash_u64(key), server);
 	pthread_cond_broadcast(&downloader->download_ended);
-	*is_done_ret &= !err;
 	return downloader_note_trouble(downloader, err);
 }
 

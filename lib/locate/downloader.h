@@ -58,9 +58,15 @@ MUST_CHECK bool downloader_add_server(struct downloader *downloader, const char 
 /* Appends a part of a path to the request. */
 void download_append(struct download *download, const char *part);
 
-/* Says whether the file is in the cache now. Only a lack of memory is an error, here and below. */
+enum download_result {
+	DOWNLOAD_FAILED,
+	DOWNLOAD_ABSENT,
+	DOWNLOAD_DONE, /* the file is in the cache now */
+};
+
+/* Only a lack of memory is an error, here and below. */
 struct error *download_from(struct downloader *downloader, struct server *server,
-			    const struct download *download, bool *is_done_ret);
+			    const struct download *download, enum download_result *ret);
 
 /* Says whether the server has the file, and downloads nothing. */
 struct error *download_probe(struct downloader *downloader, struct server *server,

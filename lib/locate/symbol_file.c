@@ -17,15 +17,16 @@ static bool accepts_symbol_file(struct search *search, const struct candidate *c
 			     "it is no symbol file with the id of this build");
 }
 
-/* Most have only the start of the build id. */
-static void search_listing(struct search *search)
+/* Most have only the start of the build id. One that has only the name is tried, to be refused. */
+static void search_listing(struct search *search, const char *name)
 {
 	struct locator *locator = search->lookup->locator;
 	const struct build_id *id = &search->lookup->code.image->build_id;
 
 	search_fail(search, make_listing(locator));
 	vec_for_each(file, &locator->listing) {
-		if (file->is_symbol_file && !memcmp(file->build_id.bytes, id->bytes, GUID_SIZE))
+		if (file->is_symbol_file && (!memcmp(file->build_id.bytes, id->bytes, GUID_SIZE) ||
+					     !compare_strings(path_base(file->path), name)))
 			search_at(search, "%s", file->path);
 	}
 }
@@ -71,7 +72,7 @@ void search_symbol_file(struct search *search)
 		return;
 	search->accepts = accepts_symbol_file;
 	search->build_id.size = 0;
-	search_listing(search);
+	search_listing(search, stored_as(search, name, has_pdb).leaf);
 	/* _NT_SYMBOL_PATH is set for Windows code, and its servers need not hear of any other. */
 	for (size_t i = 0;
 	     (layout || options->has_symbol_server) && i < ARRAY_SIZE(names) && names[i]; i++) {

@@ -305,11 +305,10 @@ void search_store_folder(struct search *search, const char *folder, const struct
 static bool ask_server(struct downloader *downloader, struct server *server,
 		       struct store_download *wanted)
 {
-	const char *trouble = server->trouble;
-	bool is_done = false;
+	enum download_result result = DOWNLOAD_ABSENT;
 
-	for (size_t i = 0; !is_done && !wanted->search->error && server->trouble == trouble &&
-			   i < ARRAY_SIZE(spellings);
+	for (size_t i = 0;
+	     result == DOWNLOAD_ABSENT && !wanted->search->error && i < ARRAY_SIZE(spellings);
 	     i++) {
 		CLEANUP(text_deinit) struct text place = { 0 };
 
@@ -321,9 +320,9 @@ static bool ask_server(struct downloader *downloader, struct server *server,
 		wanted->is_compressed = spellings[i].is_compressed;
 		text_string(&wanted->download.request);
 		search_fail(wanted->search,
-			    download_from(downloader, server, &wanted->download, &is_done));
+			    download_from(downloader, server, &wanted->download, &result));
 	}
-	return is_done;
+	return result == DOWNLOAD_DONE;
 }
 
 static void search_server(struct search *search, struct symbol_stores *stores, size_t index,

@@ -296,8 +296,9 @@ static void add_stack(const struct profile *profile, struct annotation *annotati
 				: instruction_at(annotation, location_address(location));
 		if (instruction)
 			add_to_tally(&instruction->tally, stack, depth == self);
-		if (instruction && instruction->line)
-			add_to_tally(&instruction->line->tally, stack, depth == self);
+		add_to_tally(instruction && instruction->line ? &instruction->line->tally
+							      : &annotation->without_line,
+			     stack, depth == self);
 	}
 }
 

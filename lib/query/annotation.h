@@ -32,6 +32,7 @@ struct annotation {
 	bool is_inlined; /* wherever it was seen */
 
 	struct tally tally;
+	struct tally without_line; /* of code that the compiler gives to none */
 	VEC(struct annotated_line)
 	lines; /* by file and line, with those in between that have no code */
 	VEC(struct annotated_instruction) instructions; /* by address */

@@ -9,6 +9,7 @@
 #define FINISH 0xb0
 
 enum {
+	THUMB_FP = 7,
 	SP = 13,
 	LR = 14,
 	PC = 15
@@ -154,6 +155,8 @@ static void fit_to_code(const struct rule_query *query, struct frame_layout *lay
 		rebase(layout, -ahead.place);
 	else if (ahead.sp < 0 && layout->base == SP && -ahead.sp <= layout->top)
 		rebase(layout, -ahead.sp);
+	if (ahead.leaves_frame)
+		layout->base = THUMB_FP;
 }
 
 /* An address in 31 bits, counted from where it is stored. */

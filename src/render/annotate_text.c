@@ -10,6 +10,7 @@
 #define NUMBER_WIDTH 6
 #define TAB_WIDTH 4
 #define COLD_PERCENT 0.1
+#define NO_LINE "(no line)"
 
 /* Cold rows stay if they are this near to one that is not. */
 #define CONTEXT 3
@@ -155,6 +156,10 @@ static void put_lines(struct sheet *sheet)
 		put_source(sheet, put_tally(sheet, &line->tally), line);
 	}
 	put_fold(sheet, &folded, "line");
+	if (annotation->without_line.total.samples) {
+		put_colored(sheet, put_tally(sheet, &annotation->without_line), NO_LINE);
+		put_char(sheet->out, '\n');
+	}
 }
 
 static bool has_same_chain(const struct description *a, const struct description *b)
@@ -239,6 +244,11 @@ static void put_instructions(struct sheet *sheet)
 		if (line && (!last || last->line != line)) {
 			put_repeated(sheet->out, ' ', MARGIN);
 			put_source(sheet, COLOR_BOLD, line);
+		} else if (!instruction->line && last && last->line &&
+			   !sheet->view->options->hides_source) {
+			put_repeated(sheet->out, ' ', MARGIN);
+			put_colored(sheet, COLOR_BOLD, NO_LINE);
+			put_char(sheet->out, '\n');
 		}
 		if (!last || !has_same_chain(last->description, instruction->description))
 			put_chain(sheet, instruction);
@@ -268,7 +278,7 @@ static void put_heading(const struct sheet *sheet)
 	put(sheet->out, annotation->tally.total.samples > annotation->tally.self.samples &&
 					!view->options->is_global && !view->options->shows_counts &&
 					!view->options->shows_periods
-				? "\nBoth columns are shares of the latter.\n\n"
+				? "\nBoth columns are shares of this function's total.\n\n"
 				: "\n\n");
 	put_title(sheet->out, view->style, "   Self    Total");
 }

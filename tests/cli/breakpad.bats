@@ -63,15 +63,23 @@ names() {
 		PUBLIC 1060 0 <.plt ELF section in app>
 		FUNC m 1070 10 0 X<int>::X(int)
 		FUNC m 1080 10 0 X::size() const
+		FUNC 1090 10 0 std::enable_if<(2)<(4), int>::type less<2>(int)
+		FUNC 10a0 10 0 auto C::v() volatile::{lambda(auto:1)#1}::operator()<int>(int) const
+		FUNC 10b0 10 0 drop<fn(u8) -> u8>(*mut u8)
+		FUNC 10c0 10 0 non-virtual thunk to A::f<int>(int)
 	EOF
-	same "$(names 1000 1011 1020 1030 1040 1055 1065 1070)" "X::operator bool:a.h:9
+	same "$(names 1000 1011 1020 1030 1040 1055 1065 1070 1090 10a0 10b0 10c0)" "X::operator bool:a.h:9
 operator():a.h:9 < (anonymous namespace)::make<int (*)(char)>:a.h:6 < X::operator bool:a b.cc:5
 operator< <int>
 null
 <T as core::fmt::Debug>::fmt
 raw
 null
-X<int>::X"
+X<int>::X
+less<2>
+C::v() volatile::{lambda(auto:1)#1}::operator()<int>
+drop<fn(u8) -> u8>
+non-virtual thunk to A::f<int>"
 	has "$(perfsym symbolize --debug-dir symbols app 401080)" "X::size (one of 2)"
 }
 
@@ -93,8 +101,11 @@ X<int>::X"
 	same "$(names 1000)" null
 	has "$(perfsym symbolize -v --debug-dir symbols app 401000 2>&1)" "it is no symbol file with the id of this build"
 	prepare <<<'FUNC 1000 10 0 f'
-	sed -i 's/DEF0 app/DEF1 app/' symbols/app.sym
-	same "$(names 1000)" null
+	for change in 's/DEF0 app/DEF1 app/' 's/ 6745/ 7745/'; do
+		sed -i "$change" symbols/app.sym
+		same "$(names 1000)" null
+		has "$(perfsym symbolize -v --debug-dir symbols app 401000 2>&1)" "app.sym: it is no symbol file"
+	done
 }
 
 @test "STACK CFI rules with expressions, and with a register for a register" {
@@ -133,4 +144,14 @@ X<int>::X"
 		same "$(perfsym symbolize --json --symbol-server "$url" app 401000 | jq -r '.frames[0].symbol')" f
 	done
 	same "$(grep -c GET requests)" 1
+}
+
+@test "annotate shows the cost of code that has no line" {
+	prepare <<<$'FILE 0 a.c\nFUNC 1000 10 0 f\n1000 8 3 0\n1008 8 0 0'
+	capture <<-EOF
+		c.mmap(7, 0x401000, 0x1000, "/app", offset=0x1000)
+		for ip in 0x401000, 0x401008, 0x401009, 0x40100a:
+		    c.sample(7, ip)
+	EOF
+	has "$(perfsym annotate -q --symfs . --debug-dir symbols f | tr -s ' ')" "75.00% (no line)"
 }

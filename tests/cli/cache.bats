@@ -142,3 +142,22 @@ entries() {
 	grep -lq ' T vfs_read$' "$cache"/*
 	same "$(perfsym script -q)" "$expected"
 }
+
+@test "a function that LTO has inlined into two units is one function, whichever is asked for first" {
+	needs_x86_64
+	needs_tool clang ld.lld
+	printf '%s\n' 'volatile int sink;' 'void helper(int n) {' 'if (n)' 'sink += 3;' 'else' 'sink *= 5; }' >helper.c
+	for n in 0 1; do
+		echo "void helper(int); __attribute__((noinline)) void f$n(void) { helper($n); }" >"f$n.c"
+	done
+	echo 'void f0(void), f1(void); int main(void) { f0(); f1(); }' >main.c
+	clang -O2 -flto -gline-tables-only -fuse-ld=lld -no-pie -Wl,-z,separate-code -o app ./*.c
+	for functions in '"f1"' '"f0", "f1"'; do
+		capture <<-EOF
+			c.mmap(7, 0x200000, 0x10000, "/app")
+			for name in [$functions]:
+			    c.sample(7, symbols_of("app")[name])
+		EOF
+		same "$(perfsym report --json --symfs . --no-children | jq -c '[.events[0].rows[].symbol]')" '["helper"]'
+	done
+}

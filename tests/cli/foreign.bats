@@ -192,7 +192,7 @@ leaf:sample,third:callchain,second:inferred,top:callchain,complete"
 	needs_corpus foreign
 	tar -xf "$corpus/riscv64.tar.xz" --strip-components=1
 	has "$(perfsym symbolize sysroot/opt/work/fp/workload a14)" "pthread_self@plt"
-	lacks "$(perfsym report -q --symfs sysroot --kallsyms kernel/kallsyms captures/dwarf.data)" '$x'
+	lacks "$(perfsym report -q --symfs sysroot --kallsyms kernel/kallsyms captures/dwarf.data)" "\$x"
 	has "$(perfsym annotate -q --symfs sysroot --asm -i captures/dwarf.data leaf_spin)" mulw
 }
 

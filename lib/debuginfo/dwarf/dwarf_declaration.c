@@ -121,23 +121,41 @@ static struct error *index_first_lines(struct dwarf_index *index, struct unit *u
 	return err;
 }
 
-/* With line tables only, an inlined function has a bare name. Its code shows where it is. */
-static struct error *declare_by_code(struct dwarf_index *index, struct unit *unit, uint64_t origin,
+static struct error *declare_by_unit(struct dwarf_index *index, Dwarf_Die *die,
 				     struct declaration *declaration)
 {
-	struct error *err = unit->has_first_lines ? NULL : index_first_lines(index, unit);
-	size_t rank = vec_rank(&unit->first_lines, origin);
+	struct unit *unit = dwarf_unit_of(index, die);
+	struct file_entry entry = { .name = unit ? string_of(&unit->root, DW_AT_name) : NULL };
 
-	if (err || !rank || unit->first_lines.data[rank - 1].origin != origin)
-		return err;
+	if (!entry.name)
+		return error_unless_allocated(unit);
+	declaration->file = intern_path(index, string_of(&unit->die, DW_AT_comp_dir), entry);
+	return error_unless_allocated(declaration->file);
+}
+
+/*
+ * With line tables only, an inlined function has a bare name. Its code shows where it is. After LTO
+ * that may lie in many units, and only its own counts, so that it does not matter which asks first.
+ */
+static struct error *declare_by_code(struct dwarf_index *index, Dwarf_Die *origin,
+				     struct declaration *declaration)
+{
+	struct unit *unit = dwarf_unit_of(index, origin);
+
+	if (!unit || !dwarf_index_unit(index, unit))
+		return error_no_memory();
+
+	struct error *err = unit->has_first_lines ? NULL : index_first_lines(index, unit);
+	size_t rank = vec_rank(&unit->first_lines, position_of(origin));
+	if (err || !rank || unit->first_lines.data[rank - 1].origin != position_of(origin))
+		return err ? err : declare_by_unit(index, origin, declaration);
 	declaration->line = unit->first_lines.data[rank - 1].line;
 	declaration->file = intern_path(
 		index, NULL, (struct file_entry){ .name = unit->first_lines.data[rank - 1].file });
 	return error_unless_allocated(declaration->file);
 }
 
-/* What the compiler has made up, such as a lambda's operator, lies where its class or its unit
- * does. */
+/* What the compiler has made up, such as a lambda's operator, lies where its class does. */
 static struct error *declare_by_scope(struct dwarf_index *index, Dwarf_Die die,
 				      struct declaration *declaration)
 {
@@ -148,17 +166,10 @@ static struct error *declare_by_scope(struct dwarf_index *index, Dwarf_Die die,
 		return err;
 
 	struct attributes scope = gather_attributes(die);
-	if (is_nested && scope.with_file.addr) {
-		declaration->line = (uint32_t)scope.line;
-		return find_declaring_file(index, &scope.with_file, &declaration->file);
-	}
-
-	struct unit *unit = dwarf_unit_of(index, &die);
-	struct file_entry entry = { .name = unit ? string_of(&unit->root, DW_AT_name) : NULL };
-	if (!entry.name)
-		return error_unless_allocated(unit);
-	declaration->file = intern_path(index, string_of(&unit->die, DW_AT_comp_dir), entry);
-	return error_unless_allocated(declaration->file);
+	if (!is_nested || !scope.with_file.addr)
+		return declare_by_unit(index, &die, declaration);
+	declaration->line = (uint32_t)scope.line;
+	return find_declaring_file(index, &scope.with_file, &declaration->file);
 }
 
 static struct error *declare_by_attributes(struct dwarf_index *index, struct attributes *attributes,
@@ -177,8 +188,7 @@ static struct error *declare_by_attributes(struct dwarf_index *index, struct att
 	return find_declaring_file(index, &attributes->with_file, &declaration->file);
 }
 
-struct error *dwarf_declare(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
-			    struct source_frame *frame)
+struct error *dwarf_declare(struct dwarf_index *index, Dwarf_Die *die, struct source_frame *frame)
 {
 	Dwarf_Die origin = *die;
 	bool has_origin = dwarf_follow(&origin, DW_AT_abstract_origin);
@@ -200,7 +210,7 @@ struct error *dwarf_declare(struct dwarf_index *index, struct unit *unit, Dwarf_
 	else if (attributes.is_artificial)
 		err = declare_by_scope(index, attributes.last, &declaration);
 	else
-		err = declare_by_code(index, unit, position_of(&origin), &declaration);
+		err = declare_by_code(index, &origin, &declaration);
 	if (err)
 		return err;
 	frame->declaration = intern_declaration(index->naming, declaration);

@@ -104,7 +104,7 @@ static struct error *add_calls(struct dwarf_index *index, struct unit *unit, uin
 		struct source_frame frame = { .inlined = true };
 		struct error *err = dwarf_name_of(index, &call, &frame.function);
 		if (!err && index->naming->declarations && frame.function)
-			err = dwarf_declare(index, unit, &call, &frame);
+			err = dwarf_declare(index, &call, &frame);
 		if (!err && index->naming->lines)
 			err = dwarf_locate_call(index, unit, &call, vec_last(frames));
 		*is_whole = frame.function;
@@ -147,7 +147,7 @@ static struct error *add_functions(struct dwarf_index *index, struct unit *unit,
 	uint32_t instance = range->owner;
 	Dwarf_Die function = unit->instances.data[instance].die;
 	if (index->naming->declarations)
-		err = dwarf_declare(index, unit, &function, vec_last(frames));
+		err = dwarf_declare(index, &function, vec_last(frames));
 	if (!err && names_outermost)
 		err = dwarf_name_of(index, &function, &vec_last(frames)->function);
 	return err || !index->naming->inlines

@@ -178,9 +178,8 @@ struct error *dwarf_name_of(struct dwarf_index *index, Dwarf_Die *die, const cha
 
 /* dwarf_declaration.c */
 
-/* Sets the declaration of a frame of `unit`, if the DIE has any. That takes the frame's name. */
-struct error *dwarf_declare(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
-			    struct source_frame *frame);
+/* Sets the declaration of a frame, if the DIE has any. That takes the frame's name. */
+struct error *dwarf_declare(struct dwarf_index *index, Dwarf_Die *die, struct source_frame *frame);
 
 /* dwarf_line_header.c */
 

@@ -21,8 +21,14 @@ static void destroy(struct image *image)
 		vec_free(lists[i]);
 	vec_free(&file->files);
 	vec_free(&file->origins);
-	vec_free(&file->body.lines);
-	vec_free(&file->body.inlines);
+	table_for_each(slot, &file->bodies) {
+		struct function_body *body = slot->item;
+
+		vec_free(&body->lines);
+		vec_free(&body->inlines);
+		free(body);
+	}
+	table_deinit(&file->bodies);
 	cfi_table_close(&file->cfi_table);
 	text_deinit(&file->debug_frame.bytes);
 	file_unmap(image->file);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/encoder.h"
+#include "base/table.h"
 #include "base/words.h"
 #include "format/dwarf/cfi_table.h"
 
@@ -51,9 +52,8 @@ struct inline_record {
 
 /* What follows a FUNC record. */
 struct function_body {
-	const struct code_record *function; /* NULL until one is parsed */
-	VEC(struct line_record) lines;	    /* by address */
-	VEC(struct inline_record) inlines;  /* by depth, then by address */
+	VEC(struct line_record) lines;	   /* by address */
+	VEC(struct inline_record) inlines; /* by depth, then by address */
 };
 
 struct breakpad {
@@ -65,9 +65,9 @@ struct breakpad {
 	uint64_t damaged_line; /* the first; 0 if none */
 	numbered_names files, origins;
 	code_records functions, publics, cfi, frame_data, fpo;
-	struct function_body body; /* of the function that was last asked for */
+	struct table bodies; /* that were asked for, by where their function is in the file */
 
-	struct encoder debug_frame; /* likewise */
+	struct encoder debug_frame; /* for the address that was last asked for */
 	struct cfi_table cfi_table;
 };
 

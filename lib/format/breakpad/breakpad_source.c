@@ -4,84 +4,12 @@
 
 #include "base/sorted.h"
 #include "format/breakpad/breakpad.h"
+#include "format/breakpad/signature.h"
 
 #define MAX_INLINE_DEPTH 500
 
 /* Nothing says where the last public symbol ends. */
 #define LAST_PUBLIC_SIZE (64 * KIB)
-
-static bool ends_in(struct span text, const char *suffix)
-{
-	struct cursor end = cursor_at(text, text.size - strlen(suffix), false);
-
-	return span_equals(cursor_rest(&end), suffix);
-}
-
-static bool contains(struct span text, const char *part)
-{
-	return text.size && memmem(text.data, text.size, part, strlen(part));
-}
-
-/* What the tools put where they know no name. */
-static bool is_placeholder(struct span name)
-{
-	return !name.size || span_equals(name, "<name omitted>") ||
-	       span_starts_with(name, "<unknown") ||
-	       (span_starts_with(name, "<.") && contains(name, " section in "));
-}
-
-/* Without the mark of a clone, which the function shares its name with. */
-static struct span without_clone_mark(struct span name)
-{
-	const uint8_t *mark =
-		name.size ? memmem(name.data, name.size, " [clone ", strlen(" [clone ")) : NULL;
-
-	return (struct span){ name.data, mark ? (size_t)(mark - name.data) : name.size };
-}
-
-/* That of a template's instance comes first, up to the last space outside all brackets. */
-static struct span without_return_type(struct span name)
-{
-	size_t start = 0, depth = 0;
-
-	for (size_t i = 0; ends_in(name, ">") && i < name.size; i++) {
-		struct span rest = { name.data + i, name.size - i };
-
-		if (!depth && span_starts_with(rest, "operator") &&
-		    (!i || strchr(" :", name.data[i - 1])))
-			break;
-		if (!depth && rest.data[0] == ' ' && !span_starts_with(rest, " const::"))
-			start = i + 1;
-		depth += rest.data[0] && strchr("<([{", rest.data[0]);
-		depth -= depth && rest.data[0] && strchr(">)]}", rest.data[0]);
-	}
-	return (struct span){ name.data + start, name.size - start };
-}
-
-/* The last list in parentheses holds parameters, unless more than qualifiers follow it. */
-static struct image_frame split_signature(struct span signature)
-{
-	struct span name = without_clone_mark(signature);
-	struct image_frame frame = { .function = is_placeholder(name) ? (struct span){ 0 } : name };
-	size_t end = frame.function.size, depth = 0;
-
-	while (end && (islower(name.data[end - 1]) || name.data[end - 1] == ' ' ||
-		       name.data[end - 1] == '&'))
-		end--;
-	while (end && (depth || name.data[end - 1] == ')')) {
-		uint8_t c = name.data[--end];
-
-		depth += c == ')';
-		if (c != '(' || --depth)
-			continue;
-		if (end && !ends_in((struct span){ name.data, end }, "operator")) {
-			frame.function = without_return_type((struct span){ name.data, end });
-			frame.parameters = (struct span){ name.data + end, name.size - end };
-		}
-		break;
-	}
-	return frame;
-}
 
 /* FUNC [m] ADDRESS SIZE ARGUMENTS NAME, or PUBLIC without the size. */
 static struct image_frame name_of(const struct breakpad *file, const struct code_record *record,
@@ -213,13 +141,11 @@ static bool ends_body(struct cursor line)
 }
 
 /* One with a damaged line is left empty: its frames might be wrong. */
-static struct error *parse_body(struct breakpad *file, const struct code_record *function)
+static struct error *parse_body(const struct breakpad *file, const struct code_record *function,
+				struct function_body *body)
 {
-	struct function_body *body = &file->body;
 	struct cursor text = breakpad_text_at(file, function), line;
 
-	body->function = function;
-	body->lines.len = body->inlines.len = 0;
 	for (cursor_line(&text); text.left && !ends_body(line = cursor_line(&text));) {
 		struct cursor first = line;
 
@@ -235,6 +161,20 @@ static struct error *parse_body(struct breakpad *file, const struct code_record 
 	}
 	vec_sort(&body->inlines, compare_inlines);
 	return error_unless_allocated(vec_sort_by_key(&body->lines));
+}
+
+static struct error *find_body(struct breakpad *file, const struct code_record *function,
+			       struct function_body **ret)
+{
+	*ret = table_get(&file->bodies, function->offset);
+	if (*ret)
+		return NULL;
+	*ret = calloc(1, sizeof(**ret));
+	if (*ret && table_put(&file->bodies, function->offset, *ret))
+		return parse_body(file, function, *ret);
+	free(*ret);
+	*ret = NULL;
+	return error_no_memory();
 }
 
 static const struct inline_record *find_inline(const struct function_body *body, uint64_t depth,
@@ -278,11 +218,12 @@ static struct span find_name(const numbered_names *names, uint64_t number)
 }
 
 /* `start` is that of the frame's own stretch of code. */
-static struct image_frame with_lines(const struct breakpad *file, struct image_frame frame,
-				     uint64_t depth, uint64_t start, uint64_t address)
+static struct image_frame with_lines(const struct breakpad *file, const struct function_body *body,
+				     struct image_frame frame, uint64_t depth, uint64_t start,
+				     uint64_t address)
 {
-	const struct line_record *here = find_line(&file->body, depth, address),
-				 *first = find_line(&file->body, depth, start);
+	const struct line_record *here = find_line(body, depth, address),
+				 *first = find_line(body, depth, start);
 
 	if (here) {
 		frame.file = find_name(&file->files, here->file);
@@ -301,9 +242,10 @@ struct error *breakpad_find_frames(struct image *image, uint64_t address, image_
 	address -= image->load_base;
 
 	const struct code_record *function = err ? NULL : breakpad_find(&file->functions, address);
-	if (function && function != file->body.function)
-		err = parse_body(file, function);
-	if (err || !function)
+	struct function_body *body = NULL;
+	if (function)
+		err = find_body(file, function, &body);
+	if (err || !body)
 		return err;
 
 	bool has_others;
@@ -311,9 +253,9 @@ struct error *breakpad_find_frames(struct image *image, uint64_t address, image_
 	uint64_t start = function->start;
 	for (uint64_t depth = 0; depth < MAX_INLINE_DEPTH && (!depth || frame.function.size);
 	     depth++) {
-		const struct inline_record *inlined = find_inline(&file->body, depth, address);
+		const struct inline_record *inlined = find_inline(body, depth, address);
 
-		if (!vec_push(frames, with_lines(file, frame, depth, start, address)))
+		if (!vec_push(frames, with_lines(file, body, frame, depth, start, address)))
 			return error_no_memory();
 		if (!inlined)
 			break;
