@@ -53,3 +53,18 @@ struct error *foresee_event(struct capture *capture, struct machine *machine,
 	struct error *err = machine_is_unsettled(machine, event, &is_unsettled);
 	return err || !is_unsettled ? err : read_ahead(capture, &machine->registry);
 }
+
+struct error *foresee_last_time(const struct capture *capture, uint64_t *ret)
+{
+	struct capture *ahead = NULL;
+	struct error *err = capture_open_again(capture, &ahead);
+
+	*ret = 0;
+	for (struct event event;
+	     !err && !(err = capture_next(ahead, &event)) && event.kind != EVENT_END;) {
+		if (event.kind == EVENT_SAMPLE && event.time < OFF_CPU_SUMS_TIME)
+			*ret = max_u64(*ret, event.time);
+	}
+	capture_close(ahead);
+	return err;
+}

@@ -31,6 +31,8 @@ struct pipeline {
 	struct detailer *detailer; /* likewise */
 	uint64_t sample_count;
 	struct id_range times;
+	uint64_t last_time; /* of all samples; 0 unless the capture states it, or the filter needs
+			       it */
 	struct shaper shaper;
 	VEC(struct cost) unfiltered; /* by counter */
 
@@ -248,6 +250,10 @@ static struct error *start(struct pipeline *pipeline)
 	}
 	if (!err && pipeline->options->filter.hides_idle && info->layout != LAYOUT_PPROF)
 		err = find_idle_threads(pipeline);
+	pipeline->last_time = info->last_sample_time;
+	if (!err && !pipeline->last_time && pipeline->options->filter.time_shares.len &&
+	    info->layout != LAYOUT_PPROF)
+		err = foresee_last_time(pipeline->capture, &pipeline->last_time);
 	return err ? err : start_reading(pipeline);
 }
 
@@ -258,6 +264,7 @@ static struct error *open_capture(struct pipeline *pipeline, const char *path)
 	return capture_open(path,
 			    !options->needs_stored_files && !uses_names(options) &&
 				    !options->filter.hides_idle &&
+				    !options->filter.time_shares.len &&
 				    options->itrace.use <= ITRACE_IF_ALONE,
 			    &pipeline->capture);
 }
@@ -431,7 +438,6 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 					  bool *is_chosen_ret)
 {
 	const struct pipeline_options *options = pipeline->options;
-	const struct capture_info *info = pipeline_info(pipeline);
 	size_t counter = sample->event.sample.counter->index;
 	struct error *err =
 		unlikely(pipeline->detailer)
@@ -449,7 +455,7 @@ static inline struct error *choose_sample(struct pipeline *pipeline, struct unwo
 			return error_no_memory();
 		*is_chosen_ret = filter_accepts_event(
 			&options->filter, &sample->event, sample->setting.comm,
-			(struct id_range){ pipeline_start_time(pipeline), info->last_sample_time },
+			(struct id_range){ pipeline_start_time(pipeline), pipeline->last_time },
 			options->usage);
 	}
 	return unlikely(pipeline->detailer) && *is_chosen_ret

@@ -55,7 +55,7 @@ struct error *check_fields(const struct filter *filter, const struct capture_inf
 		return error_new(ERROR_FORMAT,
 				 "%s: a pprof profile has neither times nor CPUs to choose by",
 				 info->path);
-	if ((filter->times.len || filter->time_offsets.len) && !has_time)
+	if ((filter->times.len || filter->time_offsets.len || filter->time_shares.len) && !has_time)
 		return error_new(ERROR_FORMAT,
 				 "%s: its samples have no times; perf record -T adds them",
 				 info->path);
@@ -64,10 +64,6 @@ struct error *check_fields(const struct filter *filter, const struct capture_inf
 			ERROR_FORMAT,
 			"%s: its samples do not say on which CPU they were; perf record --sample-cpu adds that",
 			info->path);
-	if (filter->time_shares.len && !info->last_sample_time)
-		return error_new(ERROR_FORMAT,
-				 "%s: it does not state its duration, so --time must be in seconds",
-				 info->path);
 	return NULL;
 }
 

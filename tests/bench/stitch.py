@@ -11,21 +11,25 @@ import sys
 import tempfile
 
 RECORD_SAMPLE = 9
-TRAILER_SIZE = 16  # how much of the dump is used, and the data source
+SAMPLE_DATA_SOURCE = 1 << 15
 
 
 def shorten(contents: bytearray, old_size: int, size: int) -> None:
     """Each record keeps its length: a reader ignores what follows the last field."""
     offset, data_size = struct.unpack_from("<QQ", contents, 40)
     data_end = offset + data_size
+    attr, = struct.unpack_from("<Q", contents, 24)
+    fields, = struct.unpack_from("<Q", contents, attr + 24)
+    # After a dump comes how much of it is used, and perhaps the data source.
+    trailer = "<QQ" if fields & SAMPLE_DATA_SOURCE else "<Q"
     while offset < data_end:
         kind, _, length = struct.unpack_from("<IHH", contents, offset)
         offset += length
-        dump = offset - TRAILER_SIZE - old_size
+        dump = offset - struct.calcsize(trailer) - old_size
         if kind == RECORD_SAMPLE and length > old_size:
-            used, source = struct.unpack_from("<QQ", contents, dump + old_size)
+            used, *source = struct.unpack_from(trailer, contents, dump + old_size)
             struct.pack_into("<Q", contents, dump - 8, size)
-            struct.pack_into("<QQ", contents, dump + size, min(used, size), source)
+            struct.pack_into(trailer, contents, dump + size, min(used, size), *source)
 
 
 def stacks_of(perfsym: str, *arguments: str) -> list[tuple[str, list[str]]]:

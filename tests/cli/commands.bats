@@ -130,8 +130,9 @@ chosen() {
 	needs_perf
 	cp "$testdata/demo-fp.data" perf.data
 	for fields in comm,tid,time,period,event comm,pid,tid,time,event,ip,sym,symoff,dso; do
-		same "$(perfsym script -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)" \
-			"$(perf script -i perf.data -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)"
+		# Versions of perf differ in their padding.
+		diff -b <(perfsym script -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline) \
+			<(perf script -i perf.data -G -F "$fields" -S partition --symfs "$testdata/sysroot" --no-inline)
 	done
 }
 
@@ -264,4 +265,10 @@ on_terminal() {
 	cp "$testdata/demo.data" perf.data
 	has "$(script -qec 'echo | perfsym info --no-pager' /dev/null)" "give - as the file"
 	lacks "$(echo | perfsym info 2>&1)" "give - as the file"
+}
+
+@test "--time takes shares of a capture that does not state its duration" {
+	capture <<<'for second in range(1, 12): c.sample(7, 1, time=second * 10**9)'
+	same "$(perfsym report --json --time 0%-25% | jq '.events[0].samples')" 3
+	same "$(perfsym report --json --time 75%-100% - < <(cat perf.data) | jq '.events[0].samples')" 3
 }

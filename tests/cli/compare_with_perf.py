@@ -22,13 +22,21 @@ def output_of(program, words):
 def words_of(text):
     """Versions of perf differ in their padding, and in naming the numbers of an attr."""
     text = re.sub(r" \((PERF_\w+|\w+:\w+)\)|, config: 0\b(?!x)|N/A or (?=N/A)", "", text)
+    # After 6.1, perf shows run-time addresses in stacks. They end as the offsets in the file do.
+    text = re.sub(r"(?m)^\t +[0-9a-f]*([0-9a-f]{3}) ", r"\1 ", text)
     return [line.split() for line in text.splitlines() if line.strip() and line[0] != "#"]
 
 
 def fields_of(text):
-    """Rows that cost the same have no fixed order. Of the comments, the titles count."""
+    """Rows that cost the same have no fixed order. Of the comments, the titles count.
+
+    perf has a row for each address of garbage in a chain.
+    """
     rows = [[" ".join(field.split()) for field in line.split("|")] for line in text.splitlines()
-            if line.strip() and (line[0] != "#" or "|" in line)]
+            if line.strip() and (line[0] != "#" or "|" in line)
+            and not re.search(r"\|\[unknown\] *\|\[\.\]", line)]
+    if rows and "Latency" in rows[0]:  # A new perf adds it unasked.
+        rows = [row[:1] + row[2:] for row in rows]
     return [row[0] for row in rows], sorted(rows)
 
 
@@ -39,14 +47,14 @@ def stacks_of(text):
         if line.startswith(" "):
             comm = line.split()[-1]
         elif line[:1].isdigit():
-            stacks.append((comm, line))
+            stacks.append((comm, re.sub(r"(?<=[ ;])(0x\w+|0)\b", "[unknown]", line)))
     return sorted(stacks)
 
 
 def facts_of(text):
     return [" ".join(line.split()) for line in text.splitlines() if re.match(
         r"# (hostname|os release|perf version|arch|nrcpus online|cpudesc|total memory|cmdline"
-        r"|group|time of|sample duration)", line)]
+        r"|group|time of|sample duration)", line) and not re.search(r" 0\.0+( ms)?$", line)]
 
 
 READERS = {

@@ -24,7 +24,7 @@ verdict() {
 
 # As `record`, but perf fills its cache.
 record_and_cache() {
-	env -i PATH="$PATH" HOME="$HOME" perf record -q --no-bpf-event -e cpu-clock:u "$@"
+	env -i PATH="$PATH" HOME="$HOME" perf record -q --no-bpf-event --no-buildid-mmap -e cpu-clock:u "$@"
 }
 
 @test "without build ids a program keeps its names, until it is overwritten, however the capture travels" {
@@ -33,7 +33,7 @@ record_and_cache() {
 	cp second app
 	sleep 1.1 # so that it is no new file, but one that was overwritten before it ran
 	cp first app
-	record -z -- ./app
+	record --no-buildid-mmap -z -- ./app
 	record -o - -- ./app >stream
 	cp perf.data copy.data
 	gzip <perf.data >packed
@@ -55,7 +55,7 @@ record_and_cache() {
 @test "a link into perf's cache is no write" {
 	needs_recording
 	two_builds
-	record -z -o packed -- ./first
+	record --no-buildid-mmap -z -o packed -- ./first
 	sleep 1
 	record_and_cache -- ./first
 	same "$(stat -c %h first) $(verdict packed)" "2 ran"
@@ -108,7 +108,7 @@ record_and_cache() {
 	needs_recording
 	two_builds
 	cp first app
-	record -z -- ./app
+	record --no-buildid-mmap -z -- ./app
 	rm app
 	mkdir -p "root$PWD"
 	echo '__asm__(".text; .skip 8192");' >padding.c
@@ -138,7 +138,7 @@ record_and_cache() {
 	strip -o app build/app
 	patchelf --set-rpath "/$(printf 'long%.0s' {1..99})" app
 	record -o identified -- ./app
-	record -z -o anonymous -- ./app
+	record --no-buildid-mmap -z -o anonymous -- ./app
 	[ "$(readelf -lW app | grep 'R E')" != "$(readelf -lW build/app | grep 'R E')" ]
 	rm app
 	same "$(verdict identified --debug-dir build) $(verdict anonymous --debug-dir build)" "ran none"

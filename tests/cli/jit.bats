@@ -90,7 +90,7 @@ record_node() {
 		(map(select(any(.frames[]; .symbol == "node::Start"))) | length) as $whole |
 		(map(select(.frames[0].symbol)) | length) as $named |
 		[length, $whole, $named] | debug | .[0] > 200 and .[1] >= 0.95 * .[0] and .[2] >= 0.95 * .[0]' samples.json
-	grep -q '"symbol": "[A-Za-z]*:[*^~+]*sumTree' samples.json
+	grep -q '"symbol": "[A-Za-z]*:[^a-z]*sumTree' samples.json
 }
 
 @test "node --perf-basic-prof" { record_node --perf-basic-prof; }

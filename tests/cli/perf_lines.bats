@@ -10,7 +10,7 @@ build_writer() {
 
 # record_with EVENTS ARGUMENT...
 record_with() {
-	env -i PATH="$PATH" HOME="$HOME" perf record -q -N --no-bpf-event -e "$@" -- ./writer
+	env -i PATH="$PATH" HOME="$HOME" perf record -q -N --no-bpf-event --no-buildid-mmap -e "$@" -- ./writer
 }
 
 record_calls() {

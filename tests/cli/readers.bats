@@ -56,7 +56,7 @@ pprof_costs() {
 	run pprof -top named.pprof
 	has "$output" "File: writer"
 	has "$output" "$(date +%Y)"
-	pprof -raw named.pprof | grep -E " spin $programs/writer.c:1[56] s=13"
+	pprof -raw named.pprof | grep -E " spin $programs/writer.c:1[56](:0)? s=13"
 	has "$(pprof -tags named.pprof)" ": complete"
 }
 

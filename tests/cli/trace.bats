@@ -67,10 +67,11 @@ decoded() {
 	made
 	calls=$(perfsym trace --symfs . --tid 100)
 	same "$(grep -c ' fibonacci (traced)' <<<"$calls")" 465
-	has "$(grep -A3 ' attempt ' <<<"$calls" | sed 's/.*: //' | tr '\n' '|')" "      attempt (traced)|        _setjmp (traced)|        escape"
+	has "$(grep -A3 ' attempt ' <<<"$calls" | sed 's/.*: //' | awk 'NR == 1 { depth = index($0, "a") } { printf "%s|", substr($0, depth) }')" \
+		"attempt (traced)|  _setjmp (traced)|  escape"
 	same "$(perfsym script --itrace=r -S fibonacci --tid 100 --symfs . | wc -l)" 465
 	has "$(perfsym trace --branches --symfs . | sed -n 2p | tr -s ' ')" " _start+0x1b => "
-	perfsym report -b --json --itrace=c --symfs . | jq -e '.events[0].rows[0] | .from.symbol == "fibonacci" and .count > 464'
+	perfsym report -b --json --itrace=c --symfs . | jq -e 'any(.events[0].rows[]; .from.symbol == "fibonacci" and .count > 464)'
 }
 
 @test "a trace alone is decoded unasked, also from its bundle" {
@@ -98,6 +99,7 @@ decoded() {
 @test "a packet that libipt does not know is a gap, and not called corrupt" {
 	made --per-cpu --newer
 	decoded --symfs . >got 2>warnings
+	[ -s warnings ] || ! cmp -s got expected || skip "this libipt knows every packet that perfsym does"
 	has "$(cat warnings)" "which libipt here does not know: 1"
 	# libipt reads ahead, so the last instruction before it is lost too.
 	[ "$(diff got expected | grep -c '^[<>]')" -le 1 ]

@@ -61,7 +61,7 @@ exact_with_library() {
 	needs_kernel_samples
 	for graph in dwarf fp; do
 		record -F 5000 --call-graph "$graph" -- dd if=/dev/zero of=/dev/null bs=4k count=200000 status=none
-		perfsym export --format folded --no-inline | grep -E '^dd;(.*;)?read;entry_SYSCALL_64.*;vfs_read'
+		perfsym export --format folded --no-inline | grep -E '^dd;(.*;)?(read|__internal_syscall_cancel);entry_SYSCALL_64.*;vfs_read'
 	done
 }
 

@@ -151,6 +151,7 @@ is_deadlocked() {
 	until_true is_deadlocked $!
 	record "${scheduler[@]}" -p $! -- sleep 0.25
 	kill $!
+	[[ $(perf report --header-only) == *"sleep 0.25"* ]] || skip "this perf does not record its command line"
 	same "$(rows tid,symbol,state | jq -c 'map([.symbol, .state, .self_period])')" "[[null,null,250000000],[null,null,250000000]]"
 	run -0 perfsym report --off-cpu
 	has "$output" "2 threads were blocked for the whole recording, which took 250 ms"

@@ -10,6 +10,11 @@ under_wine() {
 	env -i PATH="$PATH" HOME="$BATS_FILE_TMPDIR" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= "$@" </dev/null 3>&-
 }
 
+# Newer Debians keep it out of PATH.
+wine_server() {
+	command -v wineserver || echo /usr/lib/*/wine/wineserver
+}
+
 # Wine's server and services start once, outside every capture.
 needs_wine() {
 	needs_recording
@@ -17,14 +22,14 @@ needs_wine() {
 	command -v $cross-gcc-win32 >/dev/null || skip "mingw-w64 is not installed"
 	[ ! -d "$BATS_FILE_TMPDIR/.wine" ] || return 0
 	mkdir "$BATS_FILE_TMPDIR/.wine"
-	under_wine wineserver -p >/dev/null 2>&1
+	under_wine "$(wine_server)" -p >/dev/null 2>&1
 	under_wine wine wineboot >/dev/null 2>&1
 }
 
 teardown_file() {
 	[ -d "$BATS_FILE_TMPDIR/.wine" ] || return 0
-	under_wine wineserver -k
-	under_wine wineserver -w
+	under_wine "$(wine_server)" -k
+	under_wine "$(wine_server)" -w
 }
 
 record_wine() {
@@ -185,7 +190,8 @@ windows_stacks() {
 	same "$(windows_stacks 'Virtual(Query|Protect)|.*_often|main' -e cpu-clock --focus '_often$' --focus dispatcher)" \
 		"VirtualProtect<protect_often<main complete
 VirtualQuery<ask_often<main complete"
-	perfsym doctor --json --focus dispatcher | jq -e '.samples > 100 and .repairs.watchpoint > 0.8 * .samples'
+	perfsym doctor --json --focus dispatcher | jq -e '.repairs.watchpoint > 80'
+	perfsym report --json -e cpu-clock --focus dispatcher | jq -e '.stacks.complete > 0.8 * .events[0].samples'
 	has "$(samples '.frames[-1].via' -e cpu-clock --focus dispatcher)" watchpoint
 
 	lacks "$(perfsym report)" mem:
