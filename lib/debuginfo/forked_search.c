@@ -1,5 +1,6 @@
 #include "debuginfo/forked_search.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 #include "base/pool.h"
@@ -7,6 +8,7 @@
 
 /* Fewer do not repay the opening of a fork. */
 #define QUERIES_PER_FORK 2048
+#define MANY_QUERIES 30000
 
 struct grouped_query {
 	uint64_t unit;
@@ -89,7 +91,6 @@ static bool hand_in(struct searcher *searcher, answer_fn *take, void *context)
 	bool allocated = true;
 	size_t start = 0;
 
-	searcher->fork->destroy(searcher->fork);
 	vec_for_each(found, &searcher->answers) {
 		size_t count = found->end - start;
 
@@ -119,6 +120,13 @@ struct error *search_in_forks(struct source_index *index, struct pool *pool,
 		err = error_unless_allocated(group_by_unit(&search, queries, count));
 	if (!err)
 		pool_share(pool, forked, run_searcher, &search);
+	for (size_t i = 0; i < forked; i++)
+		search.searchers[i].fork->destroy(search.searchers[i].fork);
+		/* What another thread has allocated would stay unused in its heap. */
+#ifdef __GLIBC__
+	if (count > MANY_QUERIES)
+		malloc_trim(0);
+#endif
 	for (size_t i = 0; i < forked; i++) {
 		if (!hand_in(&search.searchers[i], take, context) && !err)
 			err = error_no_memory();

@@ -39,7 +39,7 @@ static bool remember(struct memo_index *memo, struct source_query query,
 	if (!answer)
 		return false;
 	*answer = (struct answer){ query, (uint32_t)count };
-	if (count)
+	if (frames)
 		memcpy(answer->frames, frames, count * sizeof(*frames));
 	return table_put(&memo->answers[query.names_outermost], query.address, answer);
 }
@@ -78,10 +78,11 @@ static struct error *look_up(struct source_index *base, uint64_t address, bool n
 		memo->has_new = true;
 		err = ask_inner(memo, query, frames);
 	}
-	return err ? err
-		   : error_unless_allocated(remember(
-			     memo, query, frames->len > first ? &frames->data[first] : NULL,
-			     frames->len - first));
+	return err || !memo->key
+		       ? err
+		       : error_unless_allocated(remember(
+				 memo, query, frames->len > first ? &frames->data[first] : NULL,
+				 frames->len - first));
 }
 
 static bool take_answer(void *context, struct source_query query, const struct source_frame *frames,

@@ -3,6 +3,7 @@
 #include "base/encoder.h"
 #include "base/sorted.h"
 
+#define COUNT_SIZE 4
 #define QUERY_SIZE 13
 #define FRAME_SIZE 17
 
@@ -85,32 +86,31 @@ struct sorted_answer {
 bool encode_answers(const struct table answers[2], struct text *ret)
 {
 	VEC(struct sorted_answer) sorted = { 0 };
-	struct encoder out = { 0 };
 	struct heap heap = { 0 };
+	struct encoder *out = &heap.out;
 
 	for (size_t i = 0; i < 2; i++) {
 		table_for_each(slot, &answers[i]) {
 			const struct answer *answer = slot->item;
 
-			out.bytes.failed |= !vec_push(
+			out->bytes.failed |= !vec_push(
 				&sorted, (struct sorted_answer){ answer->query.address, answer });
 		}
 	}
-	out.bytes.failed |= !vec_sort_by_key(&sorted);
-	encode_uint(&out, sorted.len, 4);
-	encode_uint(&heap.out, 0, 1);
+	out->bytes.failed |= !vec_sort_by_key(&sorted);
+	encode_uint(out, sorted.len, COUNT_SIZE);
 	vec_for_each(item, &sorted) {
-		encode_uint(&out, item->address, 8);
-		encode_uint(&out, item->answer->query.names_outermost, 1);
-		encode_uint(&out, add_answer(&heap, item->answer), 4);
+		encode_uint(out, item->address, 8);
+		encode_uint(out, item->answer->query.names_outermost, 1);
+		encode_uint(out, 0, 4);
 	}
-	text_append(&out.bytes, heap.out.bytes.data, heap.out.bytes.len);
-	out.bytes.failed |= heap.out.bytes.failed || heap.out.bytes.len > UINT32_MAX;
+	for (size_t i = 0; i < sorted.len; i++)
+		encode_at(out, COUNT_SIZE + (i + 1) * QUERY_SIZE - 4,
+			  add_answer(&heap, sorted.data[i].answer), 4);
 	vec_free(&sorted);
 	table_deinit(&heap.offsets);
-	text_deinit(&heap.out.bytes);
-	*ret = out.bytes;
-	return !ret->failed;
+	*ret = out->bytes;
+	return !ret->failed && ret->len < UINT32_MAX;
 }
 
 struct stored_answers stored_answers_over(struct span bytes, const struct naming *naming)
@@ -120,7 +120,7 @@ struct stored_answers stored_answers_over(struct span bytes, const struct naming
 
 	return (struct stored_answers){ .count = queries.size / QUERY_SIZE,
 					.queries = queries,
-					.heap = cursor_rest(&cursor),
+					.bytes = bytes,
 					.naming = naming };
 }
 
@@ -176,7 +176,7 @@ static const char *read_string(struct stored_answers *stored, struct cursor *fro
 	if (string || !offset)
 		return string;
 
-	struct cursor bytes = cursor_at(stored->heap, offset, false);
+	struct cursor bytes = cursor_at(stored->bytes, offset, false);
 	return keep(stored, &stored->strings, offset,
 		    intern(stored->naming->strings, cursor_string(&bytes)));
 }
@@ -190,7 +190,7 @@ static const struct declaration *read_declaration(struct stored_answers *stored,
 	if (known || !offset)
 		return known;
 
-	struct cursor bytes = cursor_at(stored->heap, offset, false);
+	struct cursor bytes = cursor_at(stored->bytes, offset, false);
 	struct declaration declaration = { .name = read_string(stored, &bytes) };
 	declaration.parameters = read_string(stored, &bytes);
 	declaration.file = read_string(stored, &bytes);
@@ -203,7 +203,7 @@ static const struct declaration *read_declaration(struct stored_answers *stored,
 bool stored_answers_read(struct stored_answers *stored, size_t number, source_stack *frames)
 {
 	struct cursor entry = cursor_at(stored->queries, (number + 1) * QUERY_SIZE - 4, false);
-	struct cursor answer = cursor_at(stored->heap, cursor_u32(&entry), false);
+	struct cursor answer = cursor_at(stored->bytes, cursor_u32(&entry), false);
 	struct cursor list =
 		cursor_over(cursor_array(&answer, cursor_u32(&answer), FRAME_SIZE), false);
 

@@ -3,7 +3,7 @@
  *
  *   u32 count
  *   count times, by query:  u64 address, u8 names_outermost, u32 offset of its answer
- *   a heap, in which offset 0 stands for none:
+ *   a heap of these, which go by their offset from the start, with 0 for none:
  *     answer       u32 count, and for each frame: u32 function, file, declaration, line; u8 inlined
  *     declaration  u32 name, parameters, file, line, start_line
  *     string       its bytes and a NUL
@@ -24,7 +24,7 @@ MUST_CHECK bool encode_answers(const struct table answers[2], struct text *ret);
 
 struct stored_answers {
 	size_t count;
-	struct span queries, heap;
+	struct span bytes, queries;
 	const struct naming *naming;
 	struct table strings, declarations; /* interned, by offset */
 	bool is_out_of_memory;

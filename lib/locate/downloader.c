@@ -124,21 +124,24 @@ static struct error *get(struct downloader *downloader, struct server *server,
 			 const struct download *download, int fd, struct http_result *ret)
 {
 	CLEANUP(text_deinit) struct text url = { 0 };
+	CLEANUP(text_deinit) struct text headers = { 0 }; /* for use without the lock */
 	struct watched_download watched = { downloader, download->subject };
 
 	text_printf(&url, "%s%s", server->url, download->request.data);
+	text_append(&headers, downloader->headers.data, downloader->headers.len);
 
 	struct http_request request = {
 		text_string(&url),
 		fd,
-		text_string(&downloader->headers),
+		text_string(&headers),
 		(uint32_t)min_u64(setting("DEBUGINFOD_TIMEOUT", DEFAULT_TIMEOUT), UINT16_MAX),
 		setting("DEBUGINFOD_MAXSIZE", 0),
 		setting("DEBUGINFOD_MAXTIME", 0),
 		downloader->options->progress ? show_progress : NULL,
 		&watched
 	};
-	struct error *err = request.url ? transfer(downloader, &request, ret) : error_no_memory();
+	struct error *err = request.url && !headers.failed ? transfer(downloader, &request, ret)
+							   : error_no_memory();
 
 	if (err || ret->outcome <= HTTP_ABSENT)
 		return err;

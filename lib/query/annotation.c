@@ -161,16 +161,31 @@ static bool add_undecoded(const struct code_search *search)
 	return allocated && vec_sort_by_key(&annotation->instructions);
 }
 
+/* Keeps each once, and as many as the annotator allows. */
+static void choose_symbols(struct code_search *search)
+{
+	uint64_t room = search->annotator->limits_code ? search->annotator->max_code : UINT64_MAX;
+	size_t kept = 0;
+
+	vec_for_each(symbol, &search->symbols) {
+		if ((kept && symbol->start == search->symbols.data[kept - 1].start) ||
+		    symbol->end - symbol->start > room)
+			continue;
+		room -= symbol->end - symbol->start;
+		search->symbols.data[kept++] = *symbol;
+	}
+	search->symbols.len = kept;
+}
+
 static struct error *add_instructions(const struct annotator *annotator,
 				      struct annotation *annotation)
 {
 	struct code_search search = { .annotator = annotator, .annotation = annotation };
 	struct error *err = find_code(&search);
 
-	for (size_t i = 0; !err && i < search.symbols.len; i++) {
-		if (!i || search.symbols.data[i].start != search.symbols.data[i - 1].start)
-			err = add_symbol(&search, &search.symbols.data[i]);
-	}
+	choose_symbols(&search);
+	for (size_t i = 0; !err && i < search.symbols.len; i++)
+		err = add_symbol(&search, &search.symbols.data[i]);
 	if (!err && !(vec_sort_by_key(&annotation->instructions) && add_undecoded(&search)))
 		err = error_no_memory();
 	table_deinit(&search.declarations);

@@ -44,6 +44,9 @@ struct annotator {
 	uint32_t counter;
 	bool is_intel;
 	bool leaves_out_text; /* of the sources, which are then not sought */
+	/* Then it decodes only so many bytes for a function, which may be inlined all over. */
+	bool limits_code;
+	uint64_t max_code;
 	struct findings *findings;
 	struct sources sources; /* starts zeroed, and holds the texts of the lines */
 };

@@ -39,7 +39,7 @@ struct error *update_model(struct browser *browser)
 			&browser->selector,
 			&(struct selection_request){ here->selection, .filter = &model->filter },
 			&model->profile);
-	if (err)
+	if (err || !model->profile)
 		return err;
 	model->whole = profile_whole(model->profile, here->selection.counter,
 				     browser->request->is_absolute);

@@ -3,6 +3,7 @@
 #include "doctor/wording.h"
 
 #define MOST_ANNOTATED 30
+#define MOST_CODE (256 * KIB) /* of one function, and of those that it is inlined into */
 
 /* So many instructions on either side of one with a cost are kept. */
 #define CONTEXT 4
@@ -42,8 +43,11 @@ struct error *page_sources_init(struct page_sources *sources, const struct expor
 
 	sources->input = input;
 	/* No counter has that index: the costs are the page's to add up. */
-	sources->annotator = (struct annotator){ input->profile, UINT32_MAX,
+	sources->annotator = (struct annotator){ input->profile,
+						 UINT32_MAX,
 						 .leaves_out_text = !input->with_sources,
+						 .limits_code = true,
+						 .max_code = input->with_sources ? MOST_CODE : 0,
 						 .findings = &sources->findings };
 	for (uint32_t i = 0; !err && i < input->profile->counters.len; i++)
 		err = input->profile->totals.data[i].samples ? annotate_hottest(sources, i) : NULL;

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The page, and the flame graph, in Chromium.
-# bats file_tags=slow
 load helpers
 
 @test "the HTML report, by mouse and by keyboard" {
@@ -33,6 +32,7 @@ load helpers
 	EOF
 }
 
+# bats test_tags=slow
 @test "the HTML report chooses events and threads" {
 	capture <<-EOF
 		first, second = c.event("first", "IP TID TIME ID PERIOD"), c.event("second", "IP TID TIME ID PERIOD")
@@ -51,6 +51,7 @@ load helpers
 	EOF
 }
 
+# bats test_tags=slow
 @test "a click zooms into the SVG" {
 	demo export -o out.svg
 	in_browser out.svg <<-'EOF'
@@ -70,6 +71,7 @@ load helpers
 	EOF
 }
 
+# bats test_tags=slow
 @test "a stretch of time and steps give report's figures, and the URL holds them" {
 	demo export -q --sources --source-dir "$programs" -o out.html
 	in_browser out.html <<-EOF
@@ -101,6 +103,7 @@ load helpers
 	EOF
 }
 
+# bats test_tags=slow
 @test "a stall is found: the lanes, the waits, and who ended them" {
 	needs_kernel_samples
 	needs_event sched:sched_waking
@@ -145,6 +148,7 @@ tangled_page() {
 	perfsym export -q --perf-map 7=perf.map --perf-map 8=perf.map -o out.html "$@"
 }
 
+# bats test_tags=slow
 @test "all callers can be seen, add up under recursion, and narrow matches are found" {
 	tangled_page
 	in_browser out.html <<-'EOF'
@@ -177,6 +181,7 @@ tangled_page() {
 	EOF
 }
 
+# bats test_tags=slow
 @test "the thread that is chosen holds for everything, through Back and Forward" {
 	tangled_page --ignore spin
 	in_browser out.html <<-'EOF'
@@ -199,6 +204,7 @@ tangled_page() {
 	EOF
 }
 
+# bats test_tags=slow
 @test "the page of two sides has diff's changes" {
 	for run in 1 2 3 4; do
 		capture <<-EOF
