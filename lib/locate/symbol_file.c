@@ -25,8 +25,8 @@ static void search_listing(struct search *search, const char *name)
 
 	search_fail(search, make_listing(locator));
 	vec_for_each(file, &locator->listing) {
-		if (file->is_symbol_file && (!memcmp(file->build_id.bytes, id->bytes, GUID_SIZE) ||
-					     !compare_strings(path_base(file->path), name)))
+		if ((file->is_symbol_file && !memcmp(file->build_id.bytes, id->bytes, GUID_SIZE)) ||
+		    !compare_strings(path_base(file->path), name))
 			search_at(search, "%s", file->path);
 	}
 }

@@ -90,6 +90,10 @@ non-virtual thunk to A::f<int>"
 		sed "$change" clean | head -c -1 >symbols/app.sym
 		same "$(names 1000 1010 | xargs)" "f:a.c:3 g"
 	done
+	for saving in "iconv -t utf-16" "tr \\n \\r"; do
+		$saving <clean >symbols/app.sym
+		has "$(exits 0,3 perfsym symbolize --debug-dir symbols app 401000 2>&1)" "symbols/app.sym: "
+	done
 	sed 's/FUNC 1010 10/FUNC 1010 zz/' clean >symbols/app.sym
 	run --separate-stderr exits 0,3 perfsym symbolize --debug-dir symbols app 401000
 	has "$output" "a.c:3"

@@ -106,6 +106,8 @@ static struct error *read_head(struct breakpad *file)
 {
 	struct cursor text = cursor_over(file->image.file, false), line = cursor_line(&text);
 
+	if (memchr(line.position, '\r', line.left))
+		return error_new(ERROR_FORMAT, "its lines end in carriage returns alone");
 	cursor_word(&line);
 
 	bool is_windows = span_equals(cursor_word(&line), "windows");
