@@ -15,27 +15,25 @@ static const struct place left_out = { .function = &left_out_function, .dso = "[
 struct page_stacks {
 	struct page_tables tables;
 	const struct places *places;
-	const struct page_frame *frames;
+	struct page_sources *sources;
+	struct page_frame *frames; /* as `places` has them; zeroed until they are needed */
 	VEC(const struct page_frame *) path; /* of the current stack, innermost first */
 	VEC(uint32_t) visits;		     /* by node */
 	uint64_t whole_stacks, shortened_samples;
 	struct table rows;
 };
 
-/* As `places` has them. NULL if memory ran out. */
-static struct page_frame *list_frames(const struct places *places, struct page_sources *sources)
+/* Sites are numbered as stacks come to them, since the order of locations differs from run to run.
+ */
+static void fill_frames(struct page_stacks *self, uint32_t index)
 {
-	struct page_frame *frames = calloc(places->frames.len + 1, sizeof(*frames)), *next = frames;
+	const struct location *location = &self->places->profile->locations.data[index];
+	uint32_t start = self->places->starts[index], count = location->description->count;
 
-	for (size_t i = 0; frames && i < places->profile->locations.len; i++) {
-		const struct location *location = &places->profile->locations.data[i];
-
-		for (uint32_t j = 0; j < location->description->count; j++, next++)
-			*next = (struct page_frame){ places->frames.data[next - frames],
-						     page_site(sources, location, j),
-						     j + 1 < location->description->count };
-	}
-	return frames;
+	for (uint32_t i = 0; i < count; i++)
+		self->frames[start + i] =
+			(struct page_frame){ self->places->frames.data[start + i],
+					     page_site(self->sources, location, i), i + 1 < count };
 }
 
 static bool list_path(struct page_stacks *self, const struct stack *stack)
@@ -44,6 +42,8 @@ static bool list_path(struct page_stacks *self, const struct stack *stack)
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
 		const uint32_t *start = &self->places->starts[stack->locations[depth]];
 
+		if (!self->frames[start[0]].place)
+			fill_frames(self, stack->locations[depth]);
 		for (uint32_t i = start[0]; i < start[1]; i++) {
 			if (!vec_push(&self->path, &self->frames[i]))
 				return false;
@@ -140,9 +140,10 @@ void page_write_stacks(struct json *json, const struct export_input *input,
 		       struct page_sources *sources)
 {
 	const struct profile *profile = input->profile;
-	struct page_frame *frames = list_frames(input->places, sources);
+	struct page_frame *frames = calloc(input->places->frames.len + 1, sizeof(*frames));
 	struct page_stacks self = { .tables = { json, .strings = profile->strings },
 				    .places = input->places,
+				    .sources = sources,
 				    .frames = frames };
 	bool allocated = frames && add_heaviest_first(&self);
 

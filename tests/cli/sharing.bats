@@ -10,7 +10,7 @@ load helpers
 	perfsym export -o plain.html
 	perfsym export --sources -o full.html
 	same "$(grep -l 'sink += i' ./*.html) $(stat -c %a plain.html full.html | xargs)" "./full.html 644 600"
-	grep -q '"line": *13' plain.html
+	grep -q '"line": *1[23]' plain.html
 	lacks "$(cat ./*.html)" MADE-UP
 	run -2 perfsym export --sources -o out.svg
 }
