@@ -16,7 +16,8 @@ PERF = os.environ.get("PERF", "perf")
 def output_of(program, words):
     run = subprocess.run([program, *words], stdin=subprocess.DEVNULL, capture_output=True,
                          text=True, errors="replace")
-    return run.returncode, run.stdout, run.stderr
+    # Of the aliases of a function of libc, perf may take an internal one.
+    return run.returncode, re.sub(r"\b(__GI_)?(__libc_|_+)(?=[a-z])", "", run.stdout), run.stderr
 
 
 def words_of(text):
