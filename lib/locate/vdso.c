@@ -6,6 +6,15 @@ static uint8_t word_size_of(const struct code_identity *vdso)
 	return vdso->range.start <= UINT32_MAX ? 4 : 8;
 }
 
+/* A capture of user space alone may say nothing of its kernel but the release. */
+static bool has_other_evidence(const struct search *search)
+{
+	struct wall_clock clock = locator_clock(search->lookup->locator);
+
+	return search->build_id.size ||
+	       wall_clock_is_of_this_boot(&clock, search->lookup->identity->mapped_at);
+}
+
 static void try_host_vdso(struct search *search)
 {
 	if (search_is_over(search))
@@ -13,7 +22,8 @@ static void try_host_vdso(struct search *search)
 
 	enum kinship kinship = host_kinship(&search->lookup->locator->recording);
 	struct candidate candidate = { .path = HOST_VDSO };
-	if (kinship == KERNEL_IS_OTHER || (kinship == KERNEL_IS_UNPROVEN && !search->build_id.size))
+	if (kinship == KERNEL_IS_OTHER ||
+	    (kinship == KERNEL_IS_UNPROVEN && !has_other_evidence(search)))
 		refuse_host(search, HOST_VDSO, kinship);
 	else
 		search_note_error(

@@ -115,6 +115,22 @@ bool wall_clock_is_local(const struct wall_clock *clock, uint64_t time)
 	       (is_original(clock->recording) || window_by_boot(clock, time, &window));
 }
 
+bool wall_clock_is_of_this_boot(const struct wall_clock *clock, uint64_t time)
+{
+	const struct recording *recording = clock->recording;
+	const struct host_clocks *host = &clock->host;
+	struct time_window window;
+
+	/* A bundle does not remember whether its capture was a fresh copy. */
+	if (!host->made_recording || host->has_rebooted || recording->bundle)
+		return false;
+	if (has_own_time(recording))
+		return recording->written_at > host->now - host->since_boot;
+	/* Counted from this boot, `time` falls while the file was being written. */
+	return recording->created_at && window_by_boot(clock, time, &window) &&
+	       window.latest >= recording->created_at;
+}
+
 uint64_t wall_clock_boot(const struct wall_clock *clock, uint64_t time)
 {
 	struct time_window window;

@@ -48,5 +48,8 @@ uint64_t wall_clock_end(const struct wall_clock *clock, uint64_t time);
  */
 bool wall_clock_is_local(const struct wall_clock *clock, uint64_t time);
 
+/* Whether perf wrote the capture's file here since the last boot. `time` is any in it, or 0. */
+bool wall_clock_is_of_this_boot(const struct wall_clock *clock, uint64_t time);
+
 /* When the recorded machine booted, at the earliest. */
 uint64_t wall_clock_boot(const struct wall_clock *clock, uint64_t time);

@@ -11,6 +11,12 @@ static const struct location *self_location(const struct profile *profile,
 	return stack_location(profile, stack, self_position(profile, stack).depth);
 }
 
+static bool lacks_its_code(const struct module *module)
+{
+	return (module->identity.kind == CODE_FILE || module->identity.kind == CODE_VDSO) &&
+	       (!module->has_file || module->is_debug_only);
+}
+
 /* The frame pointer may have led on from the one that is to blame. */
 static const struct module *ending_module(const struct profile *profile, const struct stack *stack)
 {
@@ -20,9 +26,8 @@ static const struct module *ending_module(const struct profile *profile, const s
 	     i--;) {
 		const struct module *module = stack_location(profile, stack, i)->module;
 
-		if (stack->stop == STOP_MISSING_IMAGE
-			    ? module->identity.kind == CODE_FILE && !module->has_file
-			    : is_anonymous_code(module->identity.kind))
+		if (stack->stop == STOP_MISSING_IMAGE ? lacks_its_code(module)
+						      : is_anonymous_code(module->identity.kind))
 			return module;
 	}
 	return stack_location(profile, stack, stack->depth - 1)->module;

@@ -129,7 +129,9 @@ static void advise_on_vdso(struct advice *advice, const struct module *module)
 	else
 		advice_set(
 			advice, "The vdso of the recorded kernel was not found.",
-			"Run perf archive on the recorded machine, and put its tarball beside the capture.");
+			module->build_id.size
+				? "Run perf archive on the recorded machine, and put its tarball beside the capture."
+				: "The capture lacks its build id. Record into a file, and run perfsym archive on that machine before it reboots.");
 }
 
 static void advise_on_unnamed(struct advice *advice, const struct module *module)

@@ -144,6 +144,29 @@ host_capture() {
 	has "$output" "/proc/kallsyms was not used: this machine runs another kernel"
 }
 
+stops_in_vdso() {
+	perfsym script --json "$@" | jq -rs 'map(select(.frames[0].dso == "[vdso]").stop) | unique[]'
+}
+
+@test "a capture of user space without build ids gets the vdso of the boot that wrote it" {
+	needs_recording
+	gcc -O2 -o clock -x c - <<-EOF
+		#include <time.h>
+		int main(void) { for (struct timespec t; clock() < 300000;) for (int i = 0; i < 9999; i++) clock_gettime(CLOCK_MONOTONIC, &t); }
+	EOF
+	record --no-buildid --all-user --call-graph dwarf ./clock
+	same "$(stops_in_vdso)" complete
+	perfsym archive -o packed.perfsym
+	same "$(stops_in_vdso packed.perfsym)" complete
+
+	touch -d 2001-01-01 perf.data
+	same "$(stops_in_vdso --symfs /)" missing-image
+	run -0 perfsym doctor --symfs /
+	has "$output" "run perfsym archive on that machine"
+	has "$output" "most often in [vdso]"
+	lacks "$output" "no unwind table"
+}
+
 @test "a real program reloads plugins, forks, renames a thread and ends its main thread" {
 	needs_recording
 	gcc -O2 -pthread -o lifecycle "$programs/lifecycle.c" -ldl
