@@ -59,9 +59,13 @@ static void add_stack(struct module_cost *costs, const struct profile *profile,
 		struct module_cost *own = &costs[location->module->index];
 
 		own->module = location->module;
-		if (!is_named(location) && own->last_stack != stack) {
+		if (!is_named(location) && own->last_unnamed != stack) {
 			own->unnamed_stacks += samples;
-			own->last_stack = stack;
+			own->last_unnamed = stack;
+		}
+		if (stack->stop == STOP_COMPLETE && own->last_whole != stack) {
+			own->whole_stacks += samples;
+			own->last_whole = stack;
 		}
 	}
 	first->samples += samples;

@@ -9,10 +9,11 @@ struct module_cost {
 	uint64_t unnamed;	 /* of those, without a name */
 	uint64_t ambiguous;	 /* of those, at an address that has had several functions */
 	uint64_t unnamed_stacks; /* samples with any unnamed frame in it */
+	uint64_t whole_stacks;	 /* samples with any frame in it, and a complete stack */
 	uint64_t cut;  /* whose stack ends in it for want of its file or its unwind tables */
 	uint64_t cost; /* those that are unnamed or cut, each counted once */
-	uint64_t stops[STOP_REASON_COUNT]; /* whose last frame is in it */
-	const struct stack *last_stack;
+	uint64_t stops[STOP_REASON_COUNT];	       /* whose last frame is in it */
+	const struct stack *last_unnamed, *last_whole; /* so that no stack counts twice */
 };
 
 struct stop_cost {

@@ -28,9 +28,13 @@ static void advise_on_dump_size(struct text *cure, uint64_t size)
 			"No dump can be larger. Build with -fno-omit-frame-pointer, and record with -g.");
 }
 
-static const char *cure_for_generated_code(const struct module *module)
+static const char *cure_for_generated_code(const struct stop_cost *cost)
 {
-	return module->identity.kind == CODE_JITTED
+	const struct module_cost *code = cost->commonest;
+
+	if (code->whole_stacks >= 9 * code->stops[cost->reason])
+		return "None: nearly all stacks through this code are whole, so only a few of its functions lack a frame pointer.";
+	return code->module->identity.kind == CODE_JITTED
 		       ? "Have the runtime keep frame pointers, or put unwind tables into its jitdump, if it can."
 		       : "Have the runtime keep frame pointers, if it can: java -XX:+PreserveFramePointer, or MONO_DEBUG=disable_omit_fp.";
 }
@@ -106,13 +110,13 @@ static const char *cure_by_evidence(const struct stop_cost *cost, const struct p
 	case STOP_NO_UNWIND_INFO:
 		if (module->is_windows && module->word_size == 4)
 			return "32-bit Windows code has its tables in the PDB, so supply that if there is one.";
-		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(module)
+		return is_anonymous_code(module->identity.kind) ? cure_for_generated_code(cost)
 								: NO_TABLE_CURE;
 	case STOP_FRAMES_SKIPPED:
 		if (!has_dumps)
 			return cure_for_skipping_chain(module);
 		if (is_anonymous_code(module->identity.kind))
-			return cure_for_generated_code(module);
+			return cure_for_generated_code(cost);
 		return module->is_windows
 			       ? "Before Wine 9, a callback hides the system call that made it. For code without tables, --scan may find the other frames."
 			       : NO_TABLE_CURE;

@@ -172,6 +172,13 @@ record_generator() {
 	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[0].cure')" "keep frame pointers"
 }
 
+@test "a runtime that nearly always keeps frame pointers is not told to keep them" {
+	needs_recording
+	gcc -O1 -fno-omit-frame-pointer -o generator "$programs/generator.c"
+	record --call-graph dwarf -- ./generator anonymous map . 1 150
+	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[] | select(.stop == "frames-skipped").cure')" "None: nearly all"
+}
+
 @test "the output of perf inject --jit reads as the capture itself does" {
 	record_generator anonymous dump
 	perfsym export --format folded | grep generated >direct

@@ -1,7 +1,8 @@
 /*
  * A JIT compiler of one function, which keeps no frame pointer.
  *
- * usage: generator anonymous|memfd|unlinked map|dump FOLDER ROUNDS
+ * usage: generator anonymous|memfd|unlinked map|dump FOLDER ROUNDS [FRAMED-ROUNDS]
+ * The framed rounds run a second function, which has a frame pointer and no name.
  */
 #define _GNU_SOURCE /* NOLINT: the C library's name */
 #include <fcntl.h>
@@ -18,6 +19,11 @@
 
 /* push %rbx; 1: dec %rdi; jnz 1b; pop %rbx; ret */
 static const uint8_t count_down[] = { 0x53, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5b, 0xc3 };
+
+/* push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
+static const uint8_t framed[] = {
+	0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3
+};
 
 volatile uint64_t sink;
 
@@ -70,12 +76,13 @@ static __attribute__((noinline)) void run(void *code)
 
 int main(int argc, char **argv)
 {
-	void *code = argc == 5 ? allocate(argv[1]) : MAP_FAILED;
+	uint8_t *code = argc >= 5 ? allocate(argv[1]) : MAP_FAILED;
 	char path[PAGE];
 
 	if (code == MAP_FAILED)
 		return 1;
 	memcpy(code, count_down, sizeof(count_down));
+	memcpy(code + PAGE / 2, framed, sizeof(framed));
 
 	int is_dump = !strcmp(argv[2], "dump");
 	snprintf(path, sizeof(path), is_dump ? "%s/jit-%d.dump" : "%s/perf-%d.map", argv[3],
@@ -92,5 +99,7 @@ int main(int argc, char **argv)
 	fclose(file);
 	for (int64_t rounds = strtoll(argv[4], NULL, 10); rounds; rounds--)
 		run(code);
+	for (int64_t rounds = argc > 5 ? strtoll(argv[5], NULL, 10) : 0; rounds; rounds--)
+		run(code + PAGE / 2);
 	return 0;
 }
