@@ -10,10 +10,11 @@ record_routines() {
 }
 
 @test "hand-written routines have their callers at every instruction" {
+	routines="calls_back counts_in_rbp dispatches jumps_on realigns returns_by_jump"
 	for flag in -fomit-frame-pointer -fno-omit-frame-pointer; do
 		record_routines $flag
-		same "$(stacks_from 'c[ao].*|dispatches|re(al|turns_).*|jumps_on')" "$(printf '%s<drive<main complete\n' \
-			callback\<calls_back calls_back counts_in_rbp dispatches jumps_on realigns returns_by_jump | sort)"
+		same "$(stacks_from "callback|${routines// /|}")" \
+			"$(xargs printf '%s<drive<main complete\n' <<<"callback<calls_back $routines" | sort)"
 	done
 }
 

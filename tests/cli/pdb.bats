@@ -126,7 +126,7 @@ narrow_frames="after_other, 0, 0, after_inner, 1, 2, 0, 0, after_outer, 3"
 @test "so do the STACK WIN records of a Breakpad file" {
 	build_narrow
 	rm tiny-pdb.pdb
-	id=$(perfsym symbolize -v --debug-dir . app.exe 1000 2>&1 | grep -om1 -E '[0-9A-F]{32}1')
+	id=$(perfsym symbolize -v --debug-dir . app.exe 1000 2>&1 | grep -oE '[0-9A-F]{32}1' | sort -u)
 	mkdir -p "store/tiny-pdb.pdb/$id"
 	python3 - >"store/tiny-pdb.pdb/$id/tiny-pdb.sym" <<-EOF
 		at = {w[1][1:]: int(w[2], 16) - 0x10000000 for w in map(str.split, open("map")) if w[2:] and w[1][0] == "_"}

@@ -19,12 +19,14 @@ load helpers
 	needs_recording
 	two_builds
 	# The kernel puts a random gap of up to 8 KiB between the environment and the stack.
-	record -F 999 --call-graph dwarf,32768 -- env TOKEN=MADE-UP-SECRET ./first
-	perfsym export -q --no-compress -o chains.data
+	# The capture has the command line too, so that must not spell the secret.
+	echo 'TOKEN=MADE-UP-SECRET exec ./first' >start.sh
+	record -F 999 --call-graph dwarf,32768 -- sh start.sh
 	secrets() { zstdcat "$1" | { grep -ao MADE-UP-SECRET || true; } | wc -l; }
 	perfsym archive -o dropped.tar.zst
 	perfsym archive --keep-dumps -o kept.tar.zst
-	[ "$(secrets kept.tar.zst)" -gt 10 ]
+	[ "$(secrets kept.tar.zst)" -gt 0 ]
+	same "$(secrets dropped.tar.zst)" 0
 	mkdir unpacked && tar -C unpacked -xf dropped.tar.zst
 	same "$(perfsym info --json unpacked/perf.data | jq '.events[0].dump_size // 0')" 0
 	same "$(find unpacked -type f -not -perm 600)" ""
