@@ -109,22 +109,23 @@ void append_without_abi_namespace(struct text *out, const char *name, size_t len
 
 void drop_template_arguments(const char *name, size_t shown, size_t limit, struct text *out)
 {
+	const char *unwritten = name;
 	size_t depth = 0;
 
 	/* In Rust's `<Type as Trait>::method` the outer brackets hold what matters most. */
 	shown += name[0] == '<';
 	text_clear(out);
-	for (const char *at = name; *at && out->len <= limit;) {
-		size_t length =
-			*at == '<' || *at == '>' ? operator_length(name, at) : strcspn(at, "<>");
-		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
+	for (const char *at = name; out->len <= limit && (at = strpbrk(at, "<>"));) {
+		size_t sign = operator_length(name, at);
 
-		length += !length;
-		depth -= closes;
-		if (depth <= shown)
-			append_without_abi_namespace(out, at, length);
-		if (opens && depth++ == shown)
+		if (!sign && *at == '<' && depth++ == shown) {
+			append_without_abi_namespace(out, unwritten, (size_t)(at + 1 - unwritten));
 			text_puts(out, ELLIPSIS);
-		at += length;
+		} else if (!sign && *at == '>' && depth && --depth == shown) {
+			unwritten = at;
+		}
+		at += sign ? sign : 1;
 	}
+	if (depth <= shown)
+		append_without_abi_namespace(out, unwritten, strlen(unwritten));
 }

@@ -33,9 +33,15 @@ uint32_t name_tag(const char *name, const char *parameters)
 	return (uint16_t)hash_bytes(name, strlen(name), seed);
 }
 
+/* memmem() takes longer to set up than this takes to search a label. */
 static const char *find_ellipsis(const char *text, const char *end)
 {
-	return memmem(text, (size_t)(end - text), ELLIPSIS, strlen(ELLIPSIS));
+	for (; (text = memchr(text, '.', (size_t)(end - text))); text++) {
+		if ((size_t)(end - text) >= strlen(ELLIPSIS) &&
+		    !memcmp(text, ELLIPSIS, strlen(ELLIPSIS)))
+			return text;
+	}
+	return NULL;
 }
 
 bool fits_ellipses(const char *name, size_t name_length, const char *text, size_t length)

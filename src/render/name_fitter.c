@@ -18,7 +18,6 @@
 void name_fitter_deinit(struct name_fitter *fitter)
 {
 	vec_free(&fitter->index);
-	vec_free(&fitter->rivals);
 	arena_deinit(&fitter->arena);
 	text_deinit(&fitter->name);
 	text_deinit(&fitter->plain);
@@ -81,20 +80,19 @@ static bool is_other_function(const struct function *other, const struct functio
 		function->name_length > strlen(own->name));
 }
 
-static bool find_rivals(struct name_fitter *fitter, const struct function *function)
+static bool find_rivals(struct name_fitter *fitter)
 {
-	uint64_t hash = hash_own_name(function->declaration.name);
+	uint64_t hash = hash_own_name(fitter->function->declaration.name);
 
-	fitter->rivals.len = 0;
 	if (!fitter->index.len && !build_index(fitter))
 		return false;
-	for (size_t i = vec_rank(&fitter->index, hash);
-	     i-- && fitter->index.data[i].hash == hash;) {
-		struct named_function *entry = &fitter->index.data[i];
-
-		if (is_other_function(entry->function, function) &&
-		    !((entry->signature || spell_signature(fitter, entry)) &&
-		      vec_push(&fitter->rivals, entry)))
+	fitter->first_rival = hash ? vec_rank(&fitter->index, hash - 1) : 0;
+	fitter->rivals_end = vec_rank(&fitter->index, hash);
+	if (fitter->rivals_end - fitter->first_rival == 1) /* That is the function itself. */
+		fitter->first_rival++;
+	for (size_t i = fitter->first_rival;
+	     i < fitter->rivals_end && !fitter->index.data[i].signature; i++) {
+		if (!spell_signature(fitter, &fitter->index.data[i]))
 			return false;
 	}
 	return true;
@@ -112,33 +110,40 @@ static size_t common_length(const char *a, const char *b, size_t most)
 	return length;
 }
 
-/*
- * Whether `text` fits any rival. If so, `*common_ret` is how much of `plain` the most similar of
- * those starts with too.
- */
-static bool fits_a_rival(const struct name_fitter *fitter, const char *text, size_t *common_ret)
+static bool fits(const struct name_fitter *fitter, const struct named_function *rival,
+		 const char *text, size_t length)
+{
+	return (fits_ellipses(rival->signature, rival->name_length, text, length) ||
+		(rival->length > rival->name_length &&
+		 fits_ellipses(rival->signature, rival->length, text, length))) &&
+	       is_other_function(rival->function, fitter->function);
+}
+
+static bool fits_a_rival(const struct name_fitter *fitter, const char *text)
 {
 	size_t length = strlen(text);
-	bool fits_any = false;
 
-	*common_ret = 0;
-	vec_for_each(entry, &fitter->rivals) {
-		const struct named_function *rival = *entry;
+	for (size_t i = fitter->first_rival; i < fitter->rivals_end; i++) {
+		if (fits(fitter, &fitter->index.data[i], text, length))
+			return true;
+	}
+	return false;
+}
+
+/* How much of `plain` the most similar of the rivals that `text` fits starts with too. */
+static size_t longest_common_start(const struct name_fitter *fitter, const char *text)
+{
+	size_t length = strlen(text), longest = 0;
+
+	for (size_t i = fitter->first_rival; i < fitter->rivals_end; i++) {
+		const struct named_function *rival = &fitter->index.data[i];
 		size_t common = common_length(rival->signature, fitter->plain.data,
 					      (size_t)min_u64(rival->length, fitter->plain.len));
 
-		if (fits_any && fitter->searches >= MOST_SEARCHES)
-			break;
-		if (fits_any && common <= *common_ret)
-			continue;
-		if (fits_ellipses(rival->signature, rival->name_length, text, length) ||
-		    (rival->length > rival->name_length &&
-		     fits_ellipses(rival->signature, rival->length, text, length))) {
-			fits_any = true;
-			*common_ret = common;
-		}
+		if (common > longest && fits(fitter, rival, text, length))
+			longest = common;
 	}
-	return fits_any;
+	return longest;
 }
 
 static bool is_in_word(char c)
@@ -232,8 +237,9 @@ static bool tell_apart(struct name_fitter *fitter, size_t width, size_t common)
 		if (!compose_with_words(fitter->plain.data, &words, text) ||
 		    display_width(text->data) > width)
 			break;
-		if (!fits_a_rival(fitter, text->data, &common))
+		if (!fits_a_rival(fitter, text->data))
 			return false;
+		common = longest_common_start(fitter, text->data);
 	}
 	/* The tag needs room, and the scopes say more than another word. */
 	while (words.len && !text->failed && display_width(text->data) > width - TAG_WIDTH) {
@@ -244,33 +250,31 @@ static bool tell_apart(struct name_fitter *fitter, size_t width, size_t common)
 }
 
 /* `fitter->name` is the label without its remarks. Appends what is left of that to the result. */
-static bool fit_name(struct name_fitter *fitter, const struct function *function, size_t width)
+static bool fit_name(struct name_fitter *fitter, size_t width)
 {
-	const struct declaration *declaration = &function->declaration;
+	const struct declaration *declaration = &fitter->function->declaration;
 	const char *name = fitter->name.data, *text = shorten(name, width, &fitter->shortened);
 	bool is_shortened = text != name && declaration->name;
-	size_t common = 0;
 
-	if (is_shortened && !find_rivals(fitter, function))
+	if (is_shortened && !find_rivals(fitter))
 		return false;
-	text_clear(&fitter->plain);
-	append_without_abi_namespace(&fitter->plain, name,
-				     is_shortened && fitter->rivals.len ? fitter->name.len : 0);
-	if (!text_string(&fitter->plain))
-		return false;
-	if (!is_shortened || !fits_a_rival(fitter, text, &common)) {
+	if (!is_shortened || !fits_a_rival(fitter, text)) {
 		text_puts(&fitter->result, text);
 		return true;
 	}
 
 	bool needs_tag = true;
 	if (fitter->searches < MOST_SEARCHES) {
-		needs_tag = tell_apart(fitter, width, common);
+		text_clear(&fitter->plain);
+		append_without_abi_namespace(&fitter->plain, name, fitter->name.len);
+		if (!text_string(&fitter->plain))
+			return false;
+		needs_tag = tell_apart(fitter, width, longest_common_start(fitter, text));
 		if (fitter->shortened.failed)
 			return false;
 		text = cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width);
 		fitter->searches++;
-	} else {
+	} else if (display_width(text) > width - TAG_WIDTH) {
 		text = shorten(name, width - TAG_WIDTH, &fitter->shortened);
 	}
 	text_puts(&fitter->result, text);
@@ -286,11 +290,11 @@ const char *fit_function(struct name_fitter *fitter, const struct function *func
 	const char *place = function->label + function->name_length;
 	uint64_t room = subtract_saturating(width, display_width(place) + display_width(remark));
 
+	fitter->function = function;
 	text_clear(&fitter->name);
 	text_clear(&fitter->result);
 	text_append(&fitter->name, function->label, function->name_length);
-	if (!text_string(&fitter->name) ||
-	    !fit_name(fitter, function, (size_t)max_u64(room, NARROWEST_NAME)))
+	if (!text_string(&fitter->name) || !fit_name(fitter, (size_t)max_u64(room, NARROWEST_NAME)))
 		return NULL;
 	text_puts(&fitter->result, place);
 	text_puts(&fitter->result, remark);

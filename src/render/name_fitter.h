@@ -15,9 +15,10 @@ struct named_function {
 /* Set `profile`, and zero the rest. */
 struct name_fitter {
 	const struct profile *profile;
-	VEC(struct named_function) index;    /* by own name; built when a label is first too long */
-	VEC(struct named_function *) rivals; /* those that may read as the current one does */
-	size_t searches;		     /* for words that tell a name from its rivals */
+	VEC(struct named_function) index; /* by own name; built when a label is first too long */
+	const struct function *function;  /* the current one */
+	size_t first_rival, rivals_end;	  /* in `index`: those that may read as it does */
+	size_t searches;		  /* for words that tell a name from its rivals */
 	struct arena arena;
 	struct text name, plain, shortened, result;
 };
