@@ -20,7 +20,7 @@ static struct call_site decode_call(const struct site *site, uint64_t *target_re
 		code.bytes.size ? image->arch->call_before(code.bytes, address + 1 - code.address)
 				: (struct call){ 0 };
 	*target_ret = address + 1 + (uint64_t)(int64_t)call.distance;
-	if (call.kind == CALL_NONE && is_fiber_end(image, address + 1))
+	if (call.kind == CALL_NONE && is_fiber_end(&site->dso->rules, image, address + 1))
 		call.kind = CALL_PLANTED;
 
 	bool is_to_plt = call.kind == CALL_DIRECT && image->ops->find_plt &&

@@ -1,7 +1,5 @@
 #include "unwind/fiber.h"
 
-#include "unwind/rulebook.h"
-
 #define LONGEST_FIBER_END 32 /* instructions */
 
 struct fiber_check {
@@ -29,10 +27,11 @@ static void explore_fiber_end(struct decoder *decoder, void *context)
 	}
 }
 
-bool is_fiber_end(const struct image *image, uint64_t address)
+bool is_fiber_end(struct rulebook *book, const struct image *image, uint64_t address)
 {
 	struct fiber_check check = { address, false };
 
-	with_decoder(decoder_of(image, address, NULL), explore_fiber_end, &check);
+	with_decoder(decoder_of(image, address, &book->instruction_sizes), explore_fiber_end,
+		     &check);
 	return check.is_end;
 }

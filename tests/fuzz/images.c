@@ -50,10 +50,11 @@ static const struct code_info *find_code(struct unwind_space *space, uint64_t ad
 
 static struct call call_before(struct unwind_space *space, uint64_t address)
 {
-	const struct image *image = container_of(space, struct walked_image, space)->image;
+	struct walked_image *self = container_of(space, struct walked_image, space);
+	const struct image *image = self->image;
 	struct image_section code = image_code(image, address - 1);
 
-	if (is_fiber_end(image, address))
+	if (is_fiber_end(&self->book, image, address))
 		return (struct call){ CALL_PLANTED, 0 };
 	return code.bytes.size && image->arch->call_before
 		       ? image->arch->call_before(code.bytes, address - code.address)
