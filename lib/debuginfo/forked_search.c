@@ -9,6 +9,7 @@
 /* Fewer do not repay the opening of a fork. */
 #define QUERIES_PER_FORK 2048
 #define MANY_QUERIES 30000
+#define FEWEST_RUNS 16
 
 struct grouped_query {
 	uint64_t unit;
@@ -26,11 +27,14 @@ struct searcher {
 	VEC(struct found) answers;
 };
 
-/* Each unit goes to one fork, so that none is read twice. */
+/*
+ * The queries of a unit are one run, which goes to one fork so that the unit is read once. Only a
+ * unit with much of all the work is cut into several.
+ */
 struct forked_search {
 	VEC(struct grouped_query) queries; /* by unit */
-	VEC(size_t) unit_ends;		   /* in `queries` */
-	atomic_size_t next_unit;
+	VEC(size_t) run_ends;		   /* in `queries` */
+	atomic_size_t next_run;
 	struct searcher searchers[POOL_MAX_THREADS];
 };
 
@@ -50,10 +54,9 @@ static void run_searcher(void *context, size_t number)
 	struct forked_search *search = context;
 	struct searcher *searcher = &search->searchers[number];
 
-	for (size_t unit;
-	     (unit = atomic_fetch_add(&search->next_unit, 1)) < search->unit_ends.len;) {
-		for (size_t i = unit ? search->unit_ends.data[unit - 1] : 0;
-		     i < search->unit_ends.data[unit]; i++) {
+	for (size_t run; (run = atomic_fetch_add(&search->next_run, 1)) < search->run_ends.len;) {
+		for (size_t i = run ? search->run_ends.data[run - 1] : 0;
+		     i < search->run_ends.data[run]; i++) {
 			if (!answer(searcher, search->queries.data[i].query)) {
 				searcher->answers.len = 0;
 				return;
@@ -75,12 +78,14 @@ static bool group_by_unit(struct forked_search *search, const struct source_quer
 	}
 	if (!vec_sort_by_key(&search->queries))
 		return false;
-	for (size_t end = 1; end <= count; end++) {
+	for (size_t start = 0, end = 1; end <= count; end++) {
 		const struct grouped_query *next = &search->queries.data[end];
 
-		if ((end == count || next->unit != next[-1].unit) &&
-		    !vec_push(&search->unit_ends, end))
+		if (end < count && next->unit == next[-1].unit && end - start < count / FEWEST_RUNS)
+			continue;
+		if (!vec_push(&search->run_ends, end))
 			return false;
+		start = end;
 	}
 	return true;
 }
@@ -132,6 +137,6 @@ struct error *search_in_forks(struct source_index *index, struct pool *pool,
 			err = error_no_memory();
 	}
 	vec_free(&search.queries);
-	vec_free(&search.unit_ends);
+	vec_free(&search.run_ends);
 	return err;
 }
