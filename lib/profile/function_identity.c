@@ -110,18 +110,32 @@ static struct declaration declaration_at(const struct identifier *self,
 							: declaration_of(frame).address };
 }
 
+/* Names and declarations are interned, so a named frame is known without following them. */
+static uint64_t key_of(const struct identifier *self, const struct location *location,
+		       const struct source_frame *frame)
+{
+	const uint64_t parts[] = { (uintptr_t)location->module, (uintptr_t)frame->candidates,
+				   frame->declaration ? 0 : (uintptr_t)frame->function,
+				   frame->function ? (uintptr_t)frame->declaration : 0,
+				   frame->function
+					   ? 0
+					   : declaration_at(self, location, frame).address };
+
+	return hash_bytes(parts, sizeof(parts), 0);
+}
+
 /* NULL if memory ran out. */
 static struct variant *variant_of(struct identifier *self, const struct location *location,
 				  const struct source_frame *frame, const char *image)
 {
 	const struct module *module = location->module;
-	struct declaration declaration = declaration_at(self, location, frame);
-	uint64_t key = hash_bytes(&declaration, sizeof(declaration),
-				  hash_mix((uintptr_t)module, (uintptr_t)frame->candidates));
+	uint64_t key = key_of(self, location, frame);
 	struct variant *variant = table_get(&self->by_declaration, key);
 
 	if (variant)
 		return variant;
+
+	struct declaration declaration = declaration_at(self, location, frame);
 	if (self->options.merges_templates && declaration.name &&
 	    !is_anonymous_code(module->identity.kind) && !merge_template(self, &declaration))
 		return NULL;
@@ -374,7 +388,7 @@ bool identify_functions(struct profile *profile, struct function_options options
 	if (!allocated)
 		return false;
 	vec_for_each(location, &profile->locations) {
-		prefetch_location_after(profile, location);
+		prefetch_functions_after(profile, location);
 		for (uint32_t i = 0; i < location->description->count; i++)
 			location->functions[i] =
 				&container_of(location->functions[i], struct variant, function)

@@ -197,13 +197,28 @@ static inline struct frame_position self_position(const struct profile *profile,
 }
 
 /* For a loop over all locations: starts to load the frames of one that will soon come. */
-static inline void prefetch_location_after(const struct profile *profile,
-					   const struct location *location)
+static ALWAYS_INLINE void prefetch_location_after(const struct profile *profile,
+						  const struct location *location)
 {
 	const size_t distance = 8;
 
 	if ((size_t)(location - profile->locations.data) + distance < profile->locations.len)
 		prefetch(location[distance].description, 0, description_size(2));
+}
+
+/* The same, and for the functions of a location that comes sooner. */
+static ALWAYS_INLINE void prefetch_functions_after(const struct profile *profile,
+						   const struct location *location)
+{
+	const size_t distance = 4;
+
+	prefetch_location_after(profile, location);
+	if ((size_t)(location - profile->locations.data) + 2 * distance >= profile->locations.len)
+		return;
+	prefetch(location[2 * distance].functions, 0, 1);
+	for (uint32_t i = 0; i < location[distance].description->count; i++)
+		prefetch(location[distance].functions[i], 0,
+			 sizeof(struct function) + CACHE_LINE - 1);
 }
 
 /* What percentages are of: the chosen samples of a counter, or else all of them. */

@@ -106,7 +106,7 @@ static bool place_locations(struct placer *self)
 	uint32_t *start = places->starts;
 
 	vec_for_each(location, &places->profile->locations) {
-		prefetch_location_after(places->profile, location);
+		prefetch_functions_after(places->profile, location);
 		for (uint32_t i = 0; i < location->description->count; i++) {
 			struct key_frame frame = { location->module,
 						   &location->description->frames[i],

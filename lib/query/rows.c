@@ -1,5 +1,7 @@
 #include "query/rows.h"
 
+#define STACKS_AHEAD ((size_t)4)
+
 static bool is_same_row(const void *item, const void *key)
 {
 	const struct row *a = item, *b = key;
@@ -21,27 +23,75 @@ static struct row *find_row(struct rows *rows, const struct origin *origin,
 											  : NULL;
 }
 
-/* `recent` has the last row of each place, which spares most lookups. */
-static bool add_stack(struct rows *rows, const struct stack *stack, const place_stack *frames,
-		      bool is_in_kernel, struct row **recent)
-{
-	for (size_t i = 0; i < frames->len; i++) {
-		struct row **row = &recent[frames->data[i]->index];
+/* The row that each place and each frame of `places` had last, which spares most lookups. */
+struct recent_rows {
+	struct row **by_place, **by_frame;
+};
 
-		if (!*row || (*row)->origin != stack->origin)
-			*row = find_row(rows, stack->origin, frames->data[i]);
-		if (!*row)
-			return false;
-		add_to_tally(&(*row)->tally, stack, i == stack->self_frame);
-		if (i != stack->self_frame)
-			continue;
-		if (is_in_kernel)
-			cost_add(&(*row)->in_kernel, stack->cost);
-		if (is_wait(stack->state))
-			(*row)->waits = add_saturating((*row)->waits, stack->cost.samples);
-		(*row)->longest_wait = max_u64((*row)->longest_wait, stack->longest_wait);
+static struct row *row_of_frame(struct rows *rows, const struct places *places,
+				const struct origin *origin, uint32_t frame,
+				struct recent_rows recent)
+{
+	if (recent.by_frame[frame] && recent.by_frame[frame]->origin == origin)
+		return recent.by_frame[frame];
+
+	const struct place *place = places->frames.data[frame];
+	struct row **row = &recent.by_place[place->index];
+	if (!*row || (*row)->origin != origin)
+		*row = find_row(rows, origin, place);
+	return recent.by_frame[frame] = *row;
+}
+
+static void add_self(struct row *row, const struct profile *profile, const struct stack *stack)
+{
+	if (module_is_in_kernel(stack_location(profile, stack, 0)->module))
+		cost_add(&row->in_kernel, stack->cost);
+	if (is_wait(stack->state))
+		row->waits = add_saturating(row->waits, stack->cost.samples);
+	row->longest_wait = max_u64(row->longest_wait, stack->longest_wait);
+}
+
+static bool add_stack(struct rows *rows, const struct places *places, const struct stack *stack,
+		      struct recent_rows recent)
+{
+	size_t shown = 0;
+
+	for (uint32_t depth = 0; depth < stack->depth; depth++) {
+		const uint32_t *start = &places->starts[stack->locations[depth]];
+
+		for (uint32_t frame = start[0];
+		     frame < start[1] && shown < places->profile->max_frames; frame++, shown++) {
+			struct row *row = row_of_frame(rows, places, stack->origin, frame, recent);
+
+			if (!row)
+				return false;
+			add_to_tally(&row->tally, stack, shown == stack->self_frame);
+			if (shown == stack->self_frame)
+				add_self(row, places->profile, stack);
+		}
 	}
 	return true;
+}
+
+/* Stacks share their callers, so it is the leaf that waits for memory, in three steps. */
+static ALWAYS_INLINE void prefetch_leaves(const struct places *places, size_t index,
+					  struct recent_rows recent)
+{
+	const stack_list *stacks = &places->profile->stacks;
+
+	if (index + 3 * STACKS_AHEAD >= stacks->len)
+		return;
+
+	uint32_t far = stacks->data[index + 3 * STACKS_AHEAD]->locations[0],
+		 middle = places->starts[stacks->data[index + 2 * STACKS_AHEAD]->locations[0]],
+		 near = places->starts[stacks->data[index + STACKS_AHEAD]->locations[0]];
+	prefetch(&places->profile->locations.data[far], 0, 1);
+	prefetch(&places->starts[far], 0, 1);
+	prefetch(&places->frames.data[middle], 0, 1);
+	prefetch(&recent.by_frame[middle], 0, 1);
+	prefetch(recent.by_frame[near] ? (const void *)recent.by_frame[near]
+				       : places->frames.data[near],
+		 0, 2 * CACHE_LINE);
 }
 
 void column_list_add(struct column_list *columns, struct column column)
@@ -145,21 +195,16 @@ static struct error *sort_rows(struct rows *rows, const struct places *places,
 struct error *rows_build(struct rows *rows, const struct places *places, struct row_order order)
 {
 	const struct profile *profile = places->profile;
-	struct row **recent = calloc((size_t)places->count + 1, sizeof(struct row *));
-	place_stack frames = { 0 };
-	bool allocated = recent;
+	struct recent_rows recent = { calloc((size_t)places->count + 1, sizeof(struct row *)),
+				      calloc(places->frames.len + 1, sizeof(struct row *)) };
+	bool allocated = recent.by_place && recent.by_frame;
 
 	for (size_t i = 0; allocated && i < profile->stacks.len; i++) {
-		const struct stack *stack = profile->stacks.data[i];
-
-		allocated =
-			places_of_stack(places, stack, &frames) &&
-			add_stack(rows, stack, &frames,
-				  module_is_in_kernel(stack_location(profile, stack, 0)->module),
-				  recent);
+		prefetch_leaves(places, i, recent);
+		allocated = add_stack(rows, places, profile->stacks.data[i], recent);
 	}
-	vec_free(&frames);
-	free(recent);
+	free(recent.by_place);
+	free(recent.by_frame);
 	return sort_rows(rows, places, order, allocated);
 }
 

@@ -5,6 +5,7 @@
 
 #define NARROWEST_COLUMN 7
 #define WIDTH_WITH_TIMES 100
+#define ROWS_AHEAD ((size_t)2)
 
 struct table_column {
 	enum measure measure;
@@ -32,10 +33,30 @@ static const char *cell_of(struct page *page, const struct row *row, size_t colu
 			   width);
 }
 
+/* Rows are sorted, and all that they refer to is not. Each step is loaded a while before the next.
+ */
+static const struct row *row_at(const struct page *page, size_t index)
+{
+	struct row *const *rows = &page->section.rows[index];
+
+	if (index + 4 * ROWS_AHEAD >= page->section.row_count)
+		return rows[0];
+
+	const struct function *function = rows[ROWS_AHEAD]->place->function;
+	prefetch(rows[4 * ROWS_AHEAD], 0, sizeof(struct row));
+	prefetch(rows[3 * ROWS_AHEAD]->place, 0, 2 * CACHE_LINE);
+	prefetch(rows[2 * ROWS_AHEAD]->place->function, 0,
+		 sizeof(struct function) + CACHE_LINE - 1);
+	if (function && rows[ROWS_AHEAD]->tally.self.samples)
+		prefetch(function->label, 0,
+			 min_u64(function->name_length, 8 * CACHE_LINE) + CACHE_LINE - 1);
+	return rows[0];
+}
+
 static void measure_columns(struct page *page, struct table_layout *layout)
 {
 	for (size_t i = 0; i < page->section.row_count; i++) {
-		const struct row *row = page->section.rows[i];
+		const struct row *row = row_at(page, i);
 
 		if (!report_shows_row(page->report, &page->section, row, layout->limit))
 			continue;
@@ -230,7 +251,7 @@ void page_put_table(struct page *page)
 	put(page->out, has_chains(page->report->options) ? " " : "");
 	put_titles(page, &layout);
 	for (size_t i = 0; i < page->section.row_count; i++) {
-		const struct row *row = page->section.rows[i];
+		const struct row *row = row_at(page, i);
 
 		if (report_shows_row(page->report, &page->section, row, layout.limit)) {
 			put_row(page, &layout, row);
