@@ -77,11 +77,13 @@ static void compose_label(struct text *label, struct function *function, struct 
 	const struct declaration *own = &function->declaration;
 
 	if (own->name)
-		text_printf(label, "%s%s", own->name, needs.parameters ? own->parameters : "");
+		text_puts(label, own->name);
 	else if (function->candidates)
 		text_puts(label, function->candidates->label);
 	else
 		append_unnamed_label(label, function->module_name, own->address);
+	if (needs.parameters)
+		text_puts(label, own->parameters);
 	function->name_length = (uint32_t)label->len;
 	if (own->name && function->candidates)
 		text_printf(label, " (one of %" PRIu32 ")", function->candidates->count);

@@ -154,11 +154,8 @@ static const struct row *deciding_row(const struct sorting *sorting, const struc
 	return row->members && member < row->member_count ? row->members[member] : row;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_rows(const struct row *a, const struct row *b, const struct sorting *sorting)
 {
-	const struct row *a = *(const struct row *const *)left,
-			 *b = *(const struct row *const *)right;
-	const struct sorting *sorting = context;
 	const struct row_order *wanted = &sorting->order;
 	const struct row *first = deciding_row(sorting, a), *second = deciding_row(sorting, b);
 	int order = compare_u64(a->origin->counter, b->origin->counter);
@@ -182,14 +179,62 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : compare_places(a->place, b->place);
 }
 
+/* What decides between most rows, so that sorting need not follow their pointers. */
+struct ranked_row {
+	uint64_t cost, other_cost;
+	const char *name;
+	struct row *row;
+};
+
+static int compare_ranks(const void *left, const void *right, void *context)
+{
+	const struct ranked_row *a = left, *b = right;
+	int order = compare_u64(b->cost, a->cost);
+
+	if (!order)
+		order = compare_u64(b->other_cost, a->other_cost);
+	if (!order)
+		order = compare_strings(a->name, b->name);
+	return order ? order : compare_rows(a->row, b->row, context);
+}
+
+/* Whether compare_rows() begins with the two costs, and then the name. */
+static bool go_by_ranks(const struct rows *rows, struct row_order order)
+{
+	vec_for_each(row, &rows->list) {
+		if ((*row)->members || (*row)->origin != rows->list.data[0]->origin)
+			return false;
+	}
+	return !order.columns || !order.columns->len;
+}
+
+static struct ranked_row rank_of(struct row *row, struct row_order order)
+{
+	uint64_t self = cost_weight(row->tally.self, order.weight),
+		 total = cost_weight(row->tally.total, order.weight);
+	const struct function *function = row->place->function;
+
+	return (struct ranked_row){ order.by_total ? total : self, order.by_total ? self : total,
+				    function ? function->declaration.name : NULL, row };
+}
+
 static struct error *sort_rows(struct rows *rows, const struct places *places,
-			       struct row_order order, bool allocated)
+			       struct row_order order)
 {
 	struct sorting sorting = { places, order };
+	VEC(struct ranked_row) ranked = { 0 };
+	bool has_ranks = go_by_ranks(rows, order);
 
-	if (allocated)
-		vec_sort_with(&rows->list, compare_rows, &sorting);
-	return error_unless_allocated(allocated);
+	if (!vec_reserve(&ranked, rows->list.len))
+		return error_no_memory();
+	vec_for_each(row, &rows->list)
+		ranked.data[ranked.len++] =
+			has_ranks ? rank_of(*row, order) : (struct ranked_row){ .row = *row };
+	vec_sort_with(&ranked, compare_ranks, &sorting);
+	for (size_t i = 0; i < ranked.len; i++)
+		rows->list.data[i] = ranked.data[i].row;
+	vec_free(&ranked);
+	return NULL;
 }
 
 struct error *rows_build(struct rows *rows, const struct places *places, struct row_order order)
@@ -205,7 +250,7 @@ struct error *rows_build(struct rows *rows, const struct places *places, struct 
 	}
 	free(recent.by_place);
 	free(recent.by_frame);
-	return sort_rows(rows, places, order, allocated);
+	return allocated ? sort_rows(rows, places, order) : error_no_memory();
 }
 
 /* `origins` has one object for each that a leader has or needs. NULL if memory ran out. */
@@ -249,7 +294,7 @@ struct error *rows_group(struct rows *rows, const struct places *places, const u
 		first->member_count = sizes[leader];
 		first->members[row->origin->counter - leader] = row;
 	}
-	return sort_rows(rows, places, order, true);
+	return sort_rows(rows, places, order);
 }
 
 void rows_deinit(struct rows *rows)
