@@ -213,7 +213,9 @@ int compare_origins(const struct origin *a, const struct origin *b)
 {
 	int order = 0;
 
-	for (const struct key *key = all_keys; a != b && !order && key->name; key++)
+	if (a == b)
+		return 0;
+	for (const struct key *key = all_keys; !order && key->name; key++)
 		order = key->of_sample && !key->detail
 				? compare_key_values(key->of_sample(a, 0), key->of_sample(b, 0))
 				: 0;

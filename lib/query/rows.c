@@ -147,75 +147,67 @@ static int compare_costs(const struct row_order *order, enum measure measure, co
 			   cost_weight(row_cost(a, measure), weight));
 }
 
-static const struct row *deciding_row(const struct sorting *sorting, const struct row *row)
+static const struct row *deciding_row(const struct row_order *order, const struct row *row)
 {
-	uint32_t member = sorting->order.member;
-
-	return row->members && member < row->member_count ? row->members[member] : row;
+	return row->members && order->member < row->member_count ? row->members[order->member]
+								 : row;
 }
 
-static int compare_rows(const struct row *a, const struct row *b, const struct sorting *sorting)
-{
-	const struct row_order *wanted = &sorting->order;
-	const struct row *first = deciding_row(sorting, a), *second = deciding_row(sorting, b);
-	int order = compare_u64(a->origin->counter, b->origin->counter);
-
-	for (size_t i = 0; !order && wanted->columns && i < wanted->columns->len; i++) {
-		struct column column = wanted->columns->data[i];
-
-		order = column.measure ? compare_costs(wanted, column.measure, first, second)
-				       : compare_rows_by_key(sorting->places, column.key, a, b);
-	}
-	if (!order)
-		order = compare_costs(wanted, wanted->by_total ? MEASURE_TOTAL : MEASURE_SELF,
-				      first, second);
-	if (!order)
-		order = compare_costs(wanted, wanted->by_total ? MEASURE_SELF : MEASURE_TOTAL,
-				      first, second);
-	for (uint32_t i = 0; !order && i < a->member_count; i++)
-		order = compare_costs(wanted, MEASURE_SELF, a->members[i], b->members[i]);
-	if (!order)
-		order = compare_origins(a->origin, b->origin);
-	return order ? order : compare_places(a->place, b->place);
-}
-
-/* What decides between most rows, so that sorting need not follow their pointers. */
+/* A row with what decides most comparisons, which then need not follow its pointers. */
 struct ranked_row {
+	struct row *row;
+	const struct origin *origin;
 	uint64_t cost, other_cost;
 	const char *name;
-	struct row *row;
+	uint32_t member_count;
 };
 
-static int compare_ranks(const void *left, const void *right, void *context)
+static struct ranked_row rank_of(struct row *row, const struct row_order *order)
+{
+	const struct function *function = row->place->function;
+	uint64_t self = cost_weight(row_cost(deciding_row(order, row), MEASURE_SELF),
+				    order->weight),
+		 total = cost_weight(row_cost(deciding_row(order, row), MEASURE_TOTAL),
+				     order->weight);
+
+	return (struct ranked_row){ .row = row,
+				    .origin = row->origin,
+				    .cost = order->by_total ? total : self,
+				    .other_cost = order->by_total ? self : total,
+				    .name = function ? function->declaration.name : NULL,
+				    .member_count = row->member_count };
+}
+
+static int compare_column(const struct sorting *sorting, struct column column, const struct row *a,
+			  const struct row *b)
+{
+	const struct row_order *order = &sorting->order;
+
+	return column.measure ? compare_costs(order, column.measure, deciding_row(order, a),
+					      deciding_row(order, b))
+			      : compare_rows_by_key(sorting->places, column.key, a, b);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct ranked_row *a = left, *b = right;
-	int order = compare_u64(b->cost, a->cost);
+	const struct sorting *sorting = context;
+	const struct row_order *wanted = &sorting->order;
+	int order = compare_u64(a->origin->counter, b->origin->counter);
 
+	for (size_t i = 0; !order && wanted->columns && i < wanted->columns->len; i++)
+		order = compare_column(sorting, wanted->columns->data[i], a->row, b->row);
+	if (!order)
+		order = compare_u64(b->cost, a->cost);
 	if (!order)
 		order = compare_u64(b->other_cost, a->other_cost);
+	for (uint32_t i = 0; !order && i < a->member_count; i++)
+		order = compare_costs(wanted, MEASURE_SELF, a->row->members[i], b->row->members[i]);
+	if (!order)
+		order = compare_origins(a->origin, b->origin);
 	if (!order)
 		order = compare_strings(a->name, b->name);
-	return order ? order : compare_rows(a->row, b->row, context);
-}
-
-/* Whether compare_rows() begins with the two costs, and then the name. */
-static bool go_by_ranks(const struct rows *rows, struct row_order order)
-{
-	vec_for_each(row, &rows->list) {
-		if ((*row)->members || (*row)->origin != rows->list.data[0]->origin)
-			return false;
-	}
-	return !order.columns || !order.columns->len;
-}
-
-static struct ranked_row rank_of(struct row *row, struct row_order order)
-{
-	uint64_t self = cost_weight(row->tally.self, order.weight),
-		 total = cost_weight(row->tally.total, order.weight);
-	const struct function *function = row->place->function;
-
-	return (struct ranked_row){ order.by_total ? total : self, order.by_total ? self : total,
-				    function ? function->declaration.name : NULL, row };
+	return order ? order : compare_places(a->row->place, b->row->place);
 }
 
 static struct error *sort_rows(struct rows *rows, const struct places *places,
@@ -223,14 +215,12 @@ static struct error *sort_rows(struct rows *rows, const struct places *places,
 {
 	struct sorting sorting = { places, order };
 	VEC(struct ranked_row) ranked = { 0 };
-	bool has_ranks = go_by_ranks(rows, order);
 
 	if (!vec_reserve(&ranked, rows->list.len))
 		return error_no_memory();
 	vec_for_each(row, &rows->list)
-		ranked.data[ranked.len++] =
-			has_ranks ? rank_of(*row, order) : (struct ranked_row){ .row = *row };
-	vec_sort_with(&ranked, compare_ranks, &sorting);
+		ranked.data[ranked.len++] = rank_of(*row, &order);
+	vec_sort_with(&ranked, compare_rows, &sorting);
 	for (size_t i = 0; i < ranked.len; i++)
 		rows->list.data[i] = ranked.data[i].row;
 	vec_free(&ranked);
