@@ -660,6 +660,8 @@ libcommand_la_SOURCES = \
 	src/render/diff_text.c \
 	src/render/json.c \
 	src/render/json.h \
+	src/render/kept_words.c \
+	src/render/kept_words.h \
 	src/render/label.c \
 	src/render/label.h \
 	src/render/name_fitter.c \

@@ -30,6 +30,16 @@ bool binary_set_debug_file(struct binary *binary, struct found_file debug)
 	return adopt_file(binary, &binary->debug, debug);
 }
 
+void binary_cache_answers(struct binary *binary)
+{
+	for (size_t i = 0; i < binary->provider_count; i++) {
+		struct source_index *index = binary->providers[i].index;
+
+		if (index->cache_answers)
+			index->cache_answers(index);
+	}
+}
+
 void binary_destroy(struct binary *binary)
 {
 	for (size_t i = 0; i < binary->provider_count; i++)

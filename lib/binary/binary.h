@@ -99,6 +99,9 @@ struct error *binary_read_variables(struct binary *binary);
 /* After binary_prepare_names(): says which addresses, in rising order, are to be described. */
 struct error *binary_look_ahead(struct binary *binary, const uint64_t *addresses, size_t count);
 
+/* Writes to the cache now what binary_destroy() would. */
+void binary_cache_answers(struct binary *binary);
+
 enum scope_of_name {
 	NAME_ADDRESS,
 	NAME_FUNCTION, /* the whole function at the address: one frame, without a line */

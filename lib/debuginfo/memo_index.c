@@ -160,10 +160,14 @@ static bool recall_all(struct memo_index *memo)
 	return allocated;
 }
 
-static void store(struct memo_index *memo)
+static void cache_answers(struct source_index *base)
 {
+	struct memo_index *memo = memo_of(base);
 	CLEANUP(text_deinit) struct text contents = { 0 };
 
+	if (!memo->key || !memo->has_new || memo->is_damaged || memo->inner->needs_other_files)
+		return;
+	memo->has_new = false;
 	if (recall_all(memo) && encode_answers(memo->answers, &contents))
 		disk_cache_put(memo->naming->cache, memo->key,
 			       (struct span){ (const uint8_t *)contents.data, contents.len });
@@ -173,8 +177,7 @@ static void destroy(struct source_index *base)
 {
 	struct memo_index *memo = memo_of(base);
 
-	if (memo->key && memo->has_new && !memo->is_damaged && !memo->inner->needs_other_files)
-		store(memo);
+	cache_answers(base);
 	memo->inner->destroy(memo->inner);
 	stored_answers_deinit(&memo->stored);
 	cache_entry_deinit(&memo->entry);
@@ -214,6 +217,7 @@ struct error *memo_index_open(struct source_index *inner, const struct naming *n
 			  .checksum_of = inner->checksum_of ? checksum_of : NULL,
 			  .list_tail_calls = inner->list_tail_calls ? list_tail_calls : NULL,
 			  .look_ahead = look_ahead,
+			  .cache_answers = cache_answers,
 			  .destroy = destroy },
 		.inner = inner,
 		.naming = naming,

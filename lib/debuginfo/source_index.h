@@ -168,6 +168,9 @@ struct source_index {
 
 	/* For a fork: a number that the addresses share for which it reads the same part. */
 	uint64_t (*unit_of)(struct source_index *index, uint64_t address);
+
+	/* Writes to the cache now what destroy() would. May be NULL. */
+	void (*cache_answers)(struct source_index *index);
 	void (*destroy)(struct source_index *index);
 
 	/* With fork(): what its answers come from, unless reading shows that it needs more. */

@@ -81,3 +81,21 @@ struct error *describe_all_sites(const struct registry *registry, struct pool *p
 	vec_free(&tasks);
 	return err;
 }
+
+static void cache_answers(struct task *base, uint32_t thread)
+{
+	const struct caching_task *task = container_of(base, struct caching_task, task);
+
+	(void)thread;
+	vec_for_each(dso, &task->registry->dsos) {
+		if ((*dso)->lookup->binary)
+			binary_cache_answers((*dso)->lookup->binary);
+	}
+}
+
+void caching_task_start(struct caching_task *task, struct pool *pool,
+			const struct registry *registry)
+{
+	*task = (struct caching_task){ .task.run = cache_answers, .registry = registry };
+	pool_submit_slow(pool, &task->task);
+}

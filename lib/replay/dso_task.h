@@ -20,3 +20,12 @@ struct error *dso_task_wait(struct dso_task *task, struct pool *pool);
 
 /* Describes the sites of all dsos, side by side. No other thread may add any meanwhile. */
 struct error *describe_all_sites(const struct registry *registry, struct pool *pool);
+
+struct caching_task {
+	struct task task;
+	const struct registry *registry;
+};
+
+/* Starts binary_cache_answers() for all dsos, beside whatever the caller does next. */
+void caching_task_start(struct caching_task *task, struct pool *pool,
+			const struct registry *registry);

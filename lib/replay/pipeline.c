@@ -24,6 +24,7 @@ struct pipeline {
 	struct pool *pool;
 	struct batch_context context;
 	struct dso_task kernel_task;
+	struct caching_task caching;
 	struct stitcher *stitcher;
 	struct table idle_threads; /* that are hidden */
 	struct watchpoint watchpoint;
@@ -144,6 +145,8 @@ static void stop_reading(struct pipeline *pipeline)
 		pool_wait(pipeline->pool, &pipeline->batches[i % pipeline->ring_size]->task);
 	if (pipeline->kernel_task.dso)
 		error_free(dso_task_wait(&pipeline->kernel_task, pipeline->pool));
+	if (pipeline->caching.registry)
+		pool_wait(pipeline->pool, &pipeline->caching.task);
 	drop_batches(pipeline);
 	shaper_deinit(&pipeline->shaper);
 	vec_free(&pipeline->unfiltered);
@@ -739,4 +742,14 @@ struct error *pipeline_next(struct pipeline *pipeline, struct unwound_list *ret)
 struct error *pipeline_describe_sites(struct pipeline *pipeline)
 {
 	return describe_all_sites(&pipeline->machine.registry, pipeline->pool);
+}
+
+void pipeline_start_caching(struct pipeline *pipeline)
+{
+	caching_task_start(&pipeline->caching, pipeline->pool, &pipeline->machine.registry);
+}
+
+struct pool *pipeline_pool(const struct pipeline *pipeline)
+{
+	return pipeline->pool;
 }

@@ -96,6 +96,15 @@ const struct pipeline_options *pipeline_options_of(const struct pipeline *pipeli
 /* After the last sample: describes every site that a stack has touched. */
 struct error *pipeline_describe_sites(struct pipeline *pipeline);
 
+/*
+ * Once no more will be looked up: writes the cache on another thread, rather than at the end. The
+ * caller must not use the binaries from now on.
+ */
+void pipeline_start_caching(struct pipeline *pipeline);
+
+/* Lends its threads, until it is closed. */
+struct pool *pipeline_pool(const struct pipeline *pipeline);
+
 /* After the last sample: see event_source_review(). */
 struct error *pipeline_review(const struct pipeline *pipeline, struct findings *findings);
 

@@ -118,6 +118,7 @@ static struct error *write_report(struct job *job, const struct profile *profile
 		.filter = &job->options.pipeline.filter,
 		.warnings = &job->warnings,
 		.profile = profile,
+		.pool = pipeline_pool(job->pipeline),
 	};
 	struct error *err = build_rows(&report);
 
@@ -162,7 +163,10 @@ static struct error *report_samples(struct job *job)
 	job->options.pipeline.details.keys = options->keys;
 
 	struct error *err = job_load_profile(job, request, &profile);
-	return err ? err : write_report(job, profile);
+	if (err)
+		return err;
+	pipeline_start_caching(job->pipeline);
+	return write_report(job, profile);
 }
 
 struct error *run_report(struct job *job)

@@ -16,8 +16,7 @@ const char *cells_fit(struct cells *cells, const char *text, size_t width)
 	return cells->keeps_names_whole ? text : shorten(text, width, &cells->shortened);
 }
 
-const char *cells_function(struct cells *cells, const struct place *place, bool has_image,
-			   size_t width)
+static const char *remark_on(struct cells *cells, const struct place *place, bool has_image)
 {
 	const struct function *function = place->function;
 	struct text *remark = &cells->text;
@@ -27,9 +26,23 @@ const char *cells_function(struct cells *cells, const struct place *place, bool 
 		text_printf(remark, " (%s)", function->module_name);
 	if (place->is_inlined)
 		text_puts(remark, " (inlined)");
-	return checked(cells,
-		       fit_function(&cells->fitter, function, checked(cells, text_string(remark)),
-				    cells->keeps_names_whole ? SIZE_MAX : width));
+	return checked(cells, text_string(remark));
+}
+
+const char *cells_function(struct cells *cells, const struct place *place, bool has_image,
+			   size_t width)
+{
+	return checked(cells, fit_function(&cells->fitter, place->function,
+					   remark_on(cells, place, has_image),
+					   cells->keeps_names_whole ? SIZE_MAX : width));
+}
+
+bool cells_expect_function(struct cells *cells, const struct place *place, bool has_image,
+			   size_t width)
+{
+	return cells->keeps_names_whole ||
+	       name_fitter_expect(&cells->fitter, place->function,
+				  remark_on(cells, place, has_image), width);
 }
 
 const char *cells_value(struct cells *cells, struct cell cell, size_t width)

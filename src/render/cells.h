@@ -31,5 +31,9 @@ const char *cells_value(struct cells *cells, struct cell cell, size_t width);
 const char *cells_function(struct cells *cells, const struct place *place, bool has_image,
 			   size_t width);
 
-/* The same for any text. */
+/* Announces that call, see name_fitter_expect(). */
+MUST_CHECK bool cells_expect_function(struct cells *cells, const struct place *place,
+				      bool has_image, size_t width);
+
+/* Any text in `width` columns. */
 const char *cells_fit(struct cells *cells, const char *text, size_t width);

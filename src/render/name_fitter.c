@@ -1,28 +1,40 @@
 #include "render/name_fitter.h"
 
-#include <ctype.h>
-
+#include "base/pool.h"
 #include "base/sorted.h"
 #include "query/printed_name.h"
+#include "render/kept_words.h"
 #include "render/shorten.h"
 #include "render/utf8.h"
 
 #define NARROWEST_NAME 12
-#define LONGEST_WORD 24
-#define MOST_WORDS 3
 
 /* A search goes through all rivals. Rows come costliest first, and after so many a tag must do. */
 #define MOST_SEARCHES 200
 #define TAG_WIDTH strlen(" #0000")
 
-void name_fitter_deinit(struct name_fitter *fitter)
+struct expected_name {
+	size_t room;
+	const char *text; /* NULL until it is fitted */
+	bool has_tag;
+};
+
+static void drop_scratch(struct name_fitter *fitter)
 {
-	vec_free(&fitter->index);
-	arena_deinit(&fitter->arena);
 	text_deinit(&fitter->name);
 	text_deinit(&fitter->plain);
 	text_deinit(&fitter->shortened);
 	text_deinit(&fitter->result);
+}
+
+void name_fitter_deinit(struct name_fitter *fitter)
+{
+	vec_free(&fitter->index);
+	table_deinit(&fitter->expected);
+	for (size_t i = 0; i < FITTING_PARTS; i++)
+		arena_deinit(&fitter->part_arenas[i]);
+	arena_deinit(&fitter->arena);
+	drop_scratch(fitter);
 }
 
 /* Shortening keeps this part, so only functions that share it can come to read alike. */
@@ -91,7 +103,7 @@ static bool find_rivals(struct name_fitter *fitter)
 	if (fitter->rivals_end - fitter->first_rival == 1) /* That is the function itself. */
 		fitter->first_rival++;
 	for (size_t i = fitter->first_rival;
-	     i < fitter->rivals_end && !fitter->index.data[i].signature; i++) {
+	     i < fitter->rivals_end && !fitter->index.data[fitter->rivals_end - 1].signature; i++) {
 		if (!spell_signature(fitter, &fitter->index.data[i]))
 			return false;
 	}
@@ -146,83 +158,6 @@ static size_t longest_common_start(const struct name_fitter *fitter, const char 
 	return longest;
 }
 
-static bool is_in_word(char c)
-{
-	return isalnum((uint8_t)c) || c == '_' || c == '#' || (c & 0x80);
-}
-
-/* The parts of a name that stay although they are in brackets. */
-struct kept_words {
-	struct {
-		size_t start, end;
-	} data[MOST_WORDS];
-	size_t len;
-};
-
-static bool is_kept(const struct kept_words *words, size_t position)
-{
-	for (size_t i = 0; i < words->len; i++) {
-		if (position >= words->data[i].start && position < words->data[i].end)
-			return true;
-	}
-	return false;
-}
-
-/* How many of the `most` bytes from `position` on are all kept, or all not. */
-static size_t stretch_at(const struct kept_words *words, size_t position, size_t most)
-{
-	for (size_t i = 0; i < words->len; i++) {
-		size_t edge =
-			position < words->data[i].start ? words->data[i].start : words->data[i].end;
-
-		if (edge > position)
-			most = (size_t)min_u64(most, edge - position);
-	}
-	return most;
-}
-
-/* Adds the word at `position`, or else the one before it with the signs up to there. */
-static void keep_word(struct kept_words *words, const char *name, size_t position)
-{
-	size_t start = position, end = position;
-
-	while (start && !is_in_word(name[start]) && !strchr("<>(", name[start - 1]))
-		start--;
-	while (start && is_in_word(name[start - 1]))
-		start--;
-	while (is_in_word(name[end]) && (end - position < LONGEST_WORD || (name[end] & 0x80)))
-		end++;
-	words->data[words->len].start = start;
-	words->data[words->len++].end = end + strspn(name + end, "&*");
-}
-
-/* Sets `out` to the name with all in brackets left out, but for the words. */
-static bool compose_with_words(const char *name, const struct kept_words *words, struct text *out)
-{
-	size_t depth = 0;
-
-	text_clear(out);
-	for (size_t i = 0, length; name[i]; i += length) {
-		bool is_bracket = strchr("<>()", name[i]);
-		size_t sign =
-			name[i] == '<' || name[i] == '>' ? operator_length(name, name + i) : 0;
-
-		length = sign	      ? sign
-			 : is_bracket ? 1
-				      : stretch_at(words, i, strcspn(name + i, "<>()"));
-		is_bracket &= !sign;
-		depth -= is_bracket && depth && (name[i] == ')' || name[i] == '>');
-		if (!depth || is_kept(words, i))
-			text_append(out, name + i, length);
-		else if (out->len < strlen(ELLIPSIS) ||
-			 memcmp(out->data + out->len - strlen(ELLIPSIS), ELLIPSIS,
-				strlen(ELLIPSIS)) != 0)
-			text_puts(out, ELLIPSIS);
-		depth += is_bracket && (name[i] == '(' || name[i] == '<');
-	}
-	return text_string(out);
-}
-
 /*
  * Leaves in `shortened` a text with the words in which the name
  * differs, and says if that still has rivals.
@@ -249,10 +184,17 @@ static bool tell_apart(struct name_fitter *fitter, size_t width, size_t common)
 	return true;
 }
 
-/* `fitter->name` is the label without its remarks. Appends what is left of that to the result. */
-static bool fit_name(struct name_fitter *fitter, size_t width)
+/* Sets the result to what is left of the label without its place. */
+static bool fit_name(struct name_fitter *fitter, const struct function *function, size_t width)
 {
-	const struct declaration *declaration = &fitter->function->declaration;
+	fitter->function = function;
+	text_clear(&fitter->name);
+	text_clear(&fitter->result);
+	text_append(&fitter->name, function->label, function->name_length);
+	if (!text_string(&fitter->name))
+		return false;
+
+	const struct declaration *declaration = &function->declaration;
 	const char *name = fitter->name.data, *text = shorten(name, width, &fitter->shortened);
 	bool is_shortened = text != name && declaration->name;
 
@@ -264,7 +206,7 @@ static bool fit_name(struct name_fitter *fitter, size_t width)
 	}
 
 	bool needs_tag = true;
-	if (fitter->searches < MOST_SEARCHES) {
+	if (fitter->searches++ < MOST_SEARCHES) {
 		text_clear(&fitter->plain);
 		append_without_abi_namespace(&fitter->plain, name, fitter->name.len);
 		if (!text_string(&fitter->plain))
@@ -273,7 +215,6 @@ static bool fit_name(struct name_fitter *fitter, size_t width)
 		if (fitter->shortened.failed)
 			return false;
 		text = cut_start(&fitter->shortened, needs_tag ? width - TAG_WIDTH : width);
-		fitter->searches++;
 	} else if (display_width(text) > width - TAG_WIDTH) {
 		text = shorten(name, width - TAG_WIDTH, &fitter->shortened);
 	}
@@ -284,19 +225,73 @@ static bool fit_name(struct name_fitter *fitter, size_t width)
 	return true;
 }
 
+static size_t room_for_name(const struct function *function, const char *remark, size_t width)
+{
+	size_t taken =
+		display_width(function->label + function->name_length) + display_width(remark);
+
+	return (size_t)max_u64(subtract_saturating(width, taken), NARROWEST_NAME);
+}
+
 const char *fit_function(struct name_fitter *fitter, const struct function *function,
 			 const char *remark, size_t width)
 {
-	const char *place = function->label + function->name_length;
-	uint64_t room = subtract_saturating(width, display_width(place) + display_width(remark));
+	size_t room = room_for_name(function, remark, width);
+	const struct expected_name *expected = table_get(&fitter->expected, (uintptr_t)function);
 
-	fitter->function = function;
-	text_clear(&fitter->name);
 	text_clear(&fitter->result);
-	text_append(&fitter->name, function->label, function->name_length);
-	if (!text_string(&fitter->name) || !fit_name(fitter, (size_t)max_u64(room, NARROWEST_NAME)))
+	if (expected && expected->text && expected->room == room &&
+	    (!expected->has_tag || fitter->searches >= MOST_SEARCHES))
+		text_puts(&fitter->result, expected->text);
+	else if (!fit_name(fitter, function, room))
 		return NULL;
-	text_puts(&fitter->result, place);
+	text_puts(&fitter->result, function->label + function->name_length);
 	text_puts(&fitter->result, remark);
 	return text_string(&fitter->result);
+}
+
+bool name_fitter_expect(struct name_fitter *fitter, const struct function *function,
+			const char *remark, size_t width)
+{
+	struct expected_name wanted = { .room = room_for_name(function, remark, width) };
+
+	if (function->name_length <= wanted.room ||
+	    table_get(&fitter->expected, (uintptr_t)function))
+		return true;
+
+	struct expected_name *copy = arena_copy(&fitter->arena, &wanted, sizeof(wanted));
+	return copy && table_put(&fitter->expected, (uintptr_t)function, copy);
+}
+
+/* Rivals have one hash, and so are in one part: no two threads touch an entry of the index. */
+static void fit_part(void *context, size_t part)
+{
+	struct name_fitter *shared = context;
+	struct name_fitter own = { .profile = shared->profile,
+				   .index = shared->index,
+				   .arena = shared->part_arenas[part] };
+	const uint64_t span = UINT64_MAX / FITTING_PARTS + 1;
+	size_t end = vec_rank(&shared->index, (part + 1) * span - 1);
+
+	for (size_t i = part ? vec_rank(&shared->index, part * span - 1) : 0; i < end; i++) {
+		const struct function *function = shared->index.data[i].function;
+		struct expected_name *expected = table_get(&shared->expected, (uintptr_t)function);
+
+		own.searches = MOST_SEARCHES;
+		if (expected && !expected->text && fit_name(&own, function, expected->room) &&
+		    text_string(&own.result)) {
+			expected->text = arena_strdup(&own.arena, own.result.data);
+			expected->has_tag = own.searches > MOST_SEARCHES;
+		}
+	}
+	shared->part_arenas[part] = own.arena;
+	drop_scratch(&own);
+}
+
+bool name_fitter_work_ahead(struct name_fitter *fitter, struct pool *pool)
+{
+	if (fitter->expected.count && !fitter->index.len && !build_index(fitter))
+		return false;
+	pool_share(pool, fitter->index.len ? FITTING_PARTS : 0, fit_part, fitter);
+	return true;
 }

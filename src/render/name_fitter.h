@@ -3,6 +3,10 @@
 
 #include "profile/profile.h"
 
+#define FITTING_PARTS 32 /* a power of two */
+
+struct pool;
+
 struct named_function {
 	uint64_t hash; /* of its name without scopes and template arguments */
 	const struct function *function;
@@ -19,7 +23,8 @@ struct name_fitter {
 	const struct function *function;  /* the current one */
 	size_t first_rival, rivals_end;	  /* in `index`: those that may read as it does */
 	size_t searches;		  /* for words that tell a name from its rivals */
-	struct arena arena;
+	struct table expected;		  /* by function */
+	struct arena arena, part_arenas[FITTING_PARTS];
 	struct text name, plain, shortened, result;
 };
 
@@ -31,3 +36,13 @@ void name_fitter_deinit(struct name_fitter *fitter);
  */
 const char *fit_function(struct name_fitter *fitter, const struct function *function,
 			 const char *remark, size_t width);
+
+/* Announces a call of fit_function(). False if memory ran out. */
+MUST_CHECK bool name_fitter_expect(struct name_fitter *fitter, const struct function *function,
+				   const char *remark, size_t width);
+
+/*
+ * Does the work of the announced calls on all threads. That changes no label. `pool` may be NULL.
+ * False if memory ran out.
+ */
+MUST_CHECK bool name_fitter_work_ahead(struct name_fitter *fitter, struct pool *pool);

@@ -74,6 +74,7 @@ struct report {
 	const struct filter *filter;
 	const struct warnings *warnings;
 	const struct profile *profile;
+	struct pool *pool; /* may be NULL */
 	struct places places;
 	struct places functions; /* by dso and symbol, if needs_functions() */
 	struct rows rows;

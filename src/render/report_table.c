@@ -111,6 +111,24 @@ static struct table_column measure_column(const struct page *page, enum measure 
 	return (struct table_column){ measure, member, NULL, width, true };
 }
 
+/* Shortening long names is most of the work on a table. False if memory ran out. */
+static bool fit_names_ahead(struct page *page, const struct table_layout *layout)
+{
+	vec_for_each(column, &layout->columns) {
+		bool has_names = column->key && column->key->type == KEY_TYPE_FUNCTION;
+
+		for (size_t i = 0; has_names && i < page->section.row_count; i++) {
+			const struct row *row = row_at(page, i);
+
+			if (report_shows_row(page->report, &page->section, row, layout->limit) &&
+			    !cells_expect_function(&page->cells, row->place, row->place->dso,
+						   column->width))
+				return false;
+		}
+	}
+	return name_fitter_work_ahead(&page->cells.fitter, page->report->pool);
+}
+
 /* False if memory ran out. */
 static bool plan_table(struct page *page, struct table_layout *layout)
 {
@@ -137,7 +155,7 @@ static bool plan_table(struct page *page, struct table_layout *layout)
 	}
 	measure_columns(page, layout);
 	fit_columns(layout, page->style->width);
-	return true;
+	return fit_names_ahead(page, layout);
 }
 
 /* In a group, the title of a measure stands over its first member. */

@@ -1,4 +1,8 @@
 /* Profiles that are built by hand, and the views of them. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/pool.h"
 #include "profile/builder.h"
 #include "query/filtered_profile.h"
 #include "query/peek.h"
@@ -178,6 +182,41 @@ TEST(a_printed_name_is_recognized_only_with_remarks_that_are_true)
 			     "...add (list.h:8)", "...add (ist.h)", "...add #0000");
 	     *text; text++)
 		assert_false(is_printed_name(*text, &code));
+}
+
+TEST(fitting_ahead_changes_no_label)
+{
+	struct fixture self;
+	struct pool *pool = pool_create(3);
+	size_t tags = 0;
+
+	start(&self);
+	for (uint32_t i = 0; i < 600; i++) {
+		char name[128];
+
+		snprintf(name, sizeof(name),
+			 "table<std::pair<some::long_name_of_a_key, value%" PRIu32
+			 ">>::find%" PRIu32,
+			 i, i % 4 ? i % 40 : i);
+		add_location(&self, name, NULL, 0);
+	}
+	finish(&self);
+
+	CLEANUP(name_fitter_deinit) struct name_fitter plain = { .profile = self.profile };
+	CLEANUP(name_fitter_deinit) struct name_fitter ahead = { .profile = self.profile };
+	vec_for_each(function, &self.profile->functions)
+		assert_true(name_fitter_expect(&ahead, *function, " (inlined)", 60));
+	assert_true(name_fitter_work_ahead(&ahead, pool));
+	vec_for_each(function, &self.profile->functions) {
+		size_t width = (*function)->index % 50 ? 60 : 40;
+		const char *text = fit_function(&plain, *function, " (inlined)", width);
+
+		assert_string_equal(fit_function(&ahead, *function, " (inlined)", width), text);
+		tags += strchr(text, '#') != NULL;
+	}
+	assert_in_range(tags, 100, 400); /* The others are told apart by words, or need nothing. */
+	pool_destroy(pool);
+	end(&self);
 }
 
 TEST(a_shortened_label_names_its_own_function_and_no_other_in_any_width)
