@@ -110,16 +110,15 @@ static struct declaration declaration_at(const struct identifier *self,
 							: declaration_of(frame).address };
 }
 
-/* Names and declarations are interned, so a named frame is known without following them. */
+/* Names and declarations are interned, so a named frame is known by a pointer. */
 static uint64_t key_of(const struct identifier *self, const struct location *location,
 		       const struct source_frame *frame)
 {
-	const uint64_t parts[] = { (uintptr_t)location->module, (uintptr_t)frame->candidates,
-				   frame->declaration ? 0 : (uintptr_t)frame->function,
-				   frame->function ? (uintptr_t)frame->declaration : 0,
-				   frame->function
-					   ? 0
-					   : declaration_at(self, location, frame).address };
+	const void *named = frame->declaration ? (const void *)frame->declaration : frame->function;
+	const uint64_t parts[] = {
+		(uintptr_t)location->module, (uintptr_t)frame->candidates, !frame->function,
+		frame->function ? (uintptr_t)named : declaration_at(self, location, frame).address
+	};
 
 	return hash_bytes(parts, sizeof(parts), 0);
 }
