@@ -206,6 +206,15 @@ one_function() {
 	done
 }
 
+@test "freed memory in place of a file's name gives no file and no line" {
+	for rows in 1 2; do
+		one_function "dict(lines=[(0, 3, '(mi%\\0\\0\\0\\0/app.js')] * $rows)" 8 0 4
+		same "$(samples '.frames[0] | "\(.symbol):\(.file):\(.line)"')" "inner:null:null inner:null:null"
+	done
+	one_function "dict(lines=[(0, 3, 'padded.js\\0\\0\\0')])" 8 0
+	same "$(samples '.frames[0] | "\(.file):\(.line)"')" padded.js:3
+}
+
 @test "annotate shows the instructions of a jitdump" {
 	one_function "{}" 'b"\x48\xff\xcf\x75\xfb\xc3"' 3
 	same "$(perfsym annotate --asm --json -s inner | jq -c '[.functions[0].instructions[] | [.text[:3], .samples]]')" \

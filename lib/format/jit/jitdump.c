@@ -226,6 +226,19 @@ static bool read_move(struct parser *parser, uint64_t time, struct cursor body)
 	       add_load(parser->dump, time, start, &parser->dump->codes.data[place - 1]);
 }
 
+static bool is_padding(struct cursor rest)
+{
+	while (rest.left) {
+		if (cursor_u8(&rest))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * V8 at times writes freed memory in place of a file's name. The NULs in that put the rows out of
+ * step, so that they end before their record does. Then none of them can be trusted.
+ */
 static void read_lines(struct parser *parser, struct cursor body)
 {
 	struct line_row row = { 0 };
@@ -236,7 +249,7 @@ static void read_lines(struct parser *parser, struct cursor body)
 	struct cursor rows = body;
 	while (count && next_line_row(&rows, &row))
 		count--;
-	parser->lines = cursor_span(&body, body.left - rows.left);
+	parser->lines = cursor_span(&body, count || is_padding(rows) ? body.left - rows.left : 0);
 }
 
 /*
