@@ -59,8 +59,9 @@ const struct waker *wakers_find(const struct wakers *wakers, const struct event 
 	return stack ? &stack->stand_in : NULL;
 }
 
-/* The innermost that is no system code. NULL if there is none, or if that has no name. */
-static const char *function_of(const struct profile *profile, const struct waking_stack *stack)
+/* Appends the innermost that is no system code, if there is one. */
+static void append_function(struct text *label, const struct profile *profile,
+			    const struct waking_stack *stack)
 {
 	for (uint32_t depth = 0; depth < stack->depth; depth++) {
 		const struct location *location = &profile->locations.data[stack->locations[depth]];
@@ -70,24 +71,25 @@ static const char *function_of(const struct profile *profile, const struct wakin
 		     i++) {
 			const char *name = location->description->frames[i].function;
 
-			if (!is_system_code(location->module, name))
-				return name;
+			if (is_system_code(location->module, name))
+				continue;
+			text_printf(label, ": %s", name ? name : "");
+			if (!name)
+				append_unnamed_label(label, location->module->name, 0);
+			return;
 		}
 	}
-	return NULL;
 }
 
 static const char *make_label(const struct profile *profile, const struct waking_stack *stack,
 			      bool with_tid)
 {
 	CLEANUP(text_deinit) struct text label = { 0 };
-	const char *function = function_of(profile, stack);
 
 	text_puts(&label, stack->comm ? stack->comm : INTERRUPT);
 	if (stack->comm && with_tid)
 		text_printf(&label, " (%" PRId32 ")", stack->tid);
-	if (function)
-		text_printf(&label, ": %s", function);
+	append_function(&label, profile, stack);
 	return text_string(&label) ? intern(profile->strings, label.data) : NULL;
 }
 

@@ -105,6 +105,14 @@ needs_fields() {
 	perfsym report --json -s symbol,state waits.pprof | jq -e 'any(.events[0].rows[]; .symbol == "nap" and .state == "sleeping" and .waits == 12)'
 }
 
+@test "a waker without a name goes by its image" {
+	build_waits
+	strip waits
+	record "${scheduler[@]}" -m 1M -- ./waits >/dev/null
+	needs_fields
+	has "$(perfsym report --off-cpu)" "woken by waits: [waits]"
+}
+
 @test "the holder of a lock is named, and the wait for a CPU is told from the sleep" {
 	record_waits
 	needs_fields
