@@ -32,9 +32,8 @@ struct error *warn_about_unnamed(const struct profile *profile, const char *path
 	double percent = unnamed_percent(profile);
 
 	return percent > MUCH_UNNAMED
-		       ? warnings_add(
-				 warnings,
-				 "%s: %.0f%% of its samples have no name; perfsym doctor says why",
-				 path, percent)
+		       ? warnings_add(warnings, "%s: %.0f%% of its samples have no name%s", path,
+				      percent,
+				      profile->has_imports ? "" : "; perfsym doctor says why")
 		       : NULL;
 }

@@ -134,7 +134,8 @@ static void advise_on_vdso(struct advice *advice, const struct module *module)
 				: "The capture lacks its build id. Record into a file, and run perfsym archive on that machine before it reboots.");
 }
 
-static void advise_on_unnamed(struct advice *advice, const struct module *module)
+static void advise_on_unnamed(struct advice *advice, const struct module *module,
+			      const struct profile *profile)
 {
 	bool has_file = module->has_file;
 
@@ -170,7 +171,9 @@ static void advise_on_unnamed(struct advice *advice, const struct module *module
 	case CODE_FILELESS:
 		advice_set(
 			advice, "Nothing is known to be mapped at these addresses.",
-			"In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
+			dump_size_of(profile)
+				? cure_for_unmapped(profile)
+				: "In a recorded chain they are leftovers from code without frame pointers: record with --call-graph dwarf. Otherwise mapping records were lost: a larger perf record -m loses fewer.");
 		break;
 	}
 }
@@ -186,7 +189,8 @@ bool advice_is_whole(struct advice *advice)
 	return text_string(&advice->problem) && text_string(&advice->cure);
 }
 
-bool advise_on_image(struct advice *advice, const struct module_cost *cost)
+bool advise_on_image(struct advice *advice, const struct module_cost *cost,
+		     const struct doctor *doctor)
 {
 	advice_clear(advice);
 	if (cost->module->identity.kind == CODE_FILE)
@@ -207,7 +211,7 @@ bool advise_on_image(struct advice *advice, const struct module_cost *cost)
 			"This is anonymous code in a process under Wine: generated, or of an EXE or DLL whose header the capture lacks.",
 			"Record with perf record -d or --call-graph dwarf, which record the headers; or say where the image was, with --pe-image FILE@BASE.");
 	else if (cost->unnamed_stacks)
-		advise_on_unnamed(advice, cost->module);
+		advise_on_unnamed(advice, cost->module, doctor->profile);
 	return advice_is_whole(advice);
 }
 

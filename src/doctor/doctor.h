@@ -22,7 +22,8 @@ struct advice {
 };
 
 /* Each replaces what `advice` held. False if memory ran out. */
-MUST_CHECK bool advise_on_image(struct advice *advice, const struct module_cost *cost);
+MUST_CHECK bool advise_on_image(struct advice *advice, const struct module_cost *cost,
+				const struct doctor *doctor);
 MUST_CHECK bool advise_on_stop(struct advice *advice, const struct stop_cost *cost,
 			       const struct doctor *doctor);
 MUST_CHECK bool advise_on_registers(struct advice *advice, const struct doctor *doctor);
@@ -53,3 +54,9 @@ const char *repair_text(enum repair repair);
 struct error *write_doctor_text(struct writer *out, const struct style *style,
 				const struct doctor *doctor);
 struct error *json_doctor(struct json *json, const char *key, const struct doctor *doctor);
+
+/* The largest that any counter has; 0 if none has dumps. */
+uint64_t dump_size_of(const struct profile *profile);
+
+/* For unwinding that leads to an address outside all mappings. */
+const char *cure_for_unmapped(const struct profile *profile);

@@ -125,7 +125,7 @@ struct error *json_doctor(struct json *json, const char *key, const struct docto
 	json_number(json, "named_samples", diagnosis->quality.named);
 	json_open(json, "images", '[');
 	for (size_t i = 0; allocated && has_evidence && i < diagnosis->images.len; i++) {
-		allocated = advise_on_image(&advice, &diagnosis->images.data[i]);
+		allocated = advise_on_image(&advice, &diagnosis->images.data[i], doctor);
 		if (allocated)
 			write_image(json, &diagnosis->images.data[i], &advice);
 	}

@@ -131,7 +131,7 @@ static bool put_problems(struct sheet *sheet, bool *is_sound)
 	size_t problems = 0;
 
 	for (size_t i = 0; i < diagnosis->images.len; i++) {
-		if (!advise_on_image(&sheet->advice, &diagnosis->images.data[i]))
+		if (!advise_on_image(&sheet->advice, &diagnosis->images.data[i], sheet->doctor))
 			return false;
 		is_sound[i] = !sheet->advice.problem.len;
 		if (is_sound[i])

@@ -6,13 +6,20 @@
 #define LARGEST_DUMP 65528
 #define WATCHED_DUMP (16 * KIB)
 
-static uint64_t dump_size_of(const struct profile *profile)
+uint64_t dump_size_of(const struct profile *profile)
 {
 	uint64_t size = 0;
 
 	vec_for_each(counter, &profile->counters)
 		size = max_u64(size, (*counter)->dump_size);
 	return size;
+}
+
+const char *cure_for_unmapped(const struct profile *profile)
+{
+	return profile->lost
+		       ? "Mapping records may be among those that were lost: raise perf record -m."
+		       : "None. A few are usual while a program starts. More mean that an unwind table does not fit its code.";
 }
 
 static void advise_on_dump_size(struct text *cure, uint64_t size)
@@ -125,9 +132,7 @@ static const char *cure_by_evidence(const struct stop_cost *cost, const struct p
 			       ? "A dump holds only one stack. Go keeps frame pointers across most switches, so record with -g."
 			       : "None: the runtime has left the goroutine.";
 	case STOP_UNMAPPED_ADDRESS:
-		return profile->lost
-			       ? "Mapping records may be among those that were lost: raise perf record -m."
-			       : "None. A few are usual while a program starts. More mean that an unwind table does not fit its code.";
+		return cure_for_unmapped(profile);
 	default:
 		return NULL;
 	}

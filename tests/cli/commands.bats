@@ -272,3 +272,10 @@ on_terminal() {
 	same "$(perfsym report --json --time 0%-25% | jq '.events[0].samples')" 3
 	same "$(perfsym report --json --time 75%-100% - < <(cat perf.data) | jq '.events[0].samples')" 3
 }
+
+@test "doctor advises dumps for an unmapped address only to a capture that has none" {
+	dump_capture dumps.data text
+	lacks "$(perfsym doctor --json dumps.data | jq -er '.images[0].cure')" dwarf
+	capture <<<'c.sample(7, 0x1000)'
+	has "$(perfsym doctor --json | jq -r '.images[0].cure')" "--call-graph dwarf"
+}

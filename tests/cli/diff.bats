@@ -137,6 +137,13 @@ culprits() {
 	run -2 compare --fail-on total old new
 }
 
+@test "a warning sends to doctor only what doctor can read" {
+	perfsym export -q -o demo.pprof "$testdata/demo.data"
+	run -0 perfsym diff demo.pprof "$testdata/demo.data"
+	has "$(grep 'demo.data: .* no name' <<<"$output")" doctor
+	lacks "$(grep 'demo.pprof: .* no name' <<<"$output" || echo no warning, doctor)" doctor
+}
+
 @test "several runs are judged by their spread" {
 	for count in 3000 3400 3800 3100 3500 3900 6000 6200 6400; do made $count "main;work $count"; done
 	run -4 compare --fail-over 5 3000 3900
