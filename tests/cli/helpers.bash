@@ -83,21 +83,25 @@ needs_perf() {
 	perf --version >/dev/null 2>&1 || skip "perf is not installed"
 }
 
+# The tests of a file share the probe, as perf takes long to start.
 needs_recording() {
+	probe=$BATS_FILE_TMPDIR/probe.data
+	[ ! -e "$probe" ] || return 0
 	needs_x86_64
 	needs_perf
-	record -o probe.data -- true >/dev/null 2>&1 || skip "perf cannot record here"
+	record -B -o "$probe.new" -- true >/dev/null 2>&1 || skip "perf cannot record here"
+	mv "$probe.new" "$probe"
 }
 
 needs_kernel_samples() {
 	needs_recording
 	grep -qm1 '^f.* _text$' /proc/kallsyms || skip "kernel addresses are hidden here"
-	[ "$(perf evlist -i probe.data)" != cpu-clock:u ] || skip "the kernel may not be sampled here"
+	[ "$(perf evlist -i "$probe")" != cpu-clock:u ] || skip "the kernel may not be sampled here"
 }
 
 needs_event() {
 	needs_recording
-	record -e "$1" -o probe.data -- true >/dev/null 2>&1 || skip "$1 cannot be recorded here"
+	record -B -e "$1" -o probe.data -- true >/dev/null 2>&1 || skip "$1 cannot be recorded here"
 }
 
 needs_namespaces() {

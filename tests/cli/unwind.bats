@@ -21,19 +21,29 @@ exact_with_library() {
 }
 
 @test "gcc, PIE" { exact_with_library gcc -O2; }
+# bats test_tags=slow
 @test "gcc, not PIE" { exact gcc -O2 -fno-pie -no-pie; }
 @test "gcc, static" { exact gcc -O2 -static; }
+# bats test_tags=slow
 @test "gcc, static PIE" { exact gcc -O2 -static-pie; }
+# bats test_tags=slow
 @test "gcc, gold" { exact_with_library gcc -O2 -fuse-ld=gold; }
+# bats test_tags=slow
 @test "gcc, lld" { exact_with_library gcc -O2 -fuse-ld=lld; }
+# bats test_tags=slow
 @test "gcc, not optimised" { exact gcc -O0 -fcf-protection; }
 @test "gcc, no .eh_frame_hdr" { exact gcc -O2 -Wl,--no-eh-frame-hdr; }
 @test "gcc, .debug_frame only" { exact gcc -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
+# bats test_tags=slow
 @test "clang, PIE" { exact_with_library clang -O2; }
+# bats test_tags=slow
 @test "clang, not PIE" { exact clang -O2 -fno-pie -no-pie; }
+# bats test_tags=slow
 @test "clang, static" { exact clang -O2 -static; }
+# bats test_tags=slow
 @test "clang, gold" { exact_with_library clang -O2 -fuse-ld=gold; }
 @test "clang, lld" { exact_with_library clang -O2 -fuse-ld=lld; }
+# bats test_tags=slow
 @test "clang, .debug_frame only" { exact clang -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
 
 @test "frame pointers stand in for missing CFI" {

@@ -139,6 +139,7 @@ bases() {
 	done
 }
 
+# bats test_tags=slow
 @test "at 0x200 they are wherever the capture can tell, and doctor has the cure for the rest" {
 	build_chain 0x200
 	for mode in "started -g -d" "started --call-graph dwarf" "attached -g -d" "headerless -g -d"; do
