@@ -214,7 +214,8 @@ TEST(fitting_ahead_changes_no_label)
 		assert_string_equal(fit_function(&ahead, *function, " (inlined)", width), text);
 		tags += strchr(text, '#') != NULL;
 	}
-	assert_in_range(tags, 100, 400); /* The others are told apart by words, or need nothing. */
+	/* The others are told apart by words, or need nothing. */
+	assert_true(tags >= 100 && tags <= 400);
 	pool_destroy(pool);
 	end(&self);
 }
