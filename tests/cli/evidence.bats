@@ -352,6 +352,7 @@ print(len(profile[3]), "mappings,", len(profile[4]), "locations")')" "2 mappings
 	same "$(samples '.frames[0].dso' --symfs .)" "/big.exe /tmp/perf-7.map /big.exe /big.exe"
 }
 
+# bats test_tags=slow
 @test "a write just before the program runs keeps its names, and one just after it does not" {
 	needs_recording
 	two_builds

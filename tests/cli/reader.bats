@@ -202,6 +202,7 @@ load helpers
 	done
 }
 
+# bats test_tags=slow
 @test "real recordings in every form give known stacks" {
 	needs_recording
 	make_tree

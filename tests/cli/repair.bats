@@ -31,6 +31,7 @@ chains() {
 @test "chains of gcc" { chains gcc -fcf-protection=none; }
 @test "chains of gcc, with -fcf-protection" { chains gcc -fcf-protection; }
 @test "chains of clang" { chains clang -fcf-protection=none; }
+# bats test_tags=slow
 @test "chains of clang, with -fcf-protection" { chains clang -fcf-protection; }
 @test "chains of code without CFI" { chains gcc -fno-asynchronous-unwind-tables -fno-unwind-tables; }
 
@@ -44,6 +45,7 @@ dumps_without_cfi() {
 }
 
 @test "dumps of gcc with frame pointers and no CFI" { dumps_without_cfi gcc -fcf-protection; }
+# bats test_tags=slow
 @test "dumps of clang with frame pointers and no CFI" { dumps_without_cfi clang; }
 
 # sframe_only [FLAG...]
@@ -58,6 +60,7 @@ sframe_only() {
 }
 
 @test "dumps of a build with SFrame only" { sframe_only; }
+# bats test_tags=slow
 @test "the same where the linker has only put the units' tables in a row" { sframe_only -fuse-ld=gold; }
 
 @test "each version of SFrame gives the callers that CFI gives, at every instruction" {

@@ -45,6 +45,7 @@ decoded() {
 	gzip <perf.data | decoded --symfs . - | cmp - expected
 }
 
+# bats test_tags=slow
 @test "perf reads the same from them" {
 	needs_perf
 	for form in --repeat=1 --per-cpu --no-times; do

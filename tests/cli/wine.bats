@@ -71,8 +71,10 @@ exact() {
 }
 
 @test "DWARF, aligned to 0x200" { exact dwarf 0x200; }
+# bats test_tags=slow
 @test "DWARF, aligned to 0x1000" { exact dwarf 0x1000; }
 @test "a debuglink, aligned to 0x200" { exact debuglink 0x200; }
+# bats test_tags=slow
 @test "a debuglink, aligned to 0x1000" { exact debuglink 0x1000; }
 @test "a PDB, aligned to 0x200" { exact pdb 0x200; }
 @test "a PDB, aligned to 0x1000" { exact pdb 0x1000; }
