@@ -393,7 +393,8 @@ static bool check_caller(struct walk *walk, const struct unwind_rule *rule)
 			return state_fail(walk->state, rule->stop_if_wrong);
 		walk->has_skipped = true;
 	}
-	if (rule_is_guess(walk->rule))
+	/* The next frame pointer is found without the stack pointer, but a search starts at it. */
+	if (rule_is_guess(walk->rule) && !walk->state->scans)
 		return true;
 	if (rule_is_guess(rule) && rule->stop_if_wrong != STOP_MISSING_IMAGE &&
 	    !walk->has_skipped && rule_is_from_table(walk->rule))

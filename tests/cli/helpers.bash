@@ -159,9 +159,10 @@ build_id_of() {
 	readelf -n "$1" | awk '/Build ID/ && !seen++ { print $3 }'
 }
 
-# make_tree [OPTION...]: generates the program whose stacks are known.
+# make_tree [OPTION...]: generates the program whose stacks are known. The test's name is the seed,
+# as its number depends on which others run.
 make_tree() {
-	python3 "$programs/calltree.py" --seed "$BATS_TEST_NUMBER" "$@" .
+	python3 "$programs/calltree.py" --seed "$(cksum <<<"$BATS_TEST_DESCRIPTION" | cut -d' ' -f1)" "$@" .
 }
 
 # record_tree [OPTION...]: records ./tree.

@@ -17,15 +17,14 @@ load helpers
 
 @test "a bundle has callchains in place of stack dumps, unless they are to be kept" {
 	needs_recording
-	two_builds
-	# The kernel puts a random gap of up to 8 KiB between the environment and the stack.
-	# The capture has the command line too, so that must not spell the secret.
-	echo 'TOKEN=MADE-UP-SECRET exec ./first' >start.sh
-	record -F 999 --call-graph dwarf,32768 -- sh start.sh
+	# The bundle has the program and its command line too, so neither may spell the secret.
+	gcc -O1 -g -Wl,--build-id -o secret "$programs/secret.c"
+	echo MADE-UP-SECRET >secret.txt
+	record -F 999 --call-graph dwarf -- ./secret secret.txt
 	secrets() { zstdcat "$1" | { grep -ao MADE-UP-SECRET || true; } | wc -l; }
 	perfsym archive -o dropped.tar.zst
 	perfsym archive --keep-dumps -o kept.tar.zst
-	[ "$(secrets kept.tar.zst)" -gt 0 ]
+	[ "$(secrets kept.tar.zst)" -gt 10 ]
 	same "$(secrets dropped.tar.zst)" 0
 	mkdir unpacked && tar -C unpacked -xf dropped.tar.zst
 	same "$(perfsym info --json unpacked/perf.data | jq '.events[0].dump_size // 0')" 0
