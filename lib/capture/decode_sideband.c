@@ -136,7 +136,7 @@ static enum event_kind read_body(struct cursor *body, struct record_header heade
 	case RECORD_LOST:
 		cursor_skip(body, WORD_SIZE); /* id */
 		info->lost_records = add_saturating(info->lost_records, cursor_u64(body));
-		return EVENT_REMARK;
+		return EVENT_LOSS;
 	case RECORD_NAMESPACES:
 		event->pid = cursor_s32(body);
 		event->tid = cursor_s32(body);

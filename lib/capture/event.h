@@ -186,6 +186,7 @@ enum event_kind {
 	EVENT_BUILD_ID,
 	EVENT_SWITCH,
 	EVENT_CGROUP,
+	EVENT_LOSS,	   /* the kernel has dropped records of any kind before this one */
 	EVENT_REMARK,	   /* it changes nothing, and can only be shown: see record_text.h */
 	EVENT_TRACE_START, /* a hardware trace of its thread starts on its CPU */
 	EVENT_TRACE_SETUP, /* the capture has said that it holds a hardware trace */

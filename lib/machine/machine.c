@@ -340,6 +340,7 @@ struct error *machine_apply(struct machine *machine, const struct event *event)
 	case EVENT_BUILD_ID:
 	case EVENT_SWITCH:
 	case EVENT_CGROUP:
+	case EVENT_LOSS:
 	case EVENT_REMARK:
 	case EVENT_TRACE_START:
 	case EVENT_TRACE_SETUP:

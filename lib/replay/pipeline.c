@@ -524,6 +524,7 @@ static struct error *take_record(struct pipeline *pipeline, const struct event *
 	struct record_observer *observer = pipeline->options->observer;
 	struct error *err = NULL;
 
+	watchpoint_follow(&pipeline->watchpoint, event);
 	if (machine_needs_quiet(&pipeline->machine, event))
 		pipeline->held_back = *event;
 	else
@@ -548,8 +549,6 @@ static struct error *read_event(struct pipeline *pipeline, struct batch *batch)
 				    uses_names(pipeline->options));
 	if (err)
 		return err;
-	if (unlikely(slot->event.kind == EVENT_EXIT))
-		watchpoint_forget(&pipeline->watchpoint, slot->event.tid);
 	if (likely(slot->event.kind == EVENT_SAMPLE))
 		err = take_sample(pipeline, batch, slot);
 	else if (slot->event.kind == EVENT_END)

@@ -22,12 +22,22 @@ void watchpoint_deinit(struct watchpoint *watchpoint)
 	table_deinit(&watchpoint->hits);
 }
 
-void watchpoint_forget(struct watchpoint *watchpoint, int32_t tid)
+static void forget_hit(struct watchpoint *watchpoint, int32_t tid)
 {
 	struct hit *hit = table_get(&watchpoint->hits, (uint32_t)tid);
 
 	table_remove(&watchpoint->hits, hash_u64((uint32_t)tid), hit);
 	destroy_hit(hit);
+}
+
+void watchpoint_follow(struct watchpoint *watchpoint, const struct event *event)
+{
+	if (event->kind == EVENT_EXIT) {
+		forget_hit(watchpoint, event->tid);
+	} else if (event->kind == EVENT_LOSS) {
+		watchpoint_deinit(watchpoint);
+		*watchpoint = (struct watchpoint){ 0 };
+	}
 }
 
 /* NULL if memory ran out. */
@@ -53,7 +63,7 @@ bool watchpoint_note(struct watchpoint *watchpoint, const struct unwound *unwoun
 	    unwound->setting.arch != &arch_x86_64 ||
 	    !sample_registers(sample, &arch_x86_64, &registers) ||
 	    !registers_has(&registers, arch_x86_64.sp)) {
-		watchpoint_forget(watchpoint, unwound->event.tid);
+		forget_hit(watchpoint, unwound->event.tid);
 		return true;
 	}
 

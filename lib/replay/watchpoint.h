@@ -21,4 +21,5 @@ MUST_CHECK bool watchpoint_note(struct watchpoint *watchpoint, const struct unwo
 MUST_CHECK bool watchpoint_attach(const struct watchpoint *watchpoint, struct batch *batch,
 				  struct unwound *sample);
 
-void watchpoint_forget(struct watchpoint *watchpoint, int32_t tid);
+/* For an event that is no sample: forgets the hits that may no longer be their threads' last. */
+void watchpoint_follow(struct watchpoint *watchpoint, const struct event *event);

@@ -27,7 +27,7 @@ in_service() {
 	same "$(in_service 8 in_other_call 32+0x70 32+0x88 32+0x98)" "null complete"
 }
 
-@test "a watchpoint's sample serves only its own thread and its own call" {
+@test "a watchpoint's sample serves only its own thread and its own call, and none after a loss" {
 	needs_x86_64
 	gcc -nostdlib -shared -o ntdll.so "$programs/dispatchers.S"
 	capture <<-EOF
@@ -40,8 +40,10 @@ in_service() {
 		    slots = {0: s["in_system_call"], 0x70: s[stub], 0x88: sp}
 		    c.sample(7, s["service"], tid, regs=[0x9098, 0x9000, s["service"]], stack=c.words(*(slots.get(at, 0) for at in range(0, 256, 8))))
 		c.sample(7, s["before_switch"], regs=[0, 0x5008, s["before_switch"]], stack=c.words(0))
+		c.sideband(2, c.words(0, 1), 8)
+		c.sample(7, s["before_switch"], regs=[0, 0x5008, s["before_switch"]], stack=c.words(0))
 	EOF
-	same "$(samples '.stop' --symfs . -e clock)" "complete wine-syscall wine-syscall wine-syscall complete"
+	same "$(samples '.stop' --symfs . -e clock)" "complete wine-syscall wine-syscall wine-syscall complete wine-syscall"
 	same "$(samples 'select(.stop == "complete").frames[-1] | .symbol, .via' --symfs . -e clock)" \
 		"no_dispatcher watchpoint no_dispatcher watchpoint"
 }

@@ -194,7 +194,9 @@ windows_stacks() {
 		"VirtualProtect<protect_often<main complete
 VirtualQuery<ask_often<main complete"
 	perfsym doctor --json --focus dispatcher | jq -e '.repairs.watchpoint > 80'
-	perfsym report --json -e cpu-clock --focus dispatcher | jq -e '.stacks.complete > 0.8 * .events[0].samples'
+	# The share of other calls varies with the load, and those of callbacks need not be complete.
+	perfsym report --json -e cpu-clock --focus dispatcher --focus '^Nt(Query|Protect)VirtualMemory' |
+		jq -e '.stacks.complete > 0.8 * .events[0].samples'
 	has "$(samples '.frames[-1].via' -e cpu-clock --focus dispatcher)" watchpoint
 
 	lacks "$(perfsym report)" mem:
