@@ -25,6 +25,11 @@
 #include <variant>
 #include <vector>
 
+// Each has its own copy of the templates. Fewer compile faster.
+#ifndef STAGES
+#define STAGES 16
+#endif
+
 using Rng = std::mt19937_64;
 static std::atomic<uint64_t> sink;
 
@@ -139,7 +144,7 @@ int main(int argc, char **argv)
 {
 	const double seconds = argc > 1 ? atof(argv[1]) : 1;
 	const int threads = argc > 2 ? atoi(argv[2]) : 4;
-	const auto work = stages(std::make_integer_sequence<int, 16>{});
+	const auto work = stages(std::make_integer_sequence<int, STAGES>{});
 	std::vector<std::thread> pool;
 	for (int t = 0; t < threads; t++)
 		pool.emplace_back([&, t] {

@@ -135,7 +135,7 @@ agrees_with_llvm() {
 # bats test_tags=slow
 @test "symbolize agrees with LLVM on C++" {
 	needs_llvm
-	g++ -std=c++17 -O2 -g -pthread -o cxx "$root/tests/bench/cxx_workload.cpp"
+	g++ -std=c++17 -O2 -g -pthread -DSTAGES=2 -o cxx "$root/tests/bench/cxx_workload.cpp"
 	agrees_with_llvm cxx
 }
 

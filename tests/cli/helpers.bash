@@ -16,7 +16,7 @@ setup() {
 	watch_statuses
 	export HOME=$BATS_TEST_TMPDIR/home DEBUGINFOD_URLS='' LC_ALL=C.UTF-8
 	export PYTHONPATH=$root/tests/cli PYTHONDONTWRITEBYTECODE=1
-	unset COLUMNS PAGER NO_COLOR _NT_SYMBOL_PATH XDG_CACHE_HOME
+	unset COLUMNS PAGER NO_COLOR _NT_SYMBOL_PATH PERF_BUILDID_DIR DEBUGINFOD_HEADERS_FILE XDG_CACHE_HOME
 	unset MAKEFLAGS MFLAGS # Compilers would take bats's descriptors for make's job server.
 	exec </dev/null # perf takes a pipe there for its input
 	mkdir -p "$HOME"
