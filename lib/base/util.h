@@ -93,6 +93,23 @@ static inline bool ends_with(const char *string, const char *suffix)
 	return length >= suffix_length && equals(string + length - suffix_length, suffix);
 }
 
+/*
+ * The first `part` from `text` up to `end`, or NULL. It looks for the byte `rare` of it, which in
+ * short texts is several times faster than memmem().
+ */
+static inline const char *find_by_rare_byte(const char *text, const char *end, const char *part,
+					    char rare)
+{
+	const size_t size = strlen(part), before = (size_t)(strchr(part, rare) - part);
+
+	for (const char *at = text; (at = memchr(at, rare, (size_t)(end - at))); at++) {
+		if ((size_t)(at - text) >= before && (size_t)(end - at) >= size - before &&
+		    !memcmp(at - before, part, size))
+			return at - before;
+	}
+	return NULL;
+}
+
 /* The last component of `path`, inside `path`. */
 static inline const char *path_base(const char *path)
 {

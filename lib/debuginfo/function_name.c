@@ -96,24 +96,11 @@ size_t operator_length(const char *name, const char *at)
 	return 0;
 }
 
-/* The digit is rare in names, so this is several times faster than memmem(). */
-static const char *find_abi_namespace(const char *name, const char *end)
-{
-	const size_t size = strlen(ABI_NAMESPACE), digit = strcspn(ABI_NAMESPACE, "1");
-
-	for (const char *at = name; (at = memchr(at, '1', (size_t)(end - at))); at++) {
-		if ((size_t)(at - name) >= digit && (size_t)(end - at) >= size - digit &&
-		    !memcmp(at - digit, ABI_NAMESPACE, size))
-			return at - digit;
-	}
-	return NULL;
-}
-
 void append_without_abi_namespace(struct text *out, const char *name, size_t length)
 {
 	const char *end = name + length;
 
-	for (const char *noise; (noise = find_abi_namespace(name, end));
+	for (const char *noise; (noise = find_by_rare_byte(name, end, ABI_NAMESPACE, '1'));
 	     name = noise + strlen(ABI_NAMESPACE))
 		text_append(out, name, (size_t)(noise - name));
 	text_append(out, name, (size_t)(end - name));

@@ -33,17 +33,6 @@ uint32_t name_tag(const char *name, const char *parameters)
 	return (uint16_t)hash_bytes(name, strlen(name), seed);
 }
 
-/* memmem() takes longer to set up than this takes to search a label. */
-static const char *find_ellipsis(const char *text, const char *end)
-{
-	for (; (text = memchr(text, '.', (size_t)(end - text))); text++) {
-		if ((size_t)(end - text) >= strlen(ELLIPSIS) &&
-		    !memcmp(text, ELLIPSIS, strlen(ELLIPSIS)))
-			return text;
-	}
-	return NULL;
-}
-
 bool fits_ellipses(const char *name, size_t name_length, const char *text, size_t length)
 {
 	const char *end = text + length, *name_end = name + name_length;
@@ -53,7 +42,7 @@ bool fits_ellipses(const char *name, size_t name_length, const char *text, size_
 	    (end[-1] != '.' && end[-1] != name_end[-1]))
 		return false;
 
-	const char *dots = find_ellipsis(text, end);
+	const char *dots = find_by_rare_byte(text, end, ELLIPSIS, '.');
 	size_t size = (size_t)((dots ? dots : end) - text);
 	if (size > name_length || memcmp(name, text, size) != 0)
 		return false;
@@ -63,7 +52,7 @@ bool fits_ellipses(const char *name, size_t name_length, const char *text, size_
 		/* The name may have had a dot of its own beside the cut. */
 		for (text = dots; text < end && *text == '.';)
 			text++;
-		dots = find_ellipsis(text, end);
+		dots = find_by_rare_byte(text, end, ELLIPSIS, '.');
 		size = (size_t)((dots ? dots : end) - text);
 		if (!dots)
 			return size <= (size_t)(name_end - name) &&
