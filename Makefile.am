@@ -453,6 +453,10 @@ libperfsym_core_la_SOURCES = \
 	lib/replay/off_cpu.h \
 	lib/replay/pipeline.c \
 	lib/replay/pipeline.h \
+	lib/replay/pipeline_fill.c \
+	lib/replay/pipeline_next.c \
+	lib/replay/pipeline_passes.c \
+	lib/replay/pipeline_state.h \
 	lib/replay/pprof_code.c \
 	lib/replay/pprof_code.h \
 	lib/replay/pprof_import.c \
