@@ -52,7 +52,9 @@ static void end_child(int number)
 	_exit(number);
 }
 
-/* Before Linux 5.16, a core dump kills all that share the memory. The handlers are the child's own.
+/*
+ * Before Linux 5.16, a core dump kills all that share the memory.
+ * The handlers are the child's own.
  */
 static void end_quietly_on_crashes(void)
 {

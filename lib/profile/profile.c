@@ -1,6 +1,8 @@
 #include "profile/profile.h"
 
-/* Over a hundred days. Any later time stands for none, as with the sums of perf record --off-cpu.
+/*
+ * Over a hundred days.
+ * Any later time stands for none, as with the sums of perf record --off-cpu.
  */
 #define LONGEST_TIMELINE BIT(53)
 

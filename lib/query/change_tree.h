@@ -10,19 +10,19 @@ struct node_change {
 	struct change change;
 	enum {
 		CHANGE_OF_PATH,
-		CHANGE_UNMATCHED, /* the function's own change is otherwise, so its callers may only
-				     look different */
-		CHANGE_OF_FUNCTION, /* stacks are unlike: it is that of the function's self cost,
-				       anywhere */
+		/* The function's own change disagrees, so its callers may only look different. */
+		CHANGE_UNMATCHED,
+		/* Stacks are unlike: it is that of the function's self cost, anywhere. */
+		CHANGE_OF_FUNCTION,
 	} kind;
-	bool leads_to_change; /* it, or a node below it, has changed beyond noise and by the least
-				 amount */
+	/* It, or a node below it, has changed beyond noise and by the least amount. */
+	bool leads_to_change;
 };
 
 struct change_tree_options {
 	bool is_inverted;
-	bool is_flame_graph; /* then nodes go by name, and their totals are the new costs; else by
-				their change */
+	/* A flame graph orders nodes by name, with the new costs as totals; a tree by change. */
+	bool is_flame_graph;
 	double least_amount;
 };
 

@@ -176,7 +176,9 @@ static struct summary summarize(const struct comparison *comparison, enum side s
 	return summary;
 }
 
-/* Student's t for the chance that NOISE_LIMIT has in a normal distribution, by Fisher's expansion.
+/*
+ * Student's t for the chance that NOISE_LIMIT has in a normal distribution, by
+ * Fisher's expansion.
  */
 static double student_limit(double freedom)
 {

@@ -25,13 +25,13 @@ struct comparison {
 
 	size_t counts[SIDE_COUNT];
 	const struct counter *counter; /* as the last run has it */
-	double longest_tick;	/* waits are measured, so no more than this of a sample is left to
-				   chance */
-	cost_list totals;	/* by run */
-	bool drops_kernel;	/* as not all runs were allowed to sample it */
-	bool has_stacks;	/* all runs have, */
-	bool has_unlike_stacks; /* or some have, but not all by one method: then totals say nothing
-				 */
+	/* Waits are measured, so no more than this of a sample is left to chance. */
+	double longest_tick;
+	cost_list totals;  /* by run */
+	bool drops_kernel; /* as not all runs were allowed to sample it */
+	bool has_stacks;   /* all runs have */
+	/* Some runs have stacks, but not all by one method. Then totals say nothing. */
+	bool has_unlike_stacks;
 };
 
 struct error *comparison_prepare(struct comparison *comparison);

@@ -1,4 +1,6 @@
-/* How much more a function really costs: what has only moved to it, or come into view, is left out.
+/*
+ * How much more a function really costs:
+ * what has only moved to it, or come into view, is left out.
  */
 #pragma once
 

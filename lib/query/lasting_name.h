@@ -7,6 +7,5 @@
  * hashes. */
 void append_lasting_name(struct text *out, const char *name);
 
-/* Of an image: leaves out versions and hashes, so that libfoo-1.2.so reads as libfoo-1.3.so does.
- */
+/* Of an image: leaves out versions and hashes, so that libfoo-1.2.so matches libfoo-1.3.so. */
 void append_lasting_image(struct text *out, const char *name);

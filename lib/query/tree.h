@@ -26,8 +26,8 @@ struct node {
 
 struct tree_options {
 	uint32_t counter;
-	bool is_inverted; /* the functions with self cost come first, and their callers below them
-			   */
+	/* The functions with self cost come first, and their callers below them. */
+	bool is_inverted;
 	bool groups_by_origin; /* the first level has the origins */
 	bool marks_cut_stacks;
 	bool has_self_at_leaves; /* even that of a wait */

@@ -101,7 +101,9 @@ static const char *find_call(const wait_frames *frames, uint32_t asker)
 	return name ? public_name(name) : called->function->label;
 }
 
-/* Switch records do not say why a thread blocks, and not all that is uninterruptible is the disk.
+/*
+ * Switch records do not say why a thread blocks, and not all that is
+ * uninterruptible is the disk.
  */
 static enum thread_state refine_state(const wait_frames *frames, enum thread_state state)
 {

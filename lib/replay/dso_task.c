@@ -60,7 +60,9 @@ static struct error *run_all(struct dso_task *tasks, size_t count,
 	return err;
 }
 
-/* The files are found first: their sizes tell which dso must not be left to run alone at the end.
+/*
+ * The files are found first:
+ * their sizes tell which dso must not be left to run alone at the end.
  */
 struct error *describe_all_sites(const struct registry *registry, struct pool *pool)
 {

@@ -14,6 +14,8 @@ struct error *foresee_at_start(struct capture *capture, struct machine *machine)
 struct error *foresee_event(struct capture *capture, struct machine *machine,
 			    const struct event *event, bool uses_names);
 
-/* When the last sample was taken; 0 if there is none. The captures of a new perf do not state that.
+/*
+ * When the last sample was taken; 0 if there is none.
+ * The captures of a new perf do not state that.
  */
 struct error *foresee_last_time(const struct capture *capture, uint64_t *ret);

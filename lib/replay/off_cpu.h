@@ -20,8 +20,8 @@ enum time_kind {
 struct wait_options {
 	enum time_kind kind;
 	bool tells_states; /* what follows the waking is a wait of its own, for a CPU */
-	uint64_t quantum;  /* waits are cut into parts that lie within one such stretch; 0 if they
-			      are not */
+	/* Waits are cut into parts that lie within one such stretch; 0 if they are not. */
+	uint64_t quantum;
 	bool tells_wakers; /* samples of STATE_WAKING come too */
 };
 

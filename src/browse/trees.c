@@ -43,7 +43,9 @@ static bool *find_paths_to_matches(const struct browser *browser)
 	return leads;
 }
 
-/* Only a fork indents, so that deep stacks stay on the screen. A line's `width` is 1 if it is open.
+/*
+ * Only a fork indents, so that deep stacks stay on the screen.
+ * A line's `width` is 1 if it is open.
  */
 static struct error *list_nodes(struct browser *browser)
 {

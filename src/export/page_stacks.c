@@ -23,7 +23,9 @@ struct page_stacks {
 	struct table rows;
 };
 
-/* Sites are numbered as stacks come to them, since the order of locations differs from run to run.
+/*
+ * Sites are numbered as stacks come to them, since the order of locations differs
+ * from run to run.
  */
 static void fill_frames(struct page_stacks *self, uint32_t index)
 {

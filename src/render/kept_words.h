@@ -20,6 +20,8 @@ bool is_kept(const struct kept_words *words, size_t position);
  */
 void keep_word(struct kept_words *words, const char *name, size_t position);
 
-/* Sets `out` to the name with all in brackets left out, but for the words. False if memory ran out.
+/*
+ * Sets `out` to the name with all in brackets left out, but for the words.
+ * False if memory ran out.
  */
 bool compose_with_words(const char *name, const struct kept_words *words, struct text *out);

@@ -33,7 +33,9 @@ static const char *cell_of(struct page *page, const struct row *row, size_t colu
 			   width);
 }
 
-/* Rows are sorted, and all that they refer to is not. Each step is loaded a while before the next.
+/*
+ * Rows are sorted, and all that they refer to is not.
+ * Each step is loaded a while before the next.
  */
 static const struct row *row_at(const struct page *page, size_t index)
 {
