@@ -31,7 +31,7 @@ struct declaration {
 	const char *file;	/* NULL unless the function is local to its source file */
 	uint64_t address;	/* where it starts, if no debug information declares it; else 0 */
 	uint32_t line;
-	/* Every function has this one. It tells none apart, as units may disagree on it. */
+	/* Like `line`, for any function. It tells none apart, as units may disagree on it. */
 	uint32_t start_line;
 	uint64_t is_clone; /* or a part, such as f.cold. It is this wide to leave no padding */
 };
