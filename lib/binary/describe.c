@@ -120,6 +120,16 @@ static const char *name_of_symbol(struct binary *binary, const struct symbol *sy
 
 typedef VEC(const char *) name_set;
 
+/* Left mangled, a constructor or destructor has several names, and is yet one function. */
+static bool name_one_function(const struct binary *binary, const name_set *names)
+{
+	for (size_t i = 1; i < names->len; i++) {
+		if (binary->naming.demangle || !have_one_signature(names->data[0], names->data[i]))
+			return false;
+	}
+	return true;
+}
+
 /* The different names that `address` has, sorted. Empty if it has only that of `symbol`. */
 static bool list_rivals(struct binary *binary, const struct symbol *symbol, uint64_t address,
 			name_set *names)
@@ -139,7 +149,9 @@ static bool list_rivals(struct binary *binary, const struct symbol *symbol, uint
 		if (!kept || names->data[kept - 1] != *name)
 			names->data[kept++] = *name;
 	}
-	names->len = kept > 1 ? kept : 0;
+	names->len = kept;
+	if (name_one_function(binary, names))
+		names->len = 0;
 	return true;
 }
 

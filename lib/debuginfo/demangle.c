@@ -112,6 +112,16 @@ bool is_rust_symbol(const char *symbol)
 	return hash || starts_with(symbol, "_R");
 }
 
+bool have_one_signature(const char *a, const char *b)
+{
+	CLEANUP(text_deinit) struct text first = { 0 };
+	CLEANUP(text_deinit) struct text second = { 0 };
+
+	return try_demangler(cplus_demangle_v3_callback, a, DMGL_PARAMS, &first) &&
+	       try_demangler(cplus_demangle_v3_callback, b, DMGL_PARAMS, &second) &&
+	       text_string(&first) && text_string(&second) && equals(first.data, second.data);
+}
+
 /* Where the last list in parentheses starts. Qualifiers such as const may follow it. */
 static const char *last_parentheses(const char *signature)
 {

@@ -31,6 +31,9 @@ const char *display_name(const struct naming *naming, const char *symbol, enum n
 
 bool is_rust_symbol(const char *symbol);
 
+/* Whether two C++ symbols demangle alike, parameters and all, as a destructor's variants do. */
+bool have_one_signature(const char *a, const char *b);
+
 /*
  * Those of a C++ symbol, interned; NULL for any other, or
  * without demangling. False if memory ran out.

@@ -22,9 +22,9 @@ def last_component(path):
 
 
 def same_name(ours, theirs, is_outermost, aliases):
-    """LLVM names an outer frame by any of its symbols."""
-    return ours == theirs or (is_outermost and bool(aliases.get(ours, set())
-                                                    & aliases.get(theirs, set())))
+    """LLVM names an outer frame by any of its symbols, and has an empty name for none."""
+    return (ours or "") == theirs or (is_outermost and bool(aliases.get(ours, set())
+                                                            & aliases.get(theirs, set())))
 
 
 def agree(ours, theirs, aliases):

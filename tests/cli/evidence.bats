@@ -252,6 +252,14 @@ record_and_cache() {
 	same "$(samples '.frames[0].candidates | tojson')" '["one","other"] null'
 }
 
+@test "the variants of a destructor are one function, even if their names stay mangled" {
+	needs_x86_64
+	echo 'volatile int sink; namespace { struct S { ~S() { sink++; } }; } int main() { S s; }' >app.cpp
+	g++ -g -o app app.cpp
+	at_symbols app _ZN12_GLOBAL__N_11SD2Ev
+	same "$(samples '.frames[0] | .candidates, .line' --no-demangle)" "null 1"
+}
+
 @test "a length that perf has guessed covers no other kernel code" {
 	capture <<-EOF
 		c.kernel_map(0xffff0000, 0x1000)
