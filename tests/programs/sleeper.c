@@ -14,11 +14,12 @@ static int64_t now(void)
 	return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
 }
 
+/* It goes by CPU time, so that it runs as long on a busy machine. */
 static APART int64_t spin(void)
 {
 	int64_t start = now();
 
-	while (now() < start + 30 * MILLISECOND)
+	for (clock_t end = clock() + 30 * CLOCKS_PER_SEC / 1000; clock() < end;)
 		continue;
 	return now() - start;
 }
