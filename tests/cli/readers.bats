@@ -99,17 +99,23 @@ profiler() {
 	PROFILER_CLI_SESSION_DIR=$sessions node package/dist/profiler-cli.js "$@"
 }
 
-# load_in_profiler FILE
+# load_in_profiler FILE: starts the daemon itself, as `load` gives it only half a second to answer.
 load_in_profiler() {
 	needs_tool node
 	needs_download firefox-devtools-profiler-cli-0.10.0.tgz
 	tar xf "$download"
 	sessions=$(mktemp -d /tmp/sessions.XXXXXX) # The path of a socket must be short.
-	profiler load "$1" >/dev/null 3>&-
+	PROFILER_CLI_SESSION_DIR=$sessions node package/dist/profiler-cli.js --daemon "$PWD/$1" --session test 3>&- &
+	daemon=$!
+	until_true grep -qE "Profile loaded|Failed to load" "$sessions/test.log"
+	has "$(cat "$sessions/test.log")" "Profile loaded"
 }
 
 teardown() {
-	[ -z "${sessions-}" ] || { profiler stop --all && rm -r "$sessions"; }
+	[ -n "${daemon-}" ] || return 0
+	kill "$daemon"
+	wait "$daemon" || :
+	rm -r "$sessions"
 }
 
 @test "the Firefox Profiler has each thread whole, with report's figures and its lines" {
