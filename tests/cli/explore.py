@@ -12,7 +12,7 @@ def report(command, *more):
 
 
 def name_of(row):
-    return row.get("label") or row["symbol"]
+    return row.get("label") or row["symbol"] or "[unknown]"
 
 
 def share(event, period):
