@@ -785,7 +785,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 AM_BATS_LOG_DRIVER_FLAGS = --ignore-exit
 BATS_LOG_COMPILER = bats --tap
-AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH" TEST_CFLAGS='$(CFLAGS)'; export PATH TEST_CFLAGS;
+AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)':"$$PATH" TEST_CC='$(CC)' TEST_CFLAGS='$(CFLAGS)'; \
+	export PATH TEST_CC TEST_CFLAGS;
 
 TESTS = tests/unit-tests $(cli_tests)
 check_PROGRAMS = tests/unit-tests

@@ -31,6 +31,7 @@ load helpers
 	same "$(demo annotate -s render --source-dir . 2>&1 >/dev/null)" ""
 }
 
+# bats test_tags=slow
 @test "each instruction has the samples that perf annotate gives it" {
 	needs_recording
 	gcc -O2 -g -static -nostdlib -fno-stack-protector -o demo "$programs/demo.c"

@@ -18,6 +18,7 @@ record_routines() {
 	done
 }
 
+# bats test_tags=slow
 @test "so they have in a stripped program" {
 	record_routines -s -fno-omit-frame-pointer
 	perfsym script --json | jq -es 'map(select(.frames[0].dso | endswith("/routines"))) |
@@ -25,6 +26,7 @@ record_routines() {
 		($whole | length) > 0.8 * length'
 }
 
+# bats test_tags=slow
 @test "a stack that reaches the start of a fiber is whole" {
 	needs_recording
 	gcc -O0 -o fiber "$programs/fiber.c"

@@ -10,6 +10,7 @@ frames() {
 	perfsym script --json -q "$@" | jq -c '[.stop, (.frames[] | [.symbol, .file, .line, .inlined])]'
 }
 
+# bats test_tags=slow
 @test "a stripped program without unwind tables has the same stacks, names and lines as with its DWARF" {
 	needs_recording
 	needs_llvm

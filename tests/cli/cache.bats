@@ -62,6 +62,7 @@ entries() {
 	same "${sizes[2]}" "${sizes[1]}"
 }
 
+# bats test_tags=slow
 @test "other options, and other contents under one build id, have other entries" {
 	prepare -Wl,--build-id=0x0123456789abcdef
 	for options in --inline --no-inline --no-demangle; do
@@ -133,6 +134,7 @@ entries() {
 	lacks "$(perfsym annotate -q f0_100)" VOLATILE
 }
 
+# bats test_tags=slow
 @test "the running kernel's names are the same from the cache" {
 	needs_kernel_samples
 	record -g -o perf.data -- dd if=/dev/zero of=/dev/null bs=1M count=2000 2>/dev/null

@@ -33,6 +33,7 @@ leaves() {
 	samples '.frames[0] | select(.dso | startswith("/tmp/perf-")) | .symbol // "?"' "$@" | xargs -n1 | sort -u | xargs
 }
 
+# bats test_tags=slow
 @test "a container that runs gives its perf map, and archive packs it" {
 	record_container map /tmp
 	same "$(leaves)" generated
@@ -42,6 +43,7 @@ leaves() {
 	same "$(leaves)" "?"
 }
 
+# bats test_tags=slow
 @test "after its end, the addresses in a map tell whose it is, or else the user does" {
 	record_container map /tmp
 	mkdir -p root/tmp twice
@@ -61,6 +63,7 @@ leaves() {
 	run -2 perfsym report --perf-map perf-1.map
 }
 
+# bats test_tags=slow
 @test "a container that runs gives its program and its jitdump" {
 	record_container dump "$PWD/bin"
 	same "$(stacks_from generated)" "generated<run<main complete"

@@ -183,6 +183,7 @@ lambdas() {
 	record --call-graph dwarf,1024 -o "$1.data" -- "$1/app"
 }
 
+# bats test_tags=slow
 @test "lambdas match after a line has moved them and another has renumbered them" {
 	needs_recording
 	for build in "g++ -g" "g++ -g0" "clang++ -g" "clang++ -g0"; do
@@ -194,6 +195,7 @@ lambdas() {
 	done
 }
 
+# bats test_tags=slow
 @test "stacks that were recorded in different ways are not compared" {
 	needs_recording
 	gcc -O2 -g -pthread -o writer "$programs/writer.c"

@@ -20,19 +20,30 @@ split_off() {
 	strip tree
 }
 
+# bats test_tags=slow
 @test "gcc, DWARF 2" { build gcc -gdwarf-2 && exact; }
+# bats test_tags=slow
 @test "gcc, DWARF 3" { build gcc -gdwarf-3 && exact; }
+# bats test_tags=slow
 @test "gcc, DWARF 4" { build gcc -gdwarf-4 && exact; }
 @test "gcc, DWARF 5" { build gcc -gdwarf-5 && exact; }
+# bats test_tags=slow
 @test "gcc, LTO" { build gcc -g -flto && exact; }
+# bats test_tags=slow
 @test "clang, DWARF 4, without .debug_aranges" { build clang -gdwarf-4 && exact; }
+# bats test_tags=slow
 @test "clang, DWARF 5" { build clang -gdwarf-5 && exact; }
+# bats test_tags=slow
 @test "clang, LTO" { build clang -g -flto -fuse-ld=lld && exact; }
+# bats test_tags=slow
 @test "gcc, .dwo of DWARF 4" { build gcc -gdwarf-4 -gsplit-dwarf && exact; }
+# bats test_tags=slow
 @test "gcc, .dwo of DWARF 5" { build gcc -gdwarf-5 -gsplit-dwarf && exact; }
+# bats test_tags=slow
 @test "zlib sections" { build gcc -g -gz=zlib && exact; }
 @test "GNU zlib sections" { build gcc -g && objcopy --compress-debug-sections=zlib-gnu tree && exact; }
 
+# bats test_tags=slow
 @test "zstd sections" {
 	build gcc -g
 	[[ $(objcopy --help) == *zstd* ]] || skip "objcopy lacks zstd"
@@ -53,9 +64,11 @@ package() {
 	check_tree --inline
 }
 
+# bats test_tags=slow
 @test "clang, .dwo and .dwp of DWARF 4" { package 4; }
 @test "clang, .dwo and .dwp of DWARF 5" { package 5; }
 
+# bats test_tags=slow
 @test "a debug file by build id" {
 	build gcc -g
 	id=$(build_id_of tree)
@@ -64,6 +77,7 @@ package() {
 	exact --debug-dir debug
 }
 
+# bats test_tags=slow
 @test "a debug file by debuglink, with the .debug_frame that the binary lacks" {
 	build gcc -g -fno-asynchronous-unwind-tables -fno-unwind-tables
 	split_off tree.debug
@@ -71,6 +85,7 @@ package() {
 	exact
 }
 
+# bats test_tags=slow
 @test "dwz" {
 	build gcc -g
 	cp tree twin
@@ -139,6 +154,7 @@ agrees_with_llvm() {
 	agrees_with_llvm cxx
 }
 
+# bats test_tags=slow
 @test "symbolize agrees with LLVM on Rust, and qualifies its names" {
 	needs_llvm
 	HOME=$real_home rustc --version || skip "rustc is not installed"

@@ -27,6 +27,7 @@ record_and_cache() {
 	env -i PATH="$PATH" HOME="$HOME" perf record -q --no-bpf-event --no-buildid-mmap -e cpu-clock:u "$@"
 }
 
+# bats test_tags=slow
 @test "without build ids a program keeps its names, until it is overwritten, however the capture travels" {
 	needs_recording
 	two_builds
@@ -52,6 +53,7 @@ record_and_cache() {
 	done
 }
 
+# bats test_tags=slow
 @test "a link into perf's cache is no write" {
 	needs_recording
 	two_builds
@@ -63,6 +65,7 @@ record_and_cache() {
 	same "$(verdict packed)" none
 }
 
+# bats test_tags=slow
 @test "the build that replaced a program during the recording serves from nowhere" {
 	needs_recording
 	two_builds
@@ -80,6 +83,7 @@ record_and_cache() {
 	same "$(verdict with.tar.zst) $(verdict without.tar.zst)" "ran none"
 }
 
+# bats test_tags=slow
 @test "a rebuild after the recording leaves the build id in force" {
 	needs_recording
 	two_builds
@@ -104,6 +108,7 @@ record_and_cache() {
 	same "$(verdict perf.data --path-map "$PWD/bin=$PWD/given")" ran
 }
 
+# bats test_tags=slow
 @test "a file that the recorded mapping contradicts is refused, whoever supplies it" {
 	needs_recording
 	two_builds
@@ -130,6 +135,7 @@ record_and_cache() {
 	same "$(verdict perf.data --symfs .)" none
 }
 
+# bats test_tags=slow
 @test "a program that patchelf has shifted is named by its addresses, if its build id says so" {
 	needs_recording
 	command -v patchelf >/dev/null || skip "patchelf is not installed"
@@ -186,6 +192,7 @@ record_and_cache() {
 	same "$(verdict perf.data --symfs .)" none
 }
 
+# bats test_tags=slow
 @test "a perf map of an earlier or a later process with the same pid gives no names" {
 	needs_recording
 	gcc -o jitted "$programs/jitted.c"
@@ -202,6 +209,7 @@ record_and_cache() {
 	same "$(verdict perf.data) $(verdict piped:perf.data) $(verdict perf.data --debug-dir copies)" "none none ran"
 }
 
+# bats test_tags=slow
 @test "a jitdump that is still being written is read when the pipe has ended" {
 	capture pipe=True <<-EOF
 		c.event(monotonic=True)
@@ -377,6 +385,7 @@ print(len(profile[3]), "mappings,", len(profile[4]), "locations")')" "2 mappings
 	same "$(verdict perf.data)" none
 }
 
+# bats test_tags=slow
 @test "a copy of a program keeps its names when it is removed" {
 	needs_recording
 	two_builds

@@ -52,6 +52,7 @@ record_go() {
 	record -F 2000 -m 512K "$@" -- ./app
 }
 
+# bats test_tags=slow
 @test "dumps are unwound, and only a stack that reaches goexit is whole" {
 	record_go --call-graph dwarf
 	perfsym script --json --no-inline >samples.json

@@ -23,6 +23,7 @@ only_with() {
 	done
 }
 
+# bats test_tags=slow
 @test "right output and then status 99 fails a test, however perfsym was run" {
 	only_with 0 99 <<-'EOF'
 		same "$(perfsym)" right
@@ -45,6 +46,7 @@ only_with() {
 	EOF
 }
 
+# bats test_tags=slow
 @test "run -N and exits N demand exactly that status, and of their own command only" {
 	for wrong in 0 99; do
 		only_with 3 $wrong <<-'EOF'

@@ -93,8 +93,10 @@ record_node() {
 	grep -q '"symbol": "[A-Za-z]*:[^a-z]*sumTree' samples.json
 }
 
+# bats test_tags=slow
 @test "node --perf-basic-prof" { record_node --perf-basic-prof; }
 @test "node --perf-prof" { record_node --perf-prof; }
+# bats test_tags=slow
 @test "node --use-largepages=on" { record_node --perf-basic-prof --use-largepages=on; }
 
 @test "a forked child's code goes by its own map, or else by its parent's; a memfd is anonymous too" {
@@ -159,6 +161,7 @@ record_generator() {
 	record -k mono --call-graph dwarf "${@:3}" -- ./generator "$1" "$2" . 30
 }
 
+# bats test_tags=slow
 @test "generated code may lie in shared memory, or in a file without a name" {
 	for memory in memfd unlinked; do
 		record_generator $memory dump
@@ -172,6 +175,7 @@ record_generator() {
 	has "$(perfsym doctor --debug-dir . --json | jq -r '.stops[0].cure')" "keep frame pointers"
 }
 
+# bats test_tags=slow
 @test "a runtime that nearly always keeps frame pointers is not told to keep them" {
 	needs_recording
 	gcc -O1 -fno-omit-frame-pointer -o generator "$programs/generator.c"

@@ -8,10 +8,10 @@ setup_file() {
 	export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$BATS_FILE_TMPDIR LD_LIBRARY_PATH=$PKG_CONFIG_PATH/..
 }
 
-# With the flags that the library was built with, since those may name a sanitizer.
+# With the compiler and the flags that the library was built with, since those may name a sanitizer.
 build() {
 	# shellcheck disable=SC2046,SC2086 # lists of flags
-	gcc -D_GNU_SOURCE -O2 -Wall -Wextra -Werror ${TEST_CFLAGS-} -o program "$1" $(pkg-config --cflags --libs perfsym)
+	${TEST_CC:-gcc} -D_GNU_SOURCE -O2 -Wall -Wextra -Werror ${TEST_CFLAGS-} -o program "$1" $(pkg-config --cflags --libs perfsym)
 }
 
 @test "the SIGPROF example prints its stack" {

@@ -65,6 +65,7 @@ only_at() {
 	done
 }
 
+# bats test_tags=slow
 @test "perf's own cache serves after a rebuild" {
 	needs_recording
 	make_tree
@@ -161,6 +162,7 @@ only_at() {
 	same "$(found --debug-dir given)" "null -"
 }
 
+# bats test_tags=slow
 @test "a program that is rebuilt after, or during, a real recording gives no names" {
 	needs_recording
 	make_tree

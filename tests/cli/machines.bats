@@ -149,6 +149,7 @@ outputs() {
 	done
 }
 
+# bats test_tags=slow
 @test "a bundle of a real recording reports the same once its files are gone" {
 	needs_recording
 	mkdir work && cd work

@@ -2,6 +2,7 @@
 # The manual says what the product does.
 load helpers
 
+# bats test_tags=slow
 @test "the examples run, and print what they show" {
 	needs_recording
 	cp "$root/docs/examples/words.c" .

@@ -35,6 +35,7 @@ rows() {
 	python3 "$root/tests/cli/compare_with_perf.py" "$root/tests/cli/perf_lines.txt"
 }
 
+# bats test_tags=slow
 @test "each option of the installed perf is taken, or refused with a reason" {
 	needs_perf
 	for command in report script annotate diff evlist buildid-list; do

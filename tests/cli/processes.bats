@@ -130,6 +130,7 @@ host_capture() {
 	samples '.frames[0].address != null'
 }
 
+# bats test_tags=slow
 @test "this machine's kernel serves only its own captures" {
 	needs_kernel_samples
 	id=$(perf buildid-list -k)

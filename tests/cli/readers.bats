@@ -38,6 +38,7 @@ pprof_costs() {
 	pprof -top -nodefraction=0 -sample_index=samples "$@" | awk '{ print $6, $1, $4 }' | own_functions
 }
 
+# bats test_tags=slow
 @test "pprof has report's figures, and names an lld program by itself as perfsym does" {
 	needs_pprof
 	echo 'const char padding[10000] = { 1 };' >padding.c
@@ -118,6 +119,7 @@ teardown() {
 	rm -r "$sessions"
 }
 
+# bats test_tags=slow
 @test "the Firefox Profiler has each thread whole, with report's figures and its lines" {
 	record_writer
 	perfsym export --weight samples -o out.json

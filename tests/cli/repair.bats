@@ -28,11 +28,15 @@ chains() {
 	has "$output" "stacks are exact"
 }
 
+# bats test_tags=slow
 @test "chains of gcc" { chains gcc -fcf-protection=none; }
+# bats test_tags=slow
 @test "chains of gcc, with -fcf-protection" { chains gcc -fcf-protection; }
+# bats test_tags=slow
 @test "chains of clang" { chains clang -fcf-protection=none; }
 # bats test_tags=slow
 @test "chains of clang, with -fcf-protection" { chains clang -fcf-protection; }
+# bats test_tags=slow
 @test "chains of code without CFI" { chains gcc -fno-asynchronous-unwind-tables -fno-unwind-tables; }
 
 dumps_without_cfi() {
@@ -44,6 +48,7 @@ dumps_without_cfi() {
 	perfsym doctor --json --no-repair | jq -e '.repairs | add == 0'
 }
 
+# bats test_tags=slow
 @test "dumps of gcc with frame pointers and no CFI" { dumps_without_cfi gcc -fcf-protection; }
 # bats test_tags=slow
 @test "dumps of clang with frame pointers and no CFI" { dumps_without_cfi clang; }
@@ -124,6 +129,7 @@ probes_are_right() {
 	probes_are_right "$testdata" --symfs "$testdata/sysroot"
 }
 
+# bats test_tags=slow
 @test "the same with real uprobes" {
 	needs_recording
 	perf probe --list >/dev/null 2>&1 || true # It mounts tracefs, if it may.
@@ -196,9 +202,11 @@ scanned() {
 	has "$(perfsym doctor --no-repair --json | jq -r '.stops[].cure')" "--scan searches"
 }
 
+# bats test_tags=slow
 @test "--scan finds the callers in gcc's code without tables or frame pointers" { scanned gcc; }
 @test "and in clang's" { scanned clang; }
 
+# bats test_tags=slow
 @test "--scan does not find a return address again that gcc has copied to realign the stack" {
 	needs_recording
 	make_tree --functions 1 --work 600000 --calls pointer --frames aligned_alloca

@@ -11,6 +11,7 @@ perf_stacks() {
 	perf script --no-inline -F time,ip,sym,dso -i "$1" 2>/dev/null
 }
 
+# bats test_tags=slow
 @test "a real recording shrinks 20 times, and perfsym and perf show the same stacks" {
 	needs_recording
 	make_tree --calls direct,inline,pointer

@@ -2,6 +2,7 @@
 # What people share holds only what they asked to share.
 load helpers
 
+# bats test_tags=slow
 @test "the page has source text only with --sources, is private then, and never has the arguments" {
 	needs_recording
 	two_builds
@@ -15,6 +16,7 @@ load helpers
 	run -2 perfsym export --sources -o out.svg
 }
 
+# bats test_tags=slow
 @test "a bundle has callchains in place of stack dumps, unless they are to be kept" {
 	needs_recording
 	# The bundle has the program and its command line too, so neither may spell the secret.
@@ -54,6 +56,7 @@ load helpers
 	same "$(perfsym report --json --symfs "$testdata/sysroot" drop.tar.zst | jq -c '.stacks | keys')" '["missing-image"]'
 }
 
+# bats test_tags=slow
 @test "archive takes the options that shape unwinding" {
 	needs_recording
 	make_tree
@@ -129,6 +132,7 @@ load helpers
 	done
 }
 
+# bats test_tags=slow
 @test "private output is private through a redirection too, and shorter stacks replace no bundle" {
 	needs_recording
 	two_builds

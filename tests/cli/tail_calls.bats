@@ -36,6 +36,7 @@ backtraces() {
 	has "$(perfsym export --format folded --tail-calls)" ";main;first;second;leaf "
 }
 
+# bats test_tags=slow
 @test "without debug information nothing is put back" {
 	record_jumps gcc
 	same "$(restored)" "leaf<main"
@@ -45,6 +46,7 @@ needs_ptrace() {
 	python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))' || skip "ptrace is not allowed here"
 }
 
+# bats test_tags=slow
 @test "gdb shows the same for gcc" {
 	needs_tool gdb
 	record_jumps gcc -g
@@ -53,6 +55,7 @@ needs_ptrace() {
 	same "$(restored)" "$(gdb -nx -batch -x commands ./app | backtraces)"
 }
 
+# bats test_tags=slow
 @test "lldb shows no frame for clang that is not put back" {
 	needs_tool lldb
 	record_jumps clang -g
@@ -64,6 +67,7 @@ needs_ptrace() {
 	same "$(tr '<' '\n' <theirs | grep -vxFf <(restored | tr '<' '\n'))" ""
 }
 
+# bats test_tags=slow
 @test "nothing is put back where a chain may have skipped a caller" {
 	needs_recording
 	cat >app.c <<-'EOF'

@@ -32,6 +32,7 @@ decoded() {
 	perfsym script --itrace=i1i -F tid,cpu,ip "$@" | plainly
 }
 
+# bats test_tags=slow
 @test "made traces decode to exactly the stepped instructions" {
 	for form in "" --per-cpu --no-times "--per-cpu --pipe" "--per-cpu --piece 1001"; do
 		# shellcheck disable=SC2086 # options

@@ -23,6 +23,7 @@ exact_with_library() {
 @test "gcc, PIE" { exact_with_library gcc -O2; }
 # bats test_tags=slow
 @test "gcc, not PIE" { exact gcc -O2 -fno-pie -no-pie; }
+# bats test_tags=slow
 @test "gcc, static" { exact gcc -O2 -static; }
 # bats test_tags=slow
 @test "gcc, static PIE" { exact gcc -O2 -static-pie; }
@@ -32,7 +33,9 @@ exact_with_library() {
 @test "gcc, lld" { exact_with_library gcc -O2 -fuse-ld=lld; }
 # bats test_tags=slow
 @test "gcc, not optimised" { exact gcc -O0 -fcf-protection; }
+# bats test_tags=slow
 @test "gcc, no .eh_frame_hdr" { exact gcc -O2 -Wl,--no-eh-frame-hdr; }
+# bats test_tags=slow
 @test "gcc, .debug_frame only" { exact gcc -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
 # bats test_tags=slow
 @test "clang, PIE" { exact_with_library clang -O2; }
@@ -42,10 +45,12 @@ exact_with_library() {
 @test "clang, static" { exact clang -O2 -static; }
 # bats test_tags=slow
 @test "clang, gold" { exact_with_library clang -O2 -fuse-ld=gold; }
+# bats test_tags=slow
 @test "clang, lld" { exact_with_library clang -O2 -fuse-ld=lld; }
 # bats test_tags=slow
 @test "clang, .debug_frame only" { exact clang -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables; }
 
+# bats test_tags=slow
 @test "frame pointers stand in for missing CFI" {
 	exact clang -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
 		-fno-asynchronous-unwind-tables -fno-unwind-tables
@@ -53,6 +58,7 @@ exact_with_library() {
 	perfsym script --json --no-repair | jq -es 'any(.[].frames[]; .via == "fp")'
 }
 
+# bats test_tags=slow
 @test "a few registers are enough" {
 	needs_recording
 	make_tree --calls direct,inline,pointer,qsort
@@ -61,6 +67,7 @@ exact_with_library() {
 	check_tree --no-inline
 }
 
+# bats test_tags=slow
 @test "the check of known stacks notices a missing frame" {
 	exact gcc -O2
 	run -1 python3 "$programs/check_stacks.py" tree.json < <(jq -c 'del(.frames[2])' samples.json)

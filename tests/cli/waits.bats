@@ -30,6 +30,7 @@ load helpers
 	has "$output" "perf record -e cpu-clock -e context-switches/period=1/ --switch-events"
 }
 
+# bats test_tags=slow
 @test "a program that spins and sleeps gets its own measure of each in --wall" {
 	needs_kernel_samples
 	gcc -O2 -g -o sleeper "$programs/sleeper.c"
@@ -89,6 +90,7 @@ needs_fields() {
 	perfsym script -e sched:sched_waking | grep ' pid=' >/dev/null || skip "perfsym was built without libtraceevent"
 }
 
+# bats test_tags=slow
 @test "a wait goes to the function that asked for it, with its time, its count and what it called" {
 	record_waits
 	rows symbol | jq -e --slurpfile times times.json '[.[] | select($times[0][.symbol // ""]) |
@@ -105,6 +107,7 @@ needs_fields() {
 	perfsym report --json -s symbol,state waits.pprof | jq -e 'any(.events[0].rows[]; .symbol == "nap" and .state == "sleeping" and .waits == 12)'
 }
 
+# bats test_tags=slow
 @test "a waker without a name goes by its image" {
 	build_waits
 	strip waits
@@ -113,6 +116,7 @@ needs_fields() {
 	has "$(perfsym report --off-cpu)" "woken by waits: [waits]"
 }
 
+# bats test_tags=slow
 @test "the holder of a lock is named, and the wait for a CPU is told from the sleep" {
 	record_waits
 	needs_fields
@@ -179,6 +183,7 @@ is_deadlocked() {
 	same "$(rows comm,state -q | jq -c 'map([.comm, .state, .self_period])')" '[["stuck",null,1000],["late",null,300],["busy","runnable",100]]'
 }
 
+# bats test_tags=slow
 @test "a lambda that a thread runs has its waits, with or without inline frames" {
 	needs_kernel_samples
 	for flag in -g -g0; do

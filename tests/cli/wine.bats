@@ -70,12 +70,15 @@ exact() {
 	grep -q part.dll samples.json
 }
 
+# bats test_tags=slow
 @test "DWARF, aligned to 0x200" { exact dwarf 0x200; }
 # bats test_tags=slow
 @test "DWARF, aligned to 0x1000" { exact dwarf 0x1000; }
+# bats test_tags=slow
 @test "a debuglink, aligned to 0x200" { exact debuglink 0x200; }
 # bats test_tags=slow
 @test "a debuglink, aligned to 0x1000" { exact debuglink 0x1000; }
+# bats test_tags=slow
 @test "a PDB, aligned to 0x200" { exact pdb 0x200; }
 @test "a PDB, aligned to 0x1000" { exact pdb 0x1000; }
 
@@ -90,6 +93,7 @@ exact() {
 		all(.lines[]; .text and (.file | startswith("C:"))) and all(.instructions[]; .text)' out.json
 }
 
+# bats test_tags=slow
 @test "a PDB of public symbols gives their names and no wrong ones" {
 	needs_wine
 	make_tree --calls direct,inline,pointer,qsort
@@ -155,6 +159,7 @@ bases() {
 	has "$(perfsym doctor --json | jq -r '.images[0].cure')" "perf record -d"
 }
 
+# bats test_tags=slow
 @test "a stack in a system call leads from Linux code to the Windows stub, and says so" {
 	build_chain 0x200
 	record_wine --call-graph dwarf -- wine chain.exe >/dev/null
@@ -170,6 +175,7 @@ windows_stacks() {
 		"\($names | join("<")) \(.stop)"' | sort -u
 }
 
+# bats test_tags=slow
 @test "callbacks lead to the functions that caused them" {
 	needs_wine
 	image dwarf 0x200 callbacks.exe "$windows/callbacks.c" -Os
