@@ -169,6 +169,7 @@ culprits() {
 }
 
 # lambdas FOLDER TEXT [FLAG...]: builds and records a program that has TEXT at the start of main.
+# The kernel is left out, as its share depends on what else runs.
 lambdas() {
 	mkdir "$1"
 	cat >"$1/app.cpp" <<-EOF
@@ -180,7 +181,7 @@ lambdas() {
 		}
 	EOF
 	"${compiler:-g++}" -O0 -o "$1/app" "$1/app.cpp" "${@:3}"
-	record --call-graph dwarf,1024 -o "$1.data" -- "$1/app"
+	record --all-user --call-graph dwarf,1024 -o "$1.data" -- "$1/app"
 }
 
 # bats test_tags=slow
@@ -199,8 +200,8 @@ lambdas() {
 @test "stacks that were recorded in different ways are not compared" {
 	needs_recording
 	gcc -O2 -g -pthread -o writer "$programs/writer.c"
-	record -F 5000 -g -o chains.data -- ./writer
-	record -F 5000 --call-graph dwarf,4096 -o dumps.data -- ./writer
+	record --all-user -F 5000 -g -o chains.data -- ./writer
+	record --all-user -F 5000 --call-graph dwarf,4096 -o dumps.data -- ./writer
 	perfsym diff --json --normalize --fail-over 20 chains.data dumps.data >diff.json
 	jq -e 'all(.rows[]; .total_change == null) and any(.warnings[]; contains("only self costs"))' diff.json
 	perfsym diff -q --normalize chains.data dumps.data -o out.svg
