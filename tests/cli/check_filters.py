@@ -53,9 +53,13 @@ def own_part(names):
     return tuple(name if name in tree or name == "[hidden]" else "*" for name in names)
 
 
+def by_definition(filters):
+    return [kept for stack in whole if (kept := filtered(stack, filters))]
+
+
 def check(filters):
     options = [word for pair in filters for word in pair]
-    expected = [kept for stack in whole if (kept := filtered(stack, filters))]
+    expected = by_definition(filters)
     assert stacks(*options) == expected, options
 
     folded = collections.Counter()
@@ -64,12 +68,19 @@ def check(filters):
         folded[own_part(names.split(";")[1:])] += int(count)
     assert folded == collections.Counter(own_part(name for name, _ in stack)
                                          for stack in expected), options
-    return expected != whole
 
 
 def pattern():
     return random.choice(["libc", "^(%s)$" % "|".join(random.sample(sampled, 3)),
                           "^%s$" % random.choice(sampled)])
+
+
+def effective_pattern(name):
+    """One with which the filter changes these stacks, so that ignoring it cannot pass."""
+    for _ in range(100):
+        if by_definition([(name, chosen := pattern())]) != whole:
+            return chosen
+    sys.exit(f"{name} changes none of {len(whole)} stacks, which have {sampled}")
 
 
 with open(sys.argv[1]) as file:
@@ -78,6 +89,7 @@ whole = stacks()
 sampled = sorted({name for stack in whole for name, _ in stack if name in tree})
 random.seed(1)
 for name in OPTIONS:
-    assert any([check([(name, pattern())]) for _ in range(3)]), f"{name} changed nothing"
+    for _ in range(3):
+        check([(name, effective_pattern(name))])
 for _ in range(10):
     check([(name, pattern()) for name in random.choices(OPTIONS, k=3)])

@@ -98,7 +98,10 @@ def write_function(function, rng, options, lines):
     body = [FRAME_CODE[function.frame], f"WORK({rng.randint(options.work, 2 * options.work)});"]
     if not function.parent:
         signature, ending = "int main(int argc, char **argv)", "} return 0;"
-        body[0] = "for (int round = atoi(argv[1]); round; round--) {"
+        # Rounds of one length can fall into step with the sampling, which then misses most of them.
+        spread = options.functions * options.work // 4 + 1
+        body[0] = ("for (int round = atoi(argv[1]); round; round--) { "
+                   f"int more = (round * 2654435761u >> 8) % {spread}; WORK(more);")
     if "unsigned seed" not in signature:
         body[0] = "unsigned seed = 3; KEEP(&seed); " + body[0]
     lines += [signature.format(f=function.name), "{"] + body
