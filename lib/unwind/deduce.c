@@ -23,7 +23,7 @@ enum certainty {
 /* The CFA is a register plus `offset`; if `is_loaded`, the word at that register plus `slot` is. */
 struct finding {
 	enum certainty certainty;
-	bool is_by_prologue, has_crossed_call;
+	bool is_by_prologue, has_crossed_call, realigns;
 	bool is_loaded;
 	int32_t slot;
 	union rule_draft draft;
@@ -110,7 +110,8 @@ static struct finding find_by_return(struct explorer *explorer, const struct cod
 		arch_has_link(arch)
 			? path->registers[arch->sp]
 			: symbolic_plus(explorer_source(explorer, return_address), arch->word_size);
-	struct finding finding = { .has_crossed_call = path->sp_at_call.term != TERM_UNKNOWN };
+	struct finding finding = { .has_crossed_call = path->sp_at_call.term != TERM_UNKNOWN,
+				   .realigns = path->realigns };
 	struct unwind_rule *rule = &finding.draft.rule;
 
 	rule->return_address = rule_for(explorer, return_address, cfa);
@@ -160,13 +161,26 @@ static struct finding find_by_frame_record(const struct arch *arch, const struct
 	return finding;
 }
 
+/*
+ * A function that realigns the stack pushes its CFA, and reloads it by way of the frame pointer.
+ * The path does not show that the two places are one, and that the slot is still empty.
+ */
+static bool is_yet_to_save_cfa(const struct arch *arch, const struct code_path *path)
+{
+	for (size_t i = 0; path->realigns && path->has_left_frame && i < path->store_count; i++) {
+		if (path->stores[i].value.term == arch->realigning)
+			return true;
+	}
+	return false;
+}
+
 /* After an epilogue a computed jump is a tail call. Any other may well lead to what follows it. */
 static struct finding leave_by(struct explorer *explorer, struct code_path *path,
 			       const struct instruction *exit)
 {
 	const struct arch *arch = explorer->decoder->arch;
 
-	if (exit->kind == INSTRUCTION_RETURN)
+	if (exit->kind == INSTRUCTION_RETURN && !is_yet_to_save_cfa(arch, path))
 		return find_by_return(explorer, path, return_address_of(explorer, path));
 	if (exit->kind == INSTRUCTION_COMPUTED_JUMP && is_return(explorer, path, exit->through))
 		return find_by_return(explorer, path, path->registers[exit->through]);
@@ -356,12 +370,17 @@ static void explore_behind(struct decoder *decoder, void *context)
 	}
 }
 
-static bool has_frame_record(const struct arch *arch, const struct unwind_rule *rule)
+static bool has_frame_record(const struct arch *arch, const struct finding *finding)
 {
+	const struct unwind_rule *rule = &finding->draft.rule;
+
 	for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->saved_count;
 	     saved++) {
 		if (saved->target != arch->fp)
 			continue;
+		/* It lies below a copy of the return address, at any distance from the CFA. */
+		if (finding->realigns)
+			return true;
 		return saved->kind == VALUE_AT_CFA
 			       ? saved->offset == -2 * arch->word_size
 			       : saved->kind == VALUE_AT_REGISTER && saved->base == arch->fp;
@@ -381,11 +400,12 @@ static void express_loaded_cfa(struct rulebook *book, int32_t slot, struct value
 								      ARRAY_SIZE(operations)) };
 }
 
-static uint32_t flags_of(const struct rule_query *query, const struct unwind_rule *rule)
+static uint32_t flags_of(const struct rule_query *query, const struct finding *finding)
 {
+	const struct unwind_rule *rule = &finding->draft.rule;
 	const struct arch *arch = query->arch;
 	bool only_slots = rule->return_address.kind == VALUE_AT_CFA;
-	bool has_record = arch_has_link(arch) ? only_slots : has_frame_record(arch, rule);
+	bool has_record = arch_has_link(arch) ? only_slots : has_frame_record(arch, finding);
 	bool lacks_frame =
 		!has_record ||
 		(query->is_exact && is_frameless(look_ahead(query_decoder(query), query->address)));
@@ -428,13 +448,13 @@ static bool prefers_frame_pointer(const struct rule_query *query, const struct f
 		return finding->certainty < CERTAINTY_SURE ||
 		       (finding->is_by_prologue && finding->has_crossed_call);
 	return query->arch->word_size == 4 && finding->has_crossed_call &&
-	       has_frame_record(query->arch, &finding->draft.rule);
+	       has_frame_record(query->arch, finding);
 }
 
 static void adopt(const struct rule_query *query, const struct finding *finding,
 		  struct unwind_rule *rule)
 {
-	uint32_t flags = flags_of(query, &finding->draft.rule);
+	uint32_t flags = flags_of(query, finding);
 	uint8_t stop = rule->stop_if_wrong;
 
 	memcpy(rule, &finding->draft, rule_size(&finding->draft.rule));

@@ -169,6 +169,7 @@ static void execute(struct explorer *explorer, struct code_path *path,
 	for (size_t i = 0; i < MAX_EFFECTS && instruction->effects[i].kind; i++)
 		apply(explorer, path, &instruction->effects[i]);
 	path->is_after_call = false;
+	path->realigns |= instruction->hint == HINT_REALIGNS;
 	path->has_just_popped &= instruction->kind == INSTRUCTION_PLAIN;
 	if (instruction->kind == INSTRUCTION_CALL)
 		explorer_call(explorer, path, instruction->target);

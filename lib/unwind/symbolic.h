@@ -37,6 +37,7 @@ struct code_path {
 		to_pop; /* the arguments that this call takes off the stack, once it has returned */
 	bool has_just_popped; /* since the last jump, as before a tail call */
 	bool has_left_frame;  /* the one that the frame pointer pointed to at the start */
+	bool realigns;	      /* it has passed a HINT_REALIGNS */
 	bool is_doubtful;     /* it may have run on into code that it never reaches */
 };
 

@@ -213,3 +213,42 @@ scanned() {
 	record_without_tables gcc
 	check_tree --no-inline --no-repair --scan
 }
+
+# in_realigning EVENT-ARGUMENTS SAMPLE-ARGUMENTS: the distinct stacks of a sample at each instruction of
+# a function without CFI, which realigns its stack as gcc does.
+in_realigning() {
+	needs_x86_64
+	capture <<-EOF
+		import os
+		steps = {"lea 8(%rsp), %r10": "r10 = sp + 8", "and \$-64, %rsp": "sp &= -64",
+		         "push -8(%r10)": "sp -= 8; stack[sp] = after_inner", "push %rbp": "sp -= 8; stack[sp] = bp",
+		         "mov %rsp, %rbp": "bp = sp", "push %r12": "sp -= 8", "push %r10": "sp -= 8; stack[sp] = r10",
+		         "sub \$32, %rsp": "sp -= 32", "xor %r10d, %r10d": "r10 = 0", "lea -16(%rbp), %rsp": "sp = bp - 16",
+		         "pop %r10": "r10 = stack[sp]; sp += 8", "pop %r12": "sp += 8", "pop %rbp": "bp = stack[sp]; sp += 8",
+		         "lea -8(%r10), %rsp": "sp = r10 - 8", "ret": ""}
+		print(".globl _start; .type _start, @function; .type outer, @function; .type inner, @function",
+		      "_start: .cfi_startproc; .cfi_undefined rip; call outer; after_outer: hlt; .cfi_endproc",
+		      "outer: push %rbp; mov %rsp, %rbp; call inner; after_inner: leave; ret; inner:",
+		      *(f"at{n}: {text}" for n, text in enumerate(steps)), sep="\n", file=open("app.s", "w"), flush=True)
+		assert not os.system("gcc -nostdlib -static -o app app.s")
+		globals().update(symbols_of("app"))
+		c.event("e", $1)
+		c.mmap(7, 0x401000, 0x1000, "/app", offset=0x1000)
+		sp, bp, r10, stack = 0x9018, 0x9020, 0, {0x9018: after_inner, 0x9028: after_outer}
+		for n, effect in enumerate(steps.values()):
+		    ip = globals()[f"at{n}"]
+		    callers = [after_outer] if bp == 0x9020 else [after_inner, after_outer]
+		    c.sample(7, ip, $2)
+		    exec(effect)
+	EOF
+	stacks_from inner --symfs .
+}
+
+@test "a chain has each frame once, at every instruction of a function that realigns the stack" {
+	same "$(in_realigning '"IP TID CALLCHAIN"' 'chain=[CONTEXT_USER, ip, *callers]')" "inner<outer<_start complete"
+}
+
+@test "and so has a dump" {
+	same "$(in_realigning '"IP TID REGS_USER STACK_USER", regs_mask=0x401c0, dump_size=128' \
+		'regs=[bp, sp, ip, r10], stack=c.words(*(stack.get(at, 0) for at in range(sp, sp + 128, 8)))')" "inner<outer<_start complete"
+}
