@@ -35,7 +35,7 @@ folded() {
 	needs_recording
 	make_tree
 	gcc -O2 -g -pthread -o tree main.c part.c
-	record -F 1000 -m 512K --call-graph dwarf,16384 -- ./tree 300
+	rounds=60 record_tree
 	python3 "$root/tests/cli/check_filters.py" tree.json
 }
 

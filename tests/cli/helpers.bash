@@ -165,9 +165,10 @@ make_tree() {
 	python3 "$programs/calltree.py" --seed "$(cksum <<<"$BATS_TEST_DESCRIPTION" | cut -d' ' -f1)" "$@" .
 }
 
-# record_tree [OPTION...]: records ./tree.
+# [rounds=N] record_tree [OPTION...]: records ./tree. The rate must stay high: where a thread that
+# ends has shared a CPU with its parent, the parent's sampling period starts again, and so in each round.
 record_tree() {
-	record -F 5000 -m 512K --call-graph dwarf,16384 "$@" -- ./tree 300
+	record -F 5000 -m 512K --call-graph dwarf,16384 "$@" -- ./tree "${rounds-300}"
 }
 
 # check_tree --inline|--no-inline [OPTION...]: at least 99% of its stacks must be exact.
