@@ -121,7 +121,7 @@ needs_fields() {
 	record_waits
 	needs_fields
 	rows symbol,waker | jq -e 'map(select(.symbol == "want_lock"))[0].waker | test("^waits \\([0-9]+\\): hold_lock$")'
-	has "$(perfsym report --off-cpu | grep -A2 -m1 want_lock)" "woken by waits: hold_lock"
+	has "$(grep -A2 -m1 want_lock <<<"$(perfsym report --off-cpu)")" "woken by waits: hold_lock"
 	rows symbol,state | jq -e 'any(.[]; .symbol == "want_lock" and .state == "runnable" and .waits >= 12)'
 	same "$(rows symbol,state | jq 'map(.self_period) | add')" "$(rows symbol | jq 'map(.self_period) | add')"
 	perfsym export --off-cpu -o out.json
