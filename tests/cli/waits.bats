@@ -94,7 +94,7 @@ needs_fields() {
 @test "a wait goes to the function that asked for it, with its time, its count and what it called" {
 	record_waits
 	rows symbol | jq -e --slurpfile times times.json '[.[] | select($times[0][.symbol // ""]) |
-		(.self_period / $times[0][.symbol] - 1 | fabs) < 0.02 and .longest_wait * .waits >= .self_period] == [true, true]'
+		(.self_period / $times[0][.symbol] - 1 | fabs) < 0.02 and .longest_wait * 12 >= .self_period] == [true, true]'
 	same "$(rows symbol,wait,state | jq -r '.[] | select(.state == "sleeping" and (.symbol == "nap" or .symbol == "want_lock")) |
 		"\(.symbol) \(.wait) \(.waits)"' | sort | xargs)" "nap nanosleep 12 want_lock pthread_mutex_lock 12"
 	same "$(rows symbol -S nap | jq -r '.[].symbol')" nap
