@@ -76,7 +76,6 @@ sframe_only() {
 
 # chain_of 'ADDRESS...' [OPTION...]: one made-up chain through calls.S.
 chain_of() {
-	needs_x86_64
 	gcc -nostdlib -static -o calls "$programs/calls.S"
 	capture <<-EOF
 		globals().update(symbols_of("calls"))
@@ -91,6 +90,7 @@ chain_of() {
 }
 
 @test "a caller is inferred from a direct call only, and has no line" {
+	needs_x86_64
 	same "$(chain_of 'leaf, after_direct')" "leaf framed _start complete"
 	same "$(samples '.frames[1] | [.via, .line] | tojson' --symfs .)" '["inferred",null]'
 	same "$(chain_of 'leaf, after_direct' --no-repair)" "leaf _start complete"
@@ -100,11 +100,13 @@ chain_of() {
 }
 
 @test "a call to the sampled function is recursion, but at a uprobe it is the kernel's own repair" {
+	needs_x86_64
 	same "$(chain_of 'framed, after_direct')" "framed framed _start complete"
 	same "$(attr=type=2 chain_of 'framed, after_direct')" "framed _start complete"
 }
 
 @test "a garbage tail is cut, but not where nothing shows that it is one" {
+	needs_x86_64
 	same "$(chain_of 'in_framed, in_framed, 1, leaf, 0xdead')" "framed framed chain-garbage"
 	same "$(chain_of 'in_framed, leaf + 1')" "framed leaf chain-end"
 	same "$(chain_of 'in_framed, in_framed, 1' --no-repair)" "framed framed [unknown] chain-end"
@@ -217,7 +219,6 @@ scanned() {
 # in_realigning EVENT-ARGUMENTS SAMPLE-ARGUMENTS: the distinct stacks of a sample at each instruction of
 # a function without CFI, which realigns its stack as gcc does.
 in_realigning() {
-	needs_x86_64
 	capture <<-EOF
 		import os
 		steps = {"lea 8(%rsp), %r10": "r10 = sp + 8", "and \$-64, %rsp": "sp &= -64",
@@ -245,10 +246,12 @@ in_realigning() {
 }
 
 @test "a chain has each frame once, at every instruction of a function that realigns the stack" {
+	needs_x86_64
 	same "$(in_realigning '"IP TID CALLCHAIN"' 'chain=[CONTEXT_USER, ip, *callers]')" "inner<outer<_start complete"
 }
 
 @test "and so has a dump" {
+	needs_x86_64
 	same "$(in_realigning '"IP TID REGS_USER STACK_USER", regs_mask=0x401c0, dump_size=128' \
 		'regs=[bp, sp, ip, r10], stack=c.words(*(stack.get(at, 0) for at in range(sp, sp + 128, 8)))')" "inner<outer<_start complete"
 }

@@ -173,7 +173,6 @@ stop_of() {
 # stops_with_cfi DIRECTIVE...: in a function with that CFI and in its sound neighbour.
 # It is the same with an index, without one, in .debug_frame, and for x32.
 stops_with_cfi() {
-	needs_x86_64
 	printf '%s\n' .globl\ f f: .cfi_startproc .cfi_undefined\ rip .fill\ 256,1,0x90 "$@" nop .cfi_endproc \
 		.cfi_startproc .cfi_undefined\ rip nop .cfi_endproc >app.s
 	sed '1i .cfi_sections .debug_frame' app.s >debug.s
@@ -194,6 +193,7 @@ stops_with_cfi() {
 }
 
 @test "CFI at the limits is used" {
+	needs_x86_64
 	same "$(stops_with_cfi '.cfi_offset 100000, -16' .rept\ 64 .cfi_remember_state .endr)" "complete complete"
 	same "$(stops_with_cfi .rept\ 500 .cfi_remember_state .cfi_restore_state .endr)" "complete complete"
 }
@@ -208,6 +208,7 @@ stops_with_cfi() {
 }
 
 @test "CFI past the limits costs only its own function" {
+	needs_x86_64
 	local stops="bad-unwind-info complete"
 
 	same "$(stops_with_cfi '.cfi_same_value 100000000' .rept\ 8 .cfi_remember_state .endr '.cfi_escape 0x3f')" "$stops"
